@@ -1,0 +1,140 @@
+// The 13 element types, their host arrays, and NumPy's rules for combining them.
+import { DTypeError } from "./errors.js";
+
+export type SignedDType = "int8" | "int16" | "int32" | "int64";
+export type UnsignedDType = "uint8" | "uint16" | "uint32" | "uint64";
+export type IntegerDType = SignedDType | UnsignedDType;
+export type FloatDType = "float32" | "float64";
+export type ComplexDType = "complex64" | "complex128";
+export type RealDType = "bool" | IntegerDType | FloatDType;
+/** The type of an array's elements. */
+export type DType = RealDType | ComplexDType;
+
+interface HostArrays {
+  bool: Uint8Array;
+  int8: Int8Array;
+  uint8: Uint8Array;
+  int16: Int16Array;
+  uint16: Uint16Array;
+  int32: Int32Array;
+  uint32: Uint32Array;
+  int64: BigInt64Array;
+  uint64: BigUint64Array;
+  float32: Float32Array;
+  float64: Float64Array;
+  complex64: Float32Array;
+  complex128: Float64Array;
+}
+
+/** The typed array that holds a dtype on the host. Complex data is interleaved. */
+export type TypedArray<D extends DType = DType> = HostArrays[D];
+
+/** An array in host memory, row-major. */
+export interface HostArray<D extends DType = DType> {
+  data: TypedArray<D>;
+  shape: number[];
+  dtype: D;
+}
+
+export type DTypeKind = "bool" | "signed" | "unsigned" | "float" | "complex";
+
+interface DTypeFacts {
+  readonly kind: DTypeKind;
+  readonly bytes: number;
+  readonly Host: {
+    new (length: number): TypedArray;
+    new (buffer: ArrayBuffer, byteOffset?: number, length?: number): TypedArray;
+  };
+}
+
+export const DTYPES: Readonly<Record<DType, DTypeFacts>> = {
+  bool: { kind: "bool", bytes: 1, Host: Uint8Array },
+  int8: { kind: "signed", bytes: 1, Host: Int8Array },
+  uint8: { kind: "unsigned", bytes: 1, Host: Uint8Array },
+  int16: { kind: "signed", bytes: 2, Host: Int16Array },
+  uint16: { kind: "unsigned", bytes: 2, Host: Uint16Array },
+  int32: { kind: "signed", bytes: 4, Host: Int32Array },
+  uint32: { kind: "unsigned", bytes: 4, Host: Uint32Array },
+  int64: { kind: "signed", bytes: 8, Host: BigInt64Array },
+  uint64: { kind: "unsigned", bytes: 8, Host: BigUint64Array },
+  float32: { kind: "float", bytes: 4, Host: Float32Array },
+  float64: { kind: "float", bytes: 8, Host: Float64Array },
+  complex64: { kind: "complex", bytes: 8, Host: Float32Array },
+  complex128: { kind: "complex", bytes: 16, Host: Float64Array },
+};
+
+export const ALL_DTYPES = Object.keys(DTYPES) as readonly DType[];
+
+export const bytesOf = (dtype: DType): number => DTYPES[dtype].bytes;
+export const isSigned = (dtype: DType): dtype is SignedDType => DTYPES[dtype].kind === "signed";
+export const isUnsigned = (dtype: DType): dtype is UnsignedDType => DTYPES[dtype].kind === "unsigned";
+export const isInteger = (dtype: DType): dtype is IntegerDType => isSigned(dtype) || isUnsigned(dtype);
+export const isFloat = (dtype: DType): dtype is FloatDType => dtype === "float32" || dtype === "float64";
+export const isComplex = (dtype: DType): dtype is ComplexDType => dtype === "complex64" || dtype === "complex128";
+export const isInexact = (dtype: DType): dtype is FloatDType | ComplexDType => isFloat(dtype) || isComplex(dtype);
+export const is64BitInteger = (dtype: DType): dtype is "int64" | "uint64" => dtype === "int64" || dtype === "uint64";
+export const needsFloat64 = (dtype: DType): boolean => dtype === "float64" || dtype === "complex128";
+
+export const signedOfBytes = (bytes: number): SignedDType => `int${bytes * 8}` as SignedDType;
+export const unsignedOfBytes = (bytes: number): UnsignedDType => `uint${bytes * 8}` as UnsignedDType;
+
+/** The type of a complex dtype's two parts, or a real dtype itself. */
+export function partOf(dtype: DType): RealDType {
+  if (dtype === "complex64") return "float32";
+  return dtype === "complex128" ? "float64" : dtype;
+}
+
+/** How many host numbers one element takes. */
+export const partCount = (dtype: DType): 1 | 2 => (isComplex(dtype) ? 2 : 1);
+
+export function checkDType(operation: string, dtype: unknown): DType {
+  if (typeof dtype === "string" && Object.hasOwn(DTYPES, dtype)) return dtype as DType;
+  throw new DTypeError(`${operation}: ${String(dtype)} is not a dtype. Use one of ${ALL_DTYPES.join(", ")}.`);
+}
+
+/** The least and greatest value of an integer or bool dtype. */
+export function integerRange(dtype: DType): readonly [bigint, bigint] {
+  if (dtype === "bool") return [0n, 1n];
+  const count = 1n << BigInt(bytesOf(dtype) * 8);
+  return isSigned(dtype) ? [-count / 2n, count / 2n - 1n] : [0n, count - 1n];
+}
+
+/** The dtype that a float function gives: the smallest inexact one that NumPy deems to hold `dtype`. */
+export function inexactOf(dtype: DType): FloatDType | ComplexDType {
+  if (isInexact(dtype)) return dtype;
+  return bytesOf(dtype) <= 2 ? "float32" : "float64";
+}
+
+export const complexOf = (dtype: DType): ComplexDType => (needsFloat64(inexactOf(dtype)) ? "complex128" : "complex64");
+
+/** NumPy's `promote_types`. */
+export function promote(a: DType, b: DType): DType {
+  if (a === b || b === "bool") return a;
+  if (a === "bool") return b;
+  if (isInexact(a) || isInexact(b)) {
+    const part = needsFloat64(inexactOf(a)) || needsFloat64(inexactOf(b)) ? "float64" : "float32";
+    return isComplex(a) || isComplex(b) ? complexOf(part) : part;
+  }
+  if (isSigned(a) === isSigned(b)) return bytesOf(a) > bytesOf(b) ? a : b;
+  const [signed, unsigned] = isSigned(a) ? [a, b] : [b, a];
+  return unsigned === "uint64" ? "float64" : signedOfBytes(Math.max(bytesOf(signed), 2 * bytesOf(unsigned)));
+}
+
+/** A zeroed typed array for `size` elements of `dtype`. */
+export function hostArrayOf<D extends DType>(dtype: D, size: number): TypedArray<D> {
+  return new DTYPES[dtype].Host(size * partCount(dtype)) as TypedArray<D>;
+}
+
+// By tag rather than by constructor, so that a Buffer or an array from another realm is known too.
+const DTYPE_BY_TAG = new Map<unknown, RealDType>([
+  ...ALL_DTYPES.filter((dtype) => dtype !== "bool").map((dtype) => [DTYPES[dtype].Host.name, partOf(dtype)] as const),
+  ["Uint8ClampedArray", "uint8"],
+]);
+
+/** The dtype of a typed array, or undefined for any other value. */
+export function dtypeOfTypedArray(value: unknown): RealDType | undefined {
+  return ArrayBuffer.isView(value) ? DTYPE_BY_TAG.get((value as TypedArray)[Symbol.toStringTag]) : undefined;
+}
+
+export const asBytes = (view: ArrayBufferView): Uint8Array =>
+  new Uint8Array(view.buffer, view.byteOffset, view.byteLength);

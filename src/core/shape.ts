@@ -1,0 +1,80 @@
+// Shapes and axes: checking, broadcasting and printing them.
+import { ShapeError } from "./errors.js";
+
+export type Shape = readonly number[];
+
+export const MAX_RANK = 32;
+/** Keeps every byte offset a safe integer. */
+export const MAX_ELEMENTS = 2 ** 48;
+
+export const showShape = (shape: Shape): string => `[${shape.join(", ")}]`;
+
+/** 0, 1, ..., count - 1. */
+export function range(count: number): number[] {
+  const values: number[] = [];
+  for (let i = 0; i < count; i++) values.push(i);
+  return values;
+}
+
+export function sizeOf(shape: Shape): number {
+  let size = 1;
+  for (let axis = 0; axis < shape.length; axis++) size *= shape[axis];
+  return size;
+}
+
+export function sameShape(a: Shape, b: Shape): boolean {
+  return a === b || (a.length === b.length && a.every((length, axis) => length === b[axis]));
+}
+
+/** Row-major strides, in elements. */
+export function stridesOf(shape: Shape): number[] {
+  return shape.map((_, axis) => sizeOf(shape.slice(axis + 1)));
+}
+
+/** A private copy of a shape, once it is known to be within the limits. */
+export function checkShape(operation: string, given: number | Shape): Shape {
+  const shape = typeof given === "number" ? [given] : given;
+  if (!Array.isArray(shape)) throw new TypeError(`${operation}: a shape is an array of lengths, not ${String(given)}.`);
+  if (shape.length > MAX_RANK) {
+    throw new ShapeError(`${operation}: ${shape.length} axes are more than the limit of ${MAX_RANK}.`);
+  }
+  const copy = [...shape];
+  if (!copy.every((length) => Number.isSafeInteger(length) && length >= 0)) {
+    throw new ShapeError(`${operation}: the lengths in ${showShape(copy)} must be whole numbers, 0 or more.`);
+  }
+  if (sizeOf(copy.map((length) => length || 1)) > MAX_ELEMENTS) {
+    throw new ShapeError(`${operation}: ${showShape(copy)} has more elements than the limit of 2^48.`);
+  }
+  return copy;
+}
+
+/** The shape in which two operands meet. It is one of the two objects when that one already fits. */
+export function broadcastShapes(operation: string, a: Shape, b: Shape): Shape {
+  if (b.length === 0 || sameShape(a, b)) return a;
+  if (a.length === 0) return b;
+  const rank = Math.max(a.length, b.length);
+  const shape = range(rank).map((axis) => {
+    const [x, y] = [a[axis - rank + a.length] ?? 1, b[axis - rank + b.length] ?? 1];
+    if (x === y || x === 1 || y === 1) return x === 1 ? y : x;
+    throw new ShapeError(
+      `${operation}: shapes ${showShape(a)} and ${showShape(b)} don't broadcast. ` +
+        "Counted from the last axis, lengths must be equal or 1.",
+    );
+  });
+  return checkShape(operation, shape);
+}
+
+export function checkAxis(operation: string, axis: number, rank: number): number {
+  if (!Number.isInteger(axis) || axis < -rank || axis >= rank) {
+    throw new ShapeError(`${operation}: axis ${String(axis)} is out of range for an array of ${rank} axes.`);
+  }
+  return axis < 0 ? axis + rank : axis;
+}
+
+/** One axis, several, or by default all, as non-negative numbers in the order given. */
+export function checkAxes(operation: string, given: number | readonly number[] | undefined, rank: number): number[] {
+  if (given === undefined) return range(rank);
+  const axes = [given].flat().map((axis) => checkAxis(operation, axis, rank));
+  if (new Set(axes).size < axes.length) throw new ShapeError(`${operation}: ${showShape(axes)} repeats an axis.`);
+  return axes;
+}

@@ -1,0 +1,82 @@
+// What a back end supplies for each of its devices. Pooling, caching, counting and fallback are built on top of this.
+import type { Kernel, Triple } from "../ir/kernel.js";
+
+export type DeviceKind = "accelerator" | "gpu" | "cpu" | "embedded" | "sequential";
+
+/** What schedules may know about a device. Results' bits may depend on these, so none follows the thread count. */
+export interface Traits {
+  /** "gpu": many items, coalesced access and local memory. "cpu": groups of one item, each with long vector loops. */
+  readonly schedule: "gpu" | "cpu";
+  /** The width of one vector register, or on a GPU of the widest load. */
+  readonly vectorBytes: number;
+  readonly maxGroupSize: number;
+  readonly localMemoryBytes: number;
+  readonly float64: boolean;
+  /** Whether kernels may call OpenCL C functions. */
+  readonly openclC: boolean;
+  /** On NVIDIA, the compute capability times ten, and else 0. There, native functions may hold inline PTX. */
+  readonly nvidiaArchitecture: number;
+}
+
+export interface DeviceFacts {
+  readonly id: string;
+  readonly name: string;
+  readonly kind: DeviceKind;
+  readonly memoryBytes: number;
+  readonly computeUnits: number;
+  readonly traits: Traits;
+}
+
+/** A point in a device's queue. */
+export interface Fence {
+  /** Polls, and never throws: failed work is done too. */
+  readonly done: boolean;
+  /** Both waits throw if the device failed. This one leaves the event loop free. */
+  wait(): Promise<void>;
+  waitSync(): void;
+  /** Once a timed launch is done: when it began and ended, in milliseconds on any one clock of the device. */
+  readonly startMs: number;
+  readonly endMs: number;
+}
+
+/**
+ * One in-order queue: every write, read, copy and launch acts as if all earlier ones had finished. So a buffer may be
+ * reused or freed as soon as the last work on it is queued. Failures are `OutOfMemoryError`, `BuildError` or
+ * `DeviceError`. Nothing is started until the first call.
+ */
+export interface Backend<Buffer = unknown, Executable = unknown> {
+  readonly facts: DeviceFacts;
+
+  /** Uninitialised memory, more than 0 bytes, aligned for any vector. */
+  allocate(bytes: number): Buffer;
+  free(buffer: Buffer): void;
+  /** `data` may change as soon as this returns. It does not wait for queued kernels. */
+  write(buffer: Buffer, byteOffset: number, data: Uint8Array): void;
+  /** Takes its place in the queue at once, and leaves the event loop free. */
+  read(buffer: Buffer, byteOffset: number, into: Uint8Array): Promise<void>;
+  readSync(buffer: Buffer, byteOffset: number, into: Uint8Array): void;
+  copy(from: Buffer, to: Buffer, bytes: number): void;
+  /** Host memory that transfers fastest, if the device has such a thing. */
+  pinned?(bytes: number): ArrayBuffer;
+
+  /** The kernel as the device's compiler gets it, for people to read. */
+  source(kernel: Kernel): string;
+  compile(kernel: Kernel): Executable;
+  /** For compilers slow enough to hold up the event loop. */
+  compileAsync?(kernel: Kernel): Promise<Executable>;
+  /** Safe while launches of it are still queued. */
+  discard(executable: Executable): void;
+  /**
+   * Queues a kernel over at least one group in each dimension. `args` has a buffer or a number for each parameter; a
+   * 64-bit integer may be a number or a bigint. Gives a fence if `timed`.
+   */
+  launch(executable: Executable, groups: Triple, args: readonly unknown[], timed: boolean): Fence | undefined;
+  /** A fence behind all the work queued so far. */
+  fence(): Fence;
+
+  /** Lets go of queues, threads and the like, once all buffers are freed. The next call starts them again. */
+  reset(): void;
+}
+
+/** Finds a back end's devices, or says why it has none. */
+export type BackendProvider = () => { backends: Backend[]; problems: string[] };

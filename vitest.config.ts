@@ -1,0 +1,10 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["test/**/*.test.ts"],
+    // A first run compiles every kernel, which takes PoCL a fraction of a second each.
+    testTimeout: 300_000,
+    hookTimeout: 300_000,
+  },
+});
