@@ -52,7 +52,7 @@ export interface Backend<Buffer = unknown, Executable = unknown> {
   free(buffer: Buffer): void;
   /** `data` may change as soon as this returns. It does not wait for queued kernels. */
   write(buffer: Buffer, byteOffset: number, data: Uint8Array): void;
-  /** Takes its place in the queue at once, and leaves the event loop free. */
+  /** Leaves the event loop free. The caller neither changes nor frees the buffer until it settles. */
   read(buffer: Buffer, byteOffset: number, into: Uint8Array): Promise<void>;
   readSync(buffer: Buffer, byteOffset: number, into: Uint8Array): void;
   copy(from: Buffer, to: Buffer, bytes: number): void;

@@ -1,0 +1,123 @@
+// One OpenCL device behind the back-end interface.
+import { DeviceError } from "../../core/errors.js";
+import type { Backend, DeviceFacts, Fence } from "../../device/backend.js";
+import type { Kernel, Triple } from "../../ir/kernel.js";
+import { build, buildOffThread } from "./compiler.js";
+import { CL } from "./constants.js";
+import { create, type Handle } from "./driver.js";
+import type { Hardware } from "./inspect.js";
+import { KernelHandle } from "./kernel-handle.js";
+import { allocatePinned } from "./pinned.js";
+import { entryName, printKernel } from "./print.js";
+import { type DeviceBuffer, Session } from "./session.js";
+import { Transfers } from "./transfers.js";
+
+interface Executable {
+  readonly kernel: Kernel;
+  readonly handle: KernelHandle;
+}
+
+export class OpenCLBackend implements Backend<DeviceBuffer, Executable> {
+  readonly facts: DeviceFacts;
+  readonly #hardware: Hardware;
+  /** `-w`, because PoCL prints the count of its warnings on the user's terminal. */
+  readonly #options: string;
+  #open: { session: Session; transfers: Transfers } | undefined;
+
+  constructor(hardware: Hardware) {
+    this.facts = hardware.facts;
+    this.#hardware = hardware;
+    this.#options = hardware.dialect.exactDivision ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
+  }
+
+  get #started(): { session: Session; transfers: Transfers } {
+    if (!this.#open) {
+      const session = new Session(this.#hardware);
+      this.#open = { session, transfers: new Transfers(session) };
+    }
+    return this.#open;
+  }
+
+  allocate(bytes: number): DeviceBuffer {
+    const { driver, context } = this.#started.session;
+    return { handle: create(driver, "clCreateBuffer", context, CL.CL_MEM_READ_WRITE, bytes, null) };
+  }
+
+  free(buffer: DeviceBuffer): void {
+    this.#hardware.driver.clReleaseMemObject(buffer.handle);
+  }
+
+  write(buffer: DeviceBuffer, byteOffset: number, data: Uint8Array): void {
+    this.#started.transfers.write(buffer, byteOffset, data);
+  }
+
+  read(buffer: DeviceBuffer, byteOffset: number, into: Uint8Array): Promise<void> {
+    return this.#started.transfers.read(buffer, byteOffset, into);
+  }
+
+  readSync(buffer: DeviceBuffer, byteOffset: number, into: Uint8Array): void {
+    this.#started.transfers.readSync(buffer, byteOffset, into);
+  }
+
+  copy(from: DeviceBuffer, to: DeviceBuffer, bytes: number): void {
+    const { driver, queue } = this.#started.session;
+    queue.send(
+      "clEnqueueCopyBuffer",
+      driver.clEnqueueCopyBuffer(queue.handle, from.handle, to.handle, 0, 0, bytes, 0, null, null),
+    );
+  }
+
+  pinned(bytes: number): ArrayBuffer {
+    if (!this.#hardware.discrete || bytes === 0) return new ArrayBuffer(bytes);
+    const memory = allocatePinned(this.#started.session, bytes);
+    new Uint8Array(memory).fill(0);
+    return memory;
+  }
+
+  source(kernel: Kernel): string {
+    return printKernel(kernel, this.#hardware.dialect);
+  }
+
+  compile(kernel: Kernel): Executable {
+    const { session } = this.#started;
+    return this.#executable(session, kernel, build(session, this.source(kernel), this.#options));
+  }
+
+  async compileAsync(kernel: Kernel): Promise<Executable> {
+    const { session } = this.#started;
+    return this.#executable(session, kernel, await buildOffThread(session, this.source(kernel), this.#options));
+  }
+
+  discard({ handle }: Executable): void {
+    handle.release();
+  }
+
+  launch({ kernel, handle }: Executable, groups: Triple, args: readonly unknown[], timed: boolean): Fence | undefined {
+    const { parameters, groupSize: local } = kernel;
+    for (let position = 0; position < parameters.length; position++) {
+      const parameter = parameters[position];
+      if (parameter.kind === "memory") handle.setBuffer(position, args[position] as DeviceBuffer | undefined);
+      else handle.setScalar(position, parameter.type, args[position] as number | bigint);
+    }
+    return handle.enqueue({ global: [groups[0] * local[0], groups[1] * local[1], groups[2] * local[2]], local }, timed);
+  }
+
+  fence(): Fence {
+    return this.#started.session.queue.fence();
+  }
+
+  reset(): void {
+    this.#open?.transfers.close();
+    this.#open?.session.close();
+    this.#open = undefined;
+  }
+
+  #executable(session: Session, kernel: Kernel, program: Handle): Executable {
+    try {
+      if (session.closed) throw new DeviceError(`${this.facts.name} was reset while a kernel was being built.`);
+      return { kernel, handle: new KernelHandle(session, program, entryName(kernel)) };
+    } finally {
+      session.driver.clReleaseProgram(program);
+    }
+  }
+}

@@ -1,0 +1,70 @@
+// Asks the driver what a device is and can do.
+import { DeviceError } from "../../core/errors.js";
+import { checkChoice } from "../../core/options.js";
+import type { DeviceFacts } from "../../device/backend.js";
+import { CL } from "./constants.js";
+import { type Driver, type Handle, queryNumber, queryText } from "./driver.js";
+import type { Libc } from "./libc.js";
+import type { Dialect } from "./print-value.js";
+
+export interface Hardware {
+  readonly driver: Driver;
+  readonly libc: Libc;
+  readonly handle: Handle;
+  readonly facts: DeviceFacts;
+  readonly dialect: Dialect;
+  /** Whether transfers cross a bus. */
+  readonly discrete: boolean;
+  /** All that a compiled binary depends on, besides its source and options. */
+  readonly compilerIdentity: string;
+}
+
+/** Throws a `DeviceError` that says why, if the device can't be used. */
+export function inspectDevice(driver: Driver, libc: Libc, platform: Handle, handle: Handle, id: string): Hardware {
+  const text = (property: number): string => queryText(driver.clGetDeviceInfo, handle, property);
+  const number = (property: number): number => queryNumber(driver.clGetDeviceInfo, handle, property);
+  const name = text(CL.CL_DEVICE_NAME);
+  const version = text(CL.CL_DEVICE_VERSION);
+  const extensions = text(CL.CL_DEVICE_EXTENSIONS);
+  if (/^OpenCL 1\.[01]\b/.test(version)) throw new DeviceError(`${name} has ${version}, and 1.2 is needed.`);
+  if (!number(CL.CL_DEVICE_AVAILABLE) || !number(CL.CL_DEVICE_COMPILER_AVAILABLE)) {
+    throw new DeviceError(`${name} is not available, or has no compiler.`);
+  }
+  if (text(CL.CL_DEVICE_PROFILE) !== "FULL_PROFILE" && !extensions.includes("cles_khr_int64")) {
+    throw new DeviceError(`${name} has no 64-bit integers.`);
+  }
+
+  const type = number(CL.CL_DEVICE_TYPE);
+  const kind = type & CL.CL_DEVICE_TYPE_CPU ? "cpu" : type & CL.CL_DEVICE_TYPE_GPU ? "gpu" : "accelerator";
+  const wanted = process.env.CLARRAY_SCHEDULE || (kind === "cpu" ? "cpu" : "gpu");
+  const schedule = checkChoice("CLARRAY_SCHEDULE", "its value", wanted as "cpu" | "gpu", ["cpu", "gpu"]);
+  const float64 = extensions.includes("cl_khr_fp64");
+  const floatAbilities = number(CL.CL_DEVICE_SINGLE_FP_CONFIG);
+  const nvidiaArchitecture = extensions.includes("cl_nv_device_attribute_query")
+    ? 10 * number(CL.CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) + number(CL.CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV)
+    : 0;
+  const traits = {
+    schedule,
+    vectorBytes: schedule === "gpu" ? 16 : Math.max(16, 4 * number(CL.CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT)),
+    maxGroupSize: number(CL.CL_DEVICE_MAX_WORK_GROUP_SIZE),
+    localMemoryBytes: number(CL.CL_DEVICE_LOCAL_MEM_SIZE),
+    float64,
+    openclC: true,
+    nvidiaArchitecture,
+  };
+  const memoryBytes = number(CL.CL_DEVICE_GLOBAL_MEM_SIZE);
+  const platformVersion = queryText(driver.clGetPlatformInfo, platform, CL.CL_PLATFORM_VERSION);
+  return {
+    driver,
+    libc,
+    handle,
+    facts: { id, name, kind, memoryBytes, computeUnits: number(CL.CL_DEVICE_MAX_COMPUTE_UNITS), traits },
+    dialect: {
+      float64,
+      fusedMultiplyAdd: (floatAbilities & CL.CL_FP_FMA) !== 0,
+      exactDivision: (floatAbilities & CL.CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) !== 0,
+    },
+    discrete: kind !== "cpu" && !number(CL.CL_DEVICE_HOST_UNIFIED_MEMORY),
+    compilerIdentity: [platformVersion, name, version, text(CL.CL_DRIVER_VERSION)].join("\n"),
+  };
+}

@@ -1,0 +1,126 @@
+// A kernel as OpenCL C 1.2, with one line for each operation, since compilers choke on deep expressions.
+import { bytesOf } from "../../core/dtype.js";
+import { range } from "../../core/shape.js";
+import {
+  type Body,
+  type Kernel,
+  type Label,
+  type Parameter,
+  type Statement,
+  usesFloat64,
+  walk,
+} from "../../ir/kernel.js";
+import { cType } from "./c-types.js";
+import { type Dialect, EXACT_DIVISION_MACROS, lanePick, USUAL_MASK, ValuePrinter, vectorAt } from "./print-value.js";
+
+/** Prefixed, so that it can't be a keyword or a built-in function. */
+export const entryName = (kernel: Kernel): string => `k_${kernel.name}`;
+
+function printParameter(parameter: Parameter): string {
+  const type = cType(parameter.type);
+  if (parameter.kind === "scalar") return `${type} ${parameter.name}`;
+  if (parameter.writable) return `__global ${type} *${parameter.name}`;
+  return `const __${parameter.space} ${type} *restrict ${parameter.name}`;
+}
+
+function printPreamble(kernel: Kernel, dialect: Dialect): string[] {
+  const lines = new Set(["#pragma OPENCL FP_CONTRACT OFF"]);
+  const enable = (extension: string): unknown => lines.add(`#pragma OPENCL EXTENSION cl_khr_${extension} : enable`);
+  if (usesFloat64(kernel) || (dialect.float64 && !dialect.exactDivision)) enable("fp64");
+  if (!dialect.float64 && !dialect.exactDivision) lines.add(EXACT_DIVISION_MACROS);
+  walk(kernel.body, (statement) => {
+    if (statement.kind !== "value") return;
+    const { instruction, type } = statement;
+    if (instruction.op === "native") lines.add(instruction.callee.source);
+    if (instruction.op === "atomic" && bytesOf(type) === 8) {
+      enable(/^(min|max|and|or|xor)$/.test(instruction.update) ? "int64_extended_atomics" : "int64_base_atomics");
+    }
+  });
+  return [...lines];
+}
+
+class BodyPrinter {
+  readonly lines: string[] = [];
+  readonly #values: ValuePrinter;
+  readonly #jumpedTo = new Set<Label>();
+
+  constructor(dialect: Dialect) {
+    this.#values = new ValuePrinter(dialect);
+  }
+
+  /** `innermost` is the loop or block that a plain `break` leaves. */
+  print(body: Body, indent: string, innermost?: Label): void {
+    const values = this.#values;
+    const line = (text: string | undefined): unknown => text && this.lines.push(indent + text);
+    for (const s of body) {
+      switch (s.kind) {
+        case "value":
+          line(values.define(s));
+          break;
+        case "set":
+          line(`r${s.variable.id} = ${values.operand(s.value, USUAL_MASK)};`);
+          break;
+        case "store":
+          line(this.#store(s));
+          break;
+        case "if":
+          line(`if (${values.name(s.condition)}) {`);
+          this.print(s.whenTrue, `${indent}  `, innermost);
+          if (s.whenFalse.length > 0) line("} else {");
+          this.print(s.whenFalse, `${indent}  `, innermost);
+          line("}");
+          break;
+        case "loop":
+        case "block":
+          line(s.kind === "loop" ? "for (;;) {" : "do {");
+          this.print(s.body, `${indent}  `, s.label);
+          line(s.kind === "loop" ? "}" : "} while (0);");
+          if (this.#jumpedTo.has(s.label)) line(`after${s.label.id}:;`);
+          break;
+        case "break":
+          if (s.label !== innermost) this.#jumpedTo.add(s.label);
+          line(s.label === innermost ? "break;" : `goto after${s.label.id};`);
+          break;
+        case "barrier":
+          line("barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);");
+          break;
+        default:
+          s satisfies never;
+      }
+    }
+  }
+
+  #store({ memory, index, value, aligned }: Extract<Statement, { kind: "store" }>): string {
+    const [at, stored] = [this.#values.name(index), this.#values.name(value)];
+    const { lanes } = value;
+    if (lanes === 1) return `${memory.name}[${at}] = ${stored};`;
+    if (index.lanes > 1) {
+      return range(lanes)
+        .map((lane) => `${memory.name}[${lanePick(at, lane)}] = ${lanePick(stored, lane)};`)
+        .join(" ");
+    }
+    return aligned
+      ? `${vectorAt(memory, at, lanes)} = ${stored};`
+      : `vstore${lanes}(${stored}, 0, ${memory.name} + ${at});`;
+  }
+}
+
+export function printKernel(kernel: Kernel, dialect: Dialect): string {
+  const body = new BodyPrinter(dialect);
+  body.print(kernel.body, "  ");
+  return [
+    ...printPreamble(kernel, dialect),
+    `__kernel __attribute__((reqd_work_group_size(${kernel.groupSize.join(", ")})))`,
+    `void ${entryName(kernel)}(${kernel.parameters.map(printParameter).join(", ")}) {`,
+    ...kernel.scratch.map(
+      ({ space, type, name, length }) =>
+        `  __${space} ${cType(type)} ${name}[${length}] __attribute__((aligned(${16 * bytesOf(type)})));`,
+    ),
+    ...kernel.variables.map(
+      ({ id, type, lanes }) => `  ${cType(type === "bool" && lanes > 1 ? USUAL_MASK : type, lanes)} r${id};`,
+    ),
+    ...body.lines,
+    "}",
+    "",
+  ].join("\n");
+}

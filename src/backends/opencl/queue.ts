@@ -1,0 +1,159 @@
+// An in-order command queue and its fences. Waits poll, since callbacks can deadlock and blocking calls use up
+// libuv's threads.
+import { setImmediate, setTimeout } from "node:timers/promises";
+import { DeviceError } from "../../core/errors.js";
+import type { Fence } from "../../device/backend.js";
+import { CL, errorName } from "./constants.js";
+import { check, create, type Driver, type Handle } from "./driver.js";
+
+/** An await polls on each turn of the event loop for this long, and then on a timer. */
+const EAGER_POLLING_MS = 0.5;
+const LONGEST_POLL_MS = 8;
+/** Drivers slow down with many live events, so finished ones are released once there are this many. */
+const LIVE_EVENTS = 32;
+
+class QueueFence implements Fence {
+  startMs = 0;
+  endMs = 0;
+  /** Undefined until the command has ended, then its final status. */
+  status: number | undefined;
+  /** Host memory that the commands before this fence still use. */
+  held: unknown;
+  readonly event: Handle;
+  readonly timed: boolean;
+  readonly #queue: Queue;
+
+  constructor(queue: Queue, event: Handle, timed: boolean) {
+    this.#queue = queue;
+    this.event = event;
+    this.timed = timed;
+  }
+
+  get done(): boolean {
+    if (this.status === undefined) this.#queue.retire();
+    return this.status !== undefined;
+  }
+
+  async wait(): Promise<void> {
+    const start = performance.now();
+    while (!this.done) {
+      const waited = performance.now() - start;
+      await (waited < EAGER_POLLING_MS ? setImmediate() : setTimeout(Math.min(waited / 16, LONGEST_POLL_MS)));
+    }
+    this.#throwFailure();
+  }
+
+  waitSync(): void {
+    if (this.status === undefined) this.#queue.block(this);
+    this.#throwFailure();
+  }
+
+  #throwFailure(): void {
+    if (this.status) throw new DeviceError(`The OpenCL device failed while it ran: ${errorName(this.status)}.`);
+  }
+}
+
+export class Queue {
+  readonly handle: Handle;
+  readonly #driver: Driver;
+  readonly #pending: QueueFence[] = [];
+  readonly #word = new BigUint64Array(1);
+  readonly #status = new Int32Array(1);
+  /** Apple's timestamps are off or zero, so there a launch lasts from its enqueueing until it is seen to have ended. */
+  readonly #hostClock = process.platform === "darwin";
+  /** Whether commands have been queued since the last fence. */
+  #unfenced = false;
+  #epoch: bigint | undefined;
+
+  constructor(driver: Driver, context: Handle, device: Handle) {
+    this.#driver = driver;
+    this.handle = create(driver, "clCreateCommandQueue", context, device, CL.CL_QUEUE_PROFILING_ENABLE);
+  }
+
+  /** Whether all commands are known to have ended. */
+  get idle(): boolean {
+    this.retire();
+    return !this.#unfenced && this.#pending.length === 0;
+  }
+
+  /** Queues a command that needs no fence. */
+  send(call: string, status: number): void {
+    check(call, status);
+    this.#unfenced = true;
+  }
+
+  /** Notes that a blocking command has ended, and so has all before it. */
+  drained(call: string, status: number): void {
+    check(call, status);
+    this.#unfenced = false;
+    this.retire();
+  }
+
+  /** Queues a command, which is given the place for its event, and starts the device on it. */
+  fenced(
+    call: string,
+    enqueue: (event: BigUint64Array) => number,
+    options: { timed?: boolean; held?: unknown },
+  ): Fence {
+    if (this.#pending.length >= LIVE_EVENTS) this.retire();
+    check(call, enqueue(this.#word));
+    const fence = new QueueFence(this, this.#word[0], options.timed === true);
+    fence.held = options.held;
+    if (this.#hostClock) fence.startMs = performance.now();
+    this.#pending.push(fence);
+    this.#unfenced = false;
+    check("clFlush", this.#driver.clFlush(this.handle));
+    return fence;
+  }
+
+  fence(): Fence {
+    const last = this.#pending.at(-1);
+    if (last && !this.#unfenced) return last;
+    const marker = (event: BigUint64Array): number =>
+      this.#driver.clEnqueueMarkerWithWaitList(this.handle, 0, null, event);
+    return this.fenced("clEnqueueMarkerWithWaitList", marker, {});
+  }
+
+  /** Releases the events of the commands that have ended. */
+  retire(): void {
+    while (this.#pending.length > 0) {
+      const { event } = this.#pending[0];
+      const failure = this.#driver.clGetEventInfo(event, CL.CL_EVENT_COMMAND_EXECUTION_STATUS, 4, this.#status, null);
+      if (failure === 0 && this.#status[0] > CL.CL_COMPLETE) return;
+      this.#end(failure || this.#status[0]);
+    }
+  }
+
+  block(fence: QueueFence): void {
+    this.#word[0] = fence.event;
+    const status = this.#driver.clWaitForEvents(1, this.#word);
+    // Commands must not be left running on host memory that is no longer held.
+    if (status !== 0) this.#driver.clFinish(this.handle);
+    while (fence.status === undefined) this.#end(status);
+  }
+
+  close(): void {
+    const status = this.#driver.clFinish(this.handle);
+    while (this.#pending.length > 0) this.#end(status);
+    this.#driver.clReleaseCommandQueue(this.handle);
+  }
+
+  #end(status: number): void {
+    const fence = this.#pending.shift() as QueueFence;
+    fence.status = status;
+    fence.held = undefined;
+    if (this.#hostClock) fence.endMs = performance.now();
+    else if (fence.timed && status === 0) {
+      fence.startMs = this.#timestamp(fence.event, CL.CL_PROFILING_COMMAND_START);
+      fence.endMs = this.#timestamp(fence.event, CL.CL_PROFILING_COMMAND_END);
+    }
+    this.#driver.clReleaseEvent(fence.event);
+  }
+
+  #timestamp(event: Handle, which: number): number {
+    if (this.#driver.clGetEventProfilingInfo(event, which, 8, this.#word, null) !== 0) return 0;
+    // Some clocks count from 1970, which leaves a double too few digits for microseconds.
+    this.#epoch ??= this.#word[0];
+    return Number(this.#word[0] - this.#epoch) / 1e6;
+  }
+}

@@ -1,0 +1,57 @@
+// What happens when a device can't do some work: the next one does it, and the user is told why, once.
+import { BuildError, DeviceError, OutOfMemoryError } from "../core/errors.js";
+import type { Device } from "./device.js";
+import { devices, type Placement, placementOf } from "./registry.js";
+
+const warned = new WeakMap<Device, Set<string>>();
+
+/** Whether an error is the device's own, so that another device may well succeed. */
+export const isDeviceFailure = (error: unknown): error is Error =>
+  error instanceof DeviceError || error instanceof BuildError || error instanceof OutOfMemoryError;
+
+/** Warns the first time that `from` fails in this way. `subject` is what moves, such as a kernel's name. */
+export function warnOfFallback(from: Device, to: string, reason: Error, subject = "array operations"): void {
+  const seen = warned.get(from) ?? new Set();
+  warned.set(from, seen);
+  const key = `${reason.name} ${subject}`;
+  if (seen.has(key)) return;
+  seen.add(key);
+  const cause = reason.message.split("\n")[0];
+  process.emitWarning(`${subject} fell back from ${from.name} to ${to}: ${cause}`, { code: "CLARRAY_FALLBACK" });
+}
+
+/** The devices to try after `device`. `sequential` is never chosen unasked. */
+function successorsOf(device: Device): Device[] {
+  const all = devices();
+  return all.slice(all.indexOf(device) + 1).filter(({ kind }) => kind !== "sequential");
+}
+
+/** The placement for float64 work that was meant for `placement`. */
+export function withFloat64(placement: Placement): Placement {
+  const { device, chosen } = placement;
+  if (device.traits.float64) return placement;
+  const reason = new DeviceError(`${device.name} has no float64. Use dtype "float32" to stay on it.`);
+  const next = chosen ? undefined : successorsOf(device).find(({ traits }) => traits.float64);
+  if (!next) throw reason;
+  warnOfFallback(device, next.name, reason);
+  return placementOf(next, false);
+}
+
+/** Runs `work` on the placement's device or, failing that, on the next. `work` must change nothing if it throws. */
+export function withFallback<T>(placement: Placement, work: (placement: Placement) => T): T {
+  try {
+    return work(placement);
+  } catch (reason) {
+    if (placement.chosen || !isDeviceFailure(reason)) throw reason;
+    for (const device of successorsOf(placement.device)) {
+      try {
+        const result = work(placementOf(device, false));
+        warnOfFallback(placement.device, device.name, reason);
+        return result;
+      } catch (error) {
+        if (!isDeviceFailure(error)) throw error;
+      }
+    }
+    throw reason;
+  }
+}

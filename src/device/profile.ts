@@ -1,0 +1,95 @@
+// Times every launch that a function makes, by the devices' own clocks.
+import { AsyncLocalStorage } from "node:async_hooks";
+import { checkOptions } from "../core/options.js";
+import type { Fence } from "./backend.js";
+
+interface Launch {
+  readonly name: string;
+  readonly device: string;
+  readonly bytes: number;
+  readonly fence: Fence;
+}
+
+/** All the launches of one kernel on one device. */
+export interface KernelProfile {
+  name: string;
+  device: string;
+  calls: number;
+  totalMs: number;
+  /** The size of the buffers that it was given, over all calls. */
+  bytes: number;
+  gigabytesPerSecond: number;
+}
+
+export interface Profile<T> {
+  /** What the function returned. */
+  result: T;
+  /** The slowest first. */
+  kernels: KernelProfile[];
+  totalMs: number;
+}
+
+/** The lists of the profiles that the caller is in, so that concurrent callers see only their own launches. */
+const current = new AsyncLocalStorage<readonly Launch[][]>();
+let running = 0;
+
+export const isProfiling = (): boolean => running > 0;
+
+export function recordLaunch(launch: Launch): void {
+  for (const launches of current.getStore() ?? []) launches.push(launch);
+}
+
+const durationOf = ({ fence }: Launch): number => fence.endMs - fence.startMs;
+
+function summarise(launches: readonly Launch[]): KernelProfile[] {
+  const kernels = new Map<string, KernelProfile>();
+  for (const launch of launches) {
+    const { name, device } = launch;
+    const key = `${name} ${device}`;
+    const kernel = kernels.get(key) ?? { name, device, calls: 0, totalMs: 0, bytes: 0, gigabytesPerSecond: 0 };
+    kernel.calls++;
+    kernel.totalMs += durationOf(launch);
+    kernel.bytes += launch.bytes;
+    kernel.gigabytesPerSecond = kernel.totalMs > 0 ? kernel.bytes / kernel.totalMs / 1e6 : 0;
+    kernels.set(key, kernel);
+  }
+  return [...kernels.values()].sort((a, b) => b.totalMs - a.totalMs);
+}
+
+/** Chrome's trace format, with a track for each device. Their clocks differ, so each track starts at 0. */
+function traceOf(launches: readonly Launch[]): string {
+  const traceEvents = [...new Set(launches.map(({ device }) => device))].flatMap((device, pid) => {
+    const own = launches.filter((launch) => launch.device === device);
+    const slices = own.map((launch) => ({
+      ph: "X",
+      pid,
+      tid: 0,
+      name: launch.name,
+      ts: 1000 * (launch.fence.startMs - own[0].fence.startMs),
+      dur: 1000 * durationOf(launch),
+      args: { bytes: launch.bytes },
+    }));
+    return [{ ph: "M", pid, name: "process_name", args: { name: device } }, ...slices];
+  });
+  return JSON.stringify({ traceEvents });
+}
+
+/**
+ * Runs `fn` and gives the calls, time and bandwidth of each kernel that it launched. Arrays are lazy, so `fn` has to
+ * submit or read what it computes. `trace` is the path of a file to write for https://ui.perfetto.dev.
+ */
+export async function profile<T>(fn: () => T, options: { trace?: string } = {}): Promise<Profile<Awaited<T>>> {
+  checkOptions("profile", options, ["trace"]);
+  const launches: Launch[] = [];
+  let result: Awaited<T>;
+  running++;
+  try {
+    result = await current.run([...(current.getStore() ?? []), launches], async (): Promise<Awaited<T>> => await fn());
+  } finally {
+    running--;
+  }
+  for (const { fence } of launches) await fence.wait();
+  if (options.trace !== undefined) await (await import("node:fs/promises")).writeFile(options.trace, traceOf(launches));
+  const kernels = summarise(launches);
+  return { result, kernels, totalMs: kernels.reduce((total, kernel) => total + kernel.totalMs, 0) };
+}
