@@ -1,0 +1,94 @@
+// The circular functions, which write their argument as n π/2 + r with |r| ≤ π/4, and their inverses.
+import type { Builder } from "../builder.js";
+import type { Value } from "../value.js";
+import { formatOf, isSingle, oddSeries, polynomial, roundProduct, timesSign, unless } from "./floats.js";
+import { reduceHugeAngle } from "./huge-angles.js";
+
+/** r, and an integer whose low two bits are n. */
+type Reduced = readonly Value[];
+
+function reduceModestAngle(x: Value): Reduced {
+  const { whole, bits } = roundProduct(x, 2 / Math.PI);
+  return [formatOf(x).halfPi.reduce((r, part) => whole.mad(-part, r), x), bits];
+}
+
+function reduceAngle(b: Builder, x: Value): Reduced {
+  // Up to here, the products of n with the parts of π/2 are exact.
+  const limit = 1.5 * 2 ** (isSingle(x) ? 13 : 27);
+  return unless(b, x.abs().gt(limit), reduceModestAngle(x), () => {
+    const [r, quadrant] = reduceHugeAngle(x);
+    return [x.isFinite().select(r, NaN), quadrant];
+  });
+}
+
+/** The sine and the cosine, swapped in odd quadrants. The first of them has the sign that sin(r) or cos(r) has. */
+function sineAndCosine([r, quadrant]: Reduced): [Value, Value] {
+  const format = formatOf(r);
+  const square = r.mul(r);
+  // Subtracting from 0 makes the small term -0 only when r is, so the sum keeps the sign of a zero.
+  const sine = r.sub(polynomial(square, format.sin).mul(square).mad(r.neg(), 0));
+  const cosine = polynomial(square, [1, ...format.cos]);
+  const isEven = quadrant.and(1).eq(0);
+  return [isEven.select(sine, cosine), isEven.select(cosine, sine)];
+}
+
+/** A float that is negative where `bit` of the integer `bits` is set. */
+const signFromBit = (like: Value, bits: Value, bit: number): Value =>
+  bits.shl((isSingle(like) ? 31 : 63) - bit).bitcast(like.type);
+
+const sineOf = ([r, quadrant]: Reduced): Value =>
+  timesSign(sineAndCosine([r, quadrant])[0], signFromBit(r, quadrant, 1));
+
+export const sinOfModestAngle = (x: Value): Value => sineOf(reduceModestAngle(x));
+export const sin = (b: Builder, x: Value): Value => sineOf(reduceAngle(b, x));
+
+export function cos(b: Builder, x: Value): Value {
+  const [r, quadrant] = reduceAngle(b, x);
+  return sineOf([r, quadrant.add(1)]);
+}
+
+export function tan(b: Builder, x: Value): Value {
+  const [r, quadrant] = reduceAngle(b, x);
+  const [above, below] = sineAndCosine([r, quadrant]);
+  return timesSign(above.div(below), signFromBit(r, quadrant, 0));
+}
+
+/** asin(|x|) where that is small, and otherwise half of acos(|x|). */
+function foldedAsin(x: Value): { isSmall: Value; angle: Value } {
+  const size = x.abs();
+  const isSmall = size.le(0.5);
+  const square = isSmall.select(x.mul(x), size.mad(-0.5, 0.5));
+  const sine = isSmall.select(size, square.sqrt());
+  return { isSmall, angle: polynomial(square, formatOf(x).asin).mad(square.mul(sine), sine) };
+}
+
+export function asin(x: Value): Value {
+  const { isSmall, angle } = foldedAsin(x);
+  return timesSign(isSmall.select(angle, angle.mad(-2, Math.PI / 2)), x);
+}
+
+export function acos(x: Value): Value {
+  const { isSmall, angle } = foldedAsin(x);
+  const nearEnds = x.lt(0).select(angle.mad(-2, Math.PI), angle.mul(2));
+  return isSmall.select(x.like(Math.PI / 2).sub(timesSign(angle, x)), nearEnds);
+}
+
+/** The angle of a point in the first quadrant, given the ratio of its smaller coordinate to its larger. */
+function firstQuadrantAngle(ratio: Value, isSteep: Value): Value {
+  const isWide = ratio.gt(Math.SQRT2 - 1);
+  const small = isWide.select(ratio.sub(1).div(ratio.add(1)), ratio);
+  const angle = oddSeries(small, formatOf(ratio).atan).add(isWide.select(ratio.like(Math.PI / 4), 0));
+  return isSteep.select(ratio.like(Math.PI / 2).sub(angle), angle);
+}
+
+export function atan(x: Value): Value {
+  const size = x.abs();
+  return timesSign(firstQuadrantAngle(size.min(x.like(1).div(size)), size.gt(1)), x);
+}
+
+export function atan2(y: Value, x: Value): Value {
+  const [rise, run] = [y.abs(), x.abs()];
+  const ratio = rise.eq(run).select(rise.gt(0).cast(x.type), rise.min(run).div(run.max(rise)));
+  const angle = firstQuadrantAngle(ratio, rise.gt(run));
+  return timesSign(x.signBit().select(x.like(Math.PI).sub(angle), angle), y);
+}
