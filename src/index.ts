@@ -1,8 +1,9 @@
 // The public API, and the only place that knows which back ends exist.
 import { openclBackends } from "./backends/opencl/provider.js";
+import { embeddedBackends } from "./backends/wasm/provider.js";
 import { useProviders } from "./device/registry.js";
 
-useProviders([openclBackends]);
+useProviders([openclBackends, embeddedBackends]);
 
 export type { DType, HostArray, TypedArray } from "./core/dtype.js";
 export * from "./core/errors.js";

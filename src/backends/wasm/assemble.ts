@@ -1,0 +1,113 @@
+// Writes functions out as a module, in binary for V8 or as text for people. The first function is exported as `run`.
+import { assignSlots, type Code, type FunctionCode, type WasmType } from "./code.js";
+import { MAX_PAGES } from "./layout.js";
+import { opcodeOf } from "./opcodes.js";
+
+const TYPE_CODES: Record<WasmType, number> = { i32: 0x7f, i64: 0x7e, f32: 0x7d, f64: 0x7c, v128: 0x7b };
+const OPENERS = new Set(["block", "loop", "if"]);
+const HEADER = [0, 0x61, 0x73, 0x6d, 1, 0, 0, 0];
+const [FUNCTION_TYPE, NO_RESULT, END, MEMORY, SHARED] = [0x60, 0x40, 0x0b, 2, 3];
+
+function writeUnsigned(out: number[], value: number): number[] {
+  for (; value > 127; value >>>= 7) out.push((value & 127) | 128);
+  out.push(value);
+  return out;
+}
+
+function writeSigned(out: number[], value: bigint): void {
+  for (; value > 63n || value < -64n; value >>= 7n) out.push(Number(value & 127n) | 128);
+  out.push(Number(value & 127n));
+}
+
+function write(out: number[], { name, operands, local, access, immediate }: Code): void {
+  for (const operand of operands) write(out, operand);
+  const opcode = opcodeOf(name);
+  if (opcode === undefined) throw new TypeError(`IR: WebAssembly has no ${name}`);
+  if (opcode.group === undefined) out.push(opcode.code);
+  else {
+    out.push(opcode.group);
+    writeUnsigned(out, opcode.code);
+  }
+  if (access) writeUnsigned(writeUnsigned(out, Math.log2(access.bytes)), access.offset);
+  if (local) writeUnsigned(out, local.slot);
+  else if (immediate === undefined) {
+    if (OPENERS.has(name)) out.push(NO_RESULT);
+  } else if (typeof immediate === "object") out.push(...immediate);
+  else if (name === "f32.const") out.push(...new Uint8Array(Float32Array.of(Number(immediate)).buffer));
+  else if (name === "f64.const") out.push(...new Uint8Array(Float64Array.of(Number(immediate)).buffer));
+  else if (name.endsWith(".const")) writeSigned(out, BigInt(immediate));
+  else writeUnsigned(out, Number(immediate));
+}
+
+const unsigned = (value: number): number[] => writeUnsigned([], value);
+const sized = (bytes: readonly number[]): number[] => unsigned(bytes.length).concat(bytes);
+const list = (items: readonly number[][]): number[] => unsigned(items.length).concat(...items);
+const section = (id: number, items: readonly number[][]): number[] => [id].concat(sized(list(items)));
+const word = (text: string): number[] => sized([...Buffer.from(text)]);
+const types = (all: readonly WasmType[]): number[] => sized(all.map((type) => TYPE_CODES[type]));
+
+function bodyOf(fn: FunctionCode): number[] {
+  const out = list(assignSlots(fn).map((type) => [1, TYPE_CODES[type]]));
+  for (const code of fn.instructions) write(out, code);
+  out.push(END);
+  return sized(out);
+}
+
+export function toBinary(functions: readonly FunctionCode[]): Uint8Array<ArrayBuffer> {
+  const signatures = functions.map((fn) => [
+    FUNCTION_TYPE,
+    ...types(fn.parameters.map(({ type }) => type)),
+    ...types(fn.results),
+  ]);
+  return new Uint8Array(
+    HEADER.concat(
+      section(1, signatures),
+      section(2, [[...word("device"), ...word("memory"), MEMORY, SHARED, 1, ...unsigned(MAX_PAGES)]]),
+      section(
+        3,
+        functions.map((_, index) => unsigned(index)),
+      ),
+      section(7, [[...word("run"), 0, 0]]),
+      section(10, functions.map(bodyOf)),
+    ),
+  );
+}
+
+function immediateText({ name, immediate }: Code): string {
+  if (name === "v128.const") {
+    const words = new Uint32Array(Uint8Array.from(immediate as number[]).buffer);
+    return `i32x4 ${Array.from(words, (bits) => `0x${bits.toString(16)}`).join(" ")}`;
+  }
+  if (typeof immediate === "object") return immediate.join(" ");
+  return Object.is(immediate, -0) ? "-0" : String(immediate).replace("Infinity", "inf").toLowerCase();
+}
+
+function folded(code: Code): string {
+  const words = [code.name];
+  if (code.local) words.push(String(code.local.slot));
+  if (code.access?.offset) words.push(`offset=${code.access.offset}`);
+  if (code.immediate !== undefined) words.push(immediateText(code));
+  return `(${[...words, ...code.operands.map(folded)].join(" ")})`;
+}
+
+export function toText(functions: readonly FunctionCode[]): string {
+  const lines = ["(module", `  (import "device" "memory" (memory 1 ${MAX_PAGES} shared))`, '  (export "run" (func 0))'];
+  for (const fn of functions) {
+    const parameters = fn.parameters.map(({ type }) => type).join(" ");
+    lines.push(`  (func $${fn.name} (param ${parameters}) (result ${fn.results.join(" ")})`);
+    lines.push(`    (local ${assignSlots(fn).join(" ")})`);
+    let depth = 2;
+    for (const code of fn.instructions) {
+      const [opens, closes] = [
+        OPENERS.has(code.name) || code.name === "else",
+        code.name === "end" || code.name === "else",
+      ];
+      if (closes) depth--;
+      const text = opens || closes ? [...code.operands.map(folded), code.name].join(" ") : folded(code);
+      lines.push("  ".repeat(depth) + text);
+      if (opens) depth++;
+    }
+    lines.push("  )");
+  }
+  return `${lines.join("\n")}\n)\n`;
+}

@@ -1,0 +1,216 @@
+// Prints the statements of the IR into one WebAssembly function.
+import { bytesOf, signedOfBytes } from "../../core/dtype.js";
+import { DeviceError } from "../../core/errors.js";
+import { range } from "../../core/shape.js";
+import type { Body, MathsOp, Memory, Statement, Variable } from "../../ir/kernel.js";
+import { isMathsOp } from "../../ir/maths/expand.js";
+import type { Value } from "../../ir/value.js";
+import { atomic, load, type Place, store } from "./accesses.js";
+import { type Code, type FunctionCode, op, opWith, type Register } from "./code.js";
+import {
+  anyLane,
+  atWidth,
+  type Form,
+  formOf,
+  type Held,
+  hold,
+  pack,
+  partCountOf,
+  registerTypeOf,
+  repeated,
+  shuffle,
+  splat,
+  vectorConstant,
+} from "./lanes.js";
+import { HEAP_START } from "./layout.js";
+import { scalarConstant } from "./scalars.js";
+import { bitcast, cast, commonWidth, operate } from "./vectors.js";
+
+/** What a body gets from the function and the module around it. */
+export interface Surroundings {
+  /** A parameter, or a part of the item's place in the launch. */
+  input(value: Value): Held;
+  baseOf(memory: Memory): Code;
+  /** The index of the function that computes `op`. */
+  callee(op: MathsOp, form: Form): number;
+}
+
+export interface Registers extends Held {
+  readonly parts: readonly Register[];
+}
+
+export function registersFor(form: Form, make: (type: ReturnType<typeof registerTypeOf>) => Register): Registers {
+  const { type, lanes, width } = form;
+  return { type, lanes, width, parts: range(partCountOf(form)).map(() => make(registerTypeOf(form))) };
+}
+
+function constant(form: Form, value: number | bigint): Held {
+  const scalar = scalarConstant(form.type, value);
+  if (form.lanes === 1) return { ...form, parts: [scalar] };
+  return repeated(
+    form,
+    form.type === "bool" ? vectorConstant("int8", -value) : vectorConstant(form.type, value),
+    scalar,
+  );
+}
+
+export class BodyPrinter {
+  readonly #fn: FunctionCode;
+  readonly #around: Surroundings;
+  readonly #values = new Map<Value, Held>();
+  readonly variables = new Map<Variable, Registers>();
+
+  constructor(fn: FunctionCode, around: Surroundings) {
+    this.#fn = fn;
+    this.#around = around;
+  }
+
+  print(body: Body): void {
+    for (const statement of body) this.#statement(statement);
+  }
+
+  #held(value: Value): Held {
+    return this.#values.get(value) as Held;
+  }
+
+  #scalar(value: Value): Code {
+    return this.#held(value).parts[0];
+  }
+
+  /** A mask variable keeps the width of its first use. */
+  #registers(variable: Variable, width: number): Registers {
+    const { type, lanes } = variable;
+    const registers =
+      this.variables.get(variable) ?? registersFor({ type, lanes, width }, (kind) => this.#fn.variable(kind));
+    this.variables.set(variable, registers);
+    return registers;
+  }
+
+  #statement(s: Statement): void {
+    const fn = this.#fn;
+    switch (s.kind) {
+      case "value":
+        this.#values.set(s, this.#value(s));
+        break;
+      case "set": {
+        const value = this.#held(s.value);
+        const registers = this.#registers(s.variable, value.width);
+        atWidth(fn, value, registers.width).parts.forEach((part, index) => {
+          fn.set(registers.parts[index], part);
+        });
+        break;
+      }
+      case "store":
+        store(fn, this.#place(s.memory, s.index), this.#held(s.value));
+        break;
+      case "if":
+        if (s.whenTrue[0]?.kind === "break" && s.whenFalse.length === 0) {
+          fn.branch(s.whenTrue[0].label, this.#scalar(s.condition));
+          break;
+        }
+        fn.nest(op("if", this.#scalar(s.condition)), s, () => {
+          this.print(s.whenTrue);
+          if (s.whenFalse.length > 0) fn.add(op("else"));
+          this.print(s.whenFalse);
+        });
+        break;
+      case "block":
+        fn.nest(op("block"), s.label, () => this.print(s.body));
+        break;
+      case "loop":
+        fn.nest(op("block"), s.label, () =>
+          fn.nest(op("loop"), s, () => {
+            this.print(s.body);
+            fn.branch(s);
+          }),
+        );
+        break;
+      case "break":
+        fn.branch(s.label);
+        break;
+      case "barrier":
+        throw new TypeError("IR: a barrier reached the WebAssembly printer");
+      default:
+        s satisfies never;
+    }
+  }
+
+  /**
+   * A constant term of an index goes into the instruction's offset. The rest may then point below the buffer, but
+   * must not wrap below 0, so only offsets within the unused bottom of the memory qualify.
+   */
+  #place(memory: Memory, index: Value): Place {
+    const base = this.#around.baseOf(memory);
+    const { op: primitive } = index.instruction;
+    const [rest, term] = primitive === "plus" || primitive === "add" ? index.args : [undefined, index];
+    const offset = Number(term.known) * bytesOf(memory.type);
+    if (index.lanes === 1 && offset >= 0 && offset < HEAP_START)
+      return { base, offset, index: rest && this.#held(rest) };
+    return { base, offset: 0, index: this.#held(index) };
+  }
+
+  #value(value: Value): Held {
+    const fn = this.#fn;
+    const { instruction, type } = value;
+    const form = formOf(type, value.lanes);
+    const args = value.args.map((arg) => this.#held(arg));
+    const scalars = args.map(({ parts }) => parts[0]);
+    switch (instruction.op) {
+      case "const":
+        return constant(form, instruction.value);
+      case "parameter":
+      case "localId":
+      case "groupId":
+      case "groupCount":
+        return this.#around.input(value);
+      case "get": {
+        const registers = this.#registers(instruction.variable, form.width);
+        return hold(fn, registers, (part) => fn.snapshot(registerTypeOf(form), registers.parts[part]));
+      }
+      case "load":
+        return load(fn, form, this.#place(instruction.memory, value.args[0]));
+      case "atomic": {
+        const place = this.#place(instruction.memory, value.args[0]);
+        return hold(fn, form, () => atomic(fn, instruction.update, type, place, scalars.slice(1)));
+      }
+      case "shuffle": {
+        const width = commonWidth(args);
+        return shuffle(
+          fn,
+          args.map((x) => atWidth(fn, x, width)),
+          instruction.picks,
+        );
+      }
+      case "native":
+        throw new DeviceError(
+          `${instruction.callee.name} is OpenCL C, which the embedded device can't run. Use an OpenCL device.`,
+        );
+      case "splat":
+        return splat(fn, form, scalars[0]);
+      case "pack": {
+        if (value.args.some(({ known }) => known === undefined)) return pack(fn, form, scalars);
+        const lanes = value.args.map(({ known = 0 }) => (type === "bool" ? -known : known));
+        const stored = type === "bool" ? signedOfBytes(1) : type;
+        return hold(fn, form, (part) => vectorConstant(stored, ...lanes.slice((16 * part) / form.width)));
+      }
+      case "anyLane":
+        return hold(fn, form, () => anyLane(fn, args[0]));
+      case "cast":
+        return cast(fn, args[0], type);
+      case "bitcast":
+        return bitcast(fn, args[0], form);
+      default:
+        return isMathsOp(instruction.op)
+          ? this.#call(instruction.op, form, args)
+          : operate(fn, instruction.op, type, args);
+    }
+  }
+
+  #call(maths: MathsOp, form: Form, args: readonly Held[]): Held {
+    const fn = this.#fn;
+    fn.add(opWith("call", this.#around.callee(maths, form), ...args.flatMap(({ parts }) => parts)));
+    const result = registersFor(form, (type) => fn.variable(type, true));
+    for (const register of result.parts.toReversed()) fn.set(register);
+    return result;
+  }
+}

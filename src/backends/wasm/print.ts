@@ -1,0 +1,125 @@
+// Turns a kernel into the functions of a module: the entry, one group's work, and the maths functions that it calls.
+import { bytesOf } from "../../core/dtype.js";
+import { Builder } from "../../ir/builder.js";
+import { type Kernel, type MathsOp, type Memory, type Parameter, type ScalarType, walk } from "../../ir/kernel.js";
+import { arityOf, buildMaths, expandMaths, isMathsOp } from "../../ir/maths/expand.js";
+import type { Value } from "../../ir/value.js";
+import { load } from "./accesses.js";
+import { BodyPrinter, registersFor, type Surroundings } from "./body.js";
+import { type Code, FunctionCode, i32, op, opWith } from "./code.js";
+import { type Form, formOf, type Held, partCountOf } from "./lanes.js";
+import { ARGUMENT_BYTES, alignUp, GROUP_COUNTS } from "./layout.js";
+
+export interface PrintedKernel {
+  readonly functions: readonly FunctionCode[];
+  /** The local and private memory that each thread needs. */
+  readonly scratchBytes: number;
+}
+
+/** Maths functions short enough that a call would cost a good part of their time. */
+const SHORT_MATHS = new Set<MathsOp>(["exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "tanh", "erf", "hypot"]);
+/** How many registers' worth of them one kernel may have inline. Past that, compiling costs more than calling. */
+const INLINE_PARTS = 48;
+
+function inlineShortMaths(kernel: Kernel): Kernel {
+  const chosen = new Set<Value>();
+  let parts = 0;
+  walk(kernel.body, (s) => {
+    if (s.kind !== "value" || s.lanes === 1 || !isMathsOp(s.instruction.op) || !SHORT_MATHS.has(s.instruction.op))
+      return;
+    chosen.add(s);
+    parts += partCountOf(formOf(s.type, s.lanes));
+  });
+  return parts > 0 && parts <= INLINE_PARTS ? expandMaths(kernel, (value) => chosen.has(value)) : kernel;
+}
+
+/** `run(job, scratch, y, z, x, endX)` runs a stretch of one row of groups. */
+function entryFunction(): FunctionCode {
+  const fn = new FunctionCode("run");
+  const [job, scratch, y, z, x, endX] = Array.from({ length: 6 }, () => fn.parameter("i32"));
+  // V8 moves to optimised code only at a call, so each group is one.
+  fn.repeat(x, endX, () => fn.add(opWith("call", 1, job, scratch, x, y, z)));
+  return fn;
+}
+
+class ModulePrinter implements Surroundings {
+  readonly #group: FunctionCode;
+  readonly functions: FunctionCode[];
+  scratchBytes = 0;
+  readonly #inputs = new Map<Parameter, Held>();
+  readonly #ids: Record<"localId" | "groupId" | "groupCount", readonly Code[]>;
+
+  constructor(kernel: Kernel) {
+    const fn = new FunctionCode(`kernel_${kernel.name}`);
+    this.#group = fn;
+    this.functions = [entryFunction(), fn];
+    const [job, scratch, ...groupId] = Array.from({ length: 5 }, () => fn.parameter("i32"));
+    const fromJob = (type: ScalarType, offset: number): Held => load(fn, formOf(type, 1), { base: job, offset });
+    kernel.parameters.forEach((parameter, position) => {
+      this.#inputs.set(
+        parameter,
+        fromJob(parameter.kind === "scalar" ? parameter.type : "uint32", ARGUMENT_BYTES * position),
+      );
+    });
+    // Items run one after another, so they can share their private memory too.
+    for (const memory of kernel.scratch) {
+      const base = fn.hold("i32", op("i32.add", scratch, i32(this.scratchBytes)));
+      this.#inputs.set(memory, { ...formOf("uint32", 1), parts: [base] });
+      this.scratchBytes += alignUp(memory.length * bytesOf(memory.type));
+    }
+    const groupCount = groupId.map((_, dimension) => fromJob("int32", GROUP_COUNTS + 4 * dimension).parts[0]);
+    const localId = groupId.map(() => fn.variable("i32"));
+    this.#ids = { localId, groupId, groupCount };
+
+    const overItems = (dimension: number): void => {
+      if (dimension < 0) new BodyPrinter(fn, this).print(kernel.body);
+      else if (kernel.groupSize[dimension] === 1) overItems(dimension - 1);
+      else {
+        fn.set(localId[dimension], i32(0));
+        fn.repeat(localId[dimension], i32(kernel.groupSize[dimension]), () => overItems(dimension - 1));
+      }
+    };
+    overItems(2);
+  }
+
+  input({ instruction }: Value): Held {
+    if (instruction.op === "parameter") return this.#inputs.get(instruction.parameter) as Held;
+    if (!("dimension" in instruction)) throw new TypeError(`IR: ${instruction.op} is no input of ${this.#group.name}`);
+    return { ...formOf("int32", 1), parts: [this.#ids[instruction.op][instruction.dimension]] };
+  }
+
+  baseOf(memory: Memory): Code {
+    return (this.#inputs.get(memory) as Held).parts[0];
+  }
+
+  callee(maths: MathsOp, form: Form): number {
+    const name = `${maths}_${form.type}x${form.lanes}`;
+    const known = this.functions.findIndex((fn) => fn.name === name);
+    if (known >= 0) return known;
+
+    const b = new Builder(name);
+    const variables = Array.from({ length: arityOf(maths) }, () => b.declare(form.type, form.lanes));
+    b.set(
+      variables[0],
+      buildMaths(
+        b,
+        maths,
+        variables.map((variable) => b.get(variable)),
+      ),
+    );
+    const fn = new FunctionCode(name);
+    const printer = new BodyPrinter(fn, this);
+    const operands = variables.map(() => registersFor(form, (type) => fn.parameter(type)));
+    variables.forEach((variable, position) => {
+      printer.variables.set(variable, operands[position]);
+    });
+    printer.print(b.finish().body);
+    fn.results.push(...operands[0].parts.map(({ local }) => local.type));
+    fn.add(op("return", ...operands[0].parts));
+    return this.functions.push(fn) - 1;
+  }
+}
+
+export function printKernel(kernel: Kernel): PrintedKernel {
+  return new ModulePrinter(inlineShortMaths(kernel));
+}

@@ -1,0 +1,47 @@
+// The two devices that every machine has.
+import { availableParallelism, totalmem } from "node:os";
+import type { BackendProvider, Traits } from "../../device/backend.js";
+import { EmbeddedBackend } from "./backend.js";
+import { HEAP_BYTES } from "./heap.js";
+import { MAX_THREADS } from "./layout.js";
+
+const TRAITS: Traits = {
+  schedule: "cpu",
+  vectorBytes: 16,
+  maxGroupSize: 1024,
+  localMemoryBytes: 256 * 1024,
+  float64: true,
+  openclC: false,
+  nvidiaArchitecture: 0,
+};
+
+function threadCount(): number {
+  const given = process.env.CLARRAY_THREADS;
+  if (!given) return Math.min(availableParallelism(), MAX_THREADS);
+  const count = Number(given);
+  if (Number.isInteger(count) && count >= 1 && count <= MAX_THREADS) return count;
+  throw new RangeError(
+    `CLARRAY_THREADS is "${given}". Set it to a whole number from 1 to ${MAX_THREADS}, or unset it.`,
+  );
+}
+
+export const embeddedBackends: BackendProvider = () => {
+  const common = { memoryBytes: Math.min(HEAP_BYTES, totalmem()), traits: TRAITS };
+  const backends = [
+    new EmbeddedBackend({
+      ...common,
+      id: "embedded",
+      kind: "embedded",
+      name: "WebAssembly SIMD",
+      computeUnits: threadCount(),
+    }),
+    new EmbeddedBackend({
+      ...common,
+      id: "sequential",
+      kind: "sequential",
+      name: "One thread, in order",
+      computeUnits: 1,
+    }),
+  ];
+  return { backends, problems: [] };
+};

@@ -1,0 +1,188 @@
+// The IR's lane-wise operations and casts: in SIMD where there is a way, and otherwise one lane at a time.
+import { bytesOf, isFloat, isSigned, isUnsigned } from "../../core/dtype.js";
+import { range } from "../../core/shape.js";
+import type { Primitive, ScalarType } from "../../ir/kernel.js";
+import { type Code, type FunctionCode, i32, op } from "./code.js";
+import {
+  atWidth,
+  type Form,
+  formOf,
+  type Held,
+  hold,
+  integerLanes,
+  laneOf,
+  narrow,
+  pack,
+  shapeOf,
+  shuffleWords,
+  vectorConstant,
+  widen,
+} from "./lanes.js";
+import { instructionFor, scalarBitcast, scalarCast, scalarOperation, signOf, wasmTypeOf } from "./scalars.js";
+
+type PartOperation = (...parts: Code[]) => Code;
+
+function instruction(name: string): PartOperation {
+  return (...parts) => op(name, ...parts);
+}
+
+const isZero = ({ name, immediate }: Code): boolean =>
+  name === "v128.const" && (immediate as number[]).every((byte) => byte === 0);
+
+/** V8 spends three instructions on a bitselect, so a zero on either side is worth noticing. */
+function select(mask: Code, x: Code, y: Code): Code {
+  if (isZero(y)) return op("v128.and", x, mask);
+  return isZero(x) ? op("v128.andnot", y, mask) : op("v128.bitselect", x, y, mask);
+}
+
+const BITWISE: Partial<Record<Primitive, PartOperation>> = {
+  and: instruction("v128.and"),
+  or: instruction("v128.or"),
+  xor: instruction("v128.xor"),
+  not: instruction("v128.not"),
+  select,
+};
+
+const ON_MASKS: Partial<Record<Primitive, PartOperation>> = {
+  min: BITWISE.and,
+  max: BITWISE.or,
+  ne: BITWISE.xor,
+  eq: (x, y) => op("v128.not", op("v128.xor", x, y)),
+  lt: (x, y) => op("v128.andnot", y, x),
+  le: (x, y) => op("v128.or", op("v128.not", x), y),
+};
+
+/** The low byte of a 16-bit product is the product of the low bytes. */
+function multiplyBytes(x: Code, y: Code): Code {
+  const even = op("v128.and", op("i16x8.mul", x, y), integerLanes(2, 0xff));
+  const odd = op("i16x8.mul", op("i16x8.shr_u", x, i32(8)), op("v128.and", y, integerLanes(2, 0xff00)));
+  return op("v128.or", even, odd);
+}
+
+function countBits(width: number, x: Code): Code {
+  if (width === 1) return op("i8x16.popcnt", x);
+  return op(width === 2 ? "i16x8.extadd_pairwise_i8x16_u" : "i32x4.extadd_pairwise_i16x8_u", countBits(width / 2, x));
+}
+
+/** How to do `primitive` to whole registers, if SIMD has a way. `last` is the last operand. */
+function partOperation(primitive: Primitive, last: Held): PartOperation | undefined {
+  const { type, width, uniform } = last;
+  const shape = shapeOf(last);
+  if (BITWISE[primitive] || type === "bool") return BITWISE[primitive] ?? ON_MASKS[primitive];
+  const name = instructionFor(shape, primitive, type);
+  switch (primitive) {
+    case "mad":
+      return (x, y, z) => op(`${shape}.add`, op(`${shape}.mul`, x, y), z);
+    case "abs":
+      if (isUnsigned(type)) return (x) => x;
+      break;
+    case "min":
+    case "max": {
+      if (isFloat(type)) return instruction(`${shape}.p${primitive}`);
+      if (name) break;
+      const less = partOperation("lt", last) as PartOperation;
+      return (x, y) => select(primitive === "min" ? less(y, x) : less(x, y), y, x);
+    }
+    case "lt":
+    case "le":
+      if (name) break;
+      return (...parts) =>
+        op(`i64x2.${primitive}_s`, ...parts.map((x) => op("v128.xor", x, integerLanes(8, 1n << 63n))));
+    case "shl":
+    case "shr":
+      return uniform && ((x) => op(name as string, x, width === 8 ? op("i32.wrap_i64", uniform) : uniform));
+    case "mul":
+    case "times":
+      if (width === 1) return multiplyBytes;
+      break;
+    case "mulhi":
+      return (x, y) =>
+        shuffleWords([1, 3, 5, 7], op("i64x2.extmul_low_i32x4_u", x, y), op("i64x2.extmul_high_i32x4_u", x, y));
+    case "popcount":
+      return width < 8 ? (x) => countBits(width, x) : undefined;
+  }
+  return name === undefined ? undefined : instruction(name);
+}
+
+function laneByLane(fn: FunctionCode, form: Form, args: readonly Held[], scalar: (operands: Code[]) => Code): Held {
+  const results = range(form.lanes).map((lane) =>
+    scalar(args.map((x) => fn.hold(wasmTypeOf(x.type), laneOf(x, lane)))),
+  );
+  return form.lanes === 1 ? hold(fn, form, () => results[0]) : pack(fn, form, results);
+}
+
+/** Of operands that may be masks of different widths, the width at which to combine them. */
+export function commonWidth(args: readonly Held[]): number {
+  const bound = args.filter((x) => !x.uniform);
+  return Math.min(...(bound.length > 0 ? bound : args).map((x) => x.width));
+}
+
+export function operate(fn: FunctionCode, primitive: Primitive, type: ScalarType, args: readonly Held[]): Held {
+  const last = args[args.length - 1];
+  const form = { type, lanes: last.lanes, width: last.type === "bool" ? commonWidth(args) : last.width };
+  const operation = form.lanes > 1 && partOperation(primitive, last);
+  if (!operation) return laneByLane(fn, form, args, (operands) => scalarOperation(primitive, last.type, operands));
+  const operands = args.map((x) => atWidth(fn, x, form.width));
+  return hold(fn, form, (part) => operation(...operands.map(({ parts }) => parts[part])));
+}
+
+/** Converts four bytes a lane to eight, with an instruction that reads the low half of a register. */
+function fromLowHalves(fn: FunctionCode, form: Form, name: string, { parts }: Held): Held {
+  return hold(fn, form, (part) => {
+    const whole = parts[part >> 1];
+    return op(name, part % 2 ? shuffleWords([2, 3, 2, 3], whole, whole) : whole);
+  });
+}
+
+/** Converts eight bytes a lane to four, with an instruction that writes the low half of a register. */
+function toLowHalves(fn: FunctionCode, form: Form, name: string, { parts }: Held): Held {
+  return hold(fn, form, (part) => {
+    const [low, high] = parts.slice(2 * part, 2 * part + 2).map((x) => op(name, x));
+    return high ? shuffleWords([0, 1, 4, 5], low, high) : low;
+  });
+}
+
+function castIntegers(fn: FunctionCode, x: Held, width: number): Held {
+  if (width >= x.width) return widen(fn, x, width, signOf(x.type));
+  const words = narrow(fn, x, 4, "s");
+  if (width === 4) return words;
+  const lowBits = integerLanes(words.width, 256 ** width - 1);
+  return narrow(
+    fn,
+    hold(fn, words, (part) => op("v128.and", words.parts[part], lowBits)),
+    width,
+    "u",
+  );
+}
+
+export function cast(fn: FunctionCode, x: Held, type: ScalarType): Held {
+  const form = formOf(type, x.lanes);
+  const convertsLongs =
+    isFloat(type) !== isFloat(x.type) && x.type !== "bool" && bytesOf(isFloat(type) ? x.type : type) === 8;
+  if (x.lanes === 1 || convertsLongs) return laneByLane(fn, form, [x], ([lane]) => scalarCast(x.type, type, lane));
+  if (x.type === "bool") {
+    const { parts } = atWidth(fn, x, form.width);
+    return hold(fn, form, (part) => op("v128.and", parts[part], vectorConstant(type, 1)));
+  }
+  if (!isFloat(x.type) && !isFloat(type)) return { ...form, parts: castIntegers(fn, x, form.width).parts };
+  if (!isFloat(x.type)) {
+    const [words, sign] = [castIntegers(fn, x, 4), x.type === "uint32" ? "u" : "s"];
+    if (type === "float64") return fromLowHalves(fn, form, `f64x2.convert_low_i32x4_${sign}`, words);
+    return hold(fn, form, (part) => op(`f32x4.convert_i32x4_${sign}`, words.parts[part]));
+  }
+  if (type === "float64") return fromLowHalves(fn, form, "f64x2.promote_low_f32x4", x);
+  if (type === "float32") return toLowHalves(fn, form, "f32x4.demote_f64x2_zero", x);
+  const [wordForm, sign] = [{ ...form, width: 4 }, type === "uint32" ? "u" : "s"];
+  const words =
+    x.type === "float64"
+      ? toLowHalves(fn, wordForm, `i32x4.trunc_sat_f64x2_${sign}_zero`, x)
+      : hold(fn, wordForm, (part) => op(`i32x4.trunc_sat_f32x4_${sign}`, x.parts[part]));
+  return narrow(fn, words, form.width, isSigned(type) ? "s" : "u");
+}
+
+export function bitcast(fn: FunctionCode, x: Held, form: Form): Held {
+  if (x.lanes === 1 && form.lanes === 1) return hold(fn, form, () => scalarBitcast(x.type, form.type, x.parts[0]));
+  if (x.lanes === 1) return hold(fn, form, () => op(`${shapeOf(x)}.splat`, x.parts[0]));
+  if (form.lanes === 1) return hold(fn, form, () => laneOf({ ...form, lanes: 2, parts: x.parts }, 0));
+  return { ...form, parts: x.parts };
+}
