@@ -1,11 +1,12 @@
 // Every primitive, on every type and at every width, against a model in plain JavaScript.
 import { describe, expect, test } from "vitest";
+import { seeded } from "../scripts/ulps.js";
 import { ALL_DTYPES, bytesOf, hostArrayOf, integerRange, isComplex, isFloat, isSigned } from "../src/core/dtype.js";
 import { DeviceError } from "../src/core/errors.js";
 import { range } from "../src/core/shape.js";
 import { atomicAdd } from "../src/ir/atomics.js";
 import { Builder } from "../src/ir/builder.js";
-import { embedded, runKernel, seeded } from "./support/embedded.js";
+import { embedded, runKernel } from "./support/embedded.js";
 
 const TYPES = ALL_DTYPES.filter((type) => !isComplex(type));
 const NUMBERS = TYPES.filter((type) => type !== "bool");

@@ -35,14 +35,21 @@ export function applyMaths(op, type, lanes, inputs, backend = embedded, pass = (
   return out;
 }
 
-/** Seeded numbers from 0 up to 1, with 53 random bits. */
-export function seeded(seed) {
-  let state = seed;
-  const word = () => {
-    state = (state + 0x9e3779b9) | 0;
-    const mixed = Math.imul(state ^ (state >>> 16), 0x21f0aaad);
-    const again = Math.imul(mixed ^ (mixed >>> 15), 0x735a2d97);
-    return (again ^ (again >>> 15)) >>> 0;
-  };
-  return () => (word() * 2 ** 21 + (word() >>> 11)) / 2 ** 53;
+/** Each group takes its own word through `turns` steps that depend on each other, so it runs as long as is asked. */
+export function churnKernel() {
+  const b = new Builder("churn");
+  const [words, turns] = [b.buffer("int32", "write"), b.scalar("int32")];
+  const word = b.variable(b.load(words, b.groupId()));
+  b.for(0, turns, 1, () => b.set(word, b.get(word).mul(1664525).add(1013904223)));
+  b.store(words, b.groupId(), b.get(word));
+  return b.finish();
+}
+
+/** What `churnKernel` makes of a word, by repeated squaring of its step. */
+export function churned(word, turns) {
+  for (let [factor, term] = [1664525, 1013904223]; turns > 0; turns >>>= 1) {
+    if (turns & 1) word = (Math.imul(word, factor) + term) | 0;
+    [factor, term] = [Math.imul(factor, factor), Math.imul(factor + 1, term)];
+  }
+  return word;
 }

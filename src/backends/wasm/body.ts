@@ -2,7 +2,7 @@
 import { bytesOf, signedOfBytes } from "../../core/dtype.js";
 import { DeviceError } from "../../core/errors.js";
 import { range } from "../../core/shape.js";
-import type { Body, MathsOp, Memory, Statement, Variable } from "../../ir/kernel.js";
+import type { Body, Label, MathsOp, Memory, Statement, Variable } from "../../ir/kernel.js";
 import { isMathsOp } from "../../ir/maths/expand.js";
 import type { Value } from "../../ir/value.js";
 import { atomic, load, type Place, store } from "./accesses.js";
@@ -52,6 +52,14 @@ function constant(form: Form, value: number | bigint): Held {
     form.type === "bool" ? vectorConstant("int8", -value) : vectorConstant(form.type, value),
     scalar,
   );
+}
+
+/** The longest loop test that is worth printing three times. */
+const MAX_TEST_VALUES = 16;
+
+/** Where an `if` goes that does nothing but break. */
+function breakOf({ whenTrue: [first], whenFalse }: Statement & { kind: "if" }): Label | undefined {
+  return first?.kind === "break" && whenFalse.length === 0 ? first.label : undefined;
 }
 
 export class BodyPrinter {
@@ -104,8 +112,8 @@ export class BodyPrinter {
         store(fn, this.#place(s.memory, s.index), this.#held(s.value));
         break;
       case "if":
-        if (s.whenTrue[0]?.kind === "break" && s.whenFalse.length === 0) {
-          fn.branch(s.whenTrue[0].label, this.#scalar(s.condition));
+        if (breakOf(s)) {
+          fn.branch(breakOf(s), this.#scalar(s.condition));
           break;
         }
         fn.nest(op("if", this.#scalar(s.condition)), s, () => {
@@ -118,12 +126,7 @@ export class BodyPrinter {
         fn.nest(op("block"), s.label, () => this.print(s.body));
         break;
       case "loop":
-        fn.nest(op("block"), s.label, () =>
-          fn.nest(op("loop"), s, () => {
-            this.print(s.body);
-            fn.branch(s);
-          }),
-        );
+        fn.nest(op("block"), s.label, () => this.#loop(s.label, s.body));
         break;
       case "break":
         fn.branch(s.label);
@@ -133,6 +136,23 @@ export class BodyPrinter {
       default:
         s satisfies never;
     }
+  }
+
+  /**
+   * V8 sinks constants and invariant work into the loop that uses them, unless every way out of the loop passes the
+   * use. So a test at the top moves to the bottom, with a copy of it ahead of the loop.
+   */
+  #loop(label: Label, body: Body): void {
+    const fn = this.#fn;
+    const position = body.findIndex((s) => s.kind !== "value" || "memory" in s.instruction);
+    const [head, exit] = [body.slice(0, position), body[position]];
+    const test = position <= MAX_TEST_VALUES && exit?.kind === "if" && breakOf(exit) === label ? exit : undefined;
+    if (test) this.print([...head, test]);
+    fn.nest(op("loop"), body, () => {
+      this.print(body.filter((s) => s !== test));
+      if (test) this.print(head);
+      fn.branch(body, test && op("i32.eqz", this.#scalar(test.condition)));
+    });
   }
 
   /**
