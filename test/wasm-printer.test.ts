@@ -152,6 +152,7 @@ describe.each(TYPES)("%s", (type) => {
         halves: [(_, x) => x.shuffle(low).shuffle(range(lanes), x.shuffle(high)), (x) => x],
         pack: [(b, x, y) => b.pack(picks.map((pick) => (pick < lanes ? x : y).lane(pick % lanes))), picked],
         splat: [(_, x) => x.lane(lanes - 1), (_x, _y, i) => xs[first(i) + lanes - 1]],
+        loadedSplat: [(b) => b.load(b.parameters[0], 5).cast(type), () => xs[5]],
         ramp: [(b) => b.ramp(type, lanes), (_x, _y, i) => (type === "bool" ? i % lanes > 0 : i % lanes)],
         anyLane: [
           (_, x, y) => x.eq(y).anyLane(),

@@ -46,6 +46,12 @@ export function load(fn: FunctionCode, form: Form, place: Place): Held {
   return hold(fn, form, (part) => access(lanes === 1 ? scalarName : vectorName, offset + 16 * part, bytes, [address]));
 }
 
+/** Loads a scalar into every lane of a register, which takes no arithmetic unit as a separate splat does. */
+export function loadEverywhere(fn: FunctionCode, type: ScalarType, place: Place): Code {
+  const width = bytesOf(type);
+  return fn.hold("v128", access(`v128.load${8 * width}_splat`, place.offset, width, [addressOf(place, width)]));
+}
+
 export function store(fn: FunctionCode, place: Place, { type, lanes, width, parts }: Held): void {
   const { offset } = place;
   if (isScattered(place)) {

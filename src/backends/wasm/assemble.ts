@@ -1,5 +1,5 @@
 // Writes functions out as a module, in binary for V8 or as text for people. The first function is exported as `run`.
-import { assignSlots, type Code, type FunctionCode, type WasmType } from "./code.js";
+import { assignSlots, type Code, FunctionCode, op, type WasmType } from "./code.js";
 import { MAX_PAGES } from "./layout.js";
 import { opcodeOf } from "./opcodes.js";
 
@@ -71,6 +71,19 @@ export function toBinary(functions: readonly FunctionCode[]): Uint8Array<ArrayBu
       section(10, functions.map(bodyOf)),
     ),
   );
+}
+
+let relaxed: boolean | undefined;
+
+/** Whether this V8 has relaxed SIMD, whose multiply-add is fused where the processor can. Node 20's doesn't. */
+export function hasRelaxedSimd(): boolean {
+  if (relaxed === undefined) {
+    const fn = new FunctionCode("probe");
+    const x = fn.parameter("v128");
+    fn.set(x, op("f32x4.relaxed_madd", x, x, x));
+    relaxed = WebAssembly.validate(toBinary([fn]));
+  }
+  return relaxed;
 }
 
 function immediateText({ name, immediate }: Code): string {

@@ -2,10 +2,18 @@
 import { bytesOf, signedOfBytes } from "../../core/dtype.js";
 import { DeviceError } from "../../core/errors.js";
 import { range } from "../../core/shape.js";
-import type { Body, Label, MathsOp, Memory, Statement, Variable } from "../../ir/kernel.js";
+import {
+  type Body,
+  type Label,
+  type MathsOp,
+  type Memory,
+  type Statement,
+  type Variable,
+  walk,
+} from "../../ir/kernel.js";
 import { isMathsOp } from "../../ir/maths/expand.js";
 import type { Value } from "../../ir/value.js";
-import { atomic, load, type Place, store } from "./accesses.js";
+import { atomic, load, loadEverywhere, type Place, store } from "./accesses.js";
 import { type Code, type FunctionCode, op, opWith, type Register } from "./code.js";
 import {
   anyLane,
@@ -14,6 +22,7 @@ import {
   formOf,
   type Held,
   hold,
+  laneOf,
   pack,
   partCountOf,
   registerTypeOf,
@@ -66,6 +75,8 @@ export class BodyPrinter {
   readonly #fn: FunctionCode;
   readonly #around: Surroundings;
   readonly #values = new Map<Value, Held>();
+  /** The scalars that get splatted and, for those that have been loaded, a register full of them. */
+  readonly #spread = new Map<Value, Code | undefined>();
   readonly variables = new Map<Variable, Registers>();
 
   constructor(fn: FunctionCode, around: Surroundings) {
@@ -74,6 +85,11 @@ export class BodyPrinter {
   }
 
   print(body: Body): void {
+    walk(body, (s) => s.kind === "value" && s.instruction.op === "splat" && this.#spread.set(s.args[0], undefined));
+    this.#body(body);
+  }
+
+  #body(body: Body): void {
     for (const statement of body) this.#statement(statement);
   }
 
@@ -117,13 +133,13 @@ export class BodyPrinter {
           break;
         }
         fn.nest(op("if", this.#scalar(s.condition)), s, () => {
-          this.print(s.whenTrue);
+          this.#body(s.whenTrue);
           if (s.whenFalse.length > 0) fn.add(op("else"));
-          this.print(s.whenFalse);
+          this.#body(s.whenFalse);
         });
         break;
       case "block":
-        fn.nest(op("block"), s.label, () => this.print(s.body));
+        fn.nest(op("block"), s.label, () => this.#body(s.body));
         break;
       case "loop":
         fn.nest(op("block"), s.label, () => this.#loop(s.label, s.body));
@@ -147,10 +163,10 @@ export class BodyPrinter {
     const position = body.findIndex((s) => s.kind !== "value" || "memory" in s.instruction);
     const [head, exit] = [body.slice(0, position), body[position]];
     const test = position <= MAX_TEST_VALUES && exit?.kind === "if" && breakOf(exit) === label ? exit : undefined;
-    if (test) this.print([...head, test]);
+    if (test) this.#body([...head, test]);
     fn.nest(op("loop"), body, () => {
-      this.print(body.filter((s) => s !== test));
-      if (test) this.print(head);
+      this.#body(body.filter((s) => s !== test));
+      if (test) this.#body(head);
       fn.branch(body, test && op("i32.eqz", this.#scalar(test.condition)));
     });
   }
@@ -187,8 +203,13 @@ export class BodyPrinter {
         const registers = this.#registers(instruction.variable, form.width);
         return hold(fn, registers, (part) => fn.snapshot(registerTypeOf(form), registers.parts[part]));
       }
-      case "load":
-        return load(fn, form, this.#place(instruction.memory, value.args[0]));
+      case "load": {
+        const place = this.#place(instruction.memory, value.args[0]);
+        if (!this.#spread.has(value)) return load(fn, form, place);
+        const everywhere = loadEverywhere(fn, type, place);
+        this.#spread.set(value, everywhere);
+        return hold(fn, form, () => laneOf({ ...form, lanes: 2, parts: [everywhere] }, 0));
+      }
       case "atomic": {
         const place = this.#place(instruction.memory, value.args[0]);
         return hold(fn, form, () => atomic(fn, instruction.update, type, place, scalars.slice(1)));
@@ -205,8 +226,10 @@ export class BodyPrinter {
         throw new DeviceError(
           `${instruction.callee.name} is OpenCL C, which the embedded device can't run. Use an OpenCL device.`,
         );
-      case "splat":
-        return splat(fn, form, scalars[0]);
+      case "splat": {
+        const everywhere = this.#spread.get(value.args[0]);
+        return everywhere ? repeated(form, everywhere, scalars[0]) : splat(fn, form, scalars[0]);
+      }
       case "pack": {
         if (value.args.some(({ known }) => known === undefined)) return pack(fn, form, scalars);
         const lanes = value.args.map(({ known = 0 }) => (type === "bool" ? -known : known));

@@ -40,6 +40,8 @@ export class FunctionCode {
   readonly results: WasmType[] = [];
   readonly instructions: Code[] = [];
   readonly #labels: unknown[] = [];
+  /** The vector constants of the loops being built, by their bytes. V8 would build them anew on every turn. */
+  #hoisted: Map<string, Code> | undefined;
 
   constructor(name: string) {
     this.name = name;
@@ -56,7 +58,19 @@ export class FunctionCode {
   }
 
   add(code: Code): void {
-    this.instructions.push(code);
+    this.instructions.push(this.#hoisted ? this.#hoist(code, this.#hoisted) : code);
+  }
+
+  #hoist(code: Code, hoisted: Map<string, Code>): Code {
+    if (code.name !== "v128.const") {
+      return code.operands.length === 0
+        ? code
+        : { ...code, operands: code.operands.map((x) => this.#hoist(x, hoisted)) };
+    }
+    const key = String(code.immediate);
+    const set = hoisted.get(key) ?? { name: "local.set", operands: [code], local: this.variable("v128", true).local };
+    hoisted.set(key, set);
+    return { name: "local.get", operands: [], local: set.local };
   }
 
   /** With no value, takes the one that a call left on the stack. */
@@ -78,11 +92,16 @@ export class FunctionCode {
 
   /** Opens a `block`, `loop` or `if`, which branches can name by `label`. */
   nest(opener: Code, label: unknown, body: () => void): void {
+    const [outer, start] = [this.#hoisted, this.instructions.length];
     this.add(opener);
+    // Constants stay inside an `if`, which may be there to spare the work.
+    if (opener.name !== "block") this.#hoisted = opener.name === "loop" ? (outer ?? new Map()) : undefined;
     this.#labels.push(label);
     body();
     this.#labels.pop();
     this.add(op("end"));
+    if (this.#hoisted && !outer) this.instructions.splice(start, 0, ...this.#hoisted.values());
+    this.#hoisted = outer;
   }
 
   branch(label: unknown, condition?: Code): void {

@@ -73,6 +73,7 @@ const VECTOR: readonly Run[] = [
   [0xf8, "", "i32x4.trunc_sat_f32x4_s i32x4.trunc_sat_f32x4_u f32x4.convert_i32x4_s f32x4.convert_i32x4_u"],
   [0xfc, "i32x4.trunc_sat_f64x2_", "s_zero u_zero"],
   [0xfe, "f64x2.convert_low_i32x4_", "s u"],
+  [0x105, "", "f32x4.relaxed_madd _ f64x2.relaxed_madd"],
 ];
 
 const ATOMIC: readonly Run[] = ["add", "sub", "and", "or", "xor", "xchg", "cmpxchg"].map((update, position) => [

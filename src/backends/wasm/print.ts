@@ -1,36 +1,20 @@
 // Turns a kernel into the functions of a module: the entry, one group's work, and the maths functions that it calls.
 import { bytesOf } from "../../core/dtype.js";
 import { Builder } from "../../ir/builder.js";
-import { type Kernel, type MathsOp, type Memory, type Parameter, type ScalarType, walk } from "../../ir/kernel.js";
-import { arityOf, buildMaths, expandMaths, isMathsOp } from "../../ir/maths/expand.js";
+import type { Kernel, MathsOp, Memory, Parameter, ScalarType } from "../../ir/kernel.js";
+import { arityOf, buildMaths } from "../../ir/maths/expand.js";
 import type { Value } from "../../ir/value.js";
 import { load } from "./accesses.js";
 import { BodyPrinter, registersFor, type Surroundings } from "./body.js";
 import { type Code, FunctionCode, i32, op, opWith } from "./code.js";
-import { type Form, formOf, type Held, partCountOf } from "./lanes.js";
+import { inlineMaths } from "./inline-maths.js";
+import { type Form, formOf, type Held } from "./lanes.js";
 import { ARGUMENT_BYTES, alignUp, GROUP_COUNTS } from "./layout.js";
 
 export interface PrintedKernel {
   readonly functions: readonly FunctionCode[];
   /** The local and private memory that each thread needs. */
   readonly scratchBytes: number;
-}
-
-/** Maths functions short enough that a call would cost a good part of their time. */
-const SHORT_MATHS = new Set<MathsOp>(["exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "tanh", "erf", "hypot"]);
-/** How many registers' worth of them one kernel may have inline. Past that, compiling costs more than calling. */
-const INLINE_PARTS = 48;
-
-function inlineShortMaths(kernel: Kernel): Kernel {
-  const chosen = new Set<Value>();
-  let parts = 0;
-  walk(kernel.body, (s) => {
-    if (s.kind !== "value" || s.lanes === 1 || !isMathsOp(s.instruction.op) || !SHORT_MATHS.has(s.instruction.op))
-      return;
-    chosen.add(s);
-    parts += partCountOf(formOf(s.type, s.lanes));
-  });
-  return parts > 0 && parts <= INLINE_PARTS ? expandMaths(kernel, (value) => chosen.has(value)) : kernel;
 }
 
 /** `run(job, scratch, y, z, x, endX)` runs a stretch of one row of groups. */
@@ -121,5 +105,5 @@ class ModulePrinter implements Surroundings {
 }
 
 export function printKernel(kernel: Kernel): PrintedKernel {
-  return new ModulePrinter(inlineShortMaths(kernel));
+  return new ModulePrinter(inlineMaths(kernel));
 }

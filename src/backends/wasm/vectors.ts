@@ -2,6 +2,7 @@
 import { bytesOf, isFloat, isSigned, isUnsigned } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import type { Primitive, ScalarType } from "../../ir/kernel.js";
+import { hasRelaxedSimd } from "./assemble.js";
 import { type Code, type FunctionCode, i32, op } from "./code.js";
 import {
   atWidth,
@@ -15,6 +16,7 @@ import {
   pack,
   shapeOf,
   shuffleWords,
+  splat,
   vectorConstant,
   widen,
 } from "./lanes.js";
@@ -72,6 +74,7 @@ function partOperation(primitive: Primitive, last: Held): PartOperation | undefi
   const name = instructionFor(shape, primitive, type);
   switch (primitive) {
     case "mad":
+      if (hasRelaxedSimd()) return instruction(`${shape}.relaxed_madd`);
       return (x, y, z) => op(`${shape}.add`, op(`${shape}.mul`, x, y), z);
     case "abs":
       if (isUnsigned(type)) return (x) => x;
@@ -117,9 +120,24 @@ export function commonWidth(args: readonly Held[]): number {
   return Math.min(...(bound.length > 0 ? bound : args).map((x) => x.width));
 }
 
+/** SIMD divides only floats, but a float with twice an integer's bytes gives its quotient exactly. */
+function divideIntegers(fn: FunctionCode, primitive: "div" | "rem", [x, y]: readonly Held[]): Held {
+  const float = x.width < 4 ? "float32" : "float64";
+  const quotient = cast(fn, operate(fn, "div", float, [cast(fn, x, float), cast(fn, y, float)]), x.type);
+  return primitive === "div" ? quotient : operate(fn, "sub", x.type, [x, operate(fn, "mul", x.type, [quotient, y])]);
+}
+
 export function operate(fn: FunctionCode, primitive: Primitive, type: ScalarType, args: readonly Held[]): Held {
   const last = args[args.length - 1];
   const form = { type, lanes: last.lanes, width: last.type === "bool" ? commonWidth(args) : last.width };
+  if (form.lanes > 1 && (primitive === "div" || primitive === "rem") && !isFloat(type) && form.width < 8) {
+    return divideIntegers(fn, primitive, args);
+  }
+  // A scalar must round as a lane does, and only vectors can be fused.
+  if (form.lanes === 1 && primitive === "mad" && hasRelaxedSimd()) {
+    const vectors = args.map(({ parts }) => splat(fn, { ...form, lanes: 2 }, parts[0]));
+    return hold(fn, form, () => laneOf(operate(fn, primitive, type, vectors), 0));
+  }
   const operation = form.lanes > 1 && partOperation(primitive, last);
   if (!operation) return laneByLane(fn, form, args, (operands) => scalarOperation(primitive, last.type, operands));
   const operands = args.map((x) => atWidth(fn, x, form.width));

@@ -5,6 +5,7 @@ declare namespace WebAssembly {
     readonly buffer: SharedArrayBuffer;
     grow(pages: number): number;
   }
+  function validate(binary: Uint8Array): boolean;
   class Module {
     constructor(binary: Uint8Array);
   }

@@ -21,8 +21,14 @@ import {
 function decompose(b: Builder, x: Value): { e: Value; f: Value } {
   const { mantissa, bias } = formatOf(x);
   const wholeNumbers = 2 ** mantissa;
-  const isNormal = x.ge(smallestNormal(x)).and(x.lt(Infinity));
-  const [normal, offset] = unless(b, isNormal.not(), [x, x.like(wholeNumbers + bias)], () => {
+  // One signed comparison does it, once the bits of the positive normal numbers have been moved to the very bottom.
+  const [first, last] = [constantBits(x, smallestNormal(x)), constantBits(x, Infinity) - 1n];
+  const toBottom = constantBits(x, -0) - first;
+  const isRare = x
+    .bitcast(isSingle(x) ? "int32" : "int64")
+    .add(toBottom)
+    .gt(last + toBottom);
+  const [normal, offset] = unless(b, isRare, [x, x.like(wholeNumbers + bias)], () => {
     const ofPositive = x.lt(Infinity).select(x.like(wholeNumbers + bias + mantissa), -Infinity);
     return [x.mul(wholeNumbers), x.gt(0).select(ofPositive, x.eq(0).select(x.like(Infinity), NaN))];
   });

@@ -22,18 +22,21 @@ export const isOdd = (x: Value): Value => isWhole(x).and(isWhole(x.mul(0.5)).not
 const isZeroOrInfinite = (size: Value): Value => size.eq(0).or(size.eq(Infinity));
 
 export function pow(b: Builder, x: Value, y: Value): Value {
-  const size = x.abs();
-  // Any base but 1 has overflowed or underflowed by this exponent, and products with it stay finite.
-  const saturating = 2 ** (formatOf(x).mantissa + 12);
-  const usual = expOfSum(timesSum(clamp(y, -saturating, saturating), preciseLog(b, size)));
   const isUsual = x.gt(0).and(x.lt(Infinity)).and(y.eq(y));
-  return unless(b, isUsual.not(), [usual], () => {
-    const extreme = size.eq(0).eq(y.lt(0)).select(x.like(Infinity), 0);
-    const magnitude = isZeroOrInfinite(size).and(y.eq(y)).select(extreme, usual);
+  // Any other case becomes a usual one, or 1 to the power of 0, times a factor.
+  const [base, exponent, factor] = unless(b, isUsual.not(), [x, y, x.like(1)], () => {
+    const size = x.abs();
+    const isOne = y.eq(0).or(x.eq(1));
+    const isExtreme = isZeroOrInfinite(size).and(y.eq(y));
+    const magnitude = isExtreme.select(size.eq(0).eq(y.lt(0)).select(x.like(Infinity), 0), 1);
     const isComplex = x.lt(0).and(x.gt(-Infinity)).and(isWhole(y).not());
     const signed = isOdd(y).select(timesSign(magnitude, x), isComplex.select(NaN, magnitude));
-    return [y.eq(0).or(x.eq(1)).select(1, signed)];
-  })[0];
+    const isSettled = isOne.or(isExtreme);
+    return [isSettled.select(1, size), isSettled.select(0, y), isOne.select(1, signed)];
+  });
+  // Any base but 1 has overflowed or underflowed by this exponent, and products with it stay finite.
+  const saturating = 2 ** (formatOf(x).mantissa + 12);
+  return expOfSum(timesSum(clamp(exponent, -saturating, saturating), preciseLog(b, base))).mul(factor);
 }
 
 /** One step of Halley's method, from a guess so short that its square is exact. */

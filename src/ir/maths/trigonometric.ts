@@ -1,7 +1,7 @@
 // The circular functions, which write their argument as n π/2 + r with |r| ≤ π/4, and their inverses.
 import type { Builder } from "../builder.js";
 import type { Value } from "../value.js";
-import { formatOf, isSingle, oddSeries, polynomial, roundProduct, timesSign, unless } from "./floats.js";
+import { bitsOf, formatOf, isSingle, oddSeries, polynomial, roundProduct, timesSign, unless } from "./floats.js";
 import { reduceHugeAngle } from "./huge-angles.js";
 
 /** r, and an integer whose low two bits are n. */
@@ -15,10 +15,12 @@ function reduceModestAngle(x: Value): Reduced {
 function reduceAngle(b: Builder, x: Value): Reduced {
   // Up to here, the products of n with the parts of π/2 are exact.
   const limit = 1.5 * 2 ** (isSingle(x) ? 13 : 27);
-  return unless(b, x.abs().gt(limit), reduceModestAngle(x), () => {
+  const [modest, skipped] = unless(b, x.abs().gt(limit), [x, bitsOf(x).like(0)], () => {
     const [r, quadrant] = reduceHugeAngle(x);
     return [x.isFinite().select(r, NaN), quadrant];
   });
+  const [r, quadrant] = reduceModestAngle(modest);
+  return [r, quadrant.add(skipped)];
 }
 
 /** The sine and the cosine, swapped in odd quadrants. The first of them has the sign that sin(r) or cos(r) has. */
