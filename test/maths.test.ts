@@ -1,6 +1,7 @@
 // The maths functions of the IR, run on the embedded device. scripts/accuracy.js is the thorough version.
 import { describe, expect, test } from "vitest";
 import { arityOf, BOUNDS, FORMATS, JAVASCRIPT, sampleArguments, seeded, ulpsOff } from "../scripts/ulps.js";
+import { openclBackends } from "../src/backends/opencl/provider.js";
 import { range } from "../src/core/shape.js";
 import { MATHS_OPS } from "../src/ir/kernel.js";
 import { expandMaths } from "../src/ir/maths/expand.js";
@@ -145,6 +146,17 @@ describe.each(["float32", "float64"])("%s", (type) => {
     const x = Host.from(range(2 ** 16), (i) => i / 2 ** 11 - 16);
     expect(applyMaths(op, type, 8, [x]).every((y) => Math.abs(y) <= 1)).toBe(true);
   });
+});
+
+const cpu = openclBackends().backends.find(({ facts }) => facts.traits.schedule === "cpu" && facts.traits.float64);
+
+test.runIf(cpu).each(["exp", "log", "sin", "pow"])("an OpenCL CPU runs the formula for %s within its bound", (op) => {
+  const inputs = sampleArguments(op, "float32", 8192, seeded(2));
+  const errors = applyMaths(op, "float32", 16, inputs, cpu).map((found, i) => {
+    const [x, y] = inputs.map((column) => column[i]);
+    return Math.abs(ulpsOff(op, "float32", x, found, JAVASCRIPT[op](x, y)));
+  });
+  expect(Math.max(...errors)).toBeLessThanOrEqual(BOUNDS[op]);
 });
 
 test("float64 powers of a base near 1 keep their digits", () => {

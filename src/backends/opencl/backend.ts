@@ -2,6 +2,7 @@
 import { DeviceError } from "../../core/errors.js";
 import type { Backend, DeviceFacts, Fence } from "../../device/backend.js";
 import type { Kernel, Triple } from "../../ir/kernel.js";
+import { expandMaths } from "../../ir/maths/expand.js";
 import { build, buildOffThread } from "./compiler.js";
 import { CL } from "./constants.js";
 import { create, type Handle } from "./driver.js";
@@ -75,7 +76,8 @@ export class OpenCLBackend implements Backend<DeviceBuffer, Executable> {
   }
 
   source(kernel: Kernel): string {
-    return printKernel(kernel, this.#hardware.dialect);
+    // On a CPU our own formulas beat the driver's functions, most of them severalfold.
+    return printKernel(this.facts.traits.schedule === "cpu" ? expandMaths(kernel) : kernel, this.#hardware.dialect);
   }
 
   compile(kernel: Kernel): Executable {

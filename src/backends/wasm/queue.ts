@@ -60,6 +60,8 @@ export class Queue {
   #chunks = 0;
   #scratch: Block | undefined;
   #scratchStride = 0;
+  /** The cost of the jobs queued since the queue was last found empty, and of all jobs that threads could share. */
+  #backlog = 0;
   #sharedCost = 0;
   /** How many workers could be kept busy beside the calling thread. */
   #helpers = 0;
@@ -145,10 +147,10 @@ export class Queue {
 
   /** Whether the queue has reached a point or failed. Someone who polls is not going to do the work. */
   poll(jobs: number): boolean {
-    const done = this.#failed || this.hasReached(jobs);
-    if (done) this.retire();
-    else if (!this.#leave()) this.#drain(this.#completed + 1);
-    return done;
+    if (!this.#isOver(jobs)) this.#leave();
+    const isOver = this.#isOver(jobs);
+    if (isOver) this.retire();
+    return isOver;
   }
 
   async wait(jobs: number): Promise<void> {
@@ -156,7 +158,7 @@ export class Queue {
     for (let seen = Atomics.load(this.#words, ended); !this.poll(jobs); seen = Atomics.load(this.#words, ended)) {
       let timer: NodeJS.Timeout | undefined;
       await new Promise((resolve) => {
-        timer = setTimeout(resolve, this.#workers.count > 0 ? WATCH_MS : 0);
+        timer = setTimeout(resolve, WATCH_MS);
         Promise.resolve(Atomics.waitAsync(this.#words, ended, seen, WATCH_MS).value).then(resolve);
       });
       clearTimeout(timer);
@@ -173,6 +175,10 @@ export class Queue {
   close(): void {
     this.#abandon("it was reset");
     this.#workers.stop();
+  }
+
+  #isOver(jobs: number): boolean {
+    return this.#failed || this.hasReached(jobs);
   }
 
   #jobAt(position: number): number {
@@ -197,6 +203,7 @@ export class Queue {
     const count = groups[0] * groups[1] * groups[2];
     const cost = Number.isNaN(estimate) ? WORKER_COST : estimate;
     const chunks = Math.max(1, Math.min(count, Math.ceil(cost / CHUNK_COST), MAX_CHUNKS_PER_THREAD * this.#threads));
+    this.#backlog = cost + (this.hasReached(this.submitted) ? 0 : this.#backlog);
     const [words, job] = [this.#words, this.#jobAt(this.submitted)];
     this.#describe(4 * job, executable, groups, args);
     this.#workers.share(executable.id, executable.module);
@@ -240,11 +247,14 @@ export class Queue {
     if (Atomics.exchange(this.#words, W.lastThread, lastThread) < lastThread) Atomics.notify(this.#words, W.lastThread);
   }
 
-  /** Leaves the work to the workers, and says whether there are any. */
-  #leave(): boolean {
-    this.#allow(this.#threads);
-    this.#workers.start(this.#helpers + 1);
-    return this.#workers.count > 0;
+  /** Leaves the work to the workers, unless waking one would take about as long, or the system allows none. */
+  #leave(): void {
+    if (this.#backlog > BLOCKING_COST) {
+      this.#allow(this.#threads);
+      this.#workers.start(this.#helpers + 1);
+      if (this.#workers.count > 0) return;
+    }
+    this.#drain(this.submitted);
   }
 
   #leaveSoon(): void {
@@ -252,7 +262,7 @@ export class Queue {
     this.#isLeaving = true;
     queueMicrotask(() => {
       this.#isLeaving = false;
-      if (!this.#failed && !this.hasReached(this.submitted)) this.#leave();
+      if (!this.#isOver(this.submitted)) this.#leave();
     });
   }
 

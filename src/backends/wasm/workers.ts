@@ -21,7 +21,7 @@ export class Workers {
   readonly #members = new Map<number, Member>();
   readonly #modules = new Map<number, WebAssembly.Module>();
   /** Whether the system has refused a thread, as a sandbox or a limit on processes does. */
-  refused = false;
+  #refused = false;
 
   /** `onDeath` is called when a worker ends that may have held a chunk. */
   constructor(memory: WebAssembly.Memory, words: Int32Array, onDeath: (reason: string) => void) {
@@ -36,12 +36,12 @@ export class Workers {
 
   /** Starts any of the first `count` that are missing. */
   start(count: number): void {
-    for (let thread = 1; thread <= count && !this.refused; thread++) {
+    for (let thread = 1; thread <= count && !this.#refused; thread++) {
       if (this.#members.has(thread)) continue;
       try {
         this.#members.set(thread, this.#spawn(thread));
       } catch {
-        this.refused = true;
+        this.#refused = true;
       }
     }
   }
@@ -90,7 +90,7 @@ export class Workers {
     worker.once("error", (error) => started && die(String(error)));
     worker.once("exit", (code) => {
       if (started) die(`a worker thread exited with code ${code}`);
-      else this.refused ||= !Atomics.load(this.#words, WORDS.stopped + thread);
+      else this.#refused ||= !Atomics.load(this.#words, WORDS.stopped + thread);
       this.#members.delete(thread);
       port.close();
     });

@@ -4,10 +4,11 @@ import type { Kernel, MathsOp } from "../kernel.js";
 import { Rewriter } from "../rewrite.js";
 import type { Value } from "../value.js";
 import { cosh, exp, exp2, expm1, sinh, tanh } from "./exponential.js";
+import { unless } from "./floats.js";
 import { acosh, asinh, atanh, log, log1p, log2, log10 } from "./logarithm.js";
 import { cbrt, fmod, hypot, pow } from "./powers.js";
 import { erf, erfc, lgamma, tgamma } from "./special.js";
-import { acos, asin, atan, atan2, cos, sin, tan } from "./trigonometric.js";
+import { acos, asin, atan, atan2, cos, isHugeAngle, OF_MODEST_ANGLE, sin, tan } from "./trigonometric.js";
 
 const STRAIGHT = { exp, exp2, expm1, sinh, cosh, tanh, asin, acos, atan, atan2, hypot, erfc };
 /** These need the builder, for loops or for the branches around rare arguments. */
@@ -24,13 +25,34 @@ export function buildMaths(b: Builder, op: MathsOp, [x, y]: readonly Value[]): V
   return isStraight(op) ? STRAIGHT[op](x, y) : BRANCHING[op](b, x, y);
 }
 
-/** Replaces the uses of maths functions that `which` picks, by default all of them, with their formulas. */
-export function expandMaths(kernel: Kernel, which: (use: Value) => boolean = () => true): Kernel {
-  class Expander extends Rewriter {
-    protected override value(old: Value, args: readonly Value[]): Value {
-      const { op } = old.instruction;
-      return isMathsOp(op) && which(old) ? buildMaths(this.b, op, args) : super.value(old, args);
-    }
+export interface Expansion {
+  /** Picks the uses to replace. By default, all are. */
+  readonly which?: (use: Value) => boolean;
+  /** Is called after each formula has been built. */
+  readonly after?: (b: Builder, result: Value) => void;
+}
+
+class Expander extends Rewriter {
+  readonly #expansion: Expansion;
+
+  constructor(kernel: Kernel, expansion: Expansion) {
+    super(kernel);
+    this.#expansion = expansion;
   }
-  return new Expander(kernel).run();
+
+  protected override value(old: Value, args: readonly Value[]): Value {
+    const { b } = this;
+    const { op } = old.instruction;
+    const { which, after } = this.#expansion;
+    if (!isMathsOp(op) || which?.(old) === false) return super.value(old, args);
+    const isCircular = op === "sin" || op === "cos" || op === "tan";
+    const result = isCircular ? OF_MODEST_ANGLE[op](args[0]) : buildMaths(b, op, args);
+    after?.(b, result);
+    return isCircular ? unless(b, isHugeAngle(args[0]), [result], () => [super.value(old, args)])[0] : result;
+  }
+}
+
+/** Replaces maths functions with their formulas. Huge angles still call the function, since theirs is long. */
+export function expandMaths(kernel: Kernel, expansion: Expansion = {}): Kernel {
+  return new Expander(kernel, expansion).run();
 }

@@ -6,7 +6,7 @@ import { expOfSum } from "./exponential.js";
 import { clamp, exactSum, formatOf, isSingle, leadingBits, polynomial, timesSign, timesSum, unless } from "./floats.js";
 import { log, preciseLog } from "./logarithm.js";
 import { isOdd, isWhole } from "./powers.js";
-import { sinOfModestAngle } from "./trigonometric.js";
+import { OF_MODEST_ANGLE } from "./trigonometric.js";
 
 /** For |x| ≤ 1. */
 const erfNearZero = (x: Value): Value => polynomial(x.mul(x), formatOf(x).erf).mad(x, x);
@@ -71,7 +71,7 @@ function stirlingTerms(x: Value): Value {
 /** Γ(x) Γ(-x), which is -π / (x sin πx). */
 function reflection(x: Value): Value {
   const nearest = x.rint();
-  const sine = sinOfModestAngle(x.sub(nearest).mul(Math.PI));
+  const sine = OF_MODEST_ANGLE.sin(x.sub(nearest).mul(Math.PI));
   return isOdd(nearest).select(x.like(Math.PI), -Math.PI).div(x.mul(sine));
 }
 

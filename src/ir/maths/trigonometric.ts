@@ -12,10 +12,11 @@ function reduceModestAngle(x: Value): Reduced {
   return [formatOf(x).halfPi.reduce((r, part) => whole.mad(-part, r), x), bits];
 }
 
+/** Whether the products of n with the parts of π/2 are no longer exact. */
+export const isHugeAngle = (x: Value): Value => x.abs().gt(1.5 * 2 ** (isSingle(x) ? 13 : 27));
+
 function reduceAngle(b: Builder, x: Value): Reduced {
-  // Up to here, the products of n with the parts of π/2 are exact.
-  const limit = 1.5 * 2 ** (isSingle(x) ? 13 : 27);
-  const [modest, skipped] = unless(b, x.abs().gt(limit), [x, bitsOf(x).like(0)], () => {
+  const [modest, skipped] = unless(b, isHugeAngle(x), [x, bitsOf(x).like(0)], () => {
     const [r, quadrant] = reduceHugeAngle(x);
     return [x.isFinite().select(r, NaN), quadrant];
   });
@@ -41,19 +42,23 @@ const signFromBit = (like: Value, bits: Value, bit: number): Value =>
 const sineOf = ([r, quadrant]: Reduced): Value =>
   timesSign(sineAndCosine([r, quadrant])[0], signFromBit(r, quadrant, 1));
 
-export const sinOfModestAngle = (x: Value): Value => sineOf(reduceModestAngle(x));
-export const sin = (b: Builder, x: Value): Value => sineOf(reduceAngle(b, x));
+const cosineOf = ([r, quadrant]: Reduced): Value => sineOf([r, quadrant.add(1)]);
 
-export function cos(b: Builder, x: Value): Value {
-  const [r, quadrant] = reduceAngle(b, x);
-  return sineOf([r, quadrant.add(1)]);
-}
-
-export function tan(b: Builder, x: Value): Value {
-  const [r, quadrant] = reduceAngle(b, x);
+function tangentOf([r, quadrant]: Reduced): Value {
   const [above, below] = sineAndCosine([r, quadrant]);
   return timesSign(above.div(below), signFromBit(r, quadrant, 0));
 }
+
+export const sin = (b: Builder, x: Value): Value => sineOf(reduceAngle(b, x));
+export const cos = (b: Builder, x: Value): Value => cosineOf(reduceAngle(b, x));
+export const tan = (b: Builder, x: Value): Value => tangentOf(reduceAngle(b, x));
+
+/** The same bits from a tenth of the code, for angles that are not huge. */
+export const OF_MODEST_ANGLE = {
+  sin: (x: Value): Value => sineOf(reduceModestAngle(x)),
+  cos: (x: Value): Value => cosineOf(reduceModestAngle(x)),
+  tan: (x: Value): Value => tangentOf(reduceModestAngle(x)),
+};
 
 /** asin(|x|) where that is small, and otherwise half of acos(|x|). */
 function foldedAsin(x: Value): { isSmall: Value; angle: Value } {
