@@ -126,6 +126,13 @@ describe("the estimate of a launch", () => {
     expect(cost(1e6) / cost(1e3)).toBeCloseTo(1000, -2);
   });
 
+  test("sees work that grows with the group, or with an outer counter", () => {
+    const b = new Builder("triangles");
+    const data = b.buffer("int32", "write");
+    b.for(0, b.groupId(), 1, (i) => b.for(0, i, 1, (j) => b.store(data, 0, j)));
+    expect(estimateCost(b.finish())([undefined], [2000, 1, 1])).toBeGreaterThan(500_000);
+  });
+
   test("is unknown where a loop's length is in memory", () => {
     const b = new Builder("unknown");
     const data = b.buffer("int32", "write");

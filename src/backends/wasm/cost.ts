@@ -1,6 +1,5 @@
 // Estimates, from a launch's arguments, how many instructions one group runs. That decides whether the launch is too
 // short to be worth another thread, or may be too long to run on the event loop's.
-import { bytesOf } from "../../core/dtype.js";
 import {
   type Body,
   type Kernel,
@@ -12,140 +11,177 @@ import {
 } from "../../ir/kernel.js";
 import { isMathsOp } from "../../ir/maths/expand.js";
 import type { Value } from "../../ir/value.js";
+import { formOf, partCountOf } from "./lanes.js";
 
 /** NaN stands for anything that can't be told before the launch. */
 export type Estimate = (args: readonly unknown[], groups: Triple) => number;
 
+type Formula = (x: number, y: number, z: number) => number;
+/** A place in the list of numbers that an estimate works out. */
+type Slot = number;
+
+const UNKNOWN: Slot = 0;
 const MATHS_INSTRUCTIONS = 30;
-/** Loop bounds are short formulas. Following deeper ones could take longer than the launch. */
-const MAX_DEPTH = 12;
+/** Loop bounds are short formulas. Deeper ones are not worth the time, or the stack. */
+const MAX_DEPTH = 32;
 
-const UNKNOWN: Estimate = () => Number.NaN;
-const fixed =
-  (value: number): Estimate =>
-  () =>
-    value;
+const sum: Formula = (x, y) => x + y;
+const difference: Formula = (x, y) => x - y;
+const product: Formula = (x, y) => x * y;
 
-const FORMULAS: Partial<Record<Primitive, (x: Estimate, y: Estimate, z: Estimate) => Estimate>> = {
-  plus: (x, y) => (args, groups) => x(args, groups) + y(args, groups),
-  minus: (x, y) => (args, groups) => x(args, groups) - y(args, groups),
-  times: (x, y) => (args, groups) => x(args, groups) * y(args, groups),
-  div: (x, y) => (args, groups) => Math.trunc(x(args, groups) / y(args, groups)),
-  rem: (x, y) => (args, groups) => x(args, groups) % y(args, groups),
-  shl: (x, y) => (args, groups) => x(args, groups) * 2 ** y(args, groups),
-  shr: (x, y) => (args, groups) => Math.floor(x(args, groups) / 2 ** y(args, groups)),
-  and: (x, y) => (args, groups) =>
-    ((mask, value) => (mask < 0 ? value - (value & ~mask) : Math.min(value, mask)))(y(args, groups), x(args, groups)),
-  min: (x, y) => (args, groups) => Math.min(x(args, groups), y(args, groups)),
-  max: (x, y) => (args, groups) => Math.max(x(args, groups), y(args, groups)),
-  // Either side may be the one that sets the pace.
-  select: (_, y, z) => (args, groups) => Math.max(y(args, groups), z(args, groups)),
+const FORMULAS: Partial<Record<Primitive, Formula>> = {
+  plus: sum,
+  add: sum,
+  minus: difference,
+  sub: difference,
+  times: product,
+  mul: product,
+  neg: (x) => -x,
+  div: (x, y) => Math.trunc(x / y),
+  rem: (x, y) => x % y,
+  shl: (x, y) => x * 2 ** y,
+  shr: (x, y) => Math.floor(x / 2 ** y),
+  // Written so as to keep a NaN, and the bits above 32.
+  and: (x, y) => (y < 0 ? x - (x & ~y) : Math.min(x, y, x & y)),
+  or: (x, y) => Math.max(x, y, x | y),
+  not: (x) => (x === 0 || x === 1 ? 1 - x : Number.NaN),
+  min: (x, y) => Math.min(x, y),
+  max: (x, y) => Math.max(x, y),
+  eq: (x, y) => 1 - Math.abs(Math.sign(x - y)),
+  ne: (x, y) => Math.abs(Math.sign(x - y)),
+  lt: (x, y) => Math.max(0, Math.sign(y - x)),
+  le: (x, y) => 1 - Math.max(0, Math.sign(x - y)),
+  select: (x, y, z) => (Number.isNaN(x) ? Math.max(y, z) : x ? y : z),
   cast: (x) => x,
 };
-Object.assign(FORMULAS, { add: FORMULAS.plus, sub: FORMULAS.minus, mul: FORMULAS.times });
 
 /** The parts of a loop that `Builder.for` made, or of one like it. */
 function countedLoop(body: Body): { counter: Variable; end: Value; step: Value } | undefined {
   const last = body.at(-1);
-  if (last?.kind !== "set" || last.value.instruction.op !== "plus") return undefined;
+  if (last?.kind !== "set" || FORMULAS[last.value.instruction.op as Primitive] !== sum) return undefined;
   const [index, step] = last.value.args;
-  if (index.instruction.op !== "get" || index.instruction.variable !== last.variable) return undefined;
-  const exit = body.find(
-    (s) =>
-      s.kind === "if" &&
-      s.whenTrue[0]?.kind === "break" &&
-      s.condition.instruction.op === "le" &&
-      s.condition.args[1] === index,
-  );
-  return exit?.kind === "if" ? { counter: last.variable, end: exit.condition.args[0], step } : undefined;
+  const isCounter = (value: Value): boolean =>
+    value.instruction.op === "get" && value.instruction.variable === last.variable;
+  const exit = body.find((s) => s.kind === "if" && s.whenTrue[0]?.kind === "break");
+  if (exit?.kind !== "if" || !isCounter(index)) return undefined;
+  const { instruction, args } = exit.condition.instruction.op === "not" ? exit.condition.args[0] : exit.condition;
+  const [end, tested] = exit.condition.instruction.op === "not" ? args.toReversed() : args;
+  return (instruction.op === "le" || instruction.op === "lt") && isCounter(tested)
+    ? { counter: last.variable, end, step }
+    : undefined;
 }
 
+/** Follows the middle group, and the middle turn of each loop, which suits triangular work too. */
 class Estimator {
   readonly #kernel: Kernel;
-  readonly #variables = new Map<Variable, () => Estimate>();
-  readonly #reads = new Map<Value, () => Estimate>();
+  readonly steps: Estimate[] = [() => Number.NaN];
+  readonly numbers: number[] = [];
+  readonly #slots = new Map<Value, Slot>();
+  /** Put off until a loop's bound needs them, since most never do. */
+  readonly #variables = new Map<Variable, (depth: number) => Slot>();
+  readonly #reads = new Map<Value, ((depth: number) => Slot) | undefined>();
 
   constructor(kernel: Kernel) {
     this.#kernel = kernel;
   }
 
-  /** The value in the first group. */
-  #valueOf(value: Value, depth = 0): Estimate {
+  #step(step: Estimate): Slot {
+    return this.steps.push(step) - 1;
+  }
+
+  #apply(formula: Formula, [x, y = x, z = x]: readonly Slot[]): Slot {
+    const { numbers } = this;
+    return this.#step(() => formula(numbers[x], numbers[y], numbers[z]));
+  }
+
+  #slotOf(value: Value, depth = 0): Slot {
+    const slot = this.#slots.get(value) ?? (depth > MAX_DEPTH ? UNKNOWN : this.#follow(value, depth + 1));
+    this.#slots.set(value, slot);
+    return slot;
+  }
+
+  #follow(value: Value, depth: number): Slot {
     const { instruction } = value;
-    if (depth > MAX_DEPTH) return UNKNOWN;
     switch (instruction.op) {
       case "const":
-        return fixed(Number(instruction.value));
+        return this.#step(() => Number(instruction.value));
       case "parameter": {
         const position = this.#kernel.parameters.indexOf(instruction.parameter);
-        return (args) => Number(args[position]);
+        return this.#step((args) => Number(args[position]));
       }
       case "groupCount":
-        return (_, groups) => groups[instruction.dimension];
+        return this.#step((_, groups) => groups[instruction.dimension]);
       case "groupId":
+        return this.#step((_, groups) => (groups[instruction.dimension] - 1) >> 1);
       case "localId":
-        return fixed(0);
+        return this.#step(() => 0);
       case "get":
-        return this.#reads.get(value)?.() ?? UNKNOWN;
+        return this.#reads.get(value)?.(depth) ?? UNKNOWN;
       default: {
         const formula = FORMULAS[instruction.op as Primitive];
-        if (formula === undefined) return UNKNOWN;
-        const [x, y, z] = value.args.map((arg) => this.#valueOf(arg, depth + 1));
-        return formula(x, y, z);
+        return formula
+          ? this.#apply(
+              formula,
+              value.args.map((arg) => this.#slotOf(arg, depth)),
+            )
+          : UNKNOWN;
       }
     }
   }
 
-  costOf(body: Body): Estimate {
+  /** Counts both sides of every branch. */
+  costOf(body: Body): Slot {
     let straight = 0;
-    const nested: Estimate[] = [];
+    const loops: Slot[] = [];
     const add = (s: Statement): void => {
-      straight++;
-      if (s.kind === "value") {
-        const { instruction } = s;
-        straight +=
-          Math.ceil((s.lanes * bytesOf(s.type)) / 16) * (isMathsOp(instruction.op) ? MATHS_INSTRUCTIONS : 1) - 1;
-        const held = instruction.op === "get" && this.#variables.get(instruction.variable);
-        if (held) this.#reads.set(s, held);
-      } else if (s.kind === "set") this.#variables.set(s.variable, () => this.#valueOf(s.value));
-      else if (s.kind === "if") for (const inner of [...s.whenTrue, ...s.whenFalse]) add(inner);
+      if (s.kind !== "value") straight++;
+      else {
+        straight += partCountOf(formOf(s.type, s.lanes)) * (isMathsOp(s.instruction.op) ? MATHS_INSTRUCTIONS : 1);
+        if (s.instruction.op === "get") this.#reads.set(s, this.#variables.get(s.instruction.variable));
+      }
+      if (s.kind === "set") this.#variables.set(s.variable, (depth) => this.#slotOf(s.value, depth));
+      else if (s.kind === "if") [...s.whenTrue, ...s.whenFalse].forEach(add);
       else if (s.kind === "block") s.body.forEach(add);
-      else if (s.kind === "loop") nested.push(this.#costOfLoop(s.body));
+      else if (s.kind === "loop") loops.push(this.#costOfLoop(s.body));
     };
     body.forEach(add);
-    return (args, groups) => {
-      let total = straight;
-      for (const cost of nested) total += cost(args, groups);
-      return total;
-    };
+    return loops.reduce(
+      (total, loop) => this.#apply(sum, [total, loop]),
+      this.#step(() => straight),
+    );
   }
 
-  #costOfLoop(body: Body): Estimate {
+  #costOfLoop(body: Body): Slot {
     const loop = countedLoop(body);
-    const start = loop && this.#variables.get(loop.counter)?.();
+    const start = loop && this.#variables.get(loop.counter)?.(0);
     // What a loop changes is unknown in it and after it.
     const forget = (): void => walk(body, (s) => s.kind === "set" && this.#variables.delete(s.variable));
     forget();
-    if (!loop || !start) return UNKNOWN;
-    const [end, step] = [this.#valueOf(loop.end), this.#valueOf(loop.step)];
-    const turns: Estimate = (args, groups) =>
-      Math.max(0, Math.ceil((end(args, groups) - start(args, groups)) / step(args, groups)));
-    const after = (share: number) => (): Estimate => (args, groups) =>
-      start(args, groups) + Math.floor(share * turns(args, groups)) * step(args, groups);
-    // The middle turn stands for all, which suits triangular loops too.
-    this.#variables.set(loop.counter, after(0.49));
+    if (!loop || start === undefined) return UNKNOWN;
+    const stride = this.#slotOf(loop.step);
+    const turns = this.#apply(
+      (from, to, by) => Math.max(0, Math.ceil((to - from) / by)),
+      [start, this.#slotOf(loop.end), stride],
+    );
+    this.#variables.set(loop.counter, () =>
+      this.#apply((from, count, by) => from + Math.floor(count / 2) * by, [start, turns, stride]),
+    );
     const turn = this.costOf(body);
     forget();
-    this.#variables.set(loop.counter, after(1));
-    return (args, groups) => {
-      const count = turns(args, groups);
-      return count === 0 ? 0 : count * turn(args, groups);
-    };
+    this.#variables.set(loop.counter, () =>
+      this.#apply((from, count, by) => from + count * by, [start, turns, stride]),
+    );
+    return this.#apply((count, each) => (count === 0 ? 0 : count * each), [turns, turn]);
   }
 }
 
 export function estimateCost(kernel: Kernel): Estimate {
   const items = kernel.groupSize[0] * kernel.groupSize[1] * kernel.groupSize[2];
-  const item = new Estimator(kernel).costOf(kernel.body);
-  return (args, groups) => items * item(args, groups);
+  const estimator = new Estimator(kernel);
+  const item = estimator.costOf(kernel.body);
+  const { steps, numbers } = estimator;
+  return (args, groups) => {
+    for (let slot = 0; slot < steps.length; slot++) numbers[slot] = steps[slot](args, groups);
+    return items * numbers[item];
+  };
 }
