@@ -32,6 +32,7 @@ import {
   vectorConstant,
 } from "./lanes.js";
 import { HEAP_START } from "./layout.js";
+import { asWhileLoop, breakOf, type WhileLoop } from "./loops.js";
 import { scalarConstant } from "./scalars.js";
 import { bitcast, cast, commonWidth, operate } from "./vectors.js";
 
@@ -64,12 +65,7 @@ function constant(form: Form, value: number | bigint): Held {
 }
 
 /** The longest loop test that is worth printing three times. */
-const MAX_TEST_VALUES = 16;
-
-/** Where an `if` goes that does nothing but break. */
-function breakOf({ whenTrue: [first], whenFalse }: Statement & { kind: "if" }): Label | undefined {
-  return first?.kind === "break" && whenFalse.length === 0 ? first.label : undefined;
-}
+const MAX_TEST_VALUES = 64;
 
 export class BodyPrinter {
   readonly #fn: FunctionCode;
@@ -128,8 +124,8 @@ export class BodyPrinter {
         store(fn, this.#place(s.memory, s.index), this.#held(s.value));
         break;
       case "if":
-        if (breakOf(s)) {
-          fn.branch(breakOf(s), this.#scalar(s.condition));
+        if (breakOf(s.whenTrue) && s.whenFalse.length === 0) {
+          fn.branch(breakOf(s.whenTrue), this.#scalar(s.condition));
           break;
         }
         fn.nest(op("if", this.#scalar(s.condition)), s, () => {
@@ -160,14 +156,19 @@ export class BodyPrinter {
    */
   #loop(label: Label, body: Body): void {
     const fn = this.#fn;
-    const position = body.findIndex((s) => s.kind !== "value" || "memory" in s.instruction);
-    const [head, exit] = [body.slice(0, position), body[position]];
-    const test = position <= MAX_TEST_VALUES && exit?.kind === "if" && breakOf(exit) === label ? exit : undefined;
-    if (test) this.#body([...head, test]);
+    const loop = asWhileLoop(label, body);
+    const test = ({ head, condition, goesOnIf }: WhileLoop, target: unknown, goesOn: boolean): void => {
+      this.#body(head);
+      fn.branch(target, goesOn === goesOnIf ? this.#scalar(condition) : op("i32.eqz", this.#scalar(condition)));
+    };
+    const rotates = loop && loop.head.length <= MAX_TEST_VALUES && !loop.head.some((s) => "memory" in s.instruction);
+    if (rotates) test(loop, label, false);
     fn.nest(op("loop"), body, () => {
-      this.#body(body.filter((s) => s !== test));
-      if (test) this.#body(head);
-      fn.branch(body, test && op("i32.eqz", this.#scalar(test.condition)));
+      if (rotates) this.#body(loop.head);
+      else if (loop) test(loop, label, false);
+      this.#body(loop?.rest ?? body);
+      if (rotates) test(loop, body, true);
+      else fn.branch(body);
     });
   }
 

@@ -3,6 +3,7 @@
 import {
   type Body,
   type Kernel,
+  type Label,
   type Primitive,
   type Statement,
   type Triple,
@@ -12,6 +13,7 @@ import {
 import { isMathsOp } from "../../ir/maths/expand.js";
 import type { Value } from "../../ir/value.js";
 import { formOf, partCountOf } from "./lanes.js";
+import { asWhileLoop } from "./loops.js";
 
 /** NaN stands for anything that can't be told before the launch. */
 export type Estimate = (args: readonly unknown[], groups: Triple) => number;
@@ -55,20 +57,40 @@ const FORMULAS: Partial<Record<Primitive, Formula>> = {
   cast: (x) => x,
 };
 
-/** The parts of a loop that `Builder.for` made, or of one like it. */
-function countedLoop(body: Body): { counter: Variable; end: Value; step: Value } | undefined {
-  const last = body.at(-1);
-  if (last?.kind !== "set" || FORMULAS[last.value.instruction.op as Primitive] !== sum) return undefined;
+interface CountedLoop {
+  readonly counter: Variable;
+  readonly step: Value;
+  readonly end: Value;
+  /** 1 if the counter may equal the end, and else 0. */
+  readonly inclusive: number;
+}
+
+const variableOf = ({ instruction }: Value): Variable | undefined =>
+  instruction.op === "get" ? instruction.variable : undefined;
+
+/** An upper bound that `counter` keeps for as long as `condition` has the value `holds`. */
+function boundOf(
+  counter: Variable,
+  condition: Value,
+  holds: boolean,
+): Pick<CountedLoop, "end" | "inclusive"> | undefined {
+  const { op } = condition.instruction;
+  const [x, y] = condition.args;
+  if (op === "not") return boundOf(counter, x, !holds);
+  if (op === (holds ? "and" : "or")) return boundOf(counter, x, holds) ?? boundOf(counter, y, holds);
+  const [lower, end] = holds ? [x, y] : [y, x];
+  if ((op !== "lt" && op !== "le") || variableOf(lower) !== counter) return undefined;
+  return { end, inclusive: Number((op === "le") === holds) };
+}
+
+function asCountedLoop(label: Label, body: Body): CountedLoop | undefined {
+  const loop = asWhileLoop(label, body);
+  let last = loop?.rest.at(-1);
+  while (last?.kind === "block") last = last.body.at(-1);
+  if (!loop || last?.kind !== "set" || FORMULAS[last.value.instruction.op as Primitive] !== sum) return undefined;
   const [index, step] = last.value.args;
-  const isCounter = (value: Value): boolean =>
-    value.instruction.op === "get" && value.instruction.variable === last.variable;
-  const exit = body.find((s) => s.kind === "if" && s.whenTrue[0]?.kind === "break");
-  if (exit?.kind !== "if" || !isCounter(index)) return undefined;
-  const { instruction, args } = exit.condition.instruction.op === "not" ? exit.condition.args[0] : exit.condition;
-  const [end, tested] = exit.condition.instruction.op === "not" ? args.toReversed() : args;
-  return (instruction.op === "le" || instruction.op === "lt") && isCounter(tested)
-    ? { counter: last.variable, end, step }
-    : undefined;
+  const bound = variableOf(index) === last.variable && boundOf(last.variable, loop.condition, loop.goesOnIf);
+  return bound ? { counter: last.variable, step, ...bound } : undefined;
 }
 
 /** Follows the middle group, and the middle turn of each loop, which suits triangular work too. */
@@ -142,7 +164,7 @@ class Estimator {
       if (s.kind === "set") this.#variables.set(s.variable, (depth) => this.#slotOf(s.value, depth));
       else if (s.kind === "if") [...s.whenTrue, ...s.whenFalse].forEach(add);
       else if (s.kind === "block") s.body.forEach(add);
-      else if (s.kind === "loop") loops.push(this.#costOfLoop(s.body));
+      else if (s.kind === "loop") loops.push(this.#costOfLoop(s.label, s.body));
     };
     body.forEach(add);
     return loops.reduce(
@@ -151,8 +173,12 @@ class Estimator {
     );
   }
 
-  #costOfLoop(body: Body): Slot {
-    const loop = countedLoop(body);
+  #costOfLoop(label: Label, body: Body): Slot {
+    const [first, ...rest] = body;
+    // A loop that opens with another shares a range with it, and does what the other leaves: a tail after vectors.
+    if (first?.kind === "loop")
+      return this.#apply(sum, [this.#costOfLoop(first.label, first.body), this.#costOfLoop(label, rest)]);
+    const loop = asCountedLoop(label, body);
     const start = loop && this.#variables.get(loop.counter)?.(0);
     // What a loop changes is unknown in it and after it.
     const forget = (): void => walk(body, (s) => s.kind === "set" && this.#variables.delete(s.variable));
@@ -160,7 +186,7 @@ class Estimator {
     if (!loop || start === undefined) return UNKNOWN;
     const stride = this.#slotOf(loop.step);
     const turns = this.#apply(
-      (from, to, by) => Math.max(0, Math.ceil((to - from) / by)),
+      (from, to, by) => Math.max(0, Math.ceil((to + loop.inclusive - from) / by)),
       [start, this.#slotOf(loop.end), stride],
     );
     this.#variables.set(loop.counter, () =>
