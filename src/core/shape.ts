@@ -78,3 +78,13 @@ export function checkAxes(operation: string, given: number | readonly number[] |
   if (new Set(axes).size < axes.length) throw new ShapeError(`${operation}: ${showShape(axes)} repeats an axis.`);
   return axes;
 }
+
+/** A shape for `size` elements, in which one length may be given as -1. */
+export function resolveShape(operation: string, given: number | Shape, size: number): Shape {
+  const lengths = typeof given === "number" ? [given] : given;
+  const open = Array.isArray(lengths) ? lengths.indexOf(-1) : -1;
+  const known = checkShape(operation, open < 0 ? lengths : lengths.with(open, 1));
+  const shape = open < 0 ? known : known.with(open, size / sizeOf(known));
+  if (sizeOf(shape) === size && shape.every(Number.isInteger)) return shape;
+  throw new ShapeError(`${operation}: ${size} elements don't make the shape ${showShape(lengths)}.`);
+}

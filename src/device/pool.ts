@@ -46,6 +46,10 @@ export class Pool {
     this.#backend = backend;
   }
 
+  get inUse(): boolean {
+    return this.#leases.length > 0;
+  }
+
   /** With an `owner`, the lease also ends when that object is collected. */
   acquire(bytes: number, owner?: object): Lease {
     const bin = binOf(bytes);

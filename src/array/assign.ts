@@ -1,0 +1,161 @@
+// `set`: gives one array a new value, and leaves every other array as it was.
+import { bytesOf, type DType } from "../core/dtype.js";
+import { ShapeError } from "../core/errors.js";
+import { type Shape, sameShape, showShape, sizeOf } from "../core/shape.js";
+import { isDeviceFailure } from "../device/fallback.js";
+import type { Storage } from "../device/storage.js";
+import { Node, type Numbers } from "../graph/node.js";
+import type { Region } from "../graph/region.js";
+import { scatterRule } from "../graph/scatter.js";
+import { realize, realizeWithoutFallback } from "../schedule/realize.js";
+import type { Operand } from "./elementwise.js";
+import { get } from "./indexing.js";
+import { filled, positions } from "./make.js";
+import { addMethods, describeValue, type Method, NDArray, nodeOf } from "./ndarray.js";
+import { fromNested, type Nested } from "./nested.js";
+import { astype, where } from "./operators.js";
+import { record, recordReshape, storageOf } from "./record.js";
+import { broadcastsTo, broadcastTo, reshape } from "./reshape.js";
+import { isScalar, numbersOf, type Scalar } from "./scalar.js";
+import { type IndexItem, isWhole, regionOf, select } from "./selection.js";
+import { upload } from "./upload.js";
+
+/** A region of up to this share of the array is written in place. */
+const SMALL_SHARE = 1 / 4;
+/** A few small writes to a pending array, such as a stencil's borders, are fused. More are made in place. */
+const MAX_FUSED_WRITES = 8;
+/** An old value is rebuilt through every later patch, so after this many the array is copied instead. */
+const MAX_PATCHES = 1024;
+
+/** The share of each buffer that has been saved in patches. */
+const patched = new WeakMap<Storage, number>();
+
+type Value = NDArray | Scalar;
+
+/** The value in the array's dtype, with no more axes than the selection. */
+function conform(value: Value, shape: Shape, dtype: DType): Value {
+  if (!(value instanceof NDArray)) return value;
+  const own = value.node.shape;
+  const extra = Math.max(0, own.length - shape.length);
+  if (sizeOf(own.slice(0, extra)) !== 1 || !broadcastsTo(own.slice(extra), shape)) {
+    throw new ShapeError(
+      `set: a value of shape ${showShape(own)} doesn't broadcast to the selection's ${showShape(shape)}.`,
+    );
+  }
+  const trimmed = extra > 0 ? reshape(value, own.slice(extra)) : value;
+  return trimmed.dtype === dtype ? trimmed : astype(trimmed, dtype);
+}
+
+function spread(value: Value, shape: Shape, { dtype, placement }: Node): NDArray {
+  if (!(value instanceof NDArray)) return filled("set", shape, value, dtype, placement);
+  return sameShape(value.node.shape, shape) ? value : broadcastTo(value, shape);
+}
+
+function pendingWrites(latest: Node): number {
+  let count = 0;
+  for (let node = latest; node.rule?.name === "set" && count < MAX_FUSED_WRITES; node = node.inputs[0]) count++;
+  return count;
+}
+
+/**
+ * Writes into the array's own buffer. Whoever else holds the old value needn't be known: that node becomes the new one
+ * with the saved patch laid over it. Gives false, having changed nothing, if it can't be done.
+ */
+function writeInPlace(a: NDArray, region: Region, value: Value, numbers: Numbers): boolean {
+  const old = a.node;
+  const source = value instanceof NDArray ? storageOf(value) : undefined;
+  const { storage, dtype, placement } = old;
+  if (!storage || storage.shared || storage === source || source?.faults.length) return false;
+  const saves = old.holders > 1;
+  const share =
+    (patched.get(storage) ?? 0) + Math.max((sizeOf(region.shape) * bytesOf(dtype)) / storage.bytes, 1 / MAX_PATCHES);
+  if (saves && share > 1) return false;
+
+  const inputs = value instanceof NDArray ? [old, value.node] : [old];
+  const rule = region.overwriteRule(dtype, inputs[1]?.shape, saves);
+  const patch = new Node(saves ? region.shape : [0], dtype, placement).define(rule, inputs, numbers).retain();
+  try {
+    storage.willChange();
+    realizeWithoutFallback(patch);
+    if (saves) {
+      patched.set(storage, share);
+      const next = new Node(old.shape, dtype, placement).settle(storage);
+      old.define(region.writeRule(region.shape), [next, patch], region.offsets);
+      a.node = next;
+    }
+    return true;
+  } catch (error) {
+    if (isDeviceFailure(error)) return false;
+    throw error;
+  } finally {
+    patch.release();
+  }
+}
+
+function setRegion(a: NDArray, region: Region, value: Value): void {
+  const { node, dtype } = a;
+  const numbers = value instanceof NDArray ? region.offsets : [...region.offsets, ...numbersOf("set", value, dtype)];
+  const small = sizeOf(region.shape) <= SMALL_SHARE * node.size;
+  if (small && pendingWrites(node) >= MAX_FUSED_WRITES) realize([node]);
+  if (small && node.storage && writeInPlace(a, region, value, numbers)) return;
+  const rule = value instanceof NDArray ? region.writeRule(value.node.shape) : region.fillRule(dtype);
+  become(a, record(rule, value instanceof NDArray ? [node, value.node] : [node], node.shape, dtype, numbers));
+}
+
+function become(a: NDArray, result: NDArray): void {
+  a.node = result.node;
+  result.forget();
+}
+
+/** Whether the index is one bool array over the leading axes. */
+function isMask(items: readonly IndexItem[], shape: Shape): items is [NDArray] {
+  const [mask] = items;
+  return (
+    items.length === 1 &&
+    mask instanceof NDArray &&
+    mask.dtype === "bool" &&
+    sameShape(mask.shape, shape.slice(0, mask.ndim))
+  );
+}
+
+/**
+ * Changes the selected elements, as NumPy's `a[...] = value` does. No other array changes, not even one that was taken
+ * from this one and is still to be computed. If an index array repeats a position, the last value wins.
+ *
+ * @example a.set([":", 2], 5); a.set([a.lt(0)], 0)
+ */
+export function set(a: NDArray, items: readonly IndexItem[], given: Operand | Nested<Scalar> | ArrayBufferView): void {
+  const node = nodeOf("set", a);
+  const { shape, dtype, placement } = node;
+  if (!Array.isArray(items))
+    throw new TypeError(`set: the index is a list, as in set([0, "1:"], 5); got ${describeValue(items)}.`);
+  const value = given instanceof NDArray || isScalar(given) ? given : upload(fromNested(given, dtype), placement);
+
+  if (isMask(items, shape) && (!(value instanceof NDArray) || value.ndim <= shape.length - items[0].ndim)) {
+    const [mask] = items;
+    const rest = shape.slice(mask.ndim);
+    const chosen = spread(conform(value, rest, dtype), rest, node);
+    become(
+      a,
+      recordReshape(where(reshape(mask, [...mask.shape, ...rest.map(() => 1)]), chosen, a).node, shape, placement),
+    );
+    return;
+  }
+  const selection = select(shape, items);
+  if (selection.picks.length > 0) {
+    const targets = get(positions(shape, placement), ...items).node;
+    const values = spread(conform(value, targets.shape, dtype), targets.shape, node);
+    if (targets.size > 0) become(a, record(scatterRule, [node, targets, values.node], shape, dtype));
+    return;
+  }
+  const fitted = conform(value, selection.shape, dtype);
+  if (isWhole(shape, selection)) become(a, recordReshape(spread(fitted, selection.shape, node).node, shape, placement));
+  else if (!selection.shape.includes(0)) setRegion(a, regionOf(node, selection), fitted);
+}
+
+declare module "./ndarray.js" {
+  interface NDArray<D> {
+    set: Method<typeof set>;
+  }
+}
+addMethods({ set });

@@ -1,0 +1,179 @@
+// Starting the work, and getting results back to the host.
+import {
+  asBytes,
+  DTYPES,
+  type DType,
+  dtypeOfTypedArray,
+  type HostArray,
+  hostArrayOf,
+  partCount,
+  partOf,
+  type TypedArray,
+} from "../core/dtype.js";
+import { DTypeError, ShapeError } from "../core/errors.js";
+import { checkOptions } from "../core/options.js";
+import { showShape } from "../core/shape.js";
+import { DeviceEvent, type Span } from "../device/event.js";
+import { joinFaults, throwFaults, throwFaultsSync } from "../device/faults.js";
+import { NO_FAULTS, type Storage } from "../device/storage.js";
+import type { Node } from "../graph/node.js";
+import { precompile, realize } from "../schedule/realize.js";
+import { addMethods, describeValue, NDArray, nodeOf } from "./ndarray.js";
+import { elementAt, type Nested, toNested } from "./nested.js";
+import type { Complex } from "./scalar.js";
+
+/** An array, or a tuple or record of them. */
+export type Arrays = NDArray | readonly NDArray[] | { readonly [name: string]: NDArray };
+
+/** The same structure with host arrays. */
+export type Gathered<T> = T extends NDArray<infer D> ? HostArray<D> : { -readonly [K in keyof T]: Gathered<T[K]> };
+type Gatherable<T> = NDArray | { readonly [K in keyof T]: NDArray };
+
+export interface GatherOptions {
+  /** For a single array: a typed array of its type and size to fill, which saves allocating one. */
+  into?: TypedArray;
+}
+
+/** What `item` and `toArray` give for an element of `D`. */
+export type ElementOf<D extends DType, Big extends boolean = false> = D extends "bool"
+  ? boolean
+  : D extends `complex${string}`
+    ? Complex
+    : D extends `float${string}`
+      ? number
+      : Big extends true
+        ? bigint
+        : number;
+
+/** The nodes of an array, or of a tuple or record of arrays. */
+export function nodesIn(operation: string, arrays: unknown): Node[] {
+  const isCollection =
+    typeof arrays === "object" &&
+    arrays !== null &&
+    !(arrays instanceof NDArray || ArrayBuffer.isView(arrays) || arrays instanceof Promise);
+  return isCollection ? Object.values(arrays).map((a) => nodeOf(operation, a)) : [nodeOf(operation, arrays)];
+}
+
+/** Starts computing the arrays, in shared kernels where it can, and gives the event for that work. */
+export function submit(...arrays: Arrays[]): DeviceEvent {
+  const nodes = arrays.flatMap((each) => nodesIn("submit", each));
+  const spans: Span[] = [];
+  const earlier = nodes.filter(({ storage }) => storage !== undefined);
+  realize(nodes, spans);
+  let faults = NO_FAULTS;
+  for (const node of nodes) {
+    const storage = node.storage as Storage;
+    faults = joinFaults(faults, storage.faults);
+    // What needed no launch now may still be on its way.
+    if (storage.buffer && (spans.length === 0 || earlier.includes(node)))
+      spans.push({ first: undefined, last: storage.device.backend.fence() });
+  }
+  return new DeviceEvent(spans, faults);
+}
+
+function hostFor({ shape, dtype, size }: Node, into: TypedArray | undefined): HostArray {
+  if (into !== undefined) {
+    if (dtypeOfTypedArray(into) !== (dtype === "bool" ? "uint8" : partOf(dtype))) {
+      throw new DTypeError(`gather: ${dtype} goes into a ${DTYPES[dtype].Host.name}, not into ${describeValue(into)}.`);
+    }
+    const length = size * partCount(dtype);
+    if (into.length !== length)
+      throw new ShapeError(`gather: into has ${into.length} elements, and ${showShape(shape)} needs ${length}.`);
+  }
+  return { data: into ?? hostArrayOf(dtype, size), shape: [...shape], dtype };
+}
+
+/** Checks a request, and gives the host arrays to fill, both as a list and in the structure that was asked for. */
+function prepare(
+  operation: string,
+  arrays: unknown,
+  options: GatherOptions,
+): { nodes: Node[]; hosts: HostArray[]; result: unknown } {
+  checkOptions(operation, options, ["into"]);
+  const nodes = nodesIn(operation, arrays);
+  const single = arrays instanceof NDArray;
+  if (!single && options.into) throw new TypeError(`${operation}: into is for a single array.`);
+  const hosts = nodes.map((node) => hostFor(node, options.into));
+  const named = (): unknown => Object.fromEntries(Object.keys(arrays as object).map((name, k) => [name, hosts[k]]));
+  return { nodes, hosts, result: single ? hosts[0] : Array.isArray(arrays) ? hosts : named() };
+}
+
+/** Computes an array, or a tuple or record of them, and copies it to the host. The event loop stays free. */
+export async function gather<const T extends Gatherable<T>>(
+  arrays: T,
+  options: GatherOptions = {},
+): Promise<Gathered<T>> {
+  const { nodes, hosts, result } = prepare("gather", arrays, options);
+  for (const node of nodes) node.retain();
+  let storages: Storage[];
+  try {
+    const building = precompile(nodes);
+    if (building) await building;
+    realize(nodes);
+    storages = nodes.map((node) => (node.storage as Storage).retain());
+  } finally {
+    for (const node of nodes) node.release();
+  }
+  try {
+    const faults = storages.reduce((all, storage) => joinFaults(all, storage.faults), NO_FAULTS);
+    // Faults come first, so that `into` is left alone if there is one.
+    if (faults.length > 0) await throwFaults(faults);
+    await Promise.all(storages.map((storage, k) => storage.read(asBytes(hosts[k].data))));
+  } finally {
+    for (const storage of storages) storage.release();
+  }
+  return result as Gathered<T>;
+}
+
+/** `gather`, blocking the thread. */
+export function gatherSync<const T extends Gatherable<T>>(arrays: T, options: GatherOptions = {}): Gathered<T> {
+  const { nodes, hosts, result } = prepare("gatherSync", arrays, options);
+  realize(nodes);
+  for (let k = 0; k < nodes.length; k++) {
+    const storage = nodes[k].storage as Storage;
+    throwFaultsSync(storage.faults);
+    storage.readSync(asBytes(hosts[k].data));
+  }
+  return result as Gathered<T>;
+}
+
+export interface ReadOptions<Big extends boolean> {
+  /** Gives integers as bigints, which 64-bit ones past 2^53 need. */
+  bigint?: Big;
+}
+
+/** The one element of an array. It blocks. */
+export function item<D extends DType, Big extends boolean = false>(
+  a: NDArray<D>,
+  options: ReadOptions<Big> = {},
+): ElementOf<D, Big> {
+  checkOptions("item", options, ["bigint"]);
+  const { size, shape } = nodeOf("item", a);
+  if (size !== 1)
+    throw new ShapeError(`item: an array of shape ${showShape(shape)} is not one element. Use get or toArray.`);
+  return elementAt(gatherSync<NDArray>(a), 0, options.bigint === true) as ElementOf<D, Big>;
+}
+
+/** The elements as nested JavaScript arrays. It blocks. */
+export function toArray<D extends DType, Big extends boolean = false>(
+  a: NDArray<D>,
+  options: ReadOptions<Big> = {},
+): Nested<ElementOf<D, Big>> {
+  checkOptions("toArray", options, ["bigint"]);
+  nodeOf("toArray", a);
+  return toNested(gatherSync<NDArray>(a), options.bigint === true) as Nested<ElementOf<D, Big>>;
+}
+
+declare module "./ndarray.js" {
+  interface NDArray<D> {
+    item<E extends DType, Big extends boolean = false>(this: NDArray<E>, options?: ReadOptions<Big>): ElementOf<E, Big>;
+    toArray<E extends DType, Big extends boolean = false>(
+      this: NDArray<E>,
+      options?: ReadOptions<Big>,
+    ): Nested<ElementOf<E, Big>>;
+    gather(options?: GatherOptions): Promise<HostArray<D>>;
+    gatherSync(options?: GatherOptions): HostArray<D>;
+    submit(...others: Arrays[]): DeviceEvent;
+  }
+}
+addMethods({ item, toArray, gather, gatherSync, submit, toJSON: (a: NDArray) => toArray(a) });

@@ -1,0 +1,194 @@
+// Reductions along axes.
+import { type DType, isComplex, isInexact, isUnsigned, partOf } from "../core/dtype.js";
+import type { PartOf, QuotientOf, SumOf } from "../core/dtype-types.js";
+import { ShapeError } from "../core/errors.js";
+import { checkOptions } from "../core/options.js";
+import { checkAxes, type Shape, showShape, sizeOf } from "../core/shape.js";
+import { type Rule, ruleFor } from "../graph/rule.js";
+import { unflatten } from "../graph/symbolic.js";
+import type { ScalarType } from "../ir/kernel.js";
+import { arithmetic, extreme, extremePosition, logical, nonZeroPosition, type Reducer } from "../ir/ops/reducers.js";
+import { filled } from "./make.js";
+import { addMethods, type NDArray, nodeOf } from "./ndarray.js";
+import { add, astype, div, imag, real, sqrt, square, sub } from "./operators.js";
+import { record } from "./record.js";
+import type { AxesOptions } from "./reshape.js";
+
+export interface ReduceOptions extends AxesOptions {
+  /** Keeps the reduced axes, with length 1, so that the result broadcasts against the input. */
+  keepDims?: boolean;
+}
+
+export interface SpreadOptions extends ReduceOptions {
+  /** The divisor is the count less this: 0 by default, and 1 for the sample variance. */
+  ddof?: number;
+}
+
+interface Reduction {
+  dtype(input: DType): DType;
+  reducer(input: DType, position: ScalarType): Reducer;
+  /** The result for no elements, if there is one. */
+  readonly empty?: number;
+}
+
+/** The dtype of a sum or product. */
+export const sumOf = (dtype: DType): DType => (isInexact(dtype) ? dtype : isUnsigned(dtype) ? "uint64" : "int64");
+const quotientOf = (dtype: DType): DType => (isInexact(dtype) ? dtype : "float64");
+
+const REDUCTIONS = {
+  sum: { dtype: sumOf, reducer: (dtype) => arithmetic("sum", sumOf(dtype)), empty: 0 },
+  prod: { dtype: sumOf, reducer: (dtype) => arithmetic("prod", sumOf(dtype)), empty: 1 },
+  mean: { dtype: quotientOf, reducer: (dtype) => arithmetic("sum", quotientOf(dtype)), empty: 0 },
+  min: { dtype: (dtype) => dtype, reducer: (dtype) => extreme("min", dtype) },
+  max: { dtype: (dtype) => dtype, reducer: (dtype) => extreme("max", dtype) },
+  argmin: { dtype: () => "int64", reducer: (dtype, position) => extremePosition("min", dtype, position) },
+  argmax: { dtype: () => "int64", reducer: (dtype, position) => extremePosition("max", dtype, position) },
+  any: { dtype: () => "bool", reducer: () => logical("any"), empty: 0 },
+  all: { dtype: () => "bool", reducer: () => logical("all"), empty: 1 },
+  findFirst: { dtype: () => "int64", reducer: (_, position) => nonZeroPosition("first", position), empty: -1 },
+  findLast: { dtype: () => "int64", reducer: (_, position) => nonZeroPosition("last", position), empty: -1 },
+} satisfies Record<string, Reduction>;
+
+type ReductionName = keyof typeof REDUCTIONS;
+
+function reduceRule(name: ReductionName, dtype: DType, from: Shape, axes: readonly number[], keepDims: boolean): Rule {
+  return ruleFor(`${name} ${dtype} ${from} ${axes} ${keepDims}`, () => {
+    const folded = axes.map((axis) => from[axis]);
+    const length = sizeOf(folded);
+    return {
+      kind: "reduce",
+      name,
+      length,
+      reducer: (REDUCTIONS[name] as Reduction).reducer(dtype, length < 2 ** 31 ? "int32" : "int64"),
+      reads(at, position) {
+        const [inner, outer] = [unflatten(position, folded), at.filter((_, axis) => !keepDims || !axes.includes(axis))];
+        return [{ input: 0, at: from.map((_, axis) => inner[axes.indexOf(axis)] ?? outer.shift()) }];
+      },
+    };
+  });
+}
+
+/** Gives the result, and how many elements went into each of its own. `operation` is the name for errors. */
+function reduce(name: ReductionName, a: NDArray, options: ReduceOptions, operation: string = name): [NDArray, number] {
+  checkOptions(operation, options, ["axis", "keepDims"]);
+  const node = nodeOf(operation, a);
+  const reduction: Reduction = REDUCTIONS[name];
+  const axes = checkAxes(operation, options.axis, node.shape.length).sort((x, y) => x - y);
+  const keepDims = Boolean(options.keepDims);
+  const shape = node.shape.flatMap((length, axis) => (axes.includes(axis) ? (keepDims ? 1 : []) : length));
+  const count = sizeOf(axes.map((axis) => node.shape[axis]));
+  const dtype = reduction.dtype(node.dtype);
+  if (count > 0) return [record(reduceRule(name, node.dtype, node.shape, axes, keepDims), [node], shape, dtype), count];
+  if (reduction.empty !== undefined) return [filled(operation, shape, reduction.empty, dtype, node.placement), count];
+  throw new ShapeError(
+    `${operation}: axes ${showShape(axes)} of the shape ${showShape(node.shape)} have no elements to choose from.`,
+  );
+}
+
+const reducing =
+  (name: ReductionName) =>
+  (a: NDArray, options: ReduceOptions = {}): NDArray =>
+    reduce(name, a, options)[0];
+
+/** What each reduction gives for elements of `D`. */
+interface Results<D extends DType> {
+  /** The sum. Integers are added in 64 bits, and floats at least as accurately as by pairwise summation. */
+  sum: SumOf<D>;
+  /** The product. Integers are multiplied in 64 bits. */
+  prod: SumOf<D>;
+  /** The mean. That of integers is float64. */
+  mean: QuotientOf<D>;
+  /** The least element, or NaN if there is one. */
+  min: D;
+  /** The greatest element, or NaN if there is one. */
+  max: D;
+  /** The first position of the least element or of a NaN. Without an axis, it is in the flattened array. */
+  argmin: "int64";
+  /** The first position of the greatest element or of a NaN. Without an axis, it is in the flattened array. */
+  argmax: "int64";
+  /** Whether any element is non-zero. */
+  any: "bool";
+  /** Whether all elements are non-zero. */
+  all: "bool";
+  /** The position of the first non-zero element, or -1. */
+  findFirst: "int64";
+  /** The position of the last non-zero element, or -1. */
+  findLast: "int64";
+  /** The sum of the squared magnitudes. */
+  sumsq: PartOf<SumOf<D>>;
+  /** The mean of the squared magnitudes. */
+  meansq: PartOf<QuotientOf<D>>;
+  /** The variance. It is taken about the mean, so a large mean costs no digits. */
+  variance: PartOf<QuotientOf<D>>;
+  /** The variance. It is taken about the mean, so a large mean costs no digits. */
+  var: PartOf<QuotientOf<D>>;
+  /** The standard deviation. */
+  std: PartOf<QuotientOf<D>>;
+}
+
+type OptionsOf<Name> = Name extends "var" | "variance" | "std" ? SpreadOptions : ReduceOptions;
+type Functions = {
+  [Name in keyof Results<DType>]: <D extends DType>(
+    a: NDArray<D>,
+    options?: OptionsOf<Name>,
+  ) => NDArray<Results<D>[Name]>;
+};
+type Methods = {
+  [Name in keyof Results<DType>]: <D extends DType>(
+    this: NDArray<D>,
+    options?: OptionsOf<Name>,
+  ) => NDArray<Results<D>[Name]>;
+};
+
+function squaredMagnitude(operation: string, a: NDArray, widen: (dtype: DType) => DType): NDArray {
+  const { dtype } = nodeOf(operation, a);
+  if (isComplex(dtype)) return add(square(real(a)), square(imag(a)));
+  return square(widen(dtype) === dtype ? a : astype(a, partOf(widen(dtype))));
+}
+
+function average(operation: string, a: NDArray, options: ReduceOptions, ddof = 0): NDArray {
+  const [total, count] = reduce("mean", a, options, operation);
+  return div(total, Math.max(count - ddof, 0));
+}
+
+function spread(operation: string, a: NDArray, options: SpreadOptions): NDArray {
+  checkOptions(operation, options, ["axis", "keepDims", "ddof"]);
+  const { ddof = 0, ...rest } = options;
+  if (!Number.isFinite(ddof)) throw new RangeError(`${operation}: ddof must be a number; got ${String(ddof)}.`);
+  const deviations = sub(a, average(operation, a, { ...rest, keepDims: true }));
+  return average(operation, squaredMagnitude(operation, deviations, quotientOf), rest, ddof);
+}
+
+const functions = {
+  ...Object.fromEntries(Object.keys(REDUCTIONS).map((name) => [name, reducing(name as ReductionName)])),
+  mean: (a: NDArray, options: ReduceOptions = {}): NDArray => average("mean", a, options),
+  sumsq: (a: NDArray, options: ReduceOptions = {}): NDArray =>
+    reduce("sum", squaredMagnitude("sumsq", a, sumOf), options, "sumsq")[0],
+  meansq: (a: NDArray, options: ReduceOptions = {}): NDArray =>
+    average("meansq", squaredMagnitude("meansq", a, quotientOf), options),
+  variance: (a: NDArray, options: SpreadOptions = {}): NDArray => spread("var", a, options),
+  std: (a: NDArray, options: SpreadOptions = {}): NDArray => sqrt(spread("std", a, options)),
+};
+
+export const {
+  sum,
+  prod,
+  mean,
+  min,
+  max,
+  argmin,
+  argmax,
+  any,
+  all,
+  findFirst,
+  findLast,
+  sumsq,
+  meansq,
+  variance,
+  std,
+} = functions as unknown as Functions;
+
+declare module "./ndarray.js" {
+  interface NDArray<D> extends Methods {}
+}
+addMethods({ ...functions, var: variance });

@@ -1,0 +1,56 @@
+// JavaScript values as elements of an array.
+import { type DType, integerRange, isComplex, isInteger } from "../core/dtype.js";
+import { DTypeError } from "../core/errors.js";
+import type { Numbers } from "../graph/node.js";
+import { describeValue } from "./ndarray.js";
+
+/** A complex number on the host. */
+export interface Complex {
+  re: number;
+  im: number;
+}
+
+export type RealScalar = number | bigint | boolean;
+/** One value, as an operand or an element. */
+export type Scalar = RealScalar | Complex;
+
+export const isRealScalar = (value: unknown): value is RealScalar =>
+  typeof value === "number" || typeof value === "bigint" || typeof value === "boolean";
+
+export const isScalar = (value: unknown): value is Scalar =>
+  isRealScalar(value) || (typeof (value as Complex)?.re === "number" && typeof (value as Complex).im === "number");
+
+/** The dtype of an array that is made of this value alone. */
+export function dtypeOfScalar(operation: string, value: unknown): DType {
+  if (typeof value === "number") return "float64";
+  if (typeof value === "bigint") return "int64";
+  if (typeof value === "boolean") return "bool";
+  if (isScalar(value)) return "complex128";
+  const advice = typeof value === "object" && value !== null ? " Make an array of it with cl.array(data)." : "";
+  throw new TypeError(`${operation}: expected a number, a bigint or a boolean, got ${describeValue(value)}.${advice}`);
+}
+
+const RANGES = new Map<DType, readonly [bigint, bigint]>();
+
+export function fitsInteger(value: number | bigint, dtype: DType): boolean {
+  const range = RANGES.get(dtype) ?? integerRange(dtype);
+  RANGES.set(dtype, range);
+  return (typeof value === "bigint" || Number.isInteger(value)) && value >= range[0] && value <= range[1];
+}
+
+/** A value as the run-time numbers of one element of `dtype`. It is refused if an integer dtype can't hold it. */
+export function numbersOf(operation: string, value: Scalar, dtype: DType): Numbers {
+  dtypeOfScalar(operation, value);
+  if (typeof value === "object") {
+    if (isComplex(dtype)) return [value.re, value.im];
+    throw new DTypeError(`${operation}: a complex number doesn't fit ${dtype}. Convert the array with astype first.`);
+  }
+  if (dtype === "bool") return [Number(Number(value) !== 0)];
+  if (!isInteger(dtype)) return isComplex(dtype) ? [Number(value), 0] : [Number(value)];
+  const whole = typeof value === "boolean" ? Number(value) : value;
+  if (fitsInteger(whole, dtype)) return [whole];
+  throw new DTypeError(
+    `${operation}: ${whole} doesn't fit ${dtype}, and a number never changes an array's dtype. ` +
+      'Convert the array first, as with astype("float32").',
+  );
+}

@@ -1,0 +1,158 @@
+// An immutable array value: either a rule over earlier nodes, or, once computed, storage.
+import type { DType } from "../core/dtype.js";
+import { type Shape, sizeOf } from "../core/shape.js";
+import type { Placement } from "../device/registry.js";
+import type { Storage } from "../device/storage.js";
+import type { Rule } from "./rule.js";
+
+export type Numbers = readonly (number | bigint)[];
+
+export const NO_INPUTS: readonly Node[] = [];
+export const NO_NUMBERS: Numbers = [];
+
+/** A chain keeps its inputs alive, so each new one adds a step for each MiB, up to this many. */
+const MAX_STEPS_PER_INPUT = 6;
+const ROUTINE_STEPS = 4;
+
+export class Node {
+  declare readonly shape: Shape;
+  declare readonly dtype: DType;
+  declare readonly size: number;
+  declare placement: Placement;
+  /** Exactly one of `rule` and `storage` is set, until the node is released. */
+  declare rule: Rule | undefined;
+  declare storage: Storage | undefined;
+  declare inputs: readonly Node[];
+  declare numbers: Numbers;
+  /** For a routine, the nodes of its second and later results. */
+  declare siblings: readonly Node[];
+  /** Arrays and pending nodes that refer to this one. Dropped ones are never subtracted, so it is an upper bound. */
+  declare holders: number;
+  /** The longest chain of pending work that ends here. */
+  declare depth: number;
+  /** The serial of the latest storage that the chain reads, and the steps that it adds to a chain that it joins. */
+  declare newest: number;
+  declare burden: number;
+  /** Whether some kernel has already computed this node in passing. */
+  declare computedBefore: boolean;
+  /** Scratch for walks: the last one that came by, and the node's place in it. */
+  declare visit: number;
+  declare position: number;
+
+  // Fields are only declared above, since defining them first would double the cost of recording an operation.
+  constructor(shape: Shape, dtype: DType, placement: Placement) {
+    this.shape = shape;
+    this.dtype = dtype;
+    this.size = sizeOf(shape);
+    this.placement = placement;
+    this.rule = undefined;
+    this.storage = undefined;
+    this.inputs = NO_INPUTS;
+    this.numbers = NO_NUMBERS;
+    this.siblings = NO_INPUTS;
+    this.holders = 0;
+    this.depth = 0;
+    this.newest = 0;
+    this.burden = 0;
+    this.computedBefore = false;
+    this.visit = 0;
+    this.position = 0;
+  }
+
+  /** Makes the node pending. If it had storage, the caller has taken that over. */
+  define(rule: Rule, inputs: readonly Node[], numbers: Numbers): this {
+    this.rule = rule;
+    this.storage = undefined;
+    this.inputs = inputs;
+    this.numbers = numbers;
+    for (let i = 0; i < inputs.length; i++) inputs[i].holders++;
+    this.measure();
+    return this;
+  }
+
+  /** Works out `depth` from the inputs as they are now. */
+  measure(): void {
+    const { inputs } = this;
+    let deepest: Node | undefined;
+    let freshest: Node | undefined;
+    for (let i = 0; i < inputs.length; i++) {
+      const input = inputs[i];
+      if (!deepest || input.depth > deepest.depth) deepest = input;
+      if (!freshest || input.newest > freshest.newest) freshest = input;
+    }
+    this.depth = this.rule?.kind === "routine" ? ROUTINE_STEPS : 1;
+    if (!deepest || !freshest) return;
+    this.depth += deepest.depth + (freshest.newest > deepest.newest ? freshest.burden : 0);
+    this.newest = freshest.newest;
+    this.burden = freshest.burden;
+  }
+
+  /** Gives the node its result, whose hold passes to it, and lets go of the inputs. */
+  settle(storage: Storage): this {
+    const { inputs } = this;
+    this.#forget();
+    this.storage = storage;
+    this.newest = storage.serial;
+    this.burden = Math.min(MAX_STEPS_PER_INPUT, Math.floor(storage.bytes / 2 ** 20));
+    for (const input of inputs) input.release();
+    return this;
+  }
+
+  retain(): this {
+    this.holders++;
+    return this;
+  }
+
+  /** Frees the node if this was its last holder, and then whatever only it held. */
+  release(): void {
+    if (--this.holders > 0) return;
+    const unheld: Node[] = [this];
+    for (let node = unheld.pop(); node; node = unheld.pop()) {
+      for (const input of node.inputs) if (--input.holders === 0) unheld.push(input);
+      node.storage?.release();
+      node.#forget();
+    }
+  }
+
+  #forget(): void {
+    this.rule = undefined;
+    this.storage = undefined;
+    this.inputs = NO_INPUTS;
+    this.siblings = NO_INPUTS;
+    this.depth = 0;
+  }
+}
+
+let visits = 0;
+
+/**
+ * Every node behind `roots`, each after its inputs, with `position` set to its place. With `home`, the walk stops at
+ * nodes that belong on another device.
+ */
+export function nodesBehind(roots: readonly Node[], home?: Placement): Node[] {
+  const visit = ++visits;
+  const ordered: Node[] = [];
+  const path: Node[] = [];
+  for (const root of roots) {
+    if (root.visit === visit) continue;
+    root.visit = visit;
+    // While a node is on the path, its position counts the inputs that have been taken.
+    root.position = 0;
+    path.push(root);
+    while (path.length > 0) {
+      const node = path[path.length - 1];
+      if (node.position < node.inputs.length && (!home || node.placement.device === home.device)) {
+        const input = node.inputs[node.position++];
+        if (input.visit === visit) continue;
+        input.visit = visit;
+        input.position = 0;
+        path.push(input);
+      } else {
+        node.position = ordered.length;
+        ordered.push(node);
+        path.pop();
+      }
+    }
+  }
+  return ordered;
+}

@@ -1,0 +1,91 @@
+// NumPy's meaning of the operations that are more than one primitive on real numbers.
+import { bytesOf, isFloat, isSigned, unsignedOfBytes } from "../../core/dtype.js";
+import type { Builder } from "../builder.js";
+import type { Value } from "../value.js";
+
+export function sign(x: Value): Value {
+  const [one, zero] = [x.like(1), x.like(0)];
+  if (!isFloat(x.type) && !isSigned(x.type)) return x.min(one);
+  return x.gt(0).select(one, x.lt(0).select(x.like(-1), x.isNaN().select(x, zero)));
+}
+
+export const minimum = (x: Value, y: Value): Value => y.isNaN().select(y, x.min(y));
+export const maximum = (x: Value, y: Value): Value => y.isNaN().select(y, x.max(y));
+
+/** Compares exactly, also an int64 with a uint64, which no one type holds. */
+export function compare(op: "eq" | "ne" | "lt" | "le", x: Value, y: Value): Value {
+  if (x.type === y.type) return x[op](y);
+  const asUnsigned = x.cast("uint64")[op](y.cast("uint64"));
+  const negative = x.signBit().or(y.signBit());
+  const holdsIfNegative = op === "ne" || (op !== "eq" && isSigned(x.type));
+  return holdsIfNegative ? negative.or(asUnsigned) : negative.not().and(asUnsigned);
+}
+
+/** Division toward zero. A zero divisor gives 0, and MIN / -1 wraps; the device is never asked for either. */
+function truncatedDivision(x: Value, y: Value): { quotient: Value; remainder: Value } {
+  const [byZero, byMinusOne] = [y.eq(0), y.signBit().and(y.eq(-1))];
+  const divisor = byZero.or(byMinusOne).select(1, y);
+  const quotient = x.div(divisor);
+  return { quotient: byZero.select(0, byMinusOne.select(x.neg(), quotient)), remainder: x.sub(quotient.mul(divisor)) };
+}
+
+export const rem = (x: Value, y: Value): Value =>
+  isFloat(x.type) ? x.maths("fmod", y) : truncatedDivision(x, y).remainder;
+
+/** Whether flooring the quotient differs from truncating it. */
+const roundsDown = (remainder: Value, y: Value): Value => remainder.ne(0).and(remainder.lt(0).xor(y.lt(0)));
+
+export function mod(x: Value, y: Value): Value {
+  const remainder = rem(x, y);
+  const floored = roundsDown(remainder, y).select(remainder.add(y), remainder);
+  return isFloat(x.type) ? remainder.eq(0).select(y.like(0).copySign(y), floored) : floored;
+}
+
+export function floorDiv(x: Value, y: Value): Value {
+  if (!isFloat(x.type)) {
+    const { quotient, remainder } = truncatedDivision(x, y);
+    return quotient.sub(roundsDown(remainder, y).cast(x.type));
+  }
+  // From the exact remainder, since `floor(x / y)` is one too high when the quotient rounds up to a whole number.
+  const [remainder, quotient] = [rem(x, y), x.div(y)];
+  const nearlyWhole = x.sub(remainder).div(y).sub(roundsDown(remainder, y).cast(x.type));
+  const below = nearlyWhole.floor();
+  const whole = nearlyWhole.sub(below).gt(0.5).select(below.add(1), below);
+  return y.eq(0).select(quotient, nearlyWhole.eq(0).select(x.like(0).copySign(quotient), whole));
+}
+
+/** A count that is negative, or as large as the width, shifts everything out. */
+export function shift(op: "shl" | "shr", x: Value, count: Value): Value {
+  const most = 8 * bytesOf(x.type) - 1;
+  const unsigned = count.cast(unsignedOfBytes(bytesOf(x.type)));
+  const shifted = x[op](unsigned.min(most).cast(x.type));
+  return op === "shr" && isSigned(x.type) ? shifted : unsigned.le(most).select(shifted, 0);
+}
+
+/** By squaring, for an exponent that is not negative. */
+export function integerPower(b: Builder, x: Value, y: Value): Value {
+  const lanes = Math.max(x.lanes, y.lanes);
+  const [result, base, exponent] = [b.variable(x.like(1).splat(lanes)), b.variable(x.splat(lanes)), b.variable(y)];
+  b.loop((label) => {
+    const [product, square, bits] = [b.get(result), b.get(base), b.get(exponent)];
+    b.breakIf(bits.gt(0).anyLane().not(), label);
+    b.set(result, bits.and(1).eq(1).select(product.mul(square), product));
+    b.set(base, square.mul(square));
+    b.set(exponent, bits.shr(1));
+  });
+  return b.get(result);
+}
+
+/** The angle is reduced in degrees, where that is exact, so multiples of 90 give exactly 0 and ±1. */
+export function sinCosOfDegrees(degrees: Value): { sin: Value; cos: Value } {
+  const turn = degrees.maths("fmod", 360);
+  const quarters = turn.div(90).rint();
+  const radians = turn.sub(quarters.mul(90)).mul(Math.PI / 180);
+  const [sin, cos] = [radians.maths("sin"), radians.maths("cos")];
+  const turned = (quadrant: Value): Value => {
+    const magnitude = quadrant.and(1).eq(0).select(sin, cos);
+    return quadrant.and(2).eq(0).select(magnitude, magnitude.like(0).sub(magnitude));
+  };
+  const quadrant = quarters.cast("int32");
+  return { sin: turned(quadrant), cos: turned(quadrant.add(1)) };
+}

@@ -1,0 +1,97 @@
+// Reductions as monoids over a tuple of values. Schedules choose the order, so `combine` must not depend on it.
+import { type DType, integerRange, isFloat, partCount, partOf } from "../../core/dtype.js";
+import type { ScalarType } from "../kernel.js";
+import type { Value } from "../value.js";
+import { add, type Element, equal, hasNaN, isNonZero, mul, precedes, select } from "./complex.js";
+import { convert } from "./typing.js";
+
+export type State = readonly Value[];
+
+export interface Reducer {
+  readonly types: readonly ScalarType[];
+  readonly identity: readonly (number | bigint)[];
+  /** Whether every part of the state is a float sum, whose rounding errors a schedule has to keep in check. */
+  readonly sumsFloats?: boolean;
+  /** The state of one position alone, from the elements that were read there. */
+  lift(args: readonly Element[], position: Value): State;
+  combine(a: State, b: State): State;
+  /** A cheaper `combine`, for when `b` is from a later position than all of `a`. */
+  append?(a: State, b: State): State;
+  finish(state: State): Element;
+}
+
+type Direction = "min" | "max";
+const partsOf = (dtype: DType): ScalarType[] => Array(partCount(dtype)).fill(partOf(dtype));
+
+/** Adds, or multiplies, in `dtype`. */
+export function arithmetic(op: "sum" | "prod", dtype: DType): Reducer {
+  const types = partsOf(dtype);
+  return {
+    types,
+    identity: types.map((_, part) => (op === "prod" && part === 0 ? 1 : 0)),
+    sumsFloats: op === "sum" && isFloat(types[0]),
+    lift: ([element]) => convert(element, dtype),
+    combine: op === "sum" ? add : mul,
+    finish: (state) => state,
+  };
+}
+
+export function logical(op: "any" | "all"): Reducer {
+  return {
+    types: ["bool"],
+    identity: [op === "all" ? 1 : 0],
+    lift: ([element]) => [isNonZero(element)],
+    combine: ([a], [b]) => [op === "all" ? a.and(b) : a.or(b)],
+    finish: (state) => state,
+  };
+}
+
+const beats = (direction: Direction, z: Element, w: Element): Value =>
+  direction === "min" ? precedes("lt", z, w) : precedes("lt", w, z);
+
+/** The least or greatest element. A NaN beats everything. */
+export function extreme(direction: Direction, dtype: DType): Reducer {
+  const types = partsOf(dtype);
+  const [least, greatest] = isFloat(types[0]) ? [-Infinity, Infinity] : integerRange(dtype);
+  return {
+    types,
+    identity: types.map(() => (direction === "min" ? greatest : least)),
+    lift: ([element]) => element,
+    combine(a: State, b: State): State {
+      if (a.length > 1) return select(hasNaN(b).or(beats(direction, b, a)), b, a);
+      return [b[0].isNaN().select(b[0], a[0][direction](b[0]))];
+    },
+    finish: (state) => state,
+  };
+}
+
+/** The first position of the extreme element. If nothing beats the identity, that is position 0. */
+export function extremePosition(direction: Direction, dtype: DType, positionType: ScalarType): Reducer {
+  const { types, identity } = extreme(direction, dtype);
+  const valueIn = (state: State): Element => state.slice(1);
+  const better = (b: Element, a: Element): Value => beats(direction, b, a).or(hasNaN(b).and(hasNaN(a).not()));
+  return {
+    types: [positionType, ...types],
+    identity: [0, ...identity],
+    lift: ([element], position) => [position.cast(positionType), ...element],
+    append: (a, b) => select(better(valueIn(b), valueIn(a)), b, a),
+    combine(a: State, b: State): State {
+      const [x, y] = [valueIn(a), valueIn(b)];
+      const tied = equal(x, y).or(hasNaN(x).and(hasNaN(y)));
+      return select(better(y, x).or(tied.and(b[0].lt(a[0]))), b, a);
+    },
+    finish: ([position]) => [position.cast("int64")],
+  };
+}
+
+/** The first or last position of an element that is not zero, or -1. */
+export function nonZeroPosition(which: "first" | "last", positionType: ScalarType): Reducer {
+  const none = which === "first" ? integerRange(positionType)[1] : -1;
+  return {
+    types: [positionType],
+    identity: [none],
+    lift: ([element], position) => [isNonZero(element).select(position.cast(positionType), none)],
+    combine: ([a], [b]) => [which === "first" ? a.min(b) : a.max(b)],
+    finish: ([position]) => [position.eq(none).select(-1, position).cast("int64")],
+  };
+}

@@ -1,0 +1,58 @@
+// The dtype rules that rows of the op table choose from, and conversion between dtypes.
+import { type DType, inexactOf, isComplex, isInexact, partOf } from "../../core/dtype.js";
+import type { InexactOf, PartOf, QuotientOf } from "../../core/dtype-types.js";
+import { type Element, isNonZero } from "./complex.js";
+
+/** What each rule gives for operands that meet in `D`. */
+export interface ResultOf<D extends DType> {
+  same: D;
+  signed: D;
+  bits: D;
+  number: D extends "bool" ? "int8" : D;
+  shift: D extends "bool" ? "int8" : D;
+  rounded: D extends "bool" ? "float32" : D;
+  float: InexactOf<D>;
+  quotient: QuotientOf<D>;
+  part: PartOf<D>;
+  floatPart: PartOf<InexactOf<D>>;
+  test: "bool";
+}
+
+export type Typing = keyof ResultOf<DType>;
+
+const countable = (dtype: DType): DType => (dtype === "bool" ? "int8" : dtype);
+
+/** The dtype in which an op computes, or undefined if it refuses the operands. */
+export function workingDType(typing: Typing, dtype: DType): DType | undefined {
+  switch (typing) {
+    case "signed":
+      return dtype === "bool" ? undefined : dtype;
+    case "bits":
+      return isInexact(dtype) ? undefined : dtype;
+    case "shift":
+      return isInexact(dtype) ? undefined : countable(dtype);
+    case "number":
+      return countable(dtype);
+    case "rounded":
+      return dtype === "bool" ? "float32" : dtype;
+    case "float":
+    case "floatPart":
+      return inexactOf(dtype);
+    case "quotient":
+      return isInexact(dtype) ? dtype : "float64";
+    default:
+      return dtype;
+  }
+}
+
+export function resultDType(typing: Typing, working: DType): DType {
+  if (typing === "test") return "bool";
+  return typing === "part" || typing === "floatPart" ? partOf(working) : working;
+}
+
+/** NumPy's `astype`, except that floats saturate. A complex number loses its imaginary part on the way to a real one. */
+export function convert(element: Element, dtype: DType): Element {
+  if (dtype === "bool") return [isNonZero(element)];
+  const [re, im] = element.map((part) => part.cast(partOf(dtype)));
+  return isComplex(dtype) ? [re, im ?? re.like(0)] : [re];
+}

@@ -1,0 +1,140 @@
+// The CPU schedule, for PoCL and WebAssembly alike: a few tasks, each one long loop over vectors.
+import { partCount, partOf } from "../core/dtype.js";
+import { sizeOf } from "../core/shape.js";
+import { type Coords, Index, type IndexVariable, keyOf, newVariable } from "../graph/symbolic.js";
+import type { Memory } from "../ir/kernel.js";
+import type { Value } from "../ir/value.js";
+import { Accumulator, combineLanes, inBlocks } from "./accumulator.js";
+import { type Domain, type ElementBody, flatLoop, type Scheduled, Tiling, type WriterFactory } from "./domain.js";
+import { Evaluator } from "./evaluate.js";
+import { Row, type RowLayout } from "./rows.js";
+import { sweep } from "./vector-loops.js";
+import type { Writer } from "./writer.js";
+
+/** In additions: enough to hide the cost of handing a task to a thread. */
+const TASK_WORK = 2 ** 17;
+const MAX_TASKS = 256;
+/** Tasks start on cache lines, so that no two threads write to one. */
+const TASK_ALIGNMENT = 64;
+const TILE = { rows: 64, columns: 16 };
+/** A row's expensive elements are kept between passes if there are at most this many. */
+const ROW_CACHE_LENGTH = 2 ** 14;
+const MAX_ROW_CACHES = 2;
+
+/** Deals `count` things out to tasks, and gives this task's range. */
+function deal(writer: Writer, count: number, work: number, alignment: number): { groups: number; span: Value[] } {
+  const tasks = Math.max(1, Math.min(MAX_TASKS, Math.floor(work / TASK_WORK)));
+  const share = Math.ceil(count / tasks / alignment) * alignment;
+  const [perTask, total] = writer.sizes(share, count);
+  const start = writer.b.groupId().cast(writer.indexType).times(perTask);
+  return { groups: Math.ceil(count / share), span: [start, start.plus(perTask).min(total)] };
+}
+
+export function cpuForEach(open: WriterFactory, domain: Domain, prepare: (writer: Writer) => ElementBody): Scheduled {
+  const writer = open(1);
+  const body = prepare(writer);
+  const { b, lowering } = writer;
+  const { shape, lanes, work } = domain;
+  const tiling = Tiling.of(domain, TILE.rows, TILE.columns);
+  if (tiling) {
+    const { groups, span } = deal(writer, tiling.count, work, 1);
+    b.for(span[0], span[1], 1, (tile) => {
+      const [top, left] = tiling.enter(writer, tile);
+      const [height, width] = writer.sizes(tiling.row.max + 1, tiling.column.max + 1);
+      b.for(top, top.plus(TILE.rows).min(height), 1, (row) => {
+        lowering.bind(tiling.row, row);
+        sweep(writer, tiling.column, [left, left.plus(TILE.columns).min(width)], lanes, () => body(tiling.at));
+      });
+    });
+    return { writer, groups };
+  }
+
+  // Rows too short for a few vectors are walked as one run, at the price of a division in each lane.
+  const split = sizeOf(shape.slice(domain.firstMerged)) >= lanes ? domain.firstMerged : 0;
+  const [rows, columns] = [flatLoop(shape.slice(0, split)), flatLoop(shape.slice(split))];
+  const at: Coords = [...rows.at, ...columns.at];
+  const { groups, span } = deal(
+    writer,
+    sizeOf(shape),
+    work,
+    sizeOf(shape) > TASK_ALIGNMENT * MAX_TASKS ? TASK_ALIGNMENT : lanes,
+  );
+  if (rows.variable.max === 0) {
+    sweep(writer, columns.variable, span, lanes, () => body(at));
+    return { writer, groups };
+  }
+  const [width] = writer.sizes(columns.variable.max + 1);
+  b.for(span[0].div(width), span[1].minus(1).div(width).plus(1), 1, (row) => {
+    lowering.bind(rows.variable, row);
+    const [start, end] = span.map((position) => position.minus(row.times(width)));
+    sweep(writer, columns.variable, [start.max(0), end.min(width)], lanes, () => body(at));
+  });
+  return { writer, groups };
+}
+
+/** Keeps the group's expensive elements from the first pass that computes them for the passes after it. */
+function cacheRows(evaluator: Evaluator, layout: RowLayout, position: IndexVariable, currentPass: () => number): void {
+  const { writer } = evaluator;
+  const caches = new Map<string, { memory: Memory; pass: number }>();
+  const at = [Index.of(position)];
+  for (const [k, item] of [...layout.group.rowCached].slice(0, MAX_ROW_CACHES).entries()) {
+    const row = { shape: [position.max + 1], dtype: item.dtype };
+    evaluator.overrides.set(item, (itemAt, compute) => {
+      const key = `${k} ${keyOf(itemAt)}`;
+      const memory = (): Memory =>
+        writer.b.scratch("private", partOf(item.dtype), ROW_CACHE_LENGTH * partCount(item.dtype));
+      const cache = caches.get(key) ?? { memory: memory(), pass: currentPass() };
+      caches.set(key, cache);
+      if (cache.pass < currentPass()) return writer.loadFrom(cache.memory, row, at);
+      const element = compute();
+      writer.storeTo(cache.memory, row, at, element);
+      return element;
+    });
+  }
+}
+
+/** Each task takes whole rows, and the lanes run along them. */
+export function cpuRows(open: WriterFactory, layout: RowLayout, lanes: number): Scheduled {
+  const writer = open(1);
+  const { b } = writer;
+  const evaluator = new Evaluator(writer, layout.group);
+  const { groups, span } = deal(writer, layout.rowCount, layout.group.work, 1);
+  const rows = flatLoop(layout.rowShape);
+  // With one variable for all passes, an element has the same coordinates in each, and can be found in a cache.
+  const [length] = layout.loopLengths;
+  const alike = layout.loopLengths.every((other) => other === length) && layout.passes.every(({ chunk }) => !chunk);
+  const shared = alike && length > 1 && length <= ROW_CACHE_LENGTH ? newVariable(0, length - 1) : undefined;
+  let passNumber = 0;
+  if (shared && writer.specialised) cacheRows(evaluator, layout, shared, () => passNumber);
+
+  b.for(span[0], span[1], 1, (rowNumber) => {
+    writer.lowering.bind(rows.variable, rowNumber);
+    const row = new Row(layout, evaluator, rows.at);
+    for (const each of layout.passes) {
+      const pass = row.pass(each);
+      const position = shared ?? newVariable(0, pass.length - 1);
+      const [vectors, singles] = [lanes, 1].map((count) =>
+        pass.reducers.map((reducer) => new Accumulator(b, reducer, count)),
+      );
+      inBlocks(b, [...vectors, ...singles], [...pass.span, lanes], (start, end) => {
+        sweep(writer, position, [start, end], lanes, (count) => {
+          for (const [k, state] of pass.lift(Index.of(position)).entries())
+            (count > 1 ? vectors : singles)[k].add(state);
+        });
+      });
+      pass.finish(
+        pass.reducers.map((reducer, k) =>
+          reducer.combine(combineLanes(reducer, vectors[k].state, lanes), singles[k].state),
+        ),
+      );
+      passNumber++;
+    }
+    if (layout.innerSize === 1) row.storeOutputs();
+    else {
+      const position = shared ?? newVariable(0, layout.innerSize - 1);
+      const ends = [b.constant(writer.indexType, 0), writer.size(layout.innerSize)];
+      sweep(writer, position, ends, lanes, () => row.storeOutputs(Index.of(position)));
+    }
+  });
+  return { writer, groups };
+}

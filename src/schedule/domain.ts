@@ -1,0 +1,113 @@
+// What the schedules share: the description of a loop nest to spread over a device, and of the kernel that results.
+import { bytesOf, type DType } from "../core/dtype.js";
+import { type Shape, sizeOf } from "../core/shape.js";
+import type { Traits } from "../device/backend.js";
+import { type Coords, flatten, Index, type IndexVariable, newVariable, unflatten } from "../graph/symbolic.js";
+import type { Value } from "../ir/value.js";
+import type { Group } from "./group.js";
+import type { Writer } from "./writer.js";
+
+/** Independent work for each element of a shape. */
+export interface Domain {
+  readonly shape: Shape;
+  /** How many neighbouring elements to take at once. */
+  readonly lanes: number;
+  /** In additions, over all elements. */
+  readonly work: number;
+  /** The axes from this one on can be walked as one, with no division. */
+  readonly firstMerged: number;
+  /** An axis other than the last along which some large operand is contiguous, as in a transpose. */
+  readonly crossAxis?: number;
+}
+
+/** Makes the writer for the kernel, once the schedule has chosen its group size. */
+export type WriterFactory = (groupSize: number) => Writer;
+
+export interface Scheduled {
+  readonly writer: Writer;
+  readonly groups: number;
+}
+
+export type ElementBody = (at: Coords) => void;
+
+export const lengthsOf = (shape: Shape, axes: readonly number[]): Shape => axes.map((axis) => shape[axis]);
+
+/** One variable that counts through all of `shape`, and the coordinates that it stands for. */
+export function flatLoop(shape: Shape): { variable: IndexVariable; at: Coords } {
+  const variable = newVariable(0, sizeOf(shape) - 1);
+  return { variable, at: unflatten(Index.of(variable), shape) };
+}
+
+/** The lanes that fill `registers` vector registers, or on a GPU one load, with the widest of `dtypes`. */
+export function lanesFor(traits: Traits, dtypes: readonly DType[], registers = 2): number {
+  const widest = Math.max(1, ...dtypes.map(bytesOf));
+  const lanes = ((traits.schedule === "gpu" ? 1 : registers) * traits.vectorBytes) / widest;
+  // Complex elements are loaded as twice the lanes, and the IR has at most 16.
+  return Math.max(1, Math.min(lanes, dtypes.some((dtype) => dtype.startsWith("complex")) ? 8 : 16));
+}
+
+/** The dtypes of the memory that a kernel streams through, leaving out small operands that are broadcast. */
+export function streamedDTypes({ loads, outputs }: Group): DType[] {
+  const stored = [...loads.map(({ item }) => item), ...outputs];
+  const largest = Math.max(...stored.map(({ size }) => size));
+  return stored.filter(({ size }) => 8 * size >= largest).map(({ dtype }) => dtype);
+}
+
+/** Whether stepping `outer` by one always moves `index` as far as stepping `inner` through its whole length. */
+function merges(index: Index, outer: IndexVariable, inner: IndexVariable): boolean {
+  const factorOf = (variable: IndexVariable): number => index.terms.find(({ atom }) => atom === variable)?.factor ?? 0;
+  return (
+    factorOf(outer) === factorOf(inner) * (inner.max + 1) &&
+    index.terms.every(({ atom }) => atom.kind === "variable" || merges(atom.of, outer, inner))
+  );
+}
+
+/** How the memory of a group lies over some of its axes, which are given by their positions. */
+export function layoutOver(group: Group, axes: readonly number[]): Pick<Domain, "firstMerged" | "crossAxis"> {
+  const indices = [flatten(group.at, group.shape), ...group.loads.map(({ position }) => position), ...group.indices];
+  const long = axes.map((axis) => group.variables[axis]).filter(({ max }) => max > 0);
+  const positionOf = (variable: IndexVariable): number => axes.indexOf(group.variables.indexOf(variable));
+  const last = long.at(-1);
+  if (!last) return { firstMerged: 0 };
+  let first = long.length - 1;
+  while (first > 0 && indices.every((index) => merges(index, long[first - 1], long[first]))) first--;
+  const large = group.loads.filter(({ item }) => 2 * item.size >= sizeOf(group.shape));
+  const crossing = large.filter(({ position }) => Math.abs(position.stride(last)) > 16);
+  const cross = long.find((variable) => crossing.some(({ position }) => Math.abs(position.stride(variable)) === 1));
+  return { firstMerged: positionOf(long[first]), crossAxis: cross && positionOf(cross) };
+}
+
+/** A domain cut into tiles over its cross axis and its last, so that a cache line is used up before it is evicted. */
+export class Tiling {
+  readonly count: number;
+  readonly row: IndexVariable;
+  readonly column: IndexVariable;
+  readonly at: Coords;
+  readonly #tile: IndexVariable;
+  readonly #origin: Coords;
+
+  /** Undefined if tiles would be mostly empty, or the domain is small enough to stay in a cache anyway. */
+  static of({ shape, crossAxis }: Domain, height: number, width: number): Tiling | undefined {
+    const last = shape.findLastIndex((length) => length > 1);
+    const worthwhile =
+      crossAxis !== undefined && sizeOf(shape) >= 2 ** 16 && 2 * shape[last] >= width && 2 * shape[crossAxis] >= height;
+    return worthwhile ? new Tiling(shape, [crossAxis, last], [height, width]) : undefined;
+  }
+
+  private constructor(shape: Shape, axes: readonly number[], sides: readonly number[]) {
+    const tiles = shape.map((length, axis) => Math.ceil(length / (sides[axes.indexOf(axis)] ?? 1)));
+    const { variable, at } = flatLoop(tiles);
+    const inner = axes.map((axis) => newVariable(0, shape[axis] - 1));
+    [this.row, this.column] = inner;
+    this.count = sizeOf(tiles);
+    this.at = at.map((index, axis) => (axes.includes(axis) ? Index.of(inner[axes.indexOf(axis)]) : index));
+    this.#tile = variable;
+    this.#origin = axes.map((axis, k) => at[axis].times(sides[k]));
+  }
+
+  /** Binds the tile's number, and gives its first row and column. */
+  enter(writer: Writer, tile: Value): readonly Value[] {
+    writer.lowering.bind(this.#tile, tile);
+    return this.#origin.map((index) => writer.valueAt(index));
+  }
+}

@@ -1,0 +1,188 @@
+// Emits the code for one element of an item: a load if it is stored, and else its rule applied to its inputs' elements.
+import { isSigned, partCount, partOf } from "../core/dtype.js";
+import { range } from "../core/shape.js";
+import type { Slot } from "../graph/routine.js";
+import type { ChooseRule, GatherRule, MapRule, Read, ReduceRule } from "../graph/rule.js";
+import { type Coords, Index, keyOf, newVariable } from "../graph/symbolic.js";
+import type { Element } from "../ir/ops/complex.js";
+import type { State } from "../ir/ops/reducers.js";
+import type { Scope, Value } from "../ir/value.js";
+import { Accumulator, combineAll, inBlocks } from "./accumulator.js";
+import type { Group } from "./group.js";
+import { type Item, mapReads } from "./item.js";
+import type { Writer } from "./writer.js";
+
+const MAX_UNROLLED_LENGTH = 32;
+const MAX_UNROLLED_COST = 800;
+
+/** Supplies an item's element in a schedule's own way. `compute` is the usual one. */
+export type Override = (at: Coords, compute: () => Element) => Element;
+
+export class Evaluator {
+  readonly writer: Writer;
+  readonly overrides = new Map<Item, Override>();
+  readonly #group: Group;
+  readonly #known = new Map<Item, Map<string, { readonly element: Element; readonly scope: Scope }>>();
+
+  constructor(writer: Writer, group: Group) {
+    this.writer = writer;
+    this.#group = group;
+  }
+
+  element(item: Item, at: Coords): Element {
+    const known = this.#known.get(item) ?? new Map();
+    this.#known.set(item, known);
+    const key = keyOf(at);
+    const earlier = known.get(key);
+    if (earlier?.scope.open) return earlier.element;
+    const compute = (): Element => this.#compute(item, at);
+    const element = this.overrides.get(item)?.(at, compute) ?? compute();
+    known.set(key, { element, scope: this.writer.b.scope });
+    return element;
+  }
+
+  /** Computes and stores the group's outputs. All loads come first, so that they overlap. */
+  storeOutputs(at: Coords): void {
+    const { outputs } = this.#group;
+    const elements = outputs.map((output) => this.element(output, at));
+    for (const [position, { slot }] of outputs.entries()) this.writer.store(slot as Slot, at, elements[position]);
+  }
+
+  /** The state of one position of a reduction. */
+  lift(item: Item, at: Coords, position: Index): State {
+    const rule = item.rule as ReduceRule;
+    return rule.reducer.lift(this.#read(item, rule.reads(at, position)), this.writer.valueAt(position));
+  }
+
+  /** The positions that a reduction folds for its element `at`. */
+  spanOf({ length, chunk }: ReduceRule, at: Coords): readonly [Value, Value] {
+    const { writer } = this;
+    if (chunk === undefined) return [writer.b.constant(writer.indexType, 0), writer.size(length)];
+    const start = writer.valueAt(at[0]).times(writer.size(chunk));
+    return [start, start.plus(writer.size(chunk)).min(writer.size(length))];
+  }
+
+  /** Folds reductions of one length in one loop, each lane for itself. */
+  fold(reductions: readonly { item: Item; at: Coords }[]): Element[] {
+    const { writer } = this;
+    const { b } = writer;
+    const rules = reductions.map(({ item }) => item.rule as ReduceRule);
+    const [{ length, chunk }] = rules;
+    const lifted = (position: Index): State[] => reductions.map(({ item, at }) => this.lift(item, at, position));
+    const cost = reductions.reduce((sum, { item }) => sum + item.elementCost, 0);
+    if (writer.specialised && chunk === undefined && length <= MAX_UNROLLED_LENGTH && cost <= MAX_UNROLLED_COST) {
+      const steps = range(length).map((position) => lifted(Index.of(position)));
+      return rules.map(({ reducer }, k) =>
+        reducer.finish(
+          combineAll(
+            reducer,
+            steps.map((states) => states[k]),
+          ),
+        ),
+      );
+    }
+    const lanes = Math.max(...reductions.map(({ at }) => this.#lanesOf(at)));
+    const accumulators = rules.map(({ reducer }) => new Accumulator(b, reducer, lanes));
+    inBlocks(b, accumulators, [...this.spanOf(rules[0], reductions[0].at), 1], (start, end) => {
+      b.for(start, end, 1, (position) => {
+        for (const [k, state] of lifted(writer.index(position, length)).entries()) accumulators[k].add(state);
+      });
+    });
+    return accumulators.map(({ reducer, state }) => reducer.finish(state));
+  }
+
+  #lanesOf(at: Coords): number {
+    return Math.max(1, ...at.map((index) => this.writer.lowering.ramp(index).lanes));
+  }
+
+  #read(item: Item, reads: readonly Read[]): Element[] {
+    return reads.map(({ input, at }) => this.element(item.inputs[input], at));
+  }
+
+  #compute(item: Item, at: Coords): Element {
+    const { rule } = item;
+    if (!this.#group.members.has(item)) return this.writer.load(item.slot as Slot, at);
+    const scalars = this.writer.numbersOf(item);
+    switch (rule?.kind) {
+      case "map":
+        return this.#map(item, rule, at, scalars);
+      case "choose":
+        return this.#choose(item, rule, at);
+      case "gather":
+        return this.#gather(item, rule, at);
+      default:
+        return this.fold([{ item, at }])[0];
+    }
+  }
+
+  #map(item: Item, rule: MapRule, at: Coords, scalars: readonly Value[]): Element {
+    const { writer } = this;
+    const args = this.#read(item, mapReads(item, rule, at));
+    if (!rule.emit) return args[0];
+    return rule.emit({
+      b: writer.b,
+      args,
+      scalars,
+      indices: rule.indices?.(at, item.offsets).map((index) => writer.valueAt(index)) ?? [],
+      inside: writer.lowering.inside(rule.bounds?.(at, item.offsets) ?? []),
+      fail: (condition, value, site) => writer.fail(item, condition, value, site),
+    });
+  }
+
+  #choose(item: Item, rule: ChooseRule, at: Coords): Element {
+    const { b, lowering } = this.writer;
+    const { bounds, inside, outside } = rule.choose(at, item.offsets);
+    const condition = lowering.uniformlyInside(bounds);
+    if (!condition) return this.#laneByLane(item, at);
+    if (condition.known !== undefined) return this.#read(item, [condition.known ? inside : outside])[0];
+    const lanes = this.#lanesOf(at);
+    const parts = range(partCount(item.dtype)).map(() => b.declare(partOf(item.dtype), lanes));
+    const take = (read: Read) => (): void => {
+      for (const [k, part] of this.#read(item, [read])[0].entries()) b.set(parts[k], part);
+    };
+    b.if(condition, take(inside), take(outside));
+    return parts.map((part) => b.get(part));
+  }
+
+  /** For lanes that may take different branches. It is a loop over private memory, so the code is there once. */
+  #laneByLane(item: Item, at: Coords): Element {
+    const { b, lowering, indexType } = this.writer;
+    const lanes = this.#lanesOf(at);
+    const type = partOf(item.dtype);
+    const saved = at.map((index) => {
+      const value = lowering.value(index);
+      if (value.lanes === 1) return undefined;
+      const memory = b.scratch("private", indexType, lanes);
+      b.store(memory, 0, value);
+      return memory;
+    });
+    const results = range(partCount(item.dtype)).map(() => b.scratch("private", type, lanes));
+    b.for(0, lanes, 1, (lane) => {
+      const own = at.map((index, axis) => {
+        const memory = saved[axis];
+        if (!memory) return index;
+        const variable = newVariable(index.min, index.max);
+        lowering.bind(variable, b.load(memory, lane));
+        return Index.of(variable);
+      });
+      for (const [k, part] of this.#compute(item, own).entries()) b.store(results[k], lane, part);
+    });
+    return results.map((memory) => b.load(memory, 0, { lanes }).cast(type));
+  }
+
+  #gather(item: Item, rule: GatherRule, at: Coords): Element {
+    const { writer } = this;
+    const picked = this.#read(item, rule.picks(at)).map(([pick], site) => {
+      const length = writer.size(rule.lengths[site]);
+      if (!rule.explainFault) return writer.index(pick, rule.lengths[site]);
+      const wide = pick.type === "int64" || pick.type === "uint64" || length.type === "int64";
+      const [signed, unsigned] = wide ? (["int64", "uint64"] as const) : (["int32", "uint32"] as const);
+      const given = pick.cast(signed);
+      const position = isSigned(pick.type) ? given.lt(0).select(given.add(length.cast(signed)), given) : given;
+      const outOfRange = position.cast(unsigned).ge(length.cast(unsigned));
+      writer.fail(item, outOfRange, pick, site);
+      return writer.index(outOfRange.select(0, position), rule.lengths[site]);
+    });
+    return this.element(item.inputs[0], rule.source(at, picked));
+  }
+}

@@ -1,0 +1,174 @@
+// Writes the kernels of one group, with the schedule for the device's class.
+import { range, sizeOf } from "../core/shape.js";
+import type { Traits } from "../device/backend.js";
+import type { ArrayType, Launcher, RoutineKernel, RoutinePlan, Slot } from "../graph/routine.js";
+import type { ReduceRule, RoutineRule } from "../graph/rule.js";
+import { Index } from "../graph/symbolic.js";
+import type { Kernel, Triple } from "../ir/kernel.js";
+import { cpuForEach, cpuRows } from "./cpu.js";
+import {
+  type Domain,
+  type ElementBody,
+  lanesFor,
+  layoutOver,
+  type Scheduled,
+  streamedDTypes,
+  type WriterFactory,
+} from "./domain.js";
+import { Evaluator } from "./evaluate.js";
+import { gpuForEach, gpuRows } from "./gpu.js";
+import type { Group } from "./group.js";
+import { type Item, variablesOf } from "./item.js";
+import { loadsBehind } from "./probe.js";
+import { Row, RowLayout } from "./rows.js";
+import { type Argument, Writer } from "./writer.js";
+
+const NAMED_OPS = 4;
+
+export interface Launch {
+  readonly kernel: Kernel;
+  readonly groups: Triple;
+  readonly arguments: readonly Argument[];
+}
+
+const asTriple = (size: number | Triple): Triple => (typeof size === "number" ? [size, 1, 1] : size);
+
+/** Named after its costliest operations, in the order in which they run. */
+function nameOf({ members }: Group): string {
+  const weight = (item: Item): number => (item.rule?.kind === "reduce" ? Infinity : item.ownCost);
+  const ops = [...members].reverse().filter((item) => !item.isView);
+  const costliest = new Set(ops.toSorted((a, b) => weight(b) - weight(a) || 0).map(({ rule }) => rule?.name));
+  const named = [...costliest].slice(0, NAMED_OPS);
+  return [...new Set(ops.map(({ rule }) => rule?.name))].filter((name) => named.includes(name)).join("_") || "copy";
+}
+
+function largestSizeIn({ reached, members }: Group, others: readonly ArrayType[] = []): number {
+  const spaces = [...members].map(({ rule, size }) => (rule?.kind === "reduce" ? rule.length : size));
+  return Math.max(...[...reached, ...others].map(({ shape }) => sizeOf(shape)), ...spaces);
+}
+
+function forEach(
+  traits: Traits,
+  open: WriterFactory,
+  domain: Domain,
+  prepare: (writer: Writer) => ElementBody,
+): Scheduled {
+  return traits.schedule === "gpu" ? gpuForEach(traits, open, domain, prepare) : cpuForEach(open, domain, prepare);
+}
+
+function scheduleGroup(traits: Traits, group: Group): Scheduled {
+  const { shape, work, rows } = group;
+  const open: WriterFactory = (groupSize) =>
+    new Writer({ name: nameOf(group), groupSize: asTriple(groupSize), traits, largestSize: largestSizeIn(group) });
+  const lanes = lanesFor(traits, streamedDTypes(group));
+  if (!rows) {
+    return forEach(traits, open, { shape, lanes, work, ...layoutOver(group, range(shape.length)) }, (writer) => {
+      const evaluator = new Evaluator(writer, group);
+      return (at) => evaluator.storeOutputs(at);
+    });
+  }
+  const layout = new RowLayout(group, rows);
+  if (rows.direction === "along") {
+    return traits.schedule === "gpu"
+      ? gpuRows(traits, open, layout, lanes)
+      : cpuRows(open, layout, lanesFor(traits, streamedDTypes(group), 4));
+  }
+  return forEach(traits, open, acrossDomain(traits, layout), (writer) => {
+    const evaluator = new Evaluator(writer, group);
+    return (at) => new Row(layout, evaluator, at).runAlone();
+  });
+}
+
+/** Lanes that run across rows must all be in one part of a split reduction, since they share its loop. */
+function acrossDomain(traits: Traits, { group, rowShape: shape, rowAxes, passes }: RowLayout): Domain {
+  const { firstMerged } = layoutOver(group, rowAxes);
+  const lanes = lanesFor(traits, streamedDTypes(group), passes[0].chunk ? 4 : 2);
+  if (!passes.some(({ reductions }) => (reductions[0].item.rule as ReduceRule).chunk))
+    return { shape, lanes, work: group.work, firstMerged };
+  const perPart = sizeOf(shape.slice(1));
+  const fits =
+    traits.schedule === "gpu" ? perPart % lanes === 0 : sizeOf(shape.slice(Math.max(1, firstMerged))) >= lanes;
+  return { shape, lanes: fits ? lanes : 1, work: group.work, firstMerged: Math.max(1, firstMerged) };
+}
+
+function routineKernel(writer: Writer, group: Group, routine: Item): RoutineKernel {
+  const evaluator = new Evaluator(writer, group);
+  return {
+    b: writer.b,
+    indexType: writer.indexType,
+    offsets: routine.offsets,
+    scalars: writer.numbersOf(routine),
+    size: (value) => writer.size(value),
+    varying: () => writer.varying(),
+    memory: (slot, access) => writer.memory(slot, access),
+    index: (value, length, lanes) => writer.index(value, length, lanes),
+    valueAt: (index) => writer.valueAt(index),
+    load: (slot, at) => writer.load(slot, at),
+    store: (slot, at, element) => writer.store(slot, at, element),
+    fail: (condition, value, site) => writer.fail(routine, condition, value, site),
+    read: (input, at) => evaluator.element(routine.inputs[input], at),
+    write(at, element): void {
+      const consumers = new Evaluator(writer, group);
+      consumers.overrides.set(routine, () => element);
+      consumers.storeOutputs(at);
+    },
+  };
+}
+
+function planRoutine(traits: Traits, group: Group, routine: Item): Launch[] {
+  const launches: Launch[] = [];
+  const slots: ArrayType[] = [...routine.inputs, ...routine.siblings];
+  const open = (name: string, groupSize: number | Triple): Writer =>
+    new Writer({ name, groupSize: asTriple(groupSize), traits, largestSize: largestSizeIn(group, slots) });
+  const launcher = (writer: Writer): Launcher => {
+    const kernel = writer.b.finish();
+    return (groups, varying = [], swap) => {
+      const args = writer.arguments.map((argument): Argument => {
+        if (argument.from === "launch") return { from: "constant", value: varying[argument.position] };
+        return argument.from === "slot" ? { from: "slot", slot: swap?.get(argument.slot) ?? argument.slot } : argument;
+      });
+      if (!asTriple(groups).includes(0)) launches.push({ kernel, groups: asTriple(groups), arguments: args });
+    };
+  };
+  const plan: RoutinePlan = {
+    traits,
+    inputs: routine.inputs.map(({ shape, dtype }) => ({ shape, dtype })),
+    input: (position) => routine.inputs[position].slot as Slot,
+    result: (position = 0) => (position === 0 ? (routine.slot as Slot) : routine.siblings[position - 1]),
+    temporary: ({ shape, dtype }) => slots[slots.push({ shape, dtype }) - 1],
+    strideOf(input, axis): number {
+      const item = routine.inputs[input];
+      const variables = variablesOf(item.shape);
+      const [largest] = loadsBehind([{ item, at: variables.map(Index.of) }]).sort((a, b) => b.size - a.size);
+      return largest?.position.stride(variables[axis]) ?? 0;
+    },
+    kernel(name, groupSize, build): Launcher {
+      const writer = open(name, groupSize);
+      build(routineKernel(writer, group, routine));
+      return launcher(writer);
+    },
+    forEach(name, shape, body, maxLanes = 16): void {
+      if (sizeOf(shape) === 0) return;
+      const lanes = Math.min(maxLanes, lanesFor(traits, slots.map(({ dtype }) => dtype).concat(routine.dtype)));
+      const domain = { shape, lanes, work: 8 * sizeOf(shape), firstMerged: Math.max(0, shape.length - 1) };
+      const { writer, groups } = forEach(
+        traits,
+        (groupSize) => open(name, groupSize),
+        domain,
+        (own) => {
+          const k = routineKernel(own, group, routine);
+          return (at) => body(k, at);
+        },
+      );
+      launcher(writer)(groups);
+    },
+  };
+  (routine.rule as RoutineRule).plan(plan);
+  return launches;
+}
+
+export function launchesOf(traits: Traits, group: Group): Launch[] {
+  if (group.routine) return planRoutine(traits, group, group.routine);
+  const { writer, groups } = scheduleGroup(traits, group);
+  return [{ kernel: writer.b.finish(), groups: asTriple(groups), arguments: writer.arguments }];
+}

@@ -1,0 +1,122 @@
+// The items that one kernel, or one routine, computes.
+import { bytesOf } from "../core/dtype.js";
+import type { Shape } from "../core/shape.js";
+import { type Coords, Index, type IndexVariable, keyOf } from "../graph/symbolic.js";
+import { type Item, variablesOf } from "./item.js";
+import type { Direction } from "./reduction.js";
+
+/** OpenCL promises 1,024 bytes of arguments. The rest is left for sizes and strides. */
+const MAX_ARGUMENT_BYTES = 720;
+/** Bounds compile times and the depth of the generated code. */
+const MAX_CODE_COST = 6000;
+const MAX_MEMBERS = 400;
+const POINTER_BYTES = 8;
+
+/** One place where a kernel needs an item's element. */
+export interface Access {
+  readonly group: Group;
+  readonly at: Coords;
+  /** How many times it is needed in all. */
+  readonly count: number;
+  /** Names the branches that lead here, if it is not always reached, or not in the group's own loops. */
+  readonly branch: string;
+  /** The reduction loops around it, outermost first. */
+  readonly loops: readonly IndexVariable[];
+  /** Whether a consumer is kept for the whole row, so that this is needed in the first pass only. */
+  readonly behindRowCache?: boolean;
+}
+
+/** Independent reductions that share one loop over a row. */
+export interface Pass {
+  readonly level: number;
+  readonly length: number;
+  readonly chunk: number | undefined;
+  readonly position: IndexVariable;
+  readonly reductions: { readonly item: Item; readonly at: Coords }[];
+}
+
+/** A kernel with long reductions works row by row: its passes, and then the outputs over the other axes. */
+export interface Rows {
+  readonly axes: readonly number[];
+  readonly direction: Direction;
+  readonly passes: Pass[];
+}
+
+export class Group {
+  readonly shape: Shape;
+  readonly variables: readonly IndexVariable[];
+  /** The element that each item of a launch is for. */
+  readonly at: Coords;
+  readonly outputs: Item[] = [];
+  /** What is computed here, from the outputs back. */
+  readonly members = new Set<Item>();
+  /** All that is read here, computed or loaded. */
+  readonly reached = new Set<Item>();
+  /** The groups that must run first. */
+  readonly needs = new Set<Group>();
+  /** The positions of all loads. */
+  readonly loads: { readonly item: Item; readonly position: Index; readonly count: number }[] = [];
+  /** Indices that are used as values or tested. */
+  readonly indices: Index[] = [];
+  /** Expensive items that several passes over a row read. */
+  readonly rowCached = new Set<Item>();
+  rows: Rows | undefined;
+  /** The routine that makes this group's kernels. */
+  routine: Item | undefined;
+  /** In additions, over the whole launch. */
+  work = 0;
+  #argumentBytes = 0;
+  #codeCost = 0;
+
+  constructor(shape: Shape) {
+    this.shape = shape;
+    this.variables = variablesOf(shape);
+    this.at = this.variables.map(Index.of);
+  }
+
+  /** Whether an access is for the very element that is being stored. */
+  isOwnElement(access: Access): boolean {
+    return access.branch === "" && access.loops.length === 0 && keyOf(access.at) === keyOf(this.at);
+  }
+
+  /** Whether `item`, in this many places, still fits the kernel. */
+  hasRoomFor(item: Item, copies: number): boolean {
+    const added = numberBytes(item) + POINTER_BYTES * item.inputs.filter((input) => !this.reached.has(input)).length;
+    if (item.isView && added <= POINTER_BYTES && this.members.size < 2 * MAX_MEMBERS) return true;
+    return (
+      this.#argumentBytes + added <= MAX_ARGUMENT_BYTES &&
+      this.#codeCost + copies * item.ownCost <= MAX_CODE_COST &&
+      this.members.size < MAX_MEMBERS
+    );
+  }
+
+  addOutput(item: Item): void {
+    this.outputs.push(item);
+    this.#argumentBytes += POINTER_BYTES;
+  }
+
+  /** Until it is known to be computed here, an item is counted as a buffer. */
+  reach(item: Item): void {
+    if (!this.reached.has(item)) this.#argumentBytes += POINTER_BYTES;
+    this.reached.add(item);
+  }
+
+  addMember(item: Item, copies: number): void {
+    this.reach(item);
+    this.members.add(item);
+    this.#argumentBytes += numberBytes(item) - POINTER_BYTES;
+    this.#codeCost += copies * item.ownCost;
+  }
+
+  dependsOn(other: Group): boolean {
+    const seen = new Set<Group>([this]);
+    for (const group of seen) for (const need of group.needs) seen.add(need);
+    return seen.has(other);
+  }
+}
+
+/** Arguments are aligned to their size, so each is counted as at least four bytes, and a wide one with its padding. */
+function numberBytes({ rule, offsets }: Item): number {
+  const scalars = rule?.scalarTypes?.reduce((sum, type) => sum + (bytesOf(type) > 4 ? 10 : 4), 0) ?? 0;
+  return scalars + POINTER_BYTES * (offsets.length + (rule?.explainFault ? 1 : 0));
+}

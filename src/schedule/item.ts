@@ -1,0 +1,147 @@
+// The scheduler's own copy of a graph. It has the nodes' structure and none of their data, so a plan can be reused.
+import type { DType } from "../core/dtype.js";
+import { type Shape, sizeOf } from "../core/shape.js";
+import type { Node } from "../graph/node.js";
+import type { ArrayType, Slot } from "../graph/routine.js";
+import type { MapRule, Read, RuleDefinition } from "../graph/rule.js";
+import {
+  type Bound,
+  broadcastCoords,
+  type Coords,
+  Index,
+  type IndexVariable,
+  newVariable,
+  ZERO,
+} from "../graph/symbolic.js";
+
+/** A reduction this short, with many results, is just a longer formula for each of them. */
+const SHORT_REDUCTION = 16;
+const MANY_RESULTS = 4096;
+/** Costs are summed as if nothing were shared, so they need a cap. */
+const MAX_COST = 10_000;
+
+export class Item {
+  readonly shape: Shape;
+  readonly dtype: DType;
+  readonly size: number;
+  /** The node's place in the walk, or -1 for an item that the scheduler made. */
+  readonly node: number;
+  /** Undefined for data that is already there. */
+  rule: RuleDefinition | undefined;
+  inputs: readonly Item[] = [];
+  /** A routine's further results. */
+  siblings: readonly ArrayType[] = [];
+  readonly offsetVariables: readonly IndexVariable[];
+  readonly offsets: Coords;
+  /** The work for one element if nothing before it is stored, except long reductions and routines. */
+  cost = 1;
+  /** How many long reductions lie one behind another up to here. Those of one level are independent. */
+  level = 0;
+  /** The size of the largest array that goes into one element of this one. */
+  sourceSize: number;
+  /** The latest long reduction that this item is, or follows from. */
+  reduction: Item | undefined;
+  computedBefore = false;
+  /** Whether the result has to outlive the plan. */
+  wanted = false;
+  /** Set once it is decided that the item gets a buffer, with the reason. */
+  slot: Slot | undefined;
+  reason = "";
+
+  constructor(type: ArrayType, node: number, rule: RuleDefinition | undefined, inputs: readonly Item[]) {
+    this.shape = type.shape;
+    this.dtype = type.dtype;
+    this.size = this.sourceSize = sizeOf(type.shape);
+    this.node = node;
+    this.offsetVariables = rule?.offsetLimits?.map((limit) => newVariable(0, limit, true)) ?? [];
+    this.offsets = this.offsetVariables.map(Index.of);
+    if (rule) this.define(rule, inputs);
+  }
+
+  define(rule: RuleDefinition, inputs: readonly Item[]): void {
+    this.rule = rule;
+    this.inputs = inputs;
+    if (rule.kind === "routine" || rule.kind === "result") return;
+    this.level = Math.max(0, ...inputs.map(({ level }) => level)) + Number(this.isLongReduction);
+    this.reduction = this.isLongReduction ? this : inputs.find(({ level }) => level === this.level)?.reduction;
+    if (this.isLongReduction) return;
+    this.sourceSize = Math.max(0, ...inputs.map(({ sourceSize }) => sourceSize));
+    this.cost = Math.min(MAX_COST, this.elementCost);
+  }
+
+  /** The work for one element, with this item's own loop if it is a reduction. */
+  get elementCost(): number {
+    const { reads } = stepOf(
+      this,
+      this.shape.map(() => ZERO),
+      ZERO,
+    );
+    const costs = reads.map(({ input }) => this.inputs[input].cost);
+    const cost = this.rule?.kind === "choose" ? Math.max(...costs) : costs.reduce((sum, each) => sum + each, 0);
+    return (cost + this.ownCost) * (this.rule?.kind === "reduce" ? (this.rule.chunk ?? this.rule.length) : 1);
+  }
+
+  get ownCost(): number {
+    return this.rule?.kind === "map" ? this.rule.cost : 2;
+  }
+
+  get isView(): boolean {
+    return this.rule?.kind === "map" && !this.rule.emit;
+  }
+
+  get isLongReduction(): boolean {
+    const { rule } = this;
+    if (rule?.kind !== "reduce") return false;
+    return rule.chunk !== undefined || rule.length > SHORT_REDUCTION || this.size < MANY_RESULTS;
+  }
+}
+
+export function itemsOf(nodes: readonly Node[]): Item[] {
+  const items: Item[] = [];
+  for (const node of nodes) {
+    const item = new Item(
+      node,
+      node.position,
+      node.rule,
+      node.inputs.map((input) => items[input.position]),
+    );
+    item.computedBefore = node.computedBefore;
+    item.siblings = node.siblings.map(({ shape, dtype }) => ({ shape, dtype }));
+    items.push(item);
+  }
+  return items;
+}
+
+export function mapReads(item: Item, rule: MapRule, at: Coords): readonly Read[] {
+  return (
+    rule.reads?.(at, item.offsets) ?? item.inputs.map(({ shape }, input) => ({ input, at: broadcastCoords(at, shape) }))
+  );
+}
+
+/** What one element of an item reads, and the other indices that it works out. `position` is for a reduction. */
+export function stepOf(item: Item, at: Coords, position: Index): { reads: readonly Read[]; indices: Coords } {
+  const { rule, offsets } = item;
+  const indicesOf = (bounds: readonly Bound[] = []): Coords => bounds.map(({ index }) => index);
+  switch (rule?.kind) {
+    case "map":
+      return {
+        reads: mapReads(item, rule, at),
+        indices: [...(rule.indices?.(at, offsets) ?? []), ...indicesOf(rule.bounds?.(at, offsets))],
+      };
+    case "choose": {
+      const { bounds, inside, outside } = rule.choose(at, offsets);
+      return { reads: [inside, outside], indices: indicesOf(bounds) };
+    }
+    case "gather": {
+      const picked = rule.lengths.map((length) => Index.of(newVariable(0, length - 1)));
+      return { reads: [...rule.picks(at), { input: 0, at: rule.source(at, picked) }], indices: [] };
+    }
+    case "reduce":
+      return { reads: rule.reads(at, position), indices: [] };
+    default:
+      return { reads: [], indices: [] };
+  }
+}
+
+/** A variable for each axis. */
+export const variablesOf = (shape: Shape): IndexVariable[] => shape.map((length) => newVariable(0, length - 1));

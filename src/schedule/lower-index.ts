@@ -1,0 +1,212 @@
+// Turns symbolic indices into IR. Across the lanes of a vector an index is kept as a base and a stride for as long as
+// possible, since that is what makes a load contiguous.
+
+import type { Lanes } from "../graph/routine.js";
+import { type Atom, type Bound, gcd, type Index, type IndexVariable } from "../graph/symbolic.js";
+import type { Builder } from "../ir/builder.js";
+import type { ScalarType } from "../ir/kernel.js";
+import type { Value } from "../ir/value.js";
+
+/** A divisor this many vectors long seldom falls inside one. */
+const RARELY_CROSSED = 8;
+
+/** Lane k is `base + constant + k * stride`. If `base` is itself a vector, the stride is 0. */
+export interface Ramp {
+  readonly base: Value;
+  readonly constant: number;
+  readonly stride: number;
+  /** 1 if the index is the same in all lanes. */
+  readonly lanes: number;
+  /** What `base` is sure to be a multiple of; 0 if it is 0. */
+  readonly multipleOf: number;
+}
+
+/** Something that nearly every vector satisfies. It is tested ahead of the vector, which falls back to single lanes. */
+export type Assumption = () => Value;
+
+export interface Numerals {
+  /** A number of the index type, as a literal or a parameter. */
+  numeral(value: number): Value;
+  /** What a division by `by` multiplies and then shifts by. */
+  reciprocal(by: number): readonly [Value, Value];
+}
+
+export class IndexLowering {
+  readonly #b: Builder;
+  readonly #type: ScalarType;
+  readonly #numerals: Numerals;
+  readonly #bindings = new Map<IndexVariable, Ramp & { readonly time: number }>();
+  #time = 0;
+  #assuming: { readonly until: number; readonly found: Map<string, Assumption> } | undefined;
+
+  constructor(b: Builder, type: ScalarType, numerals: Numerals) {
+    this.#b = b;
+    this.#type = type;
+    this.#numerals = numerals;
+  }
+
+  /** Gives a variable its value, or with `lanes` the first of its values. */
+  bind(variable: IndexVariable, value: Value, lanes?: Lanes): void {
+    const count = lanes?.count ?? 1;
+    const ramp = {
+      base: value.cast(this.#type),
+      constant: 0,
+      stride: count > 1 ? 1 : 0,
+      lanes: Math.max(count, value.lanes),
+    };
+    this.#bindings.set(variable, { ...ramp, multipleOf: lanes?.multipleOf ?? 1, time: variable.order && ++this.#time });
+  }
+
+  /** Runs `build`, which may assume things about the variables that are bound by now, and gives what it assumed. */
+  assuming(build: () => void): Assumption[] {
+    const outer = this.#assuming;
+    const found = new Map<string, Assumption>();
+    this.#assuming = { until: this.#time, found };
+    build();
+    this.#assuming = outer;
+    return [...found.values()];
+  }
+
+  /** Tests assumptions, for the vector that their variables are now bound to. */
+  test(assumptions: readonly Assumption[]): Value {
+    let holds = this.#b.constant("bool", 1);
+    this.assuming(() => {
+      for (const assumption of assumptions) holds = holds.and(assumption());
+    });
+    return holds;
+  }
+
+  ramp(index: Index): Ramp {
+    let base = this.#b.constant(this.#type, 0);
+    let [constant, stride, lanes, multipleOf] = [index.constant, 0, 1, 0];
+    for (const { atom, factor } of index.terms) {
+      const part = this.#atom(atom);
+      base = factor === -1 ? base.minus(part.base) : base.plus(part.base.times(this.#numerals.numeral(factor)));
+      constant += factor * part.constant;
+      stride += factor * part.stride;
+      lanes = Math.max(lanes, part.lanes);
+      multipleOf = gcd(multipleOf, factor * part.multipleOf);
+    }
+    if (base.lanes > 1) return this.#opaque(this.#spread({ base, constant, stride, lanes, multipleOf }));
+    return { base, constant, stride, lanes: stride === 0 ? 1 : lanes, multipleOf };
+  }
+
+  /** The index in one lane, as a scalar if the ramp's base is. */
+  laneOf({ base, constant, stride }: Ramp, lane = 0): Value {
+    return base.plus(this.#numerals.numeral(constant)).plus(this.#numerals.numeral(stride).times(lane));
+  }
+
+  /** The index as a scalar, or as a vector if its lanes differ. */
+  value(index: Index): Value {
+    return this.#spread(this.ramp(index));
+  }
+
+  /** Whether all bounds hold, lane by lane. */
+  inside(bounds: readonly Bound[]): Value {
+    return bounds.reduce(
+      (all, bound) => all.and(this.#within(bound, this.value(bound.index))),
+      this.#b.constant("bool", 1),
+    );
+  }
+
+  /** The same as one scalar, if the lanes agree or may be assumed to. */
+  uniformlyInside(bounds: readonly Bound[]): Value | undefined {
+    const varying = bounds.filter((bound) => !isSettled(bound) && this.ramp(bound.index).lanes > 1);
+    const ends = (bound: Bound): Value[] => {
+      const ramp = this.ramp(bound.index);
+      return [this.laneOf(ramp), this.laneOf(ramp, ramp.lanes - 1)];
+    };
+    const allInside = (some: readonly Bound[]): Value =>
+      some
+        .flatMap((bound) => ends(bound).map((end) => this.#within(bound, end)))
+        .reduce((a, b) => a.and(b), this.#b.constant("bool", 1));
+    const allOutside = (bound: Bound): Value => {
+      const [first, last] = ends(bound);
+      return first
+        .max(last)
+        .lt(this.#numerals.numeral(Math.max(bound.low, bound.index.min)))
+        .or(first.min(last).gt(this.#numerals.numeral(Math.min(bound.high, bound.index.max))));
+    };
+    if (varying.some(({ index }) => this.ramp(index).base.lanes > 1 || !this.#mayAssume(index))) return undefined;
+    for (const bound of varying) {
+      this.#assume(`${bound.index.key} ${bound.low} ${bound.high}`, () => allInside([bound]).or(allOutside(bound)));
+    }
+    return allInside(varying).and(this.inside(bounds.filter((bound) => !varying.includes(bound))));
+  }
+
+  #within({ index, low, high }: Bound, value: Value): Value {
+    if (index.max < low || index.min > high) return this.#b.constant("bool", 0);
+    const always = this.#b.constant("bool", 1);
+    const aboveLow = index.min >= low ? always : value.ge(this.#numerals.numeral(low));
+    return aboveLow.and(index.max <= high ? always : value.le(this.#numerals.numeral(high)));
+  }
+
+  #spread(ramp: Ramp): Value {
+    const first = ramp.base.plus(this.#numerals.numeral(ramp.constant));
+    if (ramp.stride === 0) return first;
+    return first.plus(this.#b.ramp(this.#type, ramp.lanes).times(this.#numerals.numeral(ramp.stride)));
+  }
+
+  #opaque(base: Value, multipleOf = 1): Ramp {
+    return { base, constant: 0, stride: 0, lanes: base.lanes, multipleOf };
+  }
+
+  #mayAssume(index: Index): boolean {
+    const until = this.#assuming?.until ?? -1;
+    return [...index.variables()].every((variable) => (this.#bindings.get(variable)?.time ?? 0) <= until);
+  }
+
+  #assume(key: string, assumption: Assumption): void {
+    this.#assuming?.found.set(key, assumption);
+  }
+
+  #atom(atom: Atom): Ramp {
+    if (atom.kind === "variable") return this.#bindings.get(atom) as Ramp;
+    const inner = this.ramp(atom.of);
+    const isRamp = inner.stride !== 0;
+    if (atom.kind === "clamp") {
+      const bound = { index: atom.of, low: atom.low, high: atom.high };
+      if (isRamp && atom.high - atom.low >= 2 * inner.lanes && this.#mayAssume(atom.of)) {
+        this.#assume(atom.key, () => {
+          const ramp = this.ramp(atom.of);
+          return this.#within(bound, this.laneOf(ramp)).and(this.#within(bound, this.laneOf(ramp, ramp.lanes - 1)));
+        });
+        return inner;
+      }
+      const value = this.#spread(inner);
+      const raised = atom.of.min < atom.low ? value.max(this.#numerals.numeral(atom.low)) : value;
+      return this.#opaque(atom.of.max > atom.high ? raised.min(this.#numerals.numeral(atom.high)) : raised);
+    }
+    const firstMultipleOf = gcd(gcd(inner.multipleOf, inner.constant), atom.by);
+    if (isRamp && !(inner.stride > 0 && firstMultipleOf > inner.stride * (inner.lanes - 1))) {
+      if (atom.by < RARELY_CROSSED * inner.lanes * Math.abs(inner.stride) || !this.#mayAssume(atom.of)) {
+        return this.#opaque(this.#divide(this.#spread(inner), atom.by)[atom.kind]);
+      }
+      this.#assume(`${atom.of.key} ${atom.by}`, () => {
+        const ramp = this.ramp(atom.of);
+        const last = this.#divide(this.laneOf(ramp), atom.by).mod.plus(
+          this.#numerals.numeral(ramp.stride).times(ramp.lanes - 1),
+        );
+        return ramp.stride > 0 ? last.lt(this.#numerals.numeral(atom.by)) : last.ge(0);
+      });
+    }
+    // All lanes have the quotient of the first.
+    const { div, mod } = this.#divide(this.laneOf(inner), atom.by);
+    if (atom.kind === "div") return this.#opaque(div);
+    return { ...this.#opaque(mod, firstMultipleOf), stride: inner.stride, lanes: inner.lanes };
+  }
+
+  #divide(value: Value, by: number): { div: Value; mod: Value } {
+    const divisor = this.#numerals.numeral(by);
+    let div: Value;
+    if (this.#type === "int64") div = value.cast("uint64").div(divisor.cast("uint64")).cast("int64");
+    else {
+      const [multiplier, shift] = this.#numerals.reciprocal(by);
+      div = value.cast("uint32").mulhi(multiplier).shr(shift).cast("int32");
+    }
+    return { div, mod: value.sub(div.mul(divisor)) };
+  }
+}
+
+const isSettled = ({ index, low, high }: Bound): boolean =>
+  (index.min >= low && index.max <= high) || index.max < low || index.min > high;

@@ -1,0 +1,108 @@
+// Loads and stores for each pattern that the lanes' positions can have.
+import { bytesOf } from "../core/dtype.js";
+import { range } from "../core/shape.js";
+import type { Traits } from "../device/backend.js";
+import { gcd } from "../graph/symbolic.js";
+import type { Builder } from "../ir/builder.js";
+import type { Memory } from "../ir/kernel.js";
+import type { Element } from "../ir/ops/complex.js";
+import type { Value } from "../ir/value.js";
+import type { IndexLowering, Ramp } from "./lower-index.js";
+
+const MAX_LANES = 16;
+/** Up to this stride, loading everything and shuffling beats loading lane by lane. */
+const DENSE_STRIDE = 4;
+
+export class MemoryAccess {
+  readonly #b: Builder;
+  readonly #traits: Traits;
+  readonly #lowering: IndexLowering;
+  /** Whether the kernel is large enough to be worth a variant for its strides and alignments. */
+  readonly #specialised: boolean;
+
+  constructor(b: Builder, traits: Traits, lowering: IndexLowering, specialised: boolean) {
+    this.#b = b;
+    this.#traits = traits;
+    this.#lowering = lowering;
+    this.#specialised = specialised;
+  }
+
+  /** `ramp` counts scalars. An element is `parts` of them in a row. */
+  load(memory: Memory, ramp: Ramp, parts: number): Element {
+    const { lanes, stride } = ramp;
+    const early = !memory.writable;
+    if (parts > 1 && stride === parts && lanes * parts <= MAX_LANES) {
+      const [all] = this.load(memory, { ...ramp, stride: 1, lanes: lanes * parts }, 1);
+      return range(parts).map((part) => all.shuffle(range(lanes).map((lane) => lane * parts + part)));
+    }
+    return range(parts).map((part) => {
+      const own = { ...ramp, constant: ramp.constant + part };
+      const fromBlocks = this.#loadFromBlocks(memory, own);
+      if (fromBlocks) return fromBlocks;
+      const at = (lane: number): Value => this.#lowering.laneOf(own, lane);
+      if (stride === 0 || stride === 1) return this.#b.load(memory, at(0), { lanes, early });
+      if (stride === -1 || (this.#specialised && Math.abs(stride) <= DENSE_STRIDE)) return this.#loadDense(memory, own);
+      return this.#b.pack(range(lanes).map((lane) => this.#b.load(memory, at(lane), { early })));
+    });
+  }
+
+  store(memory: Memory, ramp: Ramp, element: Element): void {
+    const { lanes, stride } = ramp;
+    const parts = element.length;
+    const spread = element.map((part) => (part.type === "bool" ? part.cast("uint8") : part).splat(lanes));
+    if (Math.abs(stride) === parts && lanes * parts <= MAX_LANES) {
+      const laneAt = (position: number): number => (stride > 0 ? position : lanes - 1 - position);
+      const picks = range(lanes * parts).map((k) => (k % parts) * lanes + laneAt(Math.floor(k / parts)));
+      const first = { ...ramp, constant: ramp.constant + stride * laneAt(0) };
+      const aligned =
+        this.#specialised && memory.space === "global" && gcd(first.multipleOf, first.constant) % picks.length === 0;
+      this.#b.store(memory, this.#lowering.laneOf(first), spread[0].shuffle(picks, ...spread.slice(1)), aligned);
+      return;
+    }
+    for (const lane of range(stride === 0 ? 1 : lanes)) {
+      const at = this.#lowering.laneOf(ramp, lane);
+      for (const [part, value] of spread.entries())
+        this.#b.store(memory, at.plus(part), stride === 0 ? value : value.lane(lane));
+    }
+  }
+
+  /**
+   * A GPU loads a vector in one instruction only if it is aligned. So the lanes are picked from the aligned blocks that
+   * hold them, which neighbouring reads share. Buffers are padded to whole blocks.
+   */
+  #loadFromBlocks(memory: Memory, ramp: Ramp): Value | undefined {
+    if (!this.#specialised || this.#traits.schedule !== "gpu" || memory.writable || ramp.base.lanes > 1)
+      return undefined;
+    const width = gcd(ramp.multipleOf, this.#traits.vectorBytes / bytesOf(memory.type));
+    const dense = Math.abs(ramp.stride) <= MAX_LANES;
+    if (width === 1 || !dense) return undefined;
+    const skew = ((ramp.constant % width) + width) % width;
+    const start = this.#lowering.laneOf({ ...ramp, constant: ramp.constant - skew });
+    const offsets = range(ramp.lanes).map((lane) => skew + lane * ramp.stride);
+    const block = (offset: number): Value =>
+      this.#b.load(memory, start.plus(Math.floor(offset / width) * width), {
+        lanes: width,
+        aligned: true,
+        early: true,
+      });
+    if (skew === 0 && ramp.stride === 1 && ramp.lanes === width) return block(0);
+    return this.#b.pack(offsets.map((offset) => block(offset).lane(((offset % width) + width) % width)));
+  }
+
+  /** Covers the lanes with whole vectors, the last of which ends on the last lane so that nothing beyond is touched. */
+  #loadDense(memory: Memory, ramp: Ramp): Value {
+    const { lanes, stride } = ramp;
+    const span = Math.abs(stride) * (lanes - 1) + 1;
+    const lowest = this.#lowering.laneOf(ramp, stride > 0 ? 0 : lanes - 1);
+    const starts = range(Math.ceil(span / lanes)).map((k) => Math.min(k * lanes, span - lanes));
+    const [first, ...rest] = starts.map((start) =>
+      this.#b.load(memory, lowest.plus(start), { lanes, early: !memory.writable }),
+    );
+    const picks = range(lanes).map((lane) => {
+      const offset = Math.abs(stride) * (stride > 0 ? lane : lanes - 1 - lane);
+      const vector = Math.floor(offset / lanes);
+      return vector * lanes + offset - starts[vector];
+    });
+    return first.shuffle(picks, ...rest);
+  }
+}

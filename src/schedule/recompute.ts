@@ -1,0 +1,76 @@
+// Whether an item is better computed wherever it is read, or once into a buffer.
+import { bytesOf } from "../core/dtype.js";
+import { sizeOf } from "../core/shape.js";
+import { keyOf } from "../graph/symbolic.js";
+import type { Access, Group } from "./group.js";
+import type { Item } from "./item.js";
+
+/** Storing an element and loading it again costs about this many additions. */
+const ROUND_TRIP_COST = 12;
+/** A load and an operation or two, which is worth repeating any number of times. */
+const TRIVIAL_COST = 3;
+/** Bounds the copies of one item's code. */
+const MAX_COPIED_COST = 600;
+/** The passes over a row read it from the cache, so a few more of them beat a second kernel. */
+const MAX_ROW_PASSES = 4;
+/** What follows a reduction is done once a row, if it is no more than this. */
+const MAX_ROW_RESULT_COST = 100;
+/** Reshapes of transposes of reshapes can grow an index without end. */
+const MAX_INDEX_TEXT = 1500;
+
+function copiesByGroup(accesses: readonly Access[]): Map<Group, number> {
+  const copies = new Map<Group, number>();
+  for (const { group } of accesses) copies.set(group, (copies.get(group) ?? 0) + 1);
+  return copies;
+}
+
+/** How many times each element would be computed. Branches that read the same element exclude each other. */
+function repeatsOf(item: Item, accesses: readonly Access[]): number {
+  const counts = new Map(accesses.map(({ at, group, count }) => [`${keyOf(group.at)} ${keyOf(at)}`, count]));
+  return [...counts.values()].reduce((sum, count) => sum + count, 0) / item.size;
+}
+
+const hasInnerAxes = ({ rows, shape }: Group): boolean =>
+  rows !== undefined && sizeOf(rows.axes.map((axis) => shape[axis])) < sizeOf(shape);
+
+/** Why an item needs a buffer, or undefined if it doesn't. */
+export function reasonToStore(item: Item, accesses: readonly Access[], oncePerRow: () => boolean): string | undefined {
+  const copies = copiesByGroup(accesses);
+  if ([...copies].some(([group, count]) => !group.hasRoomFor(item, count))) return "the next kernel is full";
+  if (accesses.some(({ at }) => keyOf(at).length > MAX_INDEX_TEXT)) return "its index is too involved";
+  // A view passes the question on to its input, unless it is only a small part of that.
+  if (item.isView && 2 * item.size > item.inputs[0].size && accesses.length <= MAX_COPIED_COST) return undefined;
+  if (item.isView && item.inputs[0].rule === undefined) return undefined;
+  if (accesses.length > 1 && accesses.length * item.cost > MAX_COPIED_COST && !isSharedByPasses(item, accesses)) {
+    return "it is read in many places";
+  }
+  if (item.cost <= TRIVIAL_COST) return undefined;
+  // One that is larger than its sources is a broadcast, which must not be built just because it might be read again.
+  if (item.computedBefore && item.cost > ROUND_TRIP_COST && item.size <= item.sourceSize) {
+    item.wanted = true;
+    return "it was computed before";
+  }
+  const repeats = repeatsOf(item, accesses);
+  if (item.cost * (repeats - 1) <= ROUND_TRIP_COST || repeats <= 1.1 || isSharedByPasses(item, accesses))
+    return undefined;
+  return item.cost <= MAX_ROW_RESULT_COST && oncePerRow() ? undefined : "it is read many times";
+}
+
+function isSharedByPasses(item: Item, accesses: readonly Access[]): boolean {
+  const { group } = accesses[0];
+  if (!group.rows || accesses.length > MAX_ROW_PASSES) return false;
+  const passes = group.rows.passes.length + Number(hasInnerAxes(group));
+  return accesses.length <= passes && accesses.every((access) => access.group === group && access.count <= item.size);
+}
+
+/** Whether the first pass over a row should keep the item's elements for the later ones. */
+export function worthRowCache(item: Item, accesses: readonly Access[]): boolean {
+  return (
+    accesses.length > 1 &&
+    !item.isView &&
+    item.cost > ROUND_TRIP_COST &&
+    bytesOf(item.dtype) <= 8 &&
+    isSharedByPasses(item, accesses) &&
+    accesses.every(({ branch, loops, behindRowCache }) => branch === "" && loops.length <= 1 && !behindRowCache)
+  );
+}

@@ -1,0 +1,110 @@
+// A kernel with long reductions, seen row by row: the part that does not depend on the class of device.
+import { range, sizeOf } from "../core/shape.js";
+import type { ReduceRule } from "../graph/rule.js";
+import { type Coords, type Index, type IndexVariable, unflatten, ZERO } from "../graph/symbolic.js";
+import type { Element } from "../ir/ops/complex.js";
+import type { Reducer, State } from "../ir/ops/reducers.js";
+import type { Value } from "../ir/value.js";
+import { lengthsOf } from "./domain.js";
+import type { Evaluator } from "./evaluate.js";
+import type { Group, Pass, Rows } from "./group.js";
+
+/** The sizes of a row-wise kernel. */
+export class RowLayout {
+  readonly group: Group;
+  readonly rowAxes: readonly number[];
+  readonly innerAxes: readonly number[];
+  readonly rowShape: readonly number[];
+  readonly rowCount: number;
+  /** How many elements of each output belong to one row. */
+  readonly innerSize: number;
+  /** In the order in which they must run. */
+  readonly passes: readonly Pass[];
+
+  constructor(group: Group, { axes, passes }: Rows) {
+    this.group = group;
+    this.rowAxes = axes;
+    this.innerAxes = range(group.shape.length).filter((axis) => !axes.includes(axis));
+    this.rowShape = lengthsOf(group.shape, axes);
+    this.rowCount = sizeOf(this.rowShape);
+    this.innerSize = sizeOf(group.shape) / this.rowCount;
+    this.passes = passes.toSorted((a, b) => a.level - b.level);
+  }
+
+  /** The lengths of all loops over a row. */
+  get loopLengths(): number[] {
+    return [
+      ...this.passes.map(({ chunk, length }) => chunk ?? length),
+      ...(this.innerSize > 1 ? [this.innerSize] : []),
+    ];
+  }
+}
+
+/** One pass over one row. */
+export interface RowPass {
+  readonly length: number;
+  readonly reducers: readonly Reducer[];
+  readonly span: readonly [Value, Value];
+  lift(position: Index): State[];
+  /** Makes the totals known to all that follows. */
+  finish(states: readonly State[]): void;
+}
+
+/** The code for the row at `rowAt`. */
+export class Row {
+  readonly #layout: RowLayout;
+  readonly #evaluator: Evaluator;
+  readonly #rowAt: Coords;
+
+  constructor(layout: RowLayout, evaluator: Evaluator, rowAt: Coords) {
+    this.#layout = layout;
+    this.#evaluator = evaluator;
+    this.#rowAt = rowAt;
+    // A reduction's place may depend on the offset of a view that has not been evaluated yet.
+    for (const member of layout.group.members) if (member.offsets.length > 0) evaluator.writer.numbersOf(member);
+  }
+
+  pass(pass: Pass): RowPass {
+    const reductions = this.#reductionsOf(pass);
+    const rules = reductions.map(({ item }) => item.rule as ReduceRule);
+    return {
+      length: pass.length,
+      reducers: rules.map(({ reducer }) => reducer),
+      span: this.#evaluator.spanOf(rules[0], reductions[0].at),
+      lift: (position) => reductions.map(({ item, at }) => this.#evaluator.lift(item, at, position)),
+      finish: (states) =>
+        this.#publish(
+          pass,
+          states.map((state, k) => rules[k].reducer.finish(state)),
+        ),
+    };
+  }
+
+  /** Stores the outputs at one position among the row's own elements. */
+  storeOutputs(position: Index = ZERO): void {
+    const { group, rowAxes, innerAxes } = this.#layout;
+    const innerAt = unflatten(position, lengthsOf(group.shape, innerAxes));
+    this.#evaluator.storeOutputs(
+      group.shape.map((_, axis) => this.#rowAt[rowAxes.indexOf(axis)] ?? innerAt[innerAxes.indexOf(axis)]),
+    );
+  }
+
+  /** The whole row in plain loops, for when each lane has a row of its own. */
+  runAlone(): void {
+    const { passes, innerSize } = this.#layout;
+    const { writer } = this.#evaluator;
+    for (const pass of passes) this.#publish(pass, this.#evaluator.fold(this.#reductionsOf(pass)));
+    if (innerSize === 1) this.storeOutputs();
+    else writer.b.for(0, writer.size(innerSize), 1, (position) => this.storeOutputs(writer.index(position, innerSize)));
+  }
+
+  #reductionsOf({ reductions }: Pass): Pass["reductions"] {
+    const { group, rowAxes } = this.#layout;
+    const values = new Map<IndexVariable, Index>(rowAxes.map((axis, k) => [group.variables[axis], this.#rowAt[k]]));
+    return reductions.map(({ item, at }) => ({ item, at: at.map((index) => index.substitute(values)) }));
+  }
+
+  #publish({ reductions }: Pass, elements: readonly Element[]): void {
+    for (const [k, { item }] of reductions.entries()) this.#evaluator.overrides.set(item, () => elements[k]);
+  }
+}

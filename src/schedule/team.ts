@@ -1,0 +1,80 @@
+// Combines the states of a team of neighbouring GPU items, and gives every member the total.
+import { bytesOf } from "../core/dtype.js";
+import { range } from "../core/shape.js";
+import type { Traits } from "../device/backend.js";
+import type { Builder } from "../ir/builder.js";
+import type { NativeFunction } from "../ir/kernel.js";
+import type { Reducer, State } from "../ir/ops/reducers.js";
+import type { Value } from "../ir/value.js";
+import { combineAll } from "./accumulator.js";
+
+const WARP = 32;
+/** Without warps, this many members first combine a share of the team each. */
+const LEADERS = 16;
+
+const BUTTERFLY: NativeFunction = {
+  name: "exchange_in_warp",
+  pure: false,
+  source: `uint exchange_in_warp(uint own, int distance) {
+  uint other;
+  asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, -1;" : "=r"(other) : "r"(own), "r"(distance));
+  return other;
+}`,
+};
+
+/** The value of the item whose place in the warp differs in the bit `distance`. NVIDIA only. */
+function fromPartner(b: Builder, value: Value, distance: number): Value {
+  const exchange = (word: Value): Value => b.native(BUTTERFLY, "uint32", 1, [word, b.int(distance)]);
+  if (bytesOf(value.type) < 4) return exchange(value.cast("uint32")).cast(value.type);
+  const words = value.bitcast("uint32");
+  return b.pack(range(words.lanes).map((lane) => exchange(words.lane(lane)))).bitcast(value.type);
+}
+
+/** All items of the group must get here. `size` is a power of two that divides the group's. */
+export function combineTeam(b: Builder, traits: Traits, reducer: Reducer, own: State, size: number): State {
+  const item = b.localId();
+  const member = item.and(size - 1);
+  const first = item.minus(member);
+  const share = (state: State, when: Value): ((member: Value | number) => State) => {
+    const memories = reducer.types.map((type) => b.scratch("local", type, b.groupSize[0]));
+    b.if(when, () => {
+      for (const [part, memory] of memories.entries()) b.store(memory, item, state[part]);
+    });
+    b.barrier();
+    return (other) => memories.map((memory, part) => b.load(memory, first.plus(other)).cast(reducer.types[part]));
+  };
+
+  if (traits.nvidiaArchitecture >= 30) {
+    let state = own;
+    for (let distance = 1; distance < Math.min(size, WARP); distance *= 2) {
+      state = reducer.combine(
+        state,
+        state.map((part) => fromPartner(b, part, distance)),
+      );
+    }
+    if (size <= WARP) return state;
+    const stateOf = share(state, member.and(WARP - 1).eq(0));
+    return combineAll(
+      reducer,
+      range(size / WARP).map((warp) => stateOf(warp * WARP)),
+    );
+  }
+  if (size === 1) return own;
+  let stateOf = share(own, b.constant("bool", 1));
+  if (size > LEADERS) {
+    const column = member.and(LEADERS - 1);
+    const partial = own.map((part) => b.variable(part));
+    b.if(member.lt(LEADERS), () => {
+      const total = combineAll(
+        reducer,
+        range(size / LEADERS).map((row) => stateOf(column.plus(row * LEADERS))),
+      );
+      for (const [part, variable] of partial.entries()) b.set(variable, total[part]);
+    });
+    stateOf = share(
+      partial.map((variable) => b.get(variable)),
+      member.lt(LEADERS),
+    );
+  }
+  return combineAll(reducer, range(Math.min(size, LEADERS)).map(stateOf));
+}
