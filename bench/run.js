@@ -1,0 +1,97 @@
+// Times the workloads in clarray and in its peers, in one run, and checks clarray's results.
+// Usage: node bench/run.js [--no-peers] [--json FILE] [name ...]. CLARRAY_DEVICE picks the device, and PYTHON the peers' Python.
+import { spawnSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { parseArgs } from "node:util";
+import * as cl from "clarray";
+import { geometricMean, timed } from "./timing.js";
+import { workloads } from "./workloads.js";
+
+const { values: options, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { "no-peers": { type: "boolean" }, json: { type: "string" } },
+});
+const names = positionals.length > 0 ? positionals : Object.keys(workloads);
+const unknown = names.filter((name) => !(name in workloads));
+if (unknown.length > 0)
+  throw new Error(`No workload ${unknown.join(", ")}. There are: ${Object.keys(workloads).join(", ")}.`);
+
+const device = cl.defaultDevice();
+const onGpu = device.kind === "gpu" || device.kind === "accelerator";
+const size = (gpu, cpu) => (onGpu ? gpu : cpu);
+const finish = (results) => cl.submit([results].flat()).waitSync();
+
+/** Bytes read and written in a millisecond, by a plain copy. */
+function measureBandwidth() {
+  const source = cl.ones([size(2 ** 28, 2 ** 25)], { dtype: "float32" });
+  finish(source);
+  const { median } = timed(() => cl.scope(() => finish(source.neg())));
+  const bytes = 8 * source.size;
+  source.dispose();
+  return bytes / median;
+}
+
+function timeOurs({ inputs, run, check, steps = 1 }) {
+  const host = inputs(size);
+  const arrays = host.map((each) => cl.array(each));
+  let results;
+  const { first, median } = timed(() => {
+    results = arrays[0];
+    for (let step = 0; step < steps; step++) results = run(results, ...arrays.slice(1));
+    finish(results);
+  });
+  const outputs = cl.gatherSync([results].flat()).map(({ data }) => data);
+  const given = host.map(({ data }) => data);
+  check(outputs, given);
+  for (const array of [...arrays, results].flat()) array.dispose();
+  return { first, median, bytes: [...given, ...outputs].reduce((sum, { byteLength }) => sum + byteLength, 0) };
+}
+
+/** For each workload, each peer's time. */
+function timePeers() {
+  const python = process.env.PYTHON ?? "python3";
+  const script = fileURLToPath(new URL("peers.py", import.meta.url));
+  const { stdout, status } = spawnSync(python, [script, size("gpu", "cpu"), ...names], {
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  if (status !== 0) {
+    const packages = `numpy scipy torch opencv-python-headless ${size('"jax[cuda13]" cupy-cuda13x', "jax")}`;
+    console.error(`The peers did not all run. Install them with: ${python} -m pip install ${packages}`);
+  }
+  const rows = String(stdout ?? "")
+    .split("\n")
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
+  return Object.fromEntries(rows.map(({ name, ...times }) => [name, times]));
+}
+
+const bandwidth = measureBandwidth();
+console.log(`${device.name}: ${(bandwidth / 1e6).toFixed(0)} GB/s in a copy. Times are in milliseconds.`);
+const ours = Object.fromEntries(names.map((name) => [name, timeOurs(workloads[name])]));
+// The peers need the memory that the pool would keep.
+device.reset();
+const peers = options["no-peers"] ? {} : timePeers();
+
+const round = (value) => Number(value.toPrecision(3));
+const table = Object.fromEntries(
+  names.map((name) => {
+    const { first, median, bytes } = ours[name];
+    const [peer, peerMs] = Object.entries(peers[name] ?? {}).sort((a, b) => a[1] - b[1])[0] ?? [];
+    const versus = peer ? { "fastest peer": peer, "its time": round(peerMs), ratio: round(peerMs / median) } : {};
+    return [
+      name,
+      {
+        clarray: round(median),
+        ...versus,
+        "% of bandwidth": Math.round((100 * bytes) / median / bandwidth),
+        "first call": round(first),
+      },
+    ];
+  }),
+);
+console.table(table);
+const ratios = names.filter((name) => workloads[name].fused && table[name].ratio).map((name) => table[name].ratio);
+if (ratios.length > 0)
+  console.log(`Geometric mean of the ${ratios.length} fused workloads: ${round(geometricMean(ratios))}`);
+if (options.json) writeFileSync(options.json, JSON.stringify({ device: device.name, table, peers }, null, 2));

@@ -1,0 +1,14 @@
+/** As peers.py does it: after two warm-up calls, the median of 9, or of 3 if a call takes over 300 ms. */
+export function timed(call) {
+  const once = () => {
+    const start = performance.now();
+    call();
+    return performance.now() - start;
+  };
+  const first = once();
+  const runs = once() > 300 ? 3 : 9;
+  return { first, median: Array.from({ length: runs }, once).sort((a, b) => a - b)[runs >> 1] };
+}
+
+export const geometricMean = (values) =>
+  Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
