@@ -98,12 +98,8 @@ function prepare(
   return { nodes, hosts, result: single ? hosts[0] : Array.isArray(arrays) ? hosts : named() };
 }
 
-/** Computes an array, or a tuple or record of them, and copies it to the host. The event loop stays free. */
-export async function gather<const T extends Gatherable<T>>(
-  arrays: T,
-  options: GatherOptions = {},
-): Promise<Gathered<T>> {
-  const { nodes, hosts, result } = prepare("gather", arrays, options);
+/** Computes nodes without blocking and, unless that found a fault, lends their storage, which can't change meanwhile. */
+export async function withStorages<T>(nodes: readonly Node[], use: (storages: Storage[]) => Promise<T>): Promise<T> {
   for (const node of nodes) node.retain();
   let storages: Storage[];
   try {
@@ -116,12 +112,20 @@ export async function gather<const T extends Gatherable<T>>(
   }
   try {
     const faults = storages.reduce((all, storage) => joinFaults(all, storage.faults), NO_FAULTS);
-    // Faults come first, so that `into` is left alone if there is one.
     if (faults.length > 0) await throwFaults(faults);
-    await Promise.all(storages.map((storage, k) => storage.read(asBytes(hosts[k].data))));
+    return await use(storages);
   } finally {
     for (const storage of storages) storage.release();
   }
+}
+
+/** Computes an array, or a tuple or record of them, and copies it to the host. The event loop stays free. */
+export async function gather<const T extends Gatherable<T>>(
+  arrays: T,
+  options: GatherOptions = {},
+): Promise<Gathered<T>> {
+  const { nodes, hosts, result } = prepare("gather", arrays, options);
+  await withStorages(nodes, (storages) => Promise.all(storages.map((each, k) => each.read(asBytes(hosts[k].data)))));
   return result as Gathered<T>;
 }
 

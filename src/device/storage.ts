@@ -37,12 +37,11 @@ export class Storage {
   static from(device: Device, data: Uint8Array): Storage {
     const storage = new Storage(device, data.length);
     try {
-      if (data.length > 0) device.pool.retrying(() => device.backend.write(storage.buffer, 0, data));
+      storage.write(data);
     } catch (error) {
       storage.release();
       throw error;
     }
-    counters.bytesUploaded += data.length;
     return storage;
   }
 
@@ -73,6 +72,12 @@ export class Storage {
   willChange(): void {
     this.#mirror?.release();
     this.#mirror = undefined;
+  }
+
+  /** Fills part of storage that nobody has read yet. */
+  write(data: Uint8Array, byteOffset = 0): void {
+    if (data.length > 0) this.device.pool.retrying(() => this.device.backend.write(this.buffer, byteOffset, data));
+    counters.bytesUploaded += data.length;
   }
 
   readSync(into: Uint8Array, byteOffset = 0): void {
