@@ -36,3 +36,4 @@ export { DeviceEvent } from "./device/event.js";
 export { type KernelProfile, type Profile, profile } from "./device/profile.js";
 export { type DeviceSelector, defaultDevice, deviceProblems, devices, setDefaultDevice } from "./device/registry.js";
 export { stats } from "./device/stats.js";
+export { type LoadOptions, load, type SaveOptions, save } from "./io/arrays.js";

@@ -1,0 +1,74 @@
+// The header of a .npy file: a version, and a Python dictionary with the dtype, the order and the shape.
+import { ALL_DTYPES, bytesOf, DTYPES, type DType } from "../core/dtype.js";
+import { FormatError } from "../core/errors.js";
+import { checkShape, type Shape } from "../core/shape.js";
+import { readBytes, type Source } from "./source.js";
+
+export interface NpyHeader {
+  /** What the elements become. */
+  readonly dtype: DType;
+  /** What one takes in the file, which for float16 is less than `dtype` does. */
+  readonly itemBytes: number;
+  readonly bigEndian: boolean;
+  readonly fortranOrder: boolean;
+  readonly shape: Shape;
+}
+
+const MAGIC = "\x93NUMPY";
+const MAX_HEADER_BYTES = 65535;
+const DATA_ALIGNMENT = 64;
+
+const KIND_LETTERS = { bool: "b", signed: "i", unsigned: "u", float: "f", complex: "c" };
+const codeOf = (dtype: DType): string => KIND_LETTERS[DTYPES[dtype].kind] + bytesOf(dtype);
+const DTYPE_BY_CODE = new Map(ALL_DTYPES.map((dtype) => [codeOf(dtype), dtype])).set("f2", "float32");
+
+function parseDictionary(label: string, text: string): NpyHeader {
+  const field = (name: string, value: RegExp): string => {
+    const found = text.match(new RegExp(`['"]${name}['"]\\s*:\\s*${value.source}`));
+    if (!found) throw new FormatError(`${label} has a damaged header, with no valid ${name}.`);
+    return found[1];
+  };
+  const descr = field("descr", /(['"][ -~]{1,24}?['"]|\[)/).replace(/['"]/g, "");
+  const code = descr.replace(/^[<>|=]/, "");
+  const dtype = DTYPE_BY_CODE.get(code);
+  if (!dtype) {
+    const what = descr === "[" ? "records" : code.startsWith("O") ? "Python objects" : `elements of dtype ${descr}`;
+    throw new FormatError(`${label} holds ${what}. Save it as booleans, integers, floats or complex numbers.`);
+  }
+  // Python 2 put an L after long integers.
+  const lengths = field("shape", /\(\s*((?:\d+L?\s*(?:,\s*|(?=\))))*)\)/).match(/\d+/g) ?? [];
+  const fortranOrder = field("fortran_order", /(True|False)\b/) === "True";
+  try {
+    const shape = checkShape(label, lengths.map(Number));
+    return { dtype, itemBytes: Number(code.slice(1)), bigEndian: descr.startsWith(">"), fortranOrder, shape };
+  } catch (cause) {
+    throw new FormatError((cause as Error).message, { cause });
+  }
+}
+
+export async function readHeader(source: Source): Promise<NpyHeader> {
+  const { label } = source;
+  const magic = await readBytes(source, Math.min(MAGIC.length, source.remaining));
+  if (!MAGIC.startsWith(magic.toString("latin1"))) throw new FormatError(`${label} is not in NumPy's format.`);
+  const [major, minor] = await readBytes(source, 2);
+  if (major < 1 || major > 3 || minor !== 0) {
+    throw new FormatError(`${label} has .npy version ${major}.${minor}. Versions 1.0, 2.0 and 3.0 can be read.`);
+  }
+  const width = major === 1 ? 2 : 4;
+  const length = (await readBytes(source, width)).readUIntLE(0, width);
+  if (length > MAX_HEADER_BYTES) {
+    throw new FormatError(`${label} claims a header of ${length} bytes, and the limit is ${MAX_HEADER_BYTES}.`);
+  }
+  return parseDictionary(label, (await readBytes(source, length)).toString("latin1"));
+}
+
+/** Version 1.0, which every reader knows and any shape fits. */
+export function formatHeader(dtype: DType, shape: Shape): Buffer {
+  const descr = (bytesOf(dtype) === 1 ? "|" : "<") + codeOf(dtype);
+  const tuple = shape.length === 1 ? `${shape[0]},` : shape.join(", ");
+  const text = `${MAGIC}\x01\0\0\0{'descr': '${descr}', 'fortran_order': False, 'shape': (${tuple}), }`;
+  const length = Math.ceil((text.length + 1) / DATA_ALIGNMENT) * DATA_ALIGNMENT;
+  const header = Buffer.from(`${text.padEnd(length - 1)}\n`, "latin1");
+  header.writeUInt16LE(length - MAGIC.length - 4, MAGIC.length + 2);
+  return header;
+}

@@ -1,0 +1,77 @@
+// Bytes that are read once and in order, from a file or from inside an archive.
+import { type FileHandle, open } from "node:fs/promises";
+import { describeValue } from "../array/ndarray.js";
+import { FormatError } from "../core/errors.js";
+
+/** Large enough to hide the cost of a call, and small enough to stay in the processor's cache. */
+export const CHUNK_BYTES = 4 << 20;
+
+export interface Source {
+  /** What errors begin with: the operation and the file. */
+  readonly label: string;
+  /** How many bytes are left, so that a header's claim can be checked before anything is allocated. */
+  readonly remaining: number;
+  /** Fills `into`, or throws a `FormatError`. */
+  read(into: Uint8Array): Promise<void>;
+}
+
+export interface OpenFile {
+  readonly label: string;
+  readonly size: number;
+  readonly handle: FileHandle;
+}
+
+export const cutShort = (label: string): FormatError => new FormatError(`${label} is cut short.`);
+
+export function checkPath(operation: string, path: unknown): void {
+  if (typeof path === "string" || path instanceof URL) return;
+  throw new TypeError(`${operation}: the first argument is a path or a file URL, not ${describeValue(path)}.`);
+}
+
+export async function withFile<T>(
+  operation: string,
+  path: string | URL,
+  use: (file: OpenFile) => Promise<T>,
+): Promise<T> {
+  const handle = await open(path);
+  try {
+    return await use({ label: `${operation}: ${path}`, size: (await handle.stat()).size, handle });
+  } finally {
+    await handle.close();
+  }
+}
+
+/** `length` bytes of a file, from `start`. */
+export function fileSource({ label, size, handle }: OpenFile, start = 0, length = size - start): Source {
+  const end = start + length;
+  if (start < 0 || length < 0 || end > size) throw cutShort(label);
+  let position = start;
+  return {
+    label,
+    get remaining() {
+      return end - position;
+    },
+    async read(into) {
+      if (into.length > end - position) throw cutShort(label);
+      for (let filled = 0; filled < into.length; ) {
+        const { bytesRead } = await handle.read(into, filled, Math.min(into.length - filled, CHUNK_BYTES), position);
+        if (bytesRead === 0) throw cutShort(label);
+        filled += bytesRead;
+        position += bytesRead;
+      }
+    },
+  };
+}
+
+/** The next `length` bytes, in memory of their own. */
+export async function readBytes(source: Source, length: number): Promise<Buffer> {
+  if (length > source.remaining) throw cutShort(source.label);
+  const bytes = Buffer.allocUnsafeSlow(length);
+  await source.read(bytes);
+  return bytes;
+}
+
+/** All that is left, in chunks. */
+export async function* chunksOf(source: Source): AsyncGenerator<Buffer> {
+  while (source.remaining > 0) yield await readBytes(source, Math.min(source.remaining, CHUNK_BYTES));
+}
