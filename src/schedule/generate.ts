@@ -24,6 +24,8 @@ import { Row, RowLayout } from "./rows.js";
 import { type Argument, Writer } from "./writer.js";
 
 const NAMED_OPS = 4;
+/** Four registers at once hide more latency than two, but leave longer tails, so they are for runs this long. */
+const LONG_RUN = 128;
 
 export interface Launch {
   readonly kernel: Kernel;
@@ -62,7 +64,9 @@ function scheduleGroup(traits: Traits, group: Group): Scheduled {
     new Writer({ name: nameOf(group), groupSize: asTriple(groupSize), traits, largestSize: largestSizeIn(group) });
   const lanes = lanesFor(traits, streamedDTypes(group));
   if (!rows) {
-    return forEach(traits, open, { shape, lanes, work, ...layoutOver(group, range(shape.length)) }, (writer) => {
+    const memory = layoutOver(group, range(shape.length));
+    const wide = lanesFor(traits, streamedDTypes(group), sizeOf(shape.slice(memory.firstMerged)) >= LONG_RUN ? 4 : 2);
+    return forEach(traits, open, { shape, lanes: wide, work, ...memory }, (writer) => {
       const evaluator = new Evaluator(writer, group);
       return (at) => evaluator.storeOutputs(at);
     });

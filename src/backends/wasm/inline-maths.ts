@@ -16,14 +16,16 @@ const SATURATING_PARTS = 4;
 const partsOf = ({ type, lanes }: Value): number => partCountOf(formOf(type, lanes));
 
 /**
- * Node 20 interleaves all the work of a basic block, and then runs out of registers. A store, and a branch that is
- * never taken, make it finish one function before it starts the next.
+ * Node 20 orders a basic block by its results. It runs a function on one register after another if they go different
+ * ways, which stalls, and runs several functions at once if they can, which spills. A trip through memory, across a
+ * branch that is never taken, makes it run one function on all its registers in step.
  */
-function finishHere(b: Builder, result: Value): void {
-  if (partsOf(result) < SATURATING_PARTS) return;
-  const sink = b.scratch("private", result.type, result.lanes);
-  b.store(sink, 0, result);
-  b.if(b.groupCount().eq(0), () => b.store(sink, 0, 0));
+function finishHere(b: Builder, result: Value): Value {
+  if (partsOf(result) < SATURATING_PARTS) return result;
+  const passage = b.scratch("private", result.type, result.lanes);
+  b.store(passage, 0, result);
+  b.if(b.groupCount().eq(0), () => b.store(passage, 0, 0));
+  return b.load(passage, 0, { lanes: result.lanes });
 }
 
 export function inlineMaths(kernel: Kernel): Kernel {

@@ -28,8 +28,8 @@ export function buildMaths(b: Builder, op: MathsOp, [x, y]: readonly Value[]): V
 export interface Expansion {
   /** Picks the uses to replace. By default, all are. */
   readonly which?: (use: Value) => boolean;
-  /** Is called after each formula has been built. */
-  readonly after?: (b: Builder, result: Value) => void;
+  /** Takes the result of each formula, and gives the value to go on with. */
+  readonly after?: (b: Builder, result: Value) => Value;
 }
 
 class Expander extends Rewriter {
@@ -46,8 +46,8 @@ class Expander extends Rewriter {
     const { which, after } = this.#expansion;
     if (!isMathsOp(op) || which?.(old) === false) return super.value(old, args);
     const isCircular = op === "sin" || op === "cos" || op === "tan";
-    const result = isCircular ? OF_MODEST_ANGLE[op](args[0]) : buildMaths(b, op, args);
-    after?.(b, result);
+    const formula = isCircular ? OF_MODEST_ANGLE[op](args[0]) : buildMaths(b, op, args);
+    const result = after?.(b, formula) ?? formula;
     return isCircular ? unless(b, isHugeAngle(args[0]), [result], () => [super.value(old, args)])[0] : result;
   }
 }
