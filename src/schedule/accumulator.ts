@@ -72,20 +72,36 @@ export class Accumulator {
   }
 }
 
-/** Calls `run` for spans that cover `start` to `end` in steps of `step`, each short enough to be summed plainly. */
+/**
+ * Calls `run` for spans that cover `start` to `end` in steps of `step`, each short enough to be summed plainly. The
+ * spans are taken in turn from `streams` equal parts of the range, a power of two, so they may come out of order.
+ */
 export function inBlocks(
   b: Builder,
   accumulators: readonly Accumulator[],
   [start, end, step]: readonly [Value, Value, number],
   run: (start: Value, end: Value) => void,
+  streams = 1,
 ): void {
-  if (!accumulators.some(({ reducer }) => reducer.sumsFloats)) {
+  if (streams === 1 && !accumulators.some(({ reducer }) => reducer.sumsFloats)) {
     run(start, end);
     return;
   }
   const span = BLOCK_STEPS * step;
-  b.for(start, end, span, (first) => {
+  const block = (first: Value): void => {
     run(first, first.plus(span).min(end));
     for (const accumulator of accumulators) accumulator.endBlock();
+  };
+  if (streams === 1) {
+    b.for(start, end, span, block);
+    return;
+  }
+  const rounds = end
+    .minus(start)
+    .plus(streams * span - 1)
+    .div(streams * span);
+  b.for(0, rounds.times(streams), 1, (turn) => {
+    const [stream, round] = [turn.and(streams - 1), turn.shr(Math.log2(streams))];
+    block(start.plus(stream.times(rounds).plus(round).times(span)));
   });
 }

@@ -20,6 +20,8 @@ const TILE = { rows: 64, columns: 16 };
 /** A row's expensive elements are kept between passes if there are at most this many. */
 const ROW_CACHE_LENGTH = 2 ** 14;
 const MAX_ROW_CACHES = 2;
+/** A core fetches faster from several pages at once, so a reduction over this many vectors reads from several places. */
+const STREAMS = { count: 4, fromVectors: 2048 };
 
 /** Deals `count` things out to tasks, and gives this task's range. */
 function deal(writer: Writer, count: number, work: number, alignment: number): { groups: number; span: Value[] } {
@@ -116,12 +118,15 @@ export function cpuRows(open: WriterFactory, layout: RowLayout, lanes: number): 
       const [vectors, singles] = [lanes, 1].map((count) =>
         pass.reducers.map((reducer) => new Accumulator(b, reducer, count)),
       );
-      inBlocks(b, [...vectors, ...singles], [...pass.span, lanes], (start, end) => {
+      const reduceSpan = (start: Value, end: Value): void => {
         sweep(writer, position, [start, end], lanes, (count) => {
           for (const [k, state] of pass.lift(Index.of(position)).entries())
             (count > 1 ? vectors : singles)[k].add(state);
         });
-      });
+      };
+      const isLong = (each.chunk ?? each.length) >= STREAMS.fromVectors * lanes;
+      const streams = isLong && passNumber === 0 && !pass.reducers.some(({ append }) => append) ? STREAMS.count : 1;
+      inBlocks(b, [...vectors, ...singles], [...pass.span, lanes], reduceSpan, streams);
       pass.finish(
         pass.reducers.map((reducer, k) =>
           reducer.combine(combineLanes(reducer, vectors[k].state, lanes), singles[k].state),

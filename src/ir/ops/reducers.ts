@@ -74,7 +74,11 @@ export function extremePosition(direction: Direction, dtype: DType, positionType
     types: [positionType, ...types],
     identity: [0, ...identity],
     lift: ([element], position) => [position.cast(positionType), ...element],
-    append: (a, b) => select(better(valueIn(b), valueIn(a)), b, a),
+    append(a: State, b: State): State {
+      if (types.length > 1) return select(better(valueIn(b), valueIn(a)), b, a);
+      const holds = direction === "min" ? a[1].le(b[1]) : b[1].le(a[1]);
+      return select(holds.or(a[1].isNaN()), a, b);
+    },
     combine(a: State, b: State): State {
       const [x, y] = [valueIn(a), valueIn(b)];
       const tied = equal(x, y).or(hasNaN(x).and(hasNaN(y)));
