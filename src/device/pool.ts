@@ -1,23 +1,23 @@
-// A device's buffers. Freed ones are kept for reuse, and those of dropped arrays are taken back under pressure.
+// A device's buffers. Freed ones are kept for reuse, and those of dropped arrays are taken back as new ones are needed.
 import { OutOfMemoryError } from "../core/errors.js";
 import type { Backend } from "./backend.js";
-import { collectGarbage, releaseWeakTargets } from "./collector.js";
+import { Census, collectGarbage } from "./collector.js";
 import { counters } from "./counters.js";
 
 const MIB = 2 ** 20;
-/** How much may be handed out between two collections where device memory is the host's own. */
-const HOST_SLACK_BYTES = 192 * MIB;
-const SLACK_LEASES = 4096;
-/** A collection that takes longer than this, as on a large heap, runs less often. */
-const CHEAP_COLLECTION_MS = 8;
-/** From this size a buffer is worth a finalizer, which frees it with no forced collection. */
-const FINALIZED_BYTES = 64 * 1024;
+/** How much may be handed out between two collections. On a GPU, the full one waits for a sixteenth of its memory. */
+const SLACK = {
+  young: { hostBytes: 8 * MIB, gpuBytes: 128 * MIB, leases: 1024, usualMs: 0.4 },
+  all: { hostBytes: 192 * MIB, leases: 4096, usualMs: 8 },
+};
+/** Large buffers have a census of their own, so that finding them doesn't take a look at every small one. */
+const LARGE_BYTES = 256 * 1024;
 
 export interface Lease {
   /** Undefined once the lease has ended. */
   buffer: unknown;
   readonly bytes: number;
-  readonly owner: WeakRef<object> | undefined;
+  census: Census<Lease> | undefined;
   /** Its place in the pool's list. */
   position: number;
 }
@@ -28,42 +28,65 @@ function binOf(bytes: number): number {
   return Math.ceil(bytes / step) * step;
 }
 
+/** What was leased since one kind of collection last ran, and so may be garbage. */
+class Unproven {
+  bytes = 0;
+  leases = 0;
+  /** A collection that took longer than usual, as on a large heap, runs that much less often. */
+  patience = 1;
+
+  add(bytes: number, leases: number): void {
+    this.bytes = Math.max(0, this.bytes + bytes);
+    this.leases = Math.max(0, this.leases + leases);
+  }
+
+  /** Runs the collection, after which nothing is unproven. */
+  settle(usualMs: number, collect: () => void): void {
+    const start = performance.now();
+    collect();
+    this.patience = Math.max(1, (performance.now() - start) / usualMs);
+    this.bytes = this.leases = 0;
+  }
+}
+
 export class Pool {
   readonly #backend: Backend;
+  readonly #onGpu: boolean;
   readonly #leases: Lease[] = [];
-  /** By bin, the least recently filled first. */
+  /** By bin, the oldest bin first. */
   readonly #idle = new Map<number, unknown[]>();
-  readonly #finalizers = new FinalizationRegistry<Lease>((lease) => this.release(lease));
+  readonly #large = new Census<Lease>();
+  readonly #small = new Census<Lease>();
+  readonly #young = new Unproven();
+  readonly #all = new Unproven();
   #leasedBytes = 0;
   #idleBytes = 0;
   #idleCount = 0;
-  /** The least that was leased at any time since the last collection: what is above it may be garbage. */
-  #floor = { bytes: 0, leases: 0 };
-  #patience = 1;
-  #weakReferences = 0;
+  #lastClaimedBin = 0;
 
   constructor(backend: Backend) {
     this.#backend = backend;
+    this.#onGpu = backend.facts.kind === "gpu" || backend.facts.kind === "accelerator";
   }
 
   get inUse(): boolean {
     return this.#leases.length > 0;
   }
 
-  /** With an `owner`, the lease also ends when that object is collected. */
-  acquire(bytes: number, owner?: object): Lease {
+  acquire(bytes: number): Lease {
     const bin = binOf(bytes);
-    const buffer = this.#reuse(bin) ?? this.#obtain(bin);
-    const lease: Lease = { buffer, bytes, owner: owner && new WeakRef(owner), position: this.#leases.length };
-    this.#leases.push(lease);
-    this.#leasedBytes += bytes;
-    counters.bytesInUse += bytes;
+    const lease: Lease = { buffer: this.#reuse(bin) ?? this.#obtain(bin), bytes, census: undefined, position: 0 };
+    lease.position = this.#leases.push(lease) - 1;
+    this.#account(bytes, 1);
     counters.peakBytes = Math.max(counters.peakBytes, counters.bytesInUse);
-    if (owner) {
-      if (bytes >= FINALIZED_BYTES) this.#finalizers.register(owner, lease);
-      if (++this.#weakReferences % SLACK_LEASES === 0) releaseWeakTargets();
-    }
     return lease;
+  }
+
+  /** From now on the lease also ends when nothing refers to the returned object any more. */
+  claim(lease: Lease): object {
+    lease.census = lease.bytes >= LARGE_BYTES ? this.#large : this.#small;
+    this.#lastClaimedBin = binOf(lease.bytes);
+    return lease.census.claim(lease);
   }
 
   release(lease: Lease): void {
@@ -80,17 +103,27 @@ export class Pool {
     lease.buffer = undefined;
     this.#idleBytes += bin;
     this.#idleCount++;
-    this.#leasedBytes -= lease.bytes;
-    counters.bytesInUse -= lease.bytes;
-    this.#floor.bytes = Math.min(this.#floor.bytes, this.#leasedBytes);
-    this.#floor.leases = Math.min(this.#floor.leases, this.#leases.length);
+    this.#account(-lease.bytes, -1);
   }
 
-  /** Ends the leases of owners that nothing refers to any more. */
+  /** While a GPU is busy with one result, the host has time to find a buffer for the next of its size. */
+  anticipate(): void {
+    if (this.#onGpu && !this.#idle.get(this.#lastClaimedBin)?.length) this.#collectYoungIfDue();
+  }
+
+  /** Ends the leases whose claims have been collected by now. */
+  sweep(censuses = [this.#large, this.#small]): void {
+    for (const census of censuses) {
+      for (const lease of census.unclaimed(this.#leases.filter((each) => each.census === census))) this.release(lease);
+    }
+  }
+
+  /** Ends the leases of all arrays that nothing refers to any more. */
   collect(): void {
-    this.#patience = Math.max(1, collectGarbage() / CHEAP_COLLECTION_MS);
-    for (const lease of this.#leases.filter(({ owner }) => owner && !owner.deref())) this.release(lease);
-    this.#floor = { bytes: this.#leasedBytes, leases: this.#leases.length };
+    this.#all.settle(SLACK.all.usualMs, () => {
+      collectGarbage("all");
+      this.sweep();
+    });
   }
 
   /** Runs `work`, and if memory runs out, runs it once more after giving back all that can be spared. */
@@ -110,6 +143,13 @@ export class Pool {
     this.#trim(0, 0);
   }
 
+  #account(bytes: number, leases: number): void {
+    this.#leasedBytes += bytes;
+    counters.bytesInUse += bytes;
+    this.#young.add(bytes, leases);
+    this.#all.add(bytes, leases);
+  }
+
   #reuse(bin: number): unknown {
     const buffer = this.#idle.get(bin)?.pop();
     if (buffer !== undefined) {
@@ -119,14 +159,23 @@ export class Pool {
     return buffer;
   }
 
+  #collectYoungIfDue(): void {
+    const { bytes, leases, patience } = this.#young;
+    const many = leases >= SLACK.young.leases * patience;
+    if (!many && bytes < (this.#onGpu ? SLACK.young.gpuBytes : SLACK.young.hostBytes) * patience) return;
+    this.#young.settle(SLACK.young.usualMs, () => {
+      collectGarbage("young");
+      this.sweep(many ? undefined : [this.#large]);
+    });
+  }
+
   #obtain(bin: number): unknown {
-    const { kind, memoryBytes, name } = this.#backend.facts;
-    const usual = kind === "gpu" || kind === "accelerator" ? memoryBytes / 16 : HOST_SLACK_BYTES;
-    const slackBytes = Math.min(usual * Math.min(this.#patience, 2), memoryBytes / 4);
-    const slackLeases = SLACK_LEASES * this.#patience;
-    const unprovenBytes = this.#leasedBytes - this.#floor.bytes;
-    // A buffer of the right size may also be among older leases, but those are not worth a collection each time.
-    if (unprovenBytes >= slackBytes || this.#leases.length - this.#floor.leases >= slackLeases) this.collect();
+    const { memoryBytes, name } = this.#backend.facts;
+    const { patience } = this.#all;
+    const slackBytes = Math.min((this.#onGpu ? memoryBytes / 16 : SLACK.all.hostBytes) * Math.min(patience, 2), memoryBytes / 4);
+    const slackLeases = SLACK.all.leases * patience;
+    this.#collectYoungIfDue();
+    if (!this.#idle.get(bin)?.length && (this.#all.bytes >= slackBytes || this.#all.leases >= slackLeases)) this.collect();
     const reused = this.#reuse(bin);
     if (reused !== undefined) return reused;
     this.#trim(slackBytes, slackLeases);

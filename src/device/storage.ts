@@ -22,6 +22,8 @@ export class Storage {
   /** Greater for later storage. */
   readonly serial = ++created;
   faults = NO_FAULTS;
+  /** Keeps the lease for as long as this object lives. */
+  readonly claim: object | undefined;
   readonly #lease: Lease | undefined;
   #holders = 1;
   /** A copy on the device that last needed one. */
@@ -31,7 +33,8 @@ export class Storage {
   constructor(device: Device, bytes: number) {
     this.device = device;
     this.bytes = bytes;
-    this.#lease = bytes > 0 ? device.pool.acquire(bytes, this) : undefined;
+    this.#lease = bytes > 0 ? device.pool.acquire(bytes) : undefined;
+    this.claim = this.#lease && device.pool.claim(this.#lease);
   }
 
   static from(device: Device, data: Uint8Array): Storage {

@@ -68,6 +68,8 @@ export function execute(plan: Plan, nodes: readonly Node[], placement: Placement
       for (const buffer of step.closes) close(buffer);
     }
 
+    device.pool.anticipate();
+
     const faults = tainted ? faultsOf(nodes, records) : undefined;
     for (const node of nodes) node.computedBefore = node.storage === undefined;
     // Consumers settle first, so that a result which only they held is freed at once.
