@@ -17,7 +17,7 @@ import { astype, where } from "./operators.js";
 import { record, recordReshape, storageOf } from "./record.js";
 import { broadcastsTo, broadcastTo, reshape } from "./reshape.js";
 import { isScalar, numbersOf, type Scalar } from "./scalar.js";
-import { type IndexItem, isWhole, regionOf, select } from "./selection.js";
+import { type IndexItem, regionOf, select } from "./selection.js";
 import { upload } from "./upload.js";
 
 /** A region of up to this share of the array is written in place. */
@@ -36,6 +36,7 @@ type Value = NDArray | Scalar;
 function conform(value: Value, shape: Shape, dtype: DType): Value {
   if (!(value instanceof NDArray)) return value;
   const own = value.node.shape;
+  if (value.dtype === dtype && sameShape(own, shape)) return value;
   const extra = Math.max(0, own.length - shape.length);
   if (sizeOf(own.slice(0, extra)) !== 1 || !broadcastsTo(own.slice(extra), shape)) {
     throw new ShapeError(
@@ -149,7 +150,7 @@ export function set(a: NDArray, items: readonly IndexItem[], given: Operand | Ne
     return;
   }
   const fitted = conform(value, selection.shape, dtype);
-  if (isWhole(shape, selection)) become(a, recordReshape(spread(fitted, selection.shape, node).node, shape, placement));
+  if (selection.whole) become(a, recordReshape(spread(fitted, selection.shape, node).node, shape, placement));
   else if (!selection.shape.includes(0)) setRegion(a, regionOf(node, selection), fitted);
 }
 

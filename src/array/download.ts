@@ -45,28 +45,30 @@ export type ElementOf<D extends DType, Big extends boolean = false> = D extends 
         ? bigint
         : number;
 
-/** The nodes of an array, or of a tuple or record of arrays. */
-export function nodesIn(operation: string, arrays: unknown): Node[] {
+/** Adds to `nodes` that of an array, or those of a tuple or record of arrays. */
+export function nodesIn(operation: string, arrays: unknown, nodes: Node[] = []): Node[] {
   const isCollection =
     typeof arrays === "object" &&
     arrays !== null &&
     !(arrays instanceof NDArray || ArrayBuffer.isView(arrays) || arrays instanceof Promise);
-  return isCollection ? Object.values(arrays).map((a) => nodeOf(operation, a)) : [nodeOf(operation, arrays)];
+  if (isCollection) for (const member of Object.values(arrays)) nodes.push(nodeOf(operation, member));
+  else nodes.push(nodeOf(operation, arrays));
+  return nodes;
 }
 
 /** Starts computing the arrays, in shared kernels where it can, and gives the event for that work. */
 export function submit(...arrays: Arrays[]): DeviceEvent {
-  const nodes = arrays.flatMap((each) => nodesIn("submit", each));
+  const nodes: Node[] = [];
+  for (let k = 0; k < arrays.length; k++) nodesIn("submit", arrays[k], nodes);
   const spans: Span[] = [];
-  const earlier = nodes.filter(({ storage }) => storage !== undefined);
   realize(nodes, spans);
   let faults = NO_FAULTS;
   for (const node of nodes) {
-    const storage = node.storage as Storage;
-    faults = joinFaults(faults, storage.faults);
+    const { device, buffer, faults: own } = node.storage as Storage;
+    faults = joinFaults(faults, own);
     // What needed no launch now may still be on its way.
-    if (storage.buffer && (spans.length === 0 || earlier.includes(node)))
-      spans.push({ first: undefined, last: storage.device.backend.fence() });
+    if (buffer !== undefined && !spans.some((span) => span.device === device))
+      spans.push({ device, first: undefined, last: device.backend.fence() });
   }
   return new DeviceEvent(spans, faults);
 }
@@ -94,8 +96,8 @@ function prepare(
   const single = arrays instanceof NDArray;
   if (!single && options.into) throw new TypeError(`${operation}: into is for a single array.`);
   const hosts = nodes.map((node) => hostFor(node, options.into));
-  const named = (): unknown => Object.fromEntries(Object.keys(arrays as object).map((name, k) => [name, hosts[k]]));
-  return { nodes, hosts, result: single ? hosts[0] : Array.isArray(arrays) ? hosts : named() };
+  if (single || Array.isArray(arrays)) return { nodes, hosts, result: single ? hosts[0] : hosts };
+  return { nodes, hosts, result: Object.fromEntries(Object.keys(arrays as object).map((name, k) => [name, hosts[k]])) };
 }
 
 /** Computes nodes without blocking and, unless that found a fault, lends their storage, which can't change meanwhile. */

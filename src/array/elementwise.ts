@@ -4,6 +4,7 @@ import {
   type DType,
   integerRange,
   isComplex,
+  isFloat,
   isInexact,
   isInteger,
   isSigned,
@@ -103,9 +104,15 @@ const signatureOf = (operands: readonly Operand[]): Signature =>
   operands.map((x) => (x instanceof NDArray ? x.dtype : undefined));
 
 function apply(name: string, { rule, working, result }: Prepared, operands: readonly Operand[]): NDArray {
-  const inputs: Node[] = operands.flatMap((x) => (x instanceof NDArray ? x.node : []));
-  const numbers = operands.flatMap((x) => (x instanceof NDArray ? [] : numbersOf(name, x, working)));
-  const shape = inputs.reduce<Shape>((common, input) => broadcastShapes(name, common, input.shape), []);
+  const inputs: Node[] = [];
+  const numbers: (number | bigint)[] = [];
+  let shape: Shape = [];
+  for (const operand of operands) {
+    if (operand instanceof NDArray) {
+      inputs.push(operand.node);
+      shape = broadcastShapes(name, shape, operand.node.shape);
+    } else numbers.push(...numbersOf(name, operand, working));
+  }
   return record(rule, inputs, shape, result, numbers, inputs[0]?.placement ?? place());
 }
 
@@ -189,22 +196,25 @@ function applyBinary(name: BinaryName, a: Operand, b: Operand): NDArray {
 
 export function binaryFunction(name: BinaryName): (a: Operand, b: Operand) => NDArray {
   const op: Op = BINARY_OPS[name];
-  const withArray = new Map<DType, Prepared>();
-  const withNumber = new Map<DType, Prepared>();
-  const remember = (known: Map<DType, Prepared>, dtype: DType, other: DType | undefined): Prepared =>
-    known.set(dtype, prepare(name, op, [dtype, other], dtype)).get(dtype) as Prepared;
+  const withArray = new Map<string, Prepared>();
+  const withNumber = new Map<string, Prepared>();
+  const remember = (known: Map<string, Prepared>, key: string, dtype: DType, other?: DType): Prepared =>
+    known.set(key, prepare(name, op, [dtype, other], promote(dtype, other ?? dtype))).get(key) as Prepared;
   return (a, b) => {
     if (!(a instanceof NDArray)) return applyBinary(name, a, b);
     const x = a.node;
     const { dtype } = x;
-    if (typeof b === "number" && name !== "pow" && (dtype === "float32" || dtype === "float64")) {
-      const { rule, result } = withNumber.get(dtype) ?? remember(withNumber, dtype, undefined);
-      return record(rule, [x], x.shape, result, [b]);
+    if (b instanceof NDArray) {
+      const y = b.node;
+      const key = y.dtype === dtype ? dtype : dtype + y.dtype;
+      const { rule, result } = withArray.get(key) ?? remember(withArray, key, dtype, y.dtype);
+      return record(rule, [x, y], x.shape === y.shape ? x.shape : broadcastShapes(name, x.shape, y.shape), result);
     }
-    if (!(b instanceof NDArray) || b.dtype !== dtype) return applyBinary(name, a, b);
-    const y = b.node;
-    const { rule, result } = withArray.get(dtype) ?? remember(withArray, dtype, dtype);
-    return record(rule, [x, y], broadcastShapes(name, x.shape, y.shape), result);
+    if (typeof b !== "number" || dtype === "bool") return applyBinary(name, a, b);
+    if (name === "pow") return (isFloat(dtype) && simplePower(a, b, dtype)) || applyBinary(name, a, b);
+    const { rule, working, result } = withNumber.get(dtype) ?? remember(withNumber, dtype, dtype);
+    const asItIs = isFloat(working) || (isInteger(working) && fitsInteger(b, working));
+    return asItIs ? record(rule, [x], x.shape, result, [b]) : applyBinary(name, a, b);
   };
 }
 

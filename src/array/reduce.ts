@@ -4,6 +4,7 @@ import type { PartOf, QuotientOf, SumOf } from "../core/dtype-types.js";
 import { ShapeError } from "../core/errors.js";
 import { checkOptions } from "../core/options.js";
 import { checkAxes, type Shape, showShape, sizeOf } from "../core/shape.js";
+import type { Node } from "../graph/node.js";
 import { type Rule, ruleFor } from "../graph/rule.js";
 import { unflatten } from "../graph/symbolic.js";
 import type { ScalarType } from "../ir/kernel.js";
@@ -13,6 +14,7 @@ import { addMethods, type NDArray, nodeOf } from "./ndarray.js";
 import { add, astype, div, imag, real, sqrt, square, sub } from "./operators.js";
 import { record } from "./record.js";
 import type { AxesOptions } from "./reshape.js";
+import { ShapeMemo } from "./shape-memo.js";
 
 export interface ReduceOptions extends AxesOptions {
   /** Keeps the reduced axes, with length 1, so that the result broadcasts against the input. */
@@ -68,27 +70,68 @@ function reduceRule(name: ReductionName, dtype: DType, from: Shape, axes: readon
   });
 }
 
-/** Gives the result, and how many elements went into each of its own. `operation` is the name for errors. */
-function reduce(name: ReductionName, a: NDArray, options: ReduceOptions, operation: string = name): [NDArray, number] {
-  checkOptions(operation, options, ["axis", "keepDims"]);
-  const node = nodeOf(operation, a);
-  const reduction: Reduction = REDUCTIONS[name];
-  const axes = checkAxes(operation, options.axis, node.shape.length).sort((x, y) => x - y);
+interface Prepared {
+  /** Undefined if there are no elements to reduce. */
+  readonly rule: Rule | undefined;
+  readonly shape: Shape;
+  readonly dtype: DType;
+  /** How many elements go into each of the result's. */
+  readonly count: number;
+}
+
+const prepared = new ShapeMemo<Prepared>();
+const OPTIONS = ["axis", "keepDims"];
+
+/** `operation` is the name for errors. */
+function prepare(
+  name: ReductionName,
+  { shape: from, dtype }: Node,
+  options: ReduceOptions,
+  operation: string,
+): Prepared {
+  checkOptions(operation, options, OPTIONS);
   const keepDims = Boolean(options.keepDims);
-  const shape = node.shape.flatMap((length, axis) => (axes.includes(axis) ? (keepDims ? 1 : []) : length));
-  const count = sizeOf(axes.map((axis) => node.shape[axis]));
-  const dtype = reduction.dtype(node.dtype);
-  if (count > 0) return [record(reduceRule(name, node.dtype, node.shape, axes, keepDims), [node], shape, dtype), count];
-  if (reduction.empty !== undefined) return [filled(operation, shape, reduction.empty, dtype, node.placement), count];
-  throw new ShapeError(
-    `${operation}: axes ${showShape(axes)} of the shape ${showShape(node.shape)} have no elements to choose from.`,
-  );
+  const key = `${name} ${dtype} ${typeof options.axis} ${options.axis} ${keepDims}`;
+  const known = prepared.get(from, key);
+  if (known) return known;
+  const reduction: Reduction = REDUCTIONS[name];
+  const axes = checkAxes(operation, options.axis, from.length).sort((x, y) => x - y);
+  const count = sizeOf(axes.map((axis) => from[axis]));
+  if (count === 0 && reduction.empty === undefined) {
+    throw new ShapeError(
+      `${operation}: axes ${showShape(axes)} of the shape ${showShape(from)} have no elements to choose from.`,
+    );
+  }
+  return prepared.set(from, key, {
+    rule: count > 0 ? reduceRule(name, dtype, from, axes, keepDims) : undefined,
+    shape: keepDims
+      ? from.map((length, axis) => (axes.includes(axis) ? 1 : length))
+      : from.filter((_, axis) => !axes.includes(axis)),
+    dtype: reduction.dtype(dtype),
+    count,
+  });
+}
+
+/** With `ddof`, the result is divided by its count less that. */
+function reduce(
+  name: ReductionName,
+  a: NDArray,
+  options: ReduceOptions,
+  operation: string = name,
+  ddof?: number,
+): NDArray {
+  const node = nodeOf(operation, a);
+  const { rule, shape, dtype, count } = prepare(name, node, options, operation);
+  const result = rule
+    ? record(rule, [node], shape, dtype)
+    : filled(operation, shape, (REDUCTIONS[name] as Reduction).empty as number, dtype, node.placement);
+  return ddof === undefined ? result : div(result, Math.max(count - ddof, 0));
 }
 
 const reducing =
   (name: ReductionName) =>
   (a: NDArray, options: ReduceOptions = {}): NDArray =>
-    reduce(name, a, options)[0];
+    reduce(name, a, options);
 
 /** What each reduction gives for elements of `D`. */
 interface Results<D extends DType> {
@@ -146,10 +189,8 @@ function squaredMagnitude(operation: string, a: NDArray, widen: (dtype: DType) =
   return square(widen(dtype) === dtype ? a : astype(a, partOf(widen(dtype))));
 }
 
-function average(operation: string, a: NDArray, options: ReduceOptions, ddof = 0): NDArray {
-  const [total, count] = reduce("mean", a, options, operation);
-  return div(total, Math.max(count - ddof, 0));
-}
+const average = (operation: string, a: NDArray, options: ReduceOptions, ddof = 0): NDArray =>
+  reduce("mean", a, options, operation, ddof);
 
 function spread(operation: string, a: NDArray, options: SpreadOptions): NDArray {
   checkOptions(operation, options, ["axis", "keepDims", "ddof"]);
@@ -163,7 +204,7 @@ const functions = {
   ...Object.fromEntries(Object.keys(REDUCTIONS).map((name) => [name, reducing(name as ReductionName)])),
   mean: (a: NDArray, options: ReduceOptions = {}): NDArray => average("mean", a, options),
   sumsq: (a: NDArray, options: ReduceOptions = {}): NDArray =>
-    reduce("sum", squaredMagnitude("sumsq", a, sumOf), options, "sumsq")[0],
+    reduce("sum", squaredMagnitude("sumsq", a, sumOf), options, "sumsq"),
   meansq: (a: NDArray, options: ReduceOptions = {}): NDArray =>
     average("meansq", squaredMagnitude("meansq", a, quotientOf), options),
   variance: (a: NDArray, options: SpreadOptions = {}): NDArray => spread("var", a, options),

@@ -1,13 +1,13 @@
 // Reads a list of index items as NumPy does: the box that its slices and numbers select, and the index arrays besides.
 import type { DType } from "../core/dtype.js";
 import { IndexError } from "../core/errors.js";
-import { checkShape, type Shape, showShape } from "../core/shape.js";
+import { checkShape, type Shape, sameShape, showShape } from "../core/shape.js";
 import type { Node } from "../graph/node.js";
 import { Region, type Span } from "../graph/region.js";
-import { reshapeRule } from "../graph/views.js";
 import { describeValue, NDArray } from "./ndarray.js";
 import type { Nested } from "./nested.js";
-import { record } from "./record.js";
+import { record, recordReshape } from "./record.js";
+import { ShapeMemo } from "./shape-memo.js";
 
 /** A range along one axis, as `cl.slice` makes it. */
 export class Slice {
@@ -52,6 +52,10 @@ export interface Selection {
   readonly picks: readonly Pick[];
   /** Where the index arrays' axes go among the others: in their place if they stand together, and else first. */
   readonly picksAt: number;
+  /** Whether the box has all the elements, in their order. */
+  readonly whole: boolean;
+  /** Made on first use. */
+  readonly regions: { computed?: Region; pending?: Region };
 }
 
 const WHOLE = new Slice(undefined, undefined);
@@ -89,7 +93,20 @@ export function checkPosition(index: number | bigint, length: number): number {
 export const isIndexArray = (item: unknown): item is IndexArray =>
   item instanceof NDArray || Array.isArray(item) || ArrayBuffer.isView(item);
 
+const selections = new ShapeMemo<Selection>();
+
 export function select(from: Shape, items: readonly IndexItem[]): Selection {
+  let key = "";
+  for (let k = 0; k < items.length; k++) {
+    const item = items[k];
+    if (typeof item === "string") key += `${item.length}'${item}`;
+    else if (typeof item === "number" || item === null) key += `#${item};`;
+    else return readItems(from, items);
+  }
+  return selections.get(from, key) ?? selections.set(from, key, readItems(from, items));
+}
+
+function readItems(from: Shape, items: readonly IndexItem[]): Selection {
   const spare = from.length - items.filter((item) => item !== null && item !== "...").length;
   if (spare < 0)
     throw new IndexError(`There are ${from.length - spare} indices for an array of shape ${showShape(from)}.`);
@@ -122,22 +139,27 @@ export function select(from: Shape, items: readonly IndexItem[]): Selection {
       throw new IndexError(`Can't index with ${describeValue(item)}. Use a number, a slice, null, "..." or an array.`);
   }
   while (spans.length < from.length) keep(WHOLE);
-  return { spans, shape: checkShape("get", shape), picks, picksAt: runs.length === 1 ? runs[0] : 0 };
+  return {
+    spans,
+    shape: sameShape(shape, from) ? from : checkShape("get", shape),
+    picks,
+    picksAt: runs.length === 1 ? runs[0] : 0,
+    whole: spans.every(({ length, step }, axis) => length === from[axis] && step === 1),
+    regions: {},
+  };
 }
 
-/** Whether the box has all the elements, in their order. */
-export const isWhole = (from: Shape, { spans }: Selection): boolean =>
-  spans.every(({ length, step }, axis) => length === from[axis] && step === 1);
-
-export const regionOf = (node: Node, { spans, shape }: Selection): Region =>
-  new Region(node.shape, spans, shape, node.storage ? "computed" : "pending");
+export function regionOf(node: Node, { spans, shape, regions }: Selection): Region {
+  const source = node.storage ? "computed" : "pending";
+  regions[source] ??= new Region(node.shape, spans, shape, source);
+  return regions[source];
+}
 
 /** The box of a selection, as a view. */
 export function boxOf<D extends DType>(a: NDArray<D>, selection: Selection): NDArray<D> {
   const { node } = a;
   const { shape } = selection;
-  if (isWhole(node.shape, selection) || shape.includes(0))
-    return record(reshapeRule(node.shape, shape), [node], shape, a.dtype);
+  if (selection.whole || shape.includes(0)) return recordReshape(node, shape);
   const region = regionOf(node, selection);
   return record(region.readRule, [node], shape, a.dtype, region.offsets);
 }

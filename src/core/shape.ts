@@ -23,7 +23,10 @@ export function sizeOf(shape: Shape): number {
 }
 
 export function sameShape(a: Shape, b: Shape): boolean {
-  return a === b || (a.length === b.length && a.every((length, axis) => length === b[axis]));
+  if (a === b) return true;
+  if (a.length !== b.length) return false;
+  for (let axis = 0; axis < a.length; axis++) if (a[axis] !== b[axis]) return false;
+  return true;
 }
 
 /** Row-major strides, in elements. */
@@ -48,20 +51,25 @@ export function checkShape(operation: string, given: number | Shape): Shape {
   return copy;
 }
 
-/** The shape in which two operands meet. It is one of the two objects when that one already fits. */
+/** The shape in which two operands meet. It is the first one's own object if that fits. */
 export function broadcastShapes(operation: string, a: Shape, b: Shape): Shape {
   if (b.length === 0 || sameShape(a, b)) return a;
   if (a.length === 0) return b;
   const rank = Math.max(a.length, b.length);
-  const shape = range(rank).map((axis) => {
-    const [x, y] = [a[axis - rank + a.length] ?? 1, b[axis - rank + b.length] ?? 1];
-    if (x === y || x === 1 || y === 1) return x === 1 ? y : x;
-    throw new ShapeError(
-      `${operation}: shapes ${showShape(a)} and ${showShape(b)} don't broadcast. ` +
-        "Counted from the last axis, lengths must be equal or 1.",
-    );
-  });
-  return checkShape(operation, shape);
+  const shape: number[] = [];
+  for (let back = rank; back > 0; back--) {
+    const x = back <= a.length ? a[a.length - back] : 1;
+    const y = back <= b.length ? b[b.length - back] : 1;
+    if (x !== y && x !== 1 && y !== 1) {
+      throw new ShapeError(
+        `${operation}: shapes ${showShape(a)} and ${showShape(b)} don't broadcast. ` +
+          "Counted from the last axis, lengths must be equal or 1.",
+      );
+    }
+    shape.push(x === 1 ? y : x);
+  }
+  if (sameShape(shape, a)) return a;
+  return sizeOf(shape) > MAX_ELEMENTS ? checkShape(operation, shape) : shape;
 }
 
 export function checkAxis(operation: string, axis: number, rank: number): number {

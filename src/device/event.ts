@@ -1,9 +1,11 @@
 import type { Fence } from "./backend.js";
+import type { Device } from "./device.js";
 import { throwFaults, throwFaultsSync } from "./faults.js";
 import type { Fault } from "./storage.js";
 
 /** @internal A run of work on one device: its first timed launch, if it has any, and the fence behind it all. */
 export interface Span {
+  readonly device: Device;
   readonly first: Fence | undefined;
   readonly last: Fence;
 }

@@ -172,10 +172,14 @@ export class Pool {
   #obtain(bin: number): unknown {
     const { memoryBytes, name } = this.#backend.facts;
     const { patience } = this.#all;
-    const slackBytes = Math.min((this.#onGpu ? memoryBytes / 16 : SLACK.all.hostBytes) * Math.min(patience, 2), memoryBytes / 4);
+    const slackBytes = Math.min(
+      (this.#onGpu ? memoryBytes / 16 : SLACK.all.hostBytes) * Math.min(patience, 2),
+      memoryBytes / 4,
+    );
     const slackLeases = SLACK.all.leases * patience;
     this.#collectYoungIfDue();
-    if (!this.#idle.get(bin)?.length && (this.#all.bytes >= slackBytes || this.#all.leases >= slackLeases)) this.collect();
+    if (!this.#idle.get(bin)?.length && (this.#all.bytes >= slackBytes || this.#all.leases >= slackLeases))
+      this.collect();
     const reused = this.#reuse(bin);
     if (reused !== undefined) return reused;
     this.#trim(slackBytes, slackLeases);

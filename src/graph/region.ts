@@ -28,6 +28,7 @@ export class Region {
   readonly #lowest: number[];
   readonly #limits: number[] = [];
   readonly #key: string;
+  #readRule: Rule | undefined;
 
   /** The selection must not be empty. */
   constructor(from: Shape, spans: readonly Span[], shape: Shape, source: "computed" | "pending") {
@@ -49,9 +50,10 @@ export class Region {
 
   /** Reads the selection. */
   get readRule(): Rule {
-    return ruleFor(`get ${this.#key}`, () =>
+    this.#readRule ??= ruleFor(`get ${this.#key}`, () =>
       view((at, offsets) => this.#place(at, offsets), { offsetLimits: this.#limits }),
     );
+    return this.#readRule;
   }
 
   /** Input 0 with input 1, of `valueShape`, laid over the selection. */

@@ -1,6 +1,6 @@
 // The rules that only move elements about.
 import type { Shape } from "../core/shape.js";
-import { type MapRule, type Rule, ruleFor } from "./rule.js";
+import { type MapRule, type Rule, ruleFor, uniqueRule } from "./rule.js";
 import { broadcastCoords, type Coords, flatten, type Index, unflatten, ZERO } from "./symbolic.js";
 
 export const PAD_MODES = ["constant", "edge", "reflect", "symmetric", "wrap"] as const;
@@ -15,8 +15,12 @@ export const view = (source: (at: Coords, offsets: Coords) => Coords, more?: Par
   ...more,
 });
 
+const SAME = uniqueRule(view((at) => at, { sameBytes: true }));
+
 export const reshapeRule = (from: Shape, to: Shape): Rule =>
-  ruleFor(`reshape ${from} ${to}`, () => view((at) => unflatten(flatten(at, to), from), { sameBytes: true }));
+  from === to
+    ? SAME
+    : ruleFor(`reshape ${from} ${to}`, () => view((at) => unflatten(flatten(at, to), from), { sameBytes: true }));
 
 export const broadcastRule = (from: Shape): Rule =>
   ruleFor(`broadcast ${from}`, () => view((at) => broadcastCoords(at, from)));

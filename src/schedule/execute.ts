@@ -26,7 +26,8 @@ export function execute(plan: Plan, nodes: readonly Node[], placement: Placement
   /** Inputs are only borrowed, and temporaries need no owner. */
   const held: (Storage | Lease | undefined)[] = new Array(buffers.length);
   let records: Map<number, FaultRecord> | undefined;
-  let [first, last]: (Fence | undefined)[] = [];
+  let first: Fence | undefined;
+  let last: Fence | undefined;
   let tainted = plan.fallible.length > 0;
 
   const argumentFor = (argument: StepArgument): unknown => {
@@ -83,7 +84,7 @@ export function execute(plan: Plan, nodes: readonly Node[], placement: Placement
       if (node.placement.device !== device) node.placement = placement;
       node.settle(storage);
     }
-    return timed && last ? { first, last } : undefined;
+    return timed && last ? { device, first, last } : undefined;
   } finally {
     for (let buffer = 0; buffer < buffers.length; buffer++) close(buffer);
   }

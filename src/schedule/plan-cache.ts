@@ -18,7 +18,8 @@ const signature: number[] = [];
 
 function sign(nodes: readonly Node[], roots: readonly Node[]): number {
   let length = 0;
-  for (const node of nodes) {
+  for (let k = 0; k < nodes.length; k++) {
+    const node = nodes[k];
     const { rule, inputs, shape } = node;
     signature[length++] = rule ? 2 * rule.id + Number(node.computedBefore) : 0;
     const first = inputs.length > 0 ? inputs[0] : undefined;

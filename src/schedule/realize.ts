@@ -7,16 +7,21 @@ import { execute } from "./execute.js";
 import type { Plan } from "./plan.js";
 import { planFor } from "./plan-cache.js";
 
-const isPending = (node: Node): boolean => node.rule !== undefined;
-
 /** The pending roots that share the first one's placement. */
 function nextBatch(roots: readonly Node[]): Node[] {
-  const first = roots.find(isPending);
-  return roots.filter((root) => isPending(root) && root.placement === first?.placement);
+  const batch: Node[] = [];
+  for (let k = 0; k < roots.length; k++) {
+    if (roots[k].rule && (batch.length === 0 || roots[k].placement === batch[0].placement)) batch.push(roots[k]);
+  }
+  return batch;
 }
 
-const pendingElsewhere = (nodes: readonly Node[], home: Placement): Node[] =>
-  nodes.filter((node) => node.placement.device !== home.device && isPending(node));
+function pendingElsewhere(nodes: readonly Node[], home: Placement): Node[] {
+  const found: Node[] = [];
+  for (let k = 0; k < nodes.length; k++)
+    if (nodes[k].rule && nodes[k].placement.device !== home.device) found.push(nodes[k]);
+  return found;
+}
 
 /** Starts the work. With `spans`, its launches are timed and added there. */
 export function realize(roots: readonly Node[], spans?: Span[]): void {
@@ -43,7 +48,7 @@ export function realizeWithoutFallback(root: Node): void {
 
 /** The plans that `realize` would start with, and their devices. It runs nothing. */
 export function plansOf(roots: readonly Node[]): { placement: Placement; plan: Plan }[] {
-  const pending = roots.filter(isPending);
+  const pending = roots.filter(({ rule }) => rule);
   return [...new Set(pending.map(({ placement }) => placement))].flatMap((placement) => {
     const batch = pending.filter((root) => root.placement === placement);
     const nodes = nodesBehind(batch, placement);
