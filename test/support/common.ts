@@ -1,0 +1,49 @@
+import { spawnSync } from "node:child_process";
+import { Device } from "../../src/device/device.js";
+import * as cl from "../../src/index.js";
+
+/** Whether `what` is there. If it is not, says so, or fails where CLARRAY_REQUIRE lists it. */
+export function available(what, isThere) {
+  if (isThere) return true;
+  if (process.env.CLARRAY_REQUIRE?.split(",").includes(what)) throw new Error(`CLARRAY_REQUIRE asks for ${what}`);
+  console.log(`Skipping the tests that need ${what}, which is not on this machine.`);
+  return false;
+}
+
+/** A device over another's back end, with other facts or traits, and some methods replaced. */
+export function backendLike(backend, { traits, methods = {}, ...facts }) {
+  const changed = { ...methods, facts: { ...backend.facts, ...facts, traits: { ...backend.facts.traits, ...traits } } };
+  return new Proxy(backend, {
+    get: (target, name) => changed[name] ?? target[name]?.bind(target),
+  });
+}
+
+export const withGpuSchedule = ({ backend, name }) =>
+  new Device(
+    backendLike(backend, { name: `${name} with the GPU schedule`, traits: { schedule: "gpu", vectorBytes: 16 } }),
+  );
+
+/** How much each of `cl.stats()` grew while `fn` ran. */
+export function counted(fn) {
+  const before = cl.stats();
+  fn();
+  return Object.fromEntries(Object.entries(cl.stats()).map(([name, value]) => [name, value - before[name]]));
+}
+
+/** Runs a module, in which `cl` is the built package, in a process of its own. */
+export function runScript(source, env = {}) {
+  return spawnSync(process.execPath, ["--input-type=module", "-e", `import * as cl from "clarray";\n${source}`], {
+    encoding: "utf8",
+    env: { ...process.env, ...env },
+    timeout: 240_000,
+  });
+}
+
+/** Gives a whole number below its argument at each call, the same ones for the same seed. */
+export function seeded(seed) {
+  let state = Math.imul(seed + 1, 0x9e3779b1);
+  return (below) => {
+    state = (Math.imul(state, 1664525) + 1013904223) | 0;
+    return Math.floor(((Math.imul(state ^ (state >>> 15), 0x2c1b3c6d) >>> 0) / 2 ** 32) * below);
+  };
+}
