@@ -154,6 +154,10 @@ describe.each(TYPES)("%s", (type) => {
         splat: [(_, x) => x.lane(lanes - 1), (_x, _y, i) => xs[first(i) + lanes - 1]],
         loadedSplat: [(b) => b.load(b.parameters[0], 5).cast(type), () => xs[5]],
         ramp: [(b) => b.ramp(type, lanes), (_x, _y, i) => (type === "bool" ? i % lanes > 0 : i % lanes)],
+        notAll: [
+          (_, x, y) => x.le(y).not().anyLane(),
+          (_x, _y, i) => !range(lanes).every((k) => xs[first(i) + k] <= ys[first(i) + k]),
+        ],
         anyLane: [
           (_, x, y) => x.eq(y).anyLane(),
           (_x, _y, i) => range(lanes).some((k) => xs[first(i) + k] === ys[first(i) + k]),

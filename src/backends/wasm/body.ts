@@ -237,8 +237,11 @@ export class BodyPrinter {
         const stored = type === "bool" ? signedOfBytes(1) : type;
         return hold(fn, form, (part) => vectorConstant(stored, ...lanes.slice((16 * part) / form.width)));
       }
-      case "anyLane":
-        return hold(fn, form, () => anyLane(fn, args[0]));
+      case "anyLane": {
+        const [mask] = value.args;
+        const isNegated = mask.instruction.op === "not";
+        return hold(fn, form, () => anyLane(this.#held(isNegated ? mask.args[0] : mask), !isNegated));
+      }
       case "cast":
         return cast(fn, args[0], type);
       case "bitcast":

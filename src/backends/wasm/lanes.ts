@@ -76,14 +76,14 @@ export function laneOf(x: Held, lane: number): Code {
   return opWith(`${shapeOf(x)}.extract_lane${x.width < 4 ? `_${signOf(x.type)}` : ""}`, byte / x.width, part);
 }
 
-export function anyLane(fn: FunctionCode, mask: Held): Code {
-  const all = fn.hold(
-    "v128",
-    mask.parts.reduce((a, b) => op("v128.or", a, b)),
+/** Whether any lane of a mask is `wanted`. */
+export function anyLane(mask: Held, wanted: boolean): Code {
+  const signs = op(
+    "i8x16.bitmask",
+    mask.parts.reduce((a, b) => op(wanted ? "v128.or" : "v128.and", a, b)),
   );
-  const signs = op("i8x16.bitmask", all);
-  const bytes = mask.lanes * mask.width;
-  return op("i32.ne", bytes < 16 ? op("i32.and", signs, i32(2 ** bytes - 1)) : signs, i32(0));
+  const used = i32(2 ** Math.min(16, mask.lanes * mask.width) - 1);
+  return op("i32.ne", op("i32.and", signs, used), wanted ? i32(0) : used);
 }
 
 /** Picks 32-bit words from two vectors. */

@@ -122,9 +122,28 @@ export function commonWidth(args: readonly Held[]): number {
 
 /** SIMD divides only floats, but a float with twice an integer's bytes gives its quotient exactly. */
 function divideIntegers(fn: FunctionCode, primitive: "div" | "rem", [x, y]: readonly Held[]): Held {
-  const float = x.width < 4 ? "float32" : "float64";
-  const quotient = cast(fn, operate(fn, "div", float, [cast(fn, x, float), cast(fn, y, float)]), x.type);
-  return primitive === "div" ? quotient : operate(fn, "sub", x.type, [x, operate(fn, "mul", x.type, [quotient, y])]);
+  const [float, mantissa] = x.width < 4 ? (["float32", 23] as const) : (["float64", 52] as const);
+  const apply = (operation: Primitive, ...args: Held[]): Held => operate(fn, operation, args[0].type, args);
+  const number = (value: number): Held => hold(fn, formOf(float, x.lanes), () => vectorConstant(float, value));
+  const [dividend, divisor] = [cast(fn, x, float), cast(fn, y, float)];
+  // One reciprocal serves all lanes. It errs upwards, by more than rounding can undo and too little to add a whole.
+  const ratio = y.uniform
+    ? apply("mul", dividend, apply("div", number(1 + 2 ** (3 - mantissa)), divisor))
+    : apply("div", dividend, divisor);
+  // This leaves the integer in the low bits, at less cost than a conversion that saturates.
+  const shifted = apply("add", apply("trunc", ratio), number(1.5 * 2 ** mantissa));
+  const quotient = { ...castIntegers(fn, shifted, x.width), type: x.type };
+  return primitive === "div" ? quotient : apply("sub", x, apply("mul", quotient, y));
+}
+
+/** Shifts each lane by a count of its own, one bit of the count at a time. For narrow lanes that beats scalars. */
+function shiftByLanes(fn: FunctionCode, name: string, [x, count]: readonly Held[]): Held {
+  const steps = range(Math.log2(8 * x.width)).map((power) => 2 ** power);
+  return steps.reduce(({ parts }, step) => {
+    const bit = integerLanes(x.width, step);
+    const isSet = (part: number): Code => op(`${shapeOf(x)}.eq`, op("v128.and", count.parts[part], bit), bit);
+    return hold(fn, x, (part) => select(isSet(part), op(name, parts[part], i32(step)), parts[part]));
+  }, x);
 }
 
 export function operate(fn: FunctionCode, primitive: Primitive, type: ScalarType, args: readonly Held[]): Held {
@@ -132,6 +151,9 @@ export function operate(fn: FunctionCode, primitive: Primitive, type: ScalarType
   const form = { type, lanes: last.lanes, width: last.type === "bool" ? commonWidth(args) : last.width };
   if (form.lanes > 1 && (primitive === "div" || primitive === "rem") && !isFloat(type) && form.width < 8) {
     return divideIntegers(fn, primitive, args);
+  }
+  if (form.lanes > 1 && (primitive === "shl" || primitive === "shr") && !last.uniform && form.width < 4) {
+    return shiftByLanes(fn, instructionFor(shapeOf(last), primitive, type) as string, args);
   }
   // A scalar must round as a lane does, and only vectors can be fused.
   if (form.lanes === 1 && primitive === "mad" && hasRelaxedSimd()) {
