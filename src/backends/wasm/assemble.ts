@@ -1,10 +1,10 @@
 // Writes functions out as a module, in binary for V8 or as text for people. The first function is exported as `run`.
-import { assignSlots, type Code, FunctionCode, op, type WasmType } from "./code.js";
+import { type Code, FunctionCode, OPENERS, op, type WasmType } from "./code.js";
 import { MAX_PAGES } from "./layout.js";
 import { opcodeOf } from "./opcodes.js";
 
 const TYPE_CODES: Record<WasmType, number> = { i32: 0x7f, i64: 0x7e, f32: 0x7d, f64: 0x7c, v128: 0x7b };
-const OPENERS = new Set(["block", "loop", "if"]);
+const SECTION = { types: 1, imports: 2, functions: 3, exports: 7, code: 10 };
 const HEADER = [0, 0x61, 0x73, 0x6d, 1, 0, 0, 0];
 const [FUNCTION_TYPE, NO_RESULT, END, MEMORY, SHARED] = [0x60, 0x40, 0x0b, 2, 3];
 
@@ -46,31 +46,38 @@ const section = (id: number, items: readonly number[][]): number[] => [id].conca
 const word = (text: string): number[] => sized([...Buffer.from(text)]);
 const types = (all: readonly WasmType[]): number[] => sized(all.map((type) => TYPE_CODES[type]));
 
-function bodyOf(fn: FunctionCode): number[] {
-  const out = list(assignSlots(fn).map((type) => [1, TYPE_CODES[type]]));
+/** Maths functions are in many modules. */
+const bodies = new WeakMap<FunctionCode, Uint8Array>();
+
+function bodyOf(fn: FunctionCode): Uint8Array {
+  const known = bodies.get(fn);
+  if (known) return known;
+  const out = list(fn.slots.map((type) => [1, TYPE_CODES[type]]));
   for (const code of fn.instructions) write(out, code);
   out.push(END);
-  return sized(out);
+  const body = Buffer.concat([Uint8Array.from(unsigned(out.length)), new Uint8Array(out)]);
+  bodies.set(fn, body);
+  return body;
 }
 
-export function toBinary(functions: readonly FunctionCode[]): Uint8Array<ArrayBuffer> {
+export function toBinary(functions: readonly FunctionCode[]): Uint8Array {
   const signatures = functions.map((fn) => [
     FUNCTION_TYPE,
     ...types(fn.parameters.map(({ type }) => type)),
     ...types(fn.results),
   ]);
-  return new Uint8Array(
-    HEADER.concat(
-      section(1, signatures),
-      section(2, [[...word("device"), ...word("memory"), MEMORY, SHARED, 1, ...unsigned(MAX_PAGES)]]),
-      section(
-        3,
-        functions.map((_, index) => unsigned(index)),
-      ),
-      section(7, [[...word("run"), 0, 0]]),
-      section(10, functions.map(bodyOf)),
+  const code = Buffer.concat([Uint8Array.from(unsigned(functions.length)), ...functions.map(bodyOf)]);
+  const front = HEADER.concat(
+    section(SECTION.types, signatures),
+    section(SECTION.imports, [[...word("device"), ...word("memory"), MEMORY, SHARED, 1, ...unsigned(MAX_PAGES)]]),
+    section(
+      SECTION.functions,
+      functions.map((_, index) => unsigned(index)),
     ),
+    section(SECTION.exports, [[...word("run"), 0, 0]]),
+    [SECTION.code, ...unsigned(code.length)],
   );
+  return Buffer.concat([new Uint8Array(front), code]);
 }
 
 let relaxed: boolean | undefined;
@@ -108,7 +115,7 @@ export function toText(functions: readonly FunctionCode[]): string {
   for (const fn of functions) {
     const parameters = fn.parameters.map(({ type }) => type).join(" ");
     lines.push(`  (func $${fn.name} (param ${parameters}) (result ${fn.results.join(" ")})`);
-    lines.push(`    (local ${assignSlots(fn).join(" ")})`);
+    lines.push(`    (local ${fn.slots.join(" ")})`);
     let depth = 2;
     for (const code of fn.instructions) {
       const [opens, closes] = [

@@ -12,9 +12,10 @@ import {
   walk,
 } from "../../ir/kernel.js";
 import { isMathsOp } from "../../ir/maths/expand.js";
+import { prune } from "../../ir/prune.js";
 import type { Value } from "../../ir/value.js";
 import { atomic, load, loadEverywhere, type Place, store } from "./accesses.js";
-import { type Code, type FunctionCode, op, opWith, type Register } from "./code.js";
+import { type Code, type FunctionCode, op, opWith, type Register, temporary } from "./code.js";
 import {
   anyLane,
   atWidth,
@@ -164,9 +165,8 @@ export class BodyPrinter {
     const rotates = loop && loop.head.length <= MAX_TEST_VALUES && !loop.head.some((s) => "memory" in s.instruction);
     if (rotates) test(loop, label, false);
     fn.nest(op("loop"), body, () => {
-      if (rotates) this.#body(loop.head);
-      else if (loop) test(loop, label, false);
-      this.#body(loop?.rest ?? body);
+      if (loop && !rotates) test(loop, label, false);
+      this.#body(rotates ? prune([...loop.head, ...loop.rest]) : (loop?.rest ?? body));
       if (rotates) test(loop, body, true);
       else fn.branch(body);
     });
@@ -256,7 +256,7 @@ export class BodyPrinter {
   #call(maths: MathsOp, form: Form, args: readonly Held[]): Held {
     const fn = this.#fn;
     fn.add(opWith("call", this.#around.callee(maths, form), ...args.flatMap(({ parts }) => parts)));
-    const result = registersFor(form, (type) => fn.variable(type, true));
+    const result = registersFor(form, temporary);
     for (const register of result.parts.toReversed()) fn.set(register);
     return result;
   }

@@ -4,9 +4,12 @@ export type WasmType = "i32" | "i64" | "f32" | "f64" | "v128";
 
 export interface Local {
   readonly type: WasmType;
-  /** A temporary is set once, ahead of all its uses, so it can share its slot with others. */
+  /** Whether it may share its slot with others. */
   readonly temporary: boolean;
   slot: number;
+  /** The positions of the first and last instructions that need a temporary. */
+  birth: number;
+  death: number;
 }
 
 export interface Access {
@@ -34,11 +37,25 @@ export const opWith = (name: string, immediate: Code["immediate"], ...operands: 
 });
 export const i32 = (value: number): Code => opWith("i32.const", value | 0);
 
+export const OPENERS: ReadonlySet<string> = new Set(["block", "loop", "if"]);
+
+const holdsVectorConstant = ({ name, operands }: Code): boolean =>
+  name === "v128.const" || operands.some(holdsVectorConstant);
+
+function newRegister(type: WasmType, temporary: boolean): Register {
+  return { name: "local.get", operands: [], local: { type, temporary, slot: -1, birth: -1, death: -1 } };
+}
+
+/** A local to be set once, ahead of all its uses. */
+export const temporary = (type: WasmType): Register => newRegister(type, true);
+
 export class FunctionCode {
   readonly name: string;
   readonly parameters: Local[] = [];
+  readonly variables: Local[] = [];
   readonly results: WasmType[] = [];
   readonly instructions: Code[] = [];
+  #slots: WasmType[] | undefined;
   readonly #labels: unknown[] = [];
   /** The vector constants of the loops being built, by their bytes. V8 would build them anew on every turn. */
   #hoisted: Map<string, Code> | undefined;
@@ -47,14 +64,22 @@ export class FunctionCode {
     this.name = name;
   }
 
+  /** The types of the locals after the parameters. Asking numbers them, so the function must be complete. */
+  get slots(): readonly WasmType[] {
+    this.#slots ??= assignSlots(this);
+    return this.#slots;
+  }
+
   parameter(type: WasmType): Register {
-    const register = this.variable(type);
+    const register = newRegister(type, false);
     register.local.slot = this.parameters.push(register.local) - 1;
     return register;
   }
 
-  variable(type: WasmType, temporary = false): Register {
-    return { name: "local.get", operands: [], local: { type, temporary, slot: -1 } };
+  variable(type: WasmType): Register {
+    const register = newRegister(type, false);
+    this.variables.push(register.local);
+    return register;
   }
 
   add(code: Code): void {
@@ -63,12 +88,11 @@ export class FunctionCode {
 
   #hoist(code: Code, hoisted: Map<string, Code>): Code {
     if (code.name !== "v128.const") {
-      return code.operands.length === 0
-        ? code
-        : { ...code, operands: code.operands.map((x) => this.#hoist(x, hoisted)) };
+      if (!holdsVectorConstant(code)) return code;
+      return { ...code, operands: code.operands.map((operand) => this.#hoist(operand, hoisted)) };
     }
     const key = String(code.immediate);
-    const set = hoisted.get(key) ?? { name: "local.set", operands: [code], local: this.variable("v128", true).local };
+    const set = hoisted.get(key) ?? { name: "local.set", operands: [code], local: temporary("v128").local };
     hoisted.set(key, set);
     return { name: "local.get", operands: [], local: set.local };
   }
@@ -80,7 +104,7 @@ export class FunctionCode {
 
   /** Evaluates `code` here and now. */
   snapshot(type: WasmType, code: Code): Code {
-    const register = this.variable(type, true);
+    const register = temporary(type);
     this.set(register, code);
     return register;
   }
@@ -119,46 +143,46 @@ export class FunctionCode {
   }
 }
 
-/** The position of the instruction after which each local is dead. One that is read in a loop lives until its end. */
-function lastUses(instructions: readonly Code[]): Map<Local, number> {
-  const born = new Map<Local, number>();
-  const last = new Map<Local, number>();
-  const open: { start: number; readFromOutside?: Local[] }[] = [];
-  const visit = ({ local, operands }: Code, position: number): void => {
-    for (const operand of operands) visit(operand, position);
+/** Finds the instruction after which each temporary is dead. One that is read in a loop lives until the loop's end. */
+function findDeaths(instructions: readonly Code[]): Local[] {
+  const temporaries: Local[] = [];
+  const openers: string[] = [];
+  const loops: { start: number; readFromOutside: Local[] }[] = [];
+  let position = 0;
+  const visit = ({ local, operands }: Code): void => {
+    for (const operand of operands) visit(operand);
     if (!local?.temporary) return;
-    const birth = born.get(local) ?? position;
-    born.set(local, birth);
-    last.set(local, position);
-    open.find(({ start, readFromOutside }) => readFromOutside && start > birth)?.readFromOutside?.push(local);
+    if (local.birth < 0) {
+      local.birth = position;
+      temporaries.push(local);
+    }
+    local.death = position;
+    loops.find(({ start }) => start > local.birth)?.readFromOutside.push(local);
   };
-  instructions.forEach((code, position) => {
-    visit(code, position);
-    if (code.name === "loop") open.push({ start: position, readFromOutside: [] });
-    else if (code.name === "block" || code.name === "if") open.push({ start: position });
-    else if (code.name === "end") for (const local of open.pop()?.readFromOutside ?? []) last.set(local, position);
-  });
-  return last;
+  for (const code of instructions) {
+    visit(code);
+    if (OPENERS.has(code.name)) openers.push(code.name);
+    if (code.name === "loop") loops.push({ start: position, readFromOutside: [] });
+    if (code.name === "end" && openers.pop() === "loop") {
+      for (const local of loops.pop()?.readFromOutside ?? []) local.death = position;
+    }
+    position++;
+  }
+  return temporaries;
 }
 
-/**
- * Numbers the locals, and gives the types of the slots after the parameters. Slots are reused, because V8's compilers
- * pay for every slot at every branch.
- */
-export function assignSlots({ parameters, instructions }: FunctionCode): WasmType[] {
-  const dying: Local[][] = instructions.map(() => []);
-  for (const [local, position] of lastUses(instructions)) dying[position].push(local);
+/** Temporaries share slots, because V8's compilers pay for every slot at every branch. */
+function assignSlots({ parameters, variables, instructions }: FunctionCode): WasmType[] {
   const slots: WasmType[] = [];
+  const newSlot = (type: WasmType): number => parameters.length + slots.push(type) - 1;
+  for (const local of variables) local.slot = newSlot(local.type);
+  const byBirth = findDeaths(instructions);
+  const byDeath = byBirth.toSorted((a, b) => a.death - b.death);
   const vacant: Record<WasmType, number[]> = { i32: [], i64: [], f32: [], f64: [], v128: [] };
-  const visit = ({ local, operands }: Code): void => {
-    operands.forEach(visit);
-    if (local === undefined || local.slot >= 0) return;
-    const reused = local.temporary ? vacant[local.type].pop() : undefined;
-    local.slot = reused ?? parameters.length + slots.push(local.type) - 1;
-  };
-  instructions.forEach((code, position) => {
-    visit(code);
-    for (const { type, slot } of dying[position]) vacant[type].push(slot);
-  });
+  let dead = 0;
+  for (const local of byBirth) {
+    for (; byDeath[dead].death < local.birth; dead++) vacant[byDeath[dead].type].push(byDeath[dead].slot);
+    local.slot = vacant[local.type].pop() ?? newSlot(local.type);
+  }
   return slots;
 }

@@ -26,8 +26,38 @@ function entryFunction(): FunctionCode {
   return fn;
 }
 
+const mathsFunctions = new Map<string, FunctionCode>();
+
+/** Made once for all modules, since it uses nothing from around it. */
+function mathsFunction(maths: MathsOp, form: Form, around: Surroundings): FunctionCode {
+  const name = `${maths}_${form.type}x${form.lanes}`;
+  const known = mathsFunctions.get(name);
+  if (known) return known;
+
+  const b = new Builder(name);
+  const variables = Array.from({ length: arityOf(maths) }, () => b.declare(form.type, form.lanes));
+  b.set(
+    variables[0],
+    buildMaths(
+      b,
+      maths,
+      variables.map((variable) => b.get(variable)),
+    ),
+  );
+  const fn = new FunctionCode(name);
+  const printer = new BodyPrinter(fn, around);
+  const operands = variables.map(() => registersFor(form, (type) => fn.parameter(type)));
+  variables.forEach((variable, position) => {
+    printer.variables.set(variable, operands[position]);
+  });
+  printer.print(b.finish().body);
+  fn.results.push(...operands[0].parts.map(({ local }) => local.type));
+  fn.add(op("return", ...operands[0].parts));
+  mathsFunctions.set(name, fn);
+  return fn;
+}
+
 class ModulePrinter implements Surroundings {
-  readonly #group: FunctionCode;
   readonly functions: FunctionCode[];
   scratchBytes = 0;
   readonly #inputs = new Map<Parameter, Held>();
@@ -35,7 +65,6 @@ class ModulePrinter implements Surroundings {
 
   constructor(kernel: Kernel) {
     const fn = new FunctionCode(`kernel_${kernel.name}`);
-    this.#group = fn;
     this.functions = [entryFunction(), fn];
     const [job, scratch, ...groupId] = Array.from({ length: 5 }, () => fn.parameter("i32"));
     const fromJob = (type: ScalarType, offset: number): Held => load(fn, formOf(type, 1), { base: job, offset });
@@ -68,7 +97,7 @@ class ModulePrinter implements Surroundings {
 
   input({ instruction }: Value): Held {
     if (instruction.op === "parameter") return this.#inputs.get(instruction.parameter) as Held;
-    if (!("dimension" in instruction)) throw new TypeError(`IR: ${instruction.op} is no input of ${this.#group.name}`);
+    if (!("dimension" in instruction)) throw new TypeError(`IR: ${instruction.op} is no input`);
     return { ...formOf("int32", 1), parts: [this.#ids[instruction.op][instruction.dimension]] };
   }
 
@@ -77,30 +106,8 @@ class ModulePrinter implements Surroundings {
   }
 
   callee(maths: MathsOp, form: Form): number {
-    const name = `${maths}_${form.type}x${form.lanes}`;
-    const known = this.functions.findIndex((fn) => fn.name === name);
-    if (known >= 0) return known;
-
-    const b = new Builder(name);
-    const variables = Array.from({ length: arityOf(maths) }, () => b.declare(form.type, form.lanes));
-    b.set(
-      variables[0],
-      buildMaths(
-        b,
-        maths,
-        variables.map((variable) => b.get(variable)),
-      ),
-    );
-    const fn = new FunctionCode(name);
-    const printer = new BodyPrinter(fn, this);
-    const operands = variables.map(() => registersFor(form, (type) => fn.parameter(type)));
-    variables.forEach((variable, position) => {
-      printer.variables.set(variable, operands[position]);
-    });
-    printer.print(b.finish().body);
-    fn.results.push(...operands[0].parts.map(({ local }) => local.type));
-    fn.add(op("return", ...operands[0].parts));
-    return this.functions.push(fn) - 1;
+    const fn = mathsFunction(maths, form, this);
+    return this.functions.includes(fn) ? this.functions.indexOf(fn) : this.functions.push(fn) - 1;
   }
 }
 
