@@ -1,0 +1,41 @@
+// `clarray devices`
+import type { Command } from "commander";
+import { ALL_DTYPES } from "../core/dtype.js";
+import * as cl from "../index.js";
+import { printColumns } from "./output.js";
+
+function listDevices({ json }: { json?: boolean }): void {
+  const devices = cl.devices().map((device) => {
+    const { id, name, kind, computeUnits, memoryBytes } = device;
+    const dtypes = ALL_DTYPES.filter((dtype) => device.supports(dtype));
+    const openclC = kind !== "embedded" && kind !== "sequential";
+    return { id, name, kind, default: device === cl.defaultDevice(), computeUnits, memoryBytes, dtypes, openclC };
+  });
+  const problems = cl.deviceProblems();
+  if (json) {
+    console.log(JSON.stringify({ devices, problems }, null, 2));
+    return;
+  }
+  printColumns([
+    ["", "id", "kind", "units", "memory", "float64", "OpenCL C", "name"],
+    ...devices.map((device) => [
+      device.default ? "*" : "",
+      device.id,
+      device.kind,
+      String(device.computeUnits),
+      `${(device.memoryBytes / 2 ** 30).toFixed(1)} GiB`,
+      device.dtypes.includes("float64") ? "yes" : "no",
+      device.openclC ? "yes" : "no",
+      device.name,
+    ]),
+  ]);
+  console.log(["", "* is the default. Choose another with --device or CLARRAY_DEVICE.", ...problems].join("\n"));
+}
+
+export function addDevices(program: Command): void {
+  program
+    .command("devices")
+    .description("list the devices, best first, and say why a driver was not usable")
+    .option("--json", "print { devices, problems } as JSON")
+    .action(listDevices);
+}

@@ -1,0 +1,33 @@
+#!/usr/bin/env node
+// The `clarray` command: what its commands share, which is --device and the way that they fail.
+import { createRequire } from "node:module";
+import { Command, CommanderError } from "commander";
+
+import * as cl from "../index.js";
+import { addBench } from "./bench.js";
+import { addDevices } from "./devices.js";
+import { reportFailure } from "./output.js";
+
+const WRONG_USAGE = 2;
+
+const program = new Command("clarray")
+  .description("Arrays and kernels on any OpenCL device.")
+  .version(createRequire(import.meta.url)("../../package.json").version)
+  .showHelpAfterError("Add --help to see the usage.")
+  .exitOverride()
+  .hook("preAction", (_, command) => cl.setDefaultDevice(command.opts().device));
+
+for (const add of [addDevices, addBench]) add(program);
+for (const command of program.commands) {
+  command.option("-d, --device <selector>", "gpu, cpu, embedded, opencl, an id or part of a name (default: the best)");
+}
+
+// A reader that has seen enough, such as `head`, is no failure.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => error.code === "EPIPE" || reportFailure(error));
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : WRONG_USAGE;
+  else reportFailure(error);
+}
