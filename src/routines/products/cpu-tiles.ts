@@ -1,0 +1,189 @@
+// The product on a CPU: a task packs blocks of both factors into its cache, and sweeps a tile of registers over them.
+import { bytesOf, type DType, partCount } from "../../core/dtype.js";
+import { range } from "../../core/shape.js";
+import type { Traits } from "../../device/backend.js";
+import type { Builder } from "../../ir/builder.js";
+import type { Memory, ScalarType } from "../../ir/kernel.js";
+import type { Element } from "../../ir/ops/complex.js";
+import type { Value } from "../../ir/value.js";
+import { Register } from "./register.js";
+import {
+  type Axis,
+  accumulatorOf,
+  type Extent,
+  type Factor,
+  inRuns,
+  multiplyAdd,
+  type Run,
+  roundUp,
+  type Tile,
+  type Tiling,
+  tileCount,
+} from "./tile.js";
+
+/** A block of the left factor stays in the second-level cache, and a panel of the right in the first. */
+const BLOCK = { rows: 264, lineBytes: 1024 };
+/** Keeps the lines of a block out of each other's cache sets. */
+const PADDING = 16;
+const UNROLL = 4;
+/** Tiles shrink until there are this many tasks, or a task has this few multiplications. */
+const TASKS = 8;
+const TASK_WORK = 2 ** 20;
+const SMALLEST_SIDE = 64;
+
+interface Shape {
+  readonly type: ScalarType;
+  readonly parts: number;
+  readonly lanes: number;
+  /** The tile of registers is `height` rows of `width` elements. */
+  readonly height: number;
+  readonly width: number;
+  /** The most columns, and the most depth, of a block. */
+  readonly line: number;
+}
+
+/** Sixteen registers hold the sums, a row of the right factor, an element of the left and, if not fused, a product. */
+function shapeFor({ vectorBytes }: Traits, dtype: DType): Shape {
+  const [type, parts] = [accumulatorOf(dtype), partCount(dtype)];
+  const lanes = Math.min(vectorBytes / bytesOf(type), 16 / parts);
+  const height = vectorBytes > 16 && parts === 1 ? 6 : 4;
+  const line = BLOCK.lineBytes / (parts * bytesOf(type));
+  return { type, parts, lanes, height, width: (2 / parts) * lanes, line };
+}
+
+/** Private memory, with a plane for each part of an element. */
+class Block {
+  readonly #b: Builder;
+  readonly #planes: readonly Memory[];
+  readonly zero: Element;
+
+  constructor(b: Builder, { type, parts }: Shape, length: number) {
+    this.#b = b;
+    this.#planes = range(parts).map(() => b.scratch("private", type, length));
+    this.zero = range(parts).map(() => b.constant(type, 0));
+  }
+
+  load(at: Value, lanes = 1): Element {
+    return this.#planes.map((plane) => this.#b.load(plane, at, { lanes }));
+  }
+
+  store(at: Value, element: Element): void {
+    for (const [part, plane] of this.#planes.entries()) this.#b.store(plane, at, element[part]);
+  }
+}
+
+/** Copies `steps` of a factor's depth from `from` on, and fills its outer axis with zeros up to a multiple of `unit`. */
+function pack(
+  b: Builder,
+  factor: Factor,
+  [from, steps]: readonly Value[],
+  into: { block: Block; unit: number; lanes: number; along: Axis; at(outer: Value, step: Value): Value },
+): void {
+  const { block, unit, lanes, at } = into;
+  const [zero, count] = [steps.like(0), factor.end.minus(factor.start)];
+  const eachOuter = (body: (run: Run) => void): void =>
+    inRuns(b, zero, count, into.along === "outer" ? lanes : 1, body);
+  const eachStep: typeof eachOuter = (body) => inRuns(b, zero, steps, into.along === "depth" ? lanes : 1, body);
+  const copy = (outer: Run, step: Run): void =>
+    block.store(
+      at(outer.first, step.first),
+      factor.read({ ...outer, first: factor.start.plus(outer.first) }, { ...step, first: from.plus(step.first) }),
+    );
+  if (factor.contiguous === "depth") eachOuter((outer) => eachStep((step) => copy(outer, step)));
+  else eachStep((step) => eachOuter((outer) => copy(outer, step)));
+  const padded = count.plus(unit - 1).div(unit);
+  b.for(count, padded.times(unit), 1, (outer) =>
+    b.for(zero, steps, 1, (step) => block.store(at(outer, step), block.zero)),
+  );
+}
+
+function buildTile(b: Builder, tile: Tile, shape: Shape): void {
+  const { lanes, height, width, line } = shape;
+  const [rows, columns] = [tile.left, tile.right].map(({ start, end }) => end.minus(start));
+  const zero = rows.like(0);
+  const pitch = line + PADDING;
+  const left = new Block(b, shape, (BLOCK.rows + PADDING) * pitch);
+  const right = new Block(b, shape, line * pitch);
+  const totals = new Block(b, shape, BLOCK.rows * pitch);
+  // The left block keeps its factor's orientation, since its elements are loaded singly. The right is cut into panels.
+  const [rowStride, stepStride] = tile.left.contiguous === "depth" ? [pitch, 1] : [1, BLOCK.rows + PADDING];
+  const leftAt = (row: Value, step: Value): Value => row.times(rowStride).plus(step.times(stepStride));
+  const rightAt = (column: Value, step: Value): Value =>
+    column
+      .and(-width)
+      .times(line + 1)
+      .plus(column.and(width - 1))
+      .plus(step.times(width));
+
+  const multiply = (top: Value, first: Value, steps: Value, isFirstBlock: Value): void => {
+    const cells = range(height).flatMap((row) => range(width / lanes).map((vector) => [row, vector * lanes]));
+    const sums = cells.map(
+      () =>
+        new Register(
+          b,
+          left.zero.map((part) => part.splat(lanes)),
+        ),
+    );
+    const advance = (count: number) => (step: Value) => {
+      const [x, y] = [leftAt(top, step), rightAt(first, step)];
+      for (const ahead of range(count)) {
+        const ys = range(width / lanes).map((vector) => right.load(y.plus(ahead * width + vector * lanes), lanes));
+        for (const row of range(height)) {
+          const factor = left.load(x.plus(row * rowStride + ahead * stepStride));
+          for (const [vector, other] of ys.entries()) {
+            const sum = sums[row * ys.length + vector];
+            sum.set(multiplyAdd(factor, other, sum.get()));
+          }
+        }
+      }
+    };
+    b.for(zero, steps.and(-UNROLL), UNROLL, advance(UNROLL));
+    b.for(steps.and(-UNROLL), steps, 1, advance(1));
+    const corner = top.times(pitch).plus(first);
+    const keep = (combine: (sum: Element, at: Value) => Element) => (): void => {
+      for (const [cell, [row, column]] of cells.entries()) {
+        const at = corner.plus(row * pitch + column);
+        totals.store(at, combine(sums[cell].get(), at));
+      }
+    };
+    b.if(
+      isFirstBlock,
+      keep((sum) => sum),
+      keep((sum, at) => totals.load(at, lanes).map((total, part) => total.add(sum[part]))),
+    );
+  };
+
+  b.for(tile.from, tile.to, line, (from) => {
+    const steps = tile.to.minus(from).min(line);
+    pack(b, tile.left, [from, steps], { block: left, unit: height, lanes, along: tile.left.contiguous, at: leftAt });
+    pack(b, tile.right, [from, steps], { block: right, unit: width, lanes, along: "outer", at: rightAt });
+    b.for(zero, columns, width, (first) => {
+      b.for(zero, rows, height, (top) => multiply(top, first, steps, from.eq(tile.from)));
+    });
+  });
+  b.for(zero, rows, 1, (row) => {
+    inRuns(b, zero, columns, lanes, (run) => {
+      const sum = totals.load(row.times(pitch).plus(run.first), run.lanes?.count);
+      tile.write(tile.left.start.plus(row), { ...run, first: tile.right.start.plus(run.first) }, sum);
+    });
+  });
+}
+
+export function cpuTiling(traits: Traits, dtype: DType, extent: Extent): Tiling {
+  const shape = shapeFor(traits, dtype);
+  const evenly = (length: number, most: number, unit: number): number =>
+    roundUp(length / Math.ceil(length / most), unit);
+  let [rows, columns] = [
+    evenly(extent.rows, BLOCK.rows, shape.height),
+    evenly(extent.columns, shape.line, shape.width),
+  ];
+  const wantsMore = (parts: number): boolean =>
+    parts * tileCount(extent, rows, columns) < TASKS && rows * columns * extent.depth > parts * TASK_WORK;
+  while (wantsMore(1) && Math.max(rows, columns) >= 2 * SMALLEST_SIDE) {
+    if (rows > columns) rows = roundUp(rows / 2, shape.height);
+    else columns = roundUp(columns / 2, shape.width);
+  }
+  let parts = 1;
+  while (wantsMore(parts) && extent.depth >= 4 * parts * shape.line) parts *= 2;
+  return { name: "blocks", groupSize: 1, rows, columns, parts, build: (b, tile) => buildTile(b, tile, shape) };
+}

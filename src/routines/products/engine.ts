@@ -1,0 +1,79 @@
+// How a GPU group multiplies two staged slices, and the way that every device has: by plain multiply-adds.
+import { range } from "../../core/shape.js";
+import type { Builder } from "../../ir/builder.js";
+import type { Element } from "../../ir/ops/complex.js";
+import type { Value } from "../../ir/value.js";
+import type { Register } from "./register.js";
+import type { StageShape } from "./stage.js";
+import { multiplyAdd } from "./tile.js";
+
+/** The squares of a tile that one item sums: the first row and the first column of each. */
+export interface Share {
+  readonly tops: readonly Value[];
+  readonly lefts: readonly Value[];
+}
+
+export interface Slices {
+  readonly depth: number;
+  readonly side: number;
+  left(row: Value, depth: Value): Element[][];
+  right(column: Value, depth: Value): Element[][];
+}
+
+/** Adds the product of the slices to an item's sums, which go by row and then by column of its share. */
+export type Multiply = (b: Builder, slices: Slices, share: Share, sums: readonly Register[][]) => void;
+
+export interface Engine extends Pick<StageShape, "depth" | "skew"> {
+  readonly name: string;
+  readonly groupSize: number;
+  readonly rows: number;
+  readonly columns: number;
+  /** Roughly, multiply-adds in a cycle of one compute unit. Only the ratios matter. */
+  readonly speed: number;
+  /** Whether only finite sums can be trusted. */
+  readonly finiteOnly: boolean;
+  shareOf(item: Value): Share;
+  readonly multiply: Multiply;
+}
+
+export const multiplyPlainly: Multiply = (b, slices, { tops, lefts }, sums) => {
+  const { side } = slices;
+  b.for(0, slices.depth, side, (depth) => {
+    const rows = tops.flatMap((top) => slices.left(top, depth));
+    for (const [square, left] of lefts.entries()) {
+      const columns = slices.right(left, depth);
+      for (const step of range(side)) {
+        for (const [i, row] of rows.entries()) {
+          for (const [j, column] of columns.entries()) {
+            const sum = sums[i][square * side + j];
+            sum.set(multiplyAdd(row[step], column[step], sum.get()));
+          }
+        }
+      }
+    }
+  });
+};
+
+/** `across` × `across` items, each with `squares` × `squares` squares that lie apart so that neighbours' loads join. */
+function plainEngine(side: number, across: number, squares: number, depth: number, speed: number): Engine {
+  const size = across * squares * side;
+  const corners = (place: Value): Value[] => range(squares).map((square) => place.plus(square * across).times(side));
+  return {
+    name: `${size}x${size}`,
+    groupSize: across * across,
+    rows: size,
+    columns: size,
+    depth,
+    skew: { outer: 0, depth: 1 },
+    speed,
+    finiteOnly: false,
+    shareOf: (item) => ({ tops: corners(item.shr(Math.log2(across))), lefts: corners(item.and(across - 1)) }),
+    multiply: multiplyPlainly,
+  };
+}
+
+export const plainEngines = (side: number, parts: number): Engine[] => [
+  ...(parts * side <= 4 ? [plainEngine(side, 16, 2, 8, 22 * side)] : []),
+  plainEngine(side, 16, 1, 16, 14 * side),
+  plainEngine(side, 8, 1, 16, 11 * side),
+];

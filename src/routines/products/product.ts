@@ -1,0 +1,153 @@
+// Launches matrix products for any routine: it says where the elements are, and this picks and shares the kernels.
+import { type DType, partCount, partOf } from "../../core/dtype.js";
+import { range } from "../../core/shape.js";
+import type { Launcher, RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
+import type { Coords } from "../../graph/symbolic.js";
+import { add, type Element } from "../../ir/ops/complex.js";
+import type { Value } from "../../ir/value.js";
+import { cpuTiling } from "./cpu-tiles.js";
+import { gpuTiling } from "./gpu-tiles.js";
+import { Register } from "./register.js";
+import {
+  accumulatorOf,
+  type Extent,
+  type Factor,
+  type Layout,
+  type Run,
+  roundUp,
+  type Tiling,
+  tileCount,
+} from "./tile.js";
+
+/** Parts of a split depth start on whole slices. */
+const DEPTH_UNIT = 32;
+const MERGING_GROUP = 64;
+
+/** One product of a batch, inside a kernel. At most one of two runs has lanes. */
+export interface Operands {
+  left(row: Run, depth: Run): Element;
+  right(column: Run, depth: Run): Element;
+  write(row: Run, column: Run, element: Element): void;
+}
+
+export interface Product {
+  readonly name: string;
+  readonly dtype: DType;
+  readonly left: Layout;
+  readonly right: Layout;
+  /** Whether the number of columns is a multiple of `ALIGNMENT`. */
+  readonly aligned: boolean;
+  /** It may take `varying` parameters of its own. */
+  open(k: RoutineKernel, batch: Value): Operands;
+}
+
+/** Queues the product for one extent, with the numbers for its own `varying` parameters. */
+export type Multiplier = (extent: Extent, varying?: readonly number[]) => void;
+
+/** The digits of a number, lowest first. The last one has no base. */
+function digitsOf(number: Value, bases: readonly Value[]): Value[] {
+  if (bases.length === 0) return [number];
+  return [number.rem(bases[0]), ...digitsOf(number.div(bases[0]), bases.slice(1))];
+}
+
+/** Where a part's sum goes in the flat buffer of a split product, whose rows count on through batches and parts. */
+const partialAt = (k: RoutineKernel, partials: Slot, row: Value, columns: Value, { first, lanes }: Run): Coords => [
+  k.index(row.times(columns).plus(first), partials.shape[0], lanes),
+];
+
+const writeSum = (operands: Operands, dtype: DType, row: Value, column: Run, sum: Element): void =>
+  operands.write(
+    { first: row },
+    column,
+    sum.map((part) => part.cast(partOf(dtype))),
+  );
+
+function buildTiles(k: RoutineKernel, product: Product, tiling: Tiling, partials?: Slot): void {
+  const { b } = k;
+  const [batches, rows, columns, depth, height, width, chunk] = range(7).map(() => k.varying());
+  const counts = [columns.plus(width).minus(1).div(width), rows.plus(height).minus(1).div(height), batches];
+  const [across, down, batch, part] = digitsOf(b.groupId().cast(k.indexType), counts);
+  const operands = product.open(k, batch);
+  const factor = (which: "left" | "right", start: Value, size: Value, length: Value): Factor => ({
+    ...product[which],
+    start,
+    end: start.plus(size).min(length),
+    read(outer, step): Element {
+      const lanes = Math.max(outer.lanes?.count ?? 1, step.lanes?.count ?? 1);
+      return operands[which](outer, step).map((each) => each.cast(accumulatorOf(product.dtype)).splat(lanes));
+    },
+  });
+  const from = part.times(chunk);
+  tiling.build(b, {
+    left: factor("left", down.times(height), height, rows),
+    right: factor("right", across.times(width), width, columns),
+    from,
+    to: from.plus(chunk).min(depth),
+    aligned: product.aligned,
+    write(row, column, sum): void {
+      const line = part.times(batches).plus(batch).times(rows).plus(row);
+      if (partials) k.store(partials, partialAt(k, partials, line, columns, column), sum);
+      else writeSum(operands, product.dtype, row, column, sum);
+    },
+  });
+}
+
+/** A group adds up the parts of one row. */
+function buildMerge(k: RoutineKernel, product: Product, partials: Slot): void {
+  const { b } = k;
+  const [lines, rows, columns, parts] = range(4).map(() => k.varying());
+  const line = b.groupId().cast(k.indexType);
+  const [row, batch] = digitsOf(line, [rows]);
+  const operands = product.open(k, batch);
+  b.for(b.localId().cast(k.indexType), columns, b.groupSize[0], (first) => {
+    const load = (part: Value): Element =>
+      k.load(partials, partialAt(k, partials, part.times(lines).plus(line), columns, { first }));
+    const sum = new Register(b, load(parts.like(0)));
+    b.for(1, parts, 1, (part) => sum.set(add(sum.get(), load(part))));
+    writeSum(operands, product.dtype, row, { first }, sum.get());
+  });
+}
+
+/** No extent may be empty. */
+export function multiplier(plan: RoutinePlan, product: Product): Multiplier {
+  const { traits } = plan;
+  const { name, dtype } = product;
+  const kernels = new Map<string, { launch: Launcher; partials?: Slot }>();
+  /** A kernel is built once, and later launches swap their own buffer of partial sums in. */
+  const launcher = (key: string, size: number, build: (k: RoutineKernel) => void, partials?: Slot): Launcher => {
+    const kernel = kernels.get(key) ?? { launch: plan.kernel(`${name}_${key}`, size, build), partials };
+    kernels.set(key, kernel);
+    const swap = kernel.partials && partials && new Map([[kernel.partials, partials]]);
+    return (groups, varying) => kernel.launch(groups, varying, swap);
+  };
+
+  return (extent, varying = []) => {
+    const { batches, rows, columns, depth } = extent;
+    const tiling = (traits.schedule === "gpu" ? gpuTiling : cpuTiling)(traits, dtype, extent);
+    const chunk = roundUp(depth / tiling.parts, DEPTH_UNIT);
+    const parts = Math.ceil(depth / chunk);
+    const summed = partCount(dtype) > 1 ? dtype : accumulatorOf(dtype);
+    const partials =
+      parts > 1 ? plan.temporary({ shape: [parts * batches * rows * columns], dtype: summed }) : undefined;
+    const key = partials ? `${tiling.name}_parts` : tiling.name;
+    launcher(
+      key,
+      tiling.groupSize,
+      (k) => buildTiles(k, product, tiling, partials),
+      partials,
+    )(parts * tileCount(extent, tiling.rows, tiling.columns), [
+      batches,
+      rows,
+      columns,
+      depth,
+      tiling.rows,
+      tiling.columns,
+      chunk,
+      ...varying,
+    ]);
+    if (!partials) return;
+    const size = traits.schedule === "gpu" ? MERGING_GROUP : 1;
+    const merge = launcher("merge", size, (k) => buildMerge(k, product, partials), partials);
+    merge(batches * rows, [batches * rows, rows, columns, parts, ...varying]);
+  };
+}

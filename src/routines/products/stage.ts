@@ -1,0 +1,103 @@
+// A slice of one factor in a GPU's local memory. There are two copies, so that one fills while the other is read.
+import { bytesOf } from "../../core/dtype.js";
+import { range } from "../../core/shape.js";
+import type { Builder } from "../../ir/builder.js";
+import type { Memory, ScalarType } from "../../ir/kernel.js";
+import type { Element } from "../../ir/ops/complex.js";
+import type { Value } from "../../ir/value.js";
+import type { Axis, Factor, Run } from "./tile.js";
+
+export interface StageShape {
+  readonly type: ScalarType;
+  readonly parts: number;
+  /** The elements in one load. An item takes squares of this side, which costs the same in either orientation. */
+  readonly side: number;
+  readonly outer: number;
+  readonly depth: number;
+  /** By the contiguous axis: the vectors skipped after every `side` lines, so that readers meet in no bank. */
+  readonly skew: Readonly<Record<Axis, number>>;
+}
+
+const copyLength = ({ outer, depth, skew }: StageShape, contiguous: Axis): number =>
+  outer * depth + (contiguous === "depth" ? outer : depth) * skew[contiguous];
+
+/** The local memory that a stage takes at most. */
+export const stageBytes = (shape: StageShape): number =>
+  2 * shape.parts * bytesOf(shape.type) * Math.max(copyLength(shape, "outer"), copyLength(shape, "depth"));
+
+export class Stage {
+  readonly #b: Builder;
+  readonly #factor: Factor;
+  readonly #shape: StageShape;
+  readonly #planes: readonly Memory[];
+  readonly #copyLength: number;
+  /** Lines run along the factor's contiguous axis. */
+  readonly #lineLength: number;
+  readonly #lanes: number;
+  /** What this item fetches: one place in each of some lines. */
+  readonly #place: Value;
+  readonly #lines: readonly Value[];
+
+  constructor(b: Builder, factor: Factor, shape: StageShape) {
+    this.#b = b;
+    this.#factor = factor;
+    this.#shape = shape;
+    this.#copyLength = copyLength(shape, factor.contiguous);
+    this.#planes = range(shape.parts).map(() => b.scratch("local", shape.type, 2 * this.#copyLength));
+    this.#lineLength = shape[factor.contiguous];
+    this.#lanes = factor.aligned ? shape.side : 1;
+    const perLine = this.#lineLength / this.#lanes;
+    const linesAtOnce = b.groupSize[0] / perLine;
+    const firstLine = b.localId().shr(Math.log2(perLine));
+    this.#place = b
+      .localId()
+      .and(perLine - 1)
+      .times(this.#lanes);
+    this.#lines = range((shape.outer * shape.depth) / this.#lineLength / linesAtOnce).map((turn) =>
+      firstLine.plus(turn * linesAtOnce),
+    );
+  }
+
+  /** Reads this item's share of the slice at `from`. Depths from `end` on are zeros, and lines past the edge repeat. */
+  fetch(from: Value, end?: Value): Element[] {
+    const factor = this.#factor;
+    const run = (axis: Axis, line: Value, start: Value, limit?: Value): Run & { wanted: Value } => {
+      const count = axis === factor.contiguous ? this.#lanes : 1;
+      const wanted = start.plus((axis === factor.contiguous ? this.#place : line).cast(start.type));
+      return { wanted, first: limit ? wanted.min(limit.minus(count)) : wanted, lanes: { count, multipleOf: count } };
+    };
+    return this.#lines.map((line) => {
+      const depth = run("depth", line, from, end);
+      const element = factor.read(run("outer", line, factor.start, factor.end), depth);
+      return end ? element.map((part) => depth.wanted.lt(end).select(part, 0)) : element;
+    });
+  }
+
+  fill(copy: Value, fetched: readonly Element[]): void {
+    for (const [turn, line] of this.#lines.entries()) {
+      const at = this.#at(copy, line, this.#place);
+      for (const [part, plane] of this.#planes.entries()) this.#b.store(plane, at, fetched[turn][part], true);
+    }
+  }
+
+  /** The square of elements, by outer position and then by depth, whose corner is at multiples of its side. */
+  square(copy: Value, outer: Value, depth: Value): Element[][] {
+    const { side } = this.#shape;
+    const alongDepth = this.#factor.contiguous === "depth";
+    const corner = alongDepth ? this.#at(copy, outer, depth) : this.#at(copy, depth, outer);
+    const lines = range(side).map((line) =>
+      this.#planes.map((plane) =>
+        this.#b.load(plane, corner.plus(line * this.#lineLength), { lanes: side, aligned: true }),
+      ),
+    );
+    return range(side).map((i) =>
+      range(side).map((step) => lines[alongDepth ? i : step].map((vector) => vector.lane(alongDepth ? step : i))),
+    );
+  }
+
+  #at(copy: Value, line: Value, place: Value): Value {
+    const { side, skew } = this.#shape;
+    const skipped = line.and(-side).times(skew[this.#factor.contiguous]);
+    return line.times(this.#lineLength).plus(skipped).plus(place).plus(copy.times(this.#copyLength));
+  }
+}
