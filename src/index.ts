@@ -36,6 +36,7 @@ export { DeviceEvent } from "./device/event.js";
 export { type KernelProfile, type Profile, profile } from "./device/profile.js";
 export { type DeviceSelector, defaultDevice, deviceProblems, devices, setDefaultDevice } from "./device/registry.js";
 export { stats } from "./device/stats.js";
+export * as image from "./image/api.js";
 export { type LoadOptions, load, type SaveOptions, save } from "./io/arrays.js";
 export { convolve } from "./routines/products/convolve.js";
 export { einsum } from "./routines/products/einsum.js";

@@ -1,0 +1,7 @@
+// The namespace `cl.image`.
+export { box, dilate, erode } from "./folds.js";
+export { type ResizeOptions, resize, type WarpOptions, warpAffine } from "./geometry.js";
+export type { BorderOptions } from "./image.js";
+export { type ConvolveOptions, convolve, type GaussianOptions, gaussian, type SobelOptions, sobel } from "./linear.js";
+export { median } from "./median.js";
+export { type ThresholdOptions, threshold, toGray } from "./tone.js";

@@ -1,0 +1,144 @@
+// The median filter: a network of comparisons for small windows, and a search by counting for large ones.
+import { filled } from "../array/make.js";
+import type { NDArray } from "../array/ndarray.js";
+import { numbersOf } from "../array/scalar.js";
+import { bytesOf, type DType, isFloat, isSigned, signedOfBytes, unsignedOfBytes } from "../core/dtype.js";
+import { checkOptions } from "../core/options.js";
+import { range } from "../core/shape.js";
+import { type Rule, ruleFor } from "../graph/rule.js";
+import type { ScalarType } from "../ir/kernel.js";
+import type { Value } from "../ir/value.js";
+import {
+  asStep,
+  BORDER_OPTIONS,
+  type BorderOptions,
+  bordered,
+  checkWindow,
+  type Image,
+  imageOf,
+  resultOf,
+  step,
+} from "./image.js";
+import { rowsOf, slide, tap, windowRule } from "./window.js";
+
+const LARGEST_NETWORK = 7;
+/** A window's pixels can then be counted in 16 bits. */
+const LARGEST_MEDIAN = 255;
+
+/** Batcher's odd-even merge sort. The comparisons behind ranks that nobody reads are pruned from the kernel. */
+function sorted(given: readonly Value[]): Value[] {
+  const values = [...given];
+  const count = values.length;
+  for (let run = 1; run < count; run *= 2) {
+    for (let gap = run; gap >= 1; gap /= 2) {
+      for (let start = gap % run; start + gap < count; start += 2 * gap) {
+        for (let low = start; low < Math.min(start + gap, count - gap); low++) {
+          const high = low + gap;
+          if (Math.floor(low / (2 * run)) !== Math.floor(high / (2 * run))) continue;
+          [values[low], values[high]] = [values[low].min(values[high]), values[low].max(values[high])];
+        }
+      }
+    }
+  }
+  return values.with(
+    -1,
+    given.reduce((greatest, value) => greatest.max(value)),
+  );
+}
+
+/**
+ * Once rows and then columns are sorted, only a band along the anti-diagonal can hold the median. Rows go first because
+ * the windows above and below sort the same ones.
+ */
+function medianOf(pixels: readonly Value[], size: number): Value {
+  const rows = rowsOf(pixels, size).map(sorted);
+  const rank = (size * size + 1) / 2;
+  const band = range(size).flatMap((x) =>
+    sorted(rows.map((row) => row[x])).filter((_, y) => (x + 1) * (y + 1) <= rank && (size - x) * (size - y) <= rank),
+  );
+  const middle = sorted(band)[band.length >> 1];
+  if (!isFloat(middle.type)) return middle;
+  const hasNaN = pixels.map((pixel) => pixel.isNaN()).reduce((any, each) => any.or(each));
+  return hasNaN.select(Number.NaN, middle);
+}
+
+const networkRule = (size: number): Rule =>
+  windowRule("median", [size, size], () => ({
+    name: "median",
+    cost: size ** 3,
+    emit: (pixels) => medianOf(pixels, size),
+  }));
+
+const keyTypeOf = (dtype: ScalarType): ScalarType => unsignedOfBytes(bytesOf(dtype));
+const topBitOf = (dtype: ScalarType): bigint => 1n << BigInt(8 * bytesOf(dtype) - 1);
+
+/** Turns the bits of a float into those of a signed integer with the same order, and back. */
+function flipNegative(bits: Value): Value {
+  const signed = bits.bitcast(signedOfBytes(bytesOf(bits.type)));
+  return signed.xor(signed.shr(8 * bytesOf(bits.type) - 1).and(topBitOf(bits.type) - 1n));
+}
+
+/** An unsigned integer that sorts as the pixel does. */
+function keyOf(pixel: Value): Value {
+  const { type } = pixel;
+  if (!isFloat(type) && !isSigned(type)) return pixel;
+  return (isFloat(type) ? flipNegative(pixel) : pixel).bitcast(keyTypeOf(type)).xor(topBitOf(type));
+}
+
+function pixelOf(key: Value, dtype: ScalarType): Value {
+  if (key.type === dtype) return key;
+  const signed = key.xor(topBitOf(dtype));
+  return (isFloat(dtype) ? flipNegative(signed) : signed).bitcast(dtype);
+}
+
+/** Counts the window's pixels whose keys are below input 1. A NaN gives a count that no window reaches. */
+const countRule = (size: number): Rule =>
+  ruleFor(`median count ${size}`, () => ({
+    kind: "reduce",
+    name: "median",
+    length: size * size,
+    reducer: {
+      types: ["uint16", "bool"],
+      identity: [0, 0],
+      lift: ([[pixel], [trial]]) => [keyOf(pixel).lt(trial).cast("uint16"), pixel.isNaN()],
+      combine: (a, b) => [a[0].add(b[0]), a[1].or(b[1])],
+      finish: ([count, hasNaN]) => [hasNaN.select(0, count)],
+    },
+    reads: (at, position) => [tap(at, position.div(size), position.mod(size)), { input: 1, at }],
+  }));
+
+/** Takes the lowest bit out of a trial key if too many pixels are below it, and tries the next. The last gives the pixel. */
+const narrowRule = (size: number, dtype: ScalarType, last: boolean): Rule =>
+  ruleFor(`median narrow ${size} ${dtype} ${last}`, () => ({
+    kind: "map",
+    name: "median",
+    cost: 4,
+    scalarTypes: [keyTypeOf(dtype)],
+    emit({ args: [[trial], [count]], scalars: [bit] }) {
+      const key = count.gt((size * size) >> 1).select(trial.xor(bit), trial);
+      return [last ? pixelOf(key, dtype) : key.or(bit.shr(1))];
+    },
+  }));
+
+/** Finds the median's key bit by bit. A window with a NaN ends with all bits set, which is a NaN's key. */
+function search(image: Image, size: number): Image {
+  const { dtype, placement } = image;
+  const shape = image.shape.map((length, axis) => (axis < 2 ? length - size + 1 : length));
+  const keyType = keyTypeOf(dtype);
+  let trial = asStep(filled("median", shape, topBitOf(dtype), keyType, placement));
+  for (let bit = topBitOf(dtype); bit > 0n; bit >>= 1n) {
+    const counts = step(countRule(size), [image, trial], shape, "uint16");
+    const last = bit === 1n;
+    const numbers = numbersOf("median", bit, keyType);
+    trial = step(narrowRule(size, dtype, last), [trial, counts], shape, last ? dtype : keyType, numbers);
+  }
+  return trial;
+}
+
+/** The middle pixel, by value, of each `size` by `size` window, or NaN if it has one. `size` is at most 255. */
+export function median<D extends DType>(img: NDArray<D>, size: number, options: BorderOptions = {}): NDArray<D> {
+  checkOptions("median", options, BORDER_OPTIONS);
+  const image = bordered("median", imageOf("median", img), checkWindow("median", size, LARGEST_MEDIAN), size, options);
+  if (size > LARGEST_NETWORK) return resultOf(search(image, size));
+  return resultOf(slide(networkRule(size), [image], [size, size], image.dtype));
+}
