@@ -4,7 +4,7 @@
 // biome-ignore format: a table
 export const BOUNDS = {
   exp: 3, exp2: 3, expm1: 3, log: 3, log2: 3, log10: 3, log1p: 2, cbrt: 2, sin: 4, cos: 4, tan: 5, asin: 4, acos: 4,
-  atan: 5, sinh: 4, cosh: 4, tanh: 5, asinh: 4, acosh: 4, atanh: 5, erf: 16, erfc: 16, tgamma: 16, lgamma: 32, pow: 16,
+  atan: 5, sinh: 4, cosh: 4, tanh: 5, asinh: 4, acosh: 4, atanh: 5, erf: 16, erfc: 16, tgamma: 16, lgamma: 16, pow: 16,
   atan2: 6, hypot: 4, fmod: 0,
 };
 

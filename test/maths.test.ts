@@ -5,6 +5,7 @@ import { openclBackends } from "../src/backends/opencl/provider.js";
 import { range } from "../src/core/shape.js";
 import { MATHS_OPS } from "../src/ir/kernel.js";
 import { expandMaths } from "../src/ir/maths/expand.js";
+import { available } from "./support/common.js";
 import { applyMaths, embedded } from "./support/embedded.js";
 
 /** From mpmath, at arguments that float32 holds exactly. */
@@ -150,14 +151,17 @@ describe.each(["float32", "float64"])("%s", (type) => {
 
 const cpu = openclBackends().backends.find(({ facts }) => facts.traits.schedule === "cpu" && facts.traits.float64);
 
-test.runIf(cpu).each(["exp", "log", "sin", "pow"])("an OpenCL CPU runs the formula for %s within its bound", (op) => {
-  const inputs = sampleArguments(op, "float32", 8192, seeded(2));
-  const errors = applyMaths(op, "float32", 16, inputs, cpu).map((found, i) => {
-    const [x, y] = inputs.map((column) => column[i]);
-    return Math.abs(ulpsOff(op, "float32", x, found, JAVASCRIPT[op](x, y)));
-  });
-  expect(Math.max(...errors)).toBeLessThanOrEqual(BOUNDS[op]);
-});
+test.runIf(available("opencl", cpu)).each(["exp", "log", "sin", "pow"])(
+  "an OpenCL CPU runs the formula for %s within its bound",
+  (op) => {
+    const inputs = sampleArguments(op, "float32", 8192, seeded(2));
+    const errors = applyMaths(op, "float32", 16, inputs, cpu).map((found, i) => {
+      const [x, y] = inputs.map((column) => column[i]);
+      return Math.abs(ulpsOff(op, "float32", x, found, JAVASCRIPT[op](x, y)));
+    });
+    expect(Math.max(...errors)).toBeLessThanOrEqual(BOUNDS[op]);
+  },
+);
 
 test("float64 powers of a base near 1 keep their digits", () => {
   const [x, y, exact] = [0, 1, 2].map((column) => Float64Array.from(POWERS, (row) => row[column]));

@@ -1,7 +1,16 @@
 // Every primitive, on every type and at every width, against a model in plain JavaScript.
 import { describe, expect, test } from "vitest";
 import { seeded } from "../scripts/ulps.js";
-import { ALL_DTYPES, bytesOf, hostArrayOf, integerRange, isComplex, isFloat, isSigned } from "../src/core/dtype.js";
+import {
+  ALL_DTYPES,
+  bytesOf,
+  hostArrayOf,
+  integerRange,
+  isComplex,
+  isFloat,
+  isInteger,
+  isSigned,
+} from "../src/core/dtype.js";
 import { DeviceError } from "../src/core/errors.js";
 import { range } from "../src/core/shape.js";
 import { atomicAdd } from "../src/ir/atomics.js";
@@ -166,7 +175,10 @@ describe.each(TYPES)("%s", (type) => {
     }
   });
 
-  test.runIf(type !== "bool" && !isFloat(type))("shifts and divisions", () => {
+  const testIntegers = isInteger(type) ? test : () => {};
+  const testNumbers = type !== "bool" ? test : () => {};
+
+  testIntegers("shifts and divisions", () => {
     const bits = BigInt(8 * bytesOf(type));
     const counts = ys.map((y) => y & (bits - 1n));
     const divisors = ys.map((y) => (y === 0n || y === -1n ? 3n : y));
@@ -194,7 +206,7 @@ describe.each(TYPES)("%s", (type) => {
       );
   });
 
-  test.runIf(type !== "bool")("bitcasts keep the bytes", () => {
+  testNumbers("bitcasts keep the bytes", () => {
     const data = toHost(
       type,
       xs.map((x) => (Number.isNaN(x) ? 1 : x)),
@@ -210,7 +222,7 @@ describe.each(TYPES)("%s", (type) => {
     }
   });
 
-  test.runIf(type !== "bool")("gathers and scatters", () => {
+  testNumbers("gathers and scatters", () => {
     const places = range(COUNT).map((i) => BigInt((i * 37 + 5) % COUNT));
     for (const [lanes, indexType] of LANES.flatMap((lanes) => [
       [lanes, "int32"],
@@ -228,7 +240,7 @@ describe.each(TYPES)("%s", (type) => {
     }
   });
 
-  test.runIf(type !== "bool")("scalar arguments", () => {
+  testNumbers("scalar arguments", () => {
     const b = new Builder("arguments");
     const out = b.buffer(type, "write");
     for (const i of range(COUNT)) b.store(out, i, b.scalar(type));
