@@ -1,9 +1,17 @@
 // Complex arithmetic on pairs of real values, so that no printer knows of complex numbers.
 // The inverse functions follow W. Kahan, "Branch Cuts for Complex Elementary Functions" (1987).
+// Infinities and NaN give what Annex G of the C standard says, as in NumPy.
 import type { Value } from "../value.js";
 
 /** One array element: a real value, or the real and imaginary part of a complex one. */
 export type Element = readonly Value[];
+
+/** Beside a number this large, 1 is nothing; and its square still fits a float32. */
+const FAR = 2 ** 60;
+/** `e^x` is taken in two halves beyond this, since it may overflow where its product with a sine doesn't. */
+const STEEP = 64;
+/** NumPy multiplies out whole powers below this. */
+const WHOLE_POWER_LIMIT = 100;
 
 export const select = (condition: Value, z: Element, w: Element): Element =>
   z.map((part, k) => condition.select(part, w[k]));
@@ -58,12 +66,29 @@ export const rotated =
   (z: Element): Element =>
     overI(twin(timesI(z)));
 
-/** `large * factor`, where a factor of zero wins over an infinity. */
-const timesOrZero = (large: Value, factor: Value): Value => factor.eq(0).select(factor, large.mul(factor));
+const isInfinite = (x: Value): Value => x.abs().eq(Infinity);
+
+/** A product in which a zero wins over an infinity or a NaN. */
+const timesOrZero = (x: Value, y: Value): Value =>
+  x
+    .eq(0)
+    .or(y.eq(0))
+    .select(x.like(0).copySign(x).mul(x.like(1).copySign(y)), x.mul(y));
+
+/** `z` times a power of two, such that its magnitude neither overflows nor is subnormal; and the factor's logarithm. */
+function rescaled(z: Element): { scaled: Element; logFactor: Value } {
+  const size = z[0].abs().max(z[1].abs());
+  const pick = (ifTiny: number, ifHuge: number, usually: number): Value =>
+    size.lt(2 ** -120).select(ifTiny, size.gt(2 ** 120).select(size.like(ifHuge), usually));
+  return { scaled: scale(z, pick(2 ** 56, 2 ** -56, 1)), logFactor: pick(56 * Math.LN2, -56 * Math.LN2, 0) };
+}
 
 export function sign(z: Element): Element {
-  const magnitude = abs(z);
-  return z.map((part) => magnitude.eq(0).select(0, part.div(magnitude)));
+  const { scaled } = rescaled(z);
+  const magnitude = abs(scaled);
+  const unit = scaled.map((part) => magnitude.eq(0).select(0, part.div(magnitude)));
+  const axis = z.map((part) => isInfinite(part).select(part.like(1).copySign(part), 0));
+  return select(isInfinite(z[0]).xor(isInfinite(z[1])), axis, unit);
 }
 
 export function sqrt([x, y]: Element): Element {
@@ -78,25 +103,34 @@ export function sqrt([x, y]: Element): Element {
     .mul(huge.select(x.like(4), 2 ** -28));
   const smaller = larger.eq(0).select(0, y.abs().div(larger.mul(2)));
   const root = select(x.lt(0), [smaller, larger.copySign(y)], [larger, smaller.copySign(y)]);
-  return select(y.abs().eq(Infinity), [y.abs(), y], root);
+  return select(isInfinite(y), [y.abs(), y], root);
 }
 
+/** The cosine of `y`, or 1 where it has none but an infinite `x` makes the result infinite or zero anyway. */
+const cosineFor = ([x, y]: Element): Value => isInfinite(x).and(y.isFinite().not()).select(1, y.maths("cos"));
+
 export function exp([x, y]: Element): Element {
-  const magnitude = x.maths("exp");
-  return [magnitude.mul(y.maths("cos")), timesOrZero(magnitude, y.maths("sin"))];
+  const steep = x.gt(STEEP);
+  const growth = steep.select(x.mul(0.5), x).maths("exp");
+  const sine = x.eq(-Infinity).and(y.isFinite().not()).select(0, y.maths("sin"));
+  const rest = steep.select(growth, 1);
+  return [growth.mul(cosineFor([x, y])).mul(rest), sine.eq(0).select(sine, growth.mul(sine).mul(rest))];
 }
 
 export function expm1([x, y]: Element): Element {
+  const [real, imaginary] = exp([x, y]);
   const halfSine = y.mul(0.5).maths("sin");
-  return [x.maths("expm1").mul(y.maths("cos")).sub(halfSine.mul(halfSine).mul(2)), exp([x, y])[1]];
+  const nearZero = x.maths("expm1").mul(y.maths("cos")).sub(halfSine.mul(halfSine).mul(2));
+  return [x.abs().lt(1).select(nearZero, real.sub(1)), imaginary];
 }
 
 export function log(z: Element): Element {
   const [large, small] = [z[0].abs().max(z[1].abs()), z[0].abs().min(z[1].abs())];
-  const magnitude = abs(z);
+  const { scaled, logFactor } = rescaled(z);
+  const magnitude = abs(scaled);
   // Near the unit circle the magnitude has lost the digits that its logarithm needs.
   const nearOne = large.sub(1).mul(large.add(1)).add(small.mul(small)).maths("log1p").mul(0.5);
-  return [magnitude.sub(1).abs().lt(0.3).select(nearOne, magnitude.maths("log")), angle(z)];
+  return [magnitude.sub(1).abs().lt(0.3).select(nearOne, magnitude.maths("log").sub(logFactor)), angle(z)];
 }
 
 export function log1p([x, y]: Element): Element {
@@ -105,21 +139,39 @@ export function log1p([x, y]: Element): Element {
   return [x.abs().max(y.abs()).lt(0.25).select(nearZero, real), imaginary];
 }
 
-export function pow(z: Element, w: Element): Element {
-  const [zero, one, nan] = [0, 1, NaN].map((value) => z[0].like(value));
-  const ofZero = select(w[0].gt(0), [zero, zero], [nan, nan]);
-  return select(isNonZero(w), select(isNonZero(z), exp(mul(w, log(z))), ofZero), [one, zero]);
+/** By squaring, for a whole `n` that is not 0 and is within the limit. */
+function wholePower(z: Element, n: Value): Element {
+  const bits = n.abs().cast("int32");
+  let [power, square] = [z, z];
+  for (let bit = 2; bit < WHOLE_POWER_LIMIT; bit *= 2) {
+    square = mul(square, square);
+    // The first factor is taken as it is, since even 1 times an infinity has a NaN in it.
+    power = select(bits.and(bit - 1).eq(0), square, select(bits.and(bit).eq(0), power, mul(power, square)));
+  }
+  return select(n.lt(0), div([n.like(1), n.like(0)], power), power);
 }
 
-export const sinh = ([x, y]: Element): Element => [
-  x.maths("sinh").mul(y.maths("cos")),
-  timesOrZero(x.maths("cosh"), y.maths("sin")),
-];
+export function pow(z: Element, w: Element): Element {
+  const [zero, one, nan] = [0, 1, NaN].map((value) => z[0].like(value));
+  const isWhole = w[1].eq(0).and(w[0].trunc().eq(w[0])).and(w[0].abs().lt(WHOLE_POWER_LIMIT));
+  const power = select(isWhole, wholePower(z, w[0]), exp(mul(w, log(z))));
+  const ofZero = select(w[0].gt(0), [zero, zero], [nan, nan]);
+  return select(isNonZero(w), select(isNonZero(z), power, ofZero), [one, zero]);
+}
 
-export const cosh = ([x, y]: Element): Element => [
-  x.maths("cosh").mul(y.maths("cos")),
-  timesOrZero(x.maths("sinh"), y.maths("sin")),
-];
+/** `f(x) cos y + i g(x) sin y`, where one of the two is sinh and the other cosh. */
+const hyperbolic =
+  (f: "sinh" | "cosh", g: "sinh" | "cosh") =>
+  ([x, y]: Element): Element => {
+    const steep = x.abs().gt(STEEP);
+    const reduced = steep.select(x.mul(0.5), x);
+    const rest = steep.select(reduced.maths("cosh").mul(2), 1);
+    const parts = [timesOrZero(reduced.maths(f), cosineFor([x, y])), timesOrZero(reduced.maths(g), y.maths("sin"))];
+    return parts.map((part) => part.eq(0).select(part, part.mul(rest)));
+  };
+
+export const sinh = hyperbolic("sinh", "cosh");
+export const cosh = hyperbolic("cosh", "sinh");
 
 export function tanh([x, y]: Element): Element {
   const [t, s] = [y.maths("tan"), x.maths("sinh")];
@@ -127,40 +179,51 @@ export function tanh([x, y]: Element): Element {
   const denominator = secantSquared.mul(s).mul(s).add(1);
   const near = [secantSquared.mul(s.mul(s).add(1).sqrt()).mul(s).div(denominator), t.div(denominator)];
   const far = [x.like(1).copySign(x), t.div(secantSquared).mul(4).mul(x.abs().mul(-2).maths("exp"))];
-  return select(x.abs().gt(20), far, near);
+  const [real, imaginary] = select(x.abs().gt(20).and(y.isFinite()), far, near);
+  const limit = [far[0], y.like(0).copySign(y)];
+  return select(isInfinite(x), limit, [x.eq(0).select(x, real), y.eq(0).select(y, imaginary)]);
 }
 
-const rootOfOneMinus = ([x, y]: Element): Element => sqrt([x.like(1).sub(x), y.neg()]);
-const rootOfOnePlus = ([x, y]: Element): Element => sqrt([x.add(1), y]);
+/** For `z = sin(u + iv)`: `v`, and the number that is to `cos u` as the real part of `z` is to `sin u`. */
+function invertSine([x, y]: Element): { cosine: Value; height: Value } {
+  const [minus, plus] = [sqrt([x.like(1).sub(x), y.neg()]), sqrt([x.add(1), y])];
+  const quarter = abs(scale([x, y], 0.25));
+  const near = quarter.lt(FAR);
+  const height = near.select(mul(conj(minus), plus)[1], quarter).maths("asinh");
+  return {
+    cosine: near.select(mul(minus, plus)[0], x.eq(0).select(1, y.abs())),
+    height: near.select(height, height.add(2 * Math.LN2).copySign(y)),
+  };
+}
 
 export function asin(z: Element): Element {
-  const [minus, plus] = [rootOfOneMinus(z), rootOfOnePlus(z)];
-  return [z[0].maths("atan2", mul(minus, plus)[0]), mul(conj(minus), plus)[1].maths("asinh")];
+  const { cosine, height } = invertSine(z);
+  return [z[0].maths("atan2", cosine), height];
 }
 
 export function acos(z: Element): Element {
-  const [minus, plus] = [rootOfOneMinus(z), rootOfOnePlus(z)];
-  return [minus[0].maths("atan2", plus[0]).mul(2), mul(conj(plus), minus)[1].maths("asinh")];
+  const { cosine, height } = invertSine(z);
+  return [cosine.maths("atan2", z[0]), height.neg()];
 }
 
 export function acosh(z: Element): Element {
-  const [minus, plus] = [sqrt([z[0].sub(1), z[1]]), rootOfOnePlus(z)];
-  return [mul(conj(minus), plus)[0].maths("asinh"), minus[1].maths("atan2", plus[0]).mul(2)];
+  const [real, imaginary] = acos(z);
+  return [imaginary.abs(), real.copySign(z[1])];
 }
 
+/** The real part is half the logarithm of the ratio of the distances to -1 and to 1. */
 export function atanh([x, y]: Element): Element {
   const size = x.abs();
-  const gap = x.like(1).sub(size);
-  const real = size
-    .mul(4)
-    .div(gap.mul(gap).add(y.mul(y)))
+  const [gap, sum] = [x.like(1).sub(size), size.add(1)];
+  const [longer, shorter] = [abs([sum, y]), abs([gap, y])];
+  const difference = size.div(longer.add(shorter)).mul(4);
+  const { scaled, logFactor } = rescaled([gap, y]);
+  const far = longer.gt(FAR);
+  const logRatio = difference
+    .div(far.select(shorter, abs(scaled)))
     .maths("log1p")
-    .mul(0.25);
-  return [
-    real.copySign(x),
-    y
-      .mul(2)
-      .maths("atan2", gap.mul(size.add(1)).sub(y.mul(y)))
-      .mul(0.5),
-  ];
+    .add(far.select(0, logFactor));
+  const real = isInfinite(longer).or(x.eq(0)).select(0, logRatio.mul(0.5));
+  const turn = y.mul(2).maths("atan2", gap.mul(sum).sub(y.mul(y)));
+  return [real.copySign(x), far.and(y.isNaN().not()).select(y.like(Math.PI).copySign(y), turn).mul(0.5)];
 }

@@ -14,7 +14,7 @@ export interface ResultOf<D extends DType> {
   float: InexactOf<D>;
   quotient: QuotientOf<D>;
   part: PartOf<D>;
-  floatPart: PartOf<InexactOf<D>>;
+  floatPart: D extends "bool" ? "float64" : PartOf<InexactOf<D>>;
   test: "bool";
 }
 
@@ -36,8 +36,9 @@ export function workingDType(typing: Typing, dtype: DType): DType | undefined {
     case "rounded":
       return dtype === "bool" ? "float32" : dtype;
     case "float":
-    case "floatPart":
       return inexactOf(dtype);
+    case "floatPart":
+      return dtype === "bool" ? "float64" : inexactOf(dtype);
     case "quotient":
       return isInexact(dtype) ? dtype : "float64";
     default:
