@@ -7,6 +7,7 @@ import * as cl from "../index.js";
 import { addBench } from "./bench.js";
 import { addDevices } from "./devices.js";
 import { reportFailure } from "./output.js";
+import { addSelftest } from "./selftest.js";
 
 const WRONG_USAGE = 2;
 
@@ -17,7 +18,7 @@ const program = new Command("clarray")
   .exitOverride()
   .hook("preAction", (_, command) => cl.setDefaultDevice(command.opts().device));
 
-for (const add of [addDevices, addBench]) add(program);
+for (const add of [addDevices, addSelftest, addBench]) add(program);
 for (const command of program.commands) {
   command.option("-d, --device <selector>", "gpu, cpu, embedded, opencl, an id or part of a name (default: the best)");
 }
