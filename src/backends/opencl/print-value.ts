@@ -11,6 +11,8 @@ export interface Dialect {
   readonly fusedMultiplyAdd: boolean;
   /** Whether float32 `/` and `sqrt` can be asked to round as IEEE 754 says. */
   readonly exactDivision: boolean;
+  /** Whether its `vloadN` and `vstoreN` move each element by itself, as PoCL's do. */
+  readonly splitsVectors?: boolean;
 }
 
 const OPERATORS: Readonly<Record<string, string>> = {

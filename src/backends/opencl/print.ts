@@ -39,6 +39,27 @@ function printPreamble(kernel: Kernel, dialect: Dialect): string[] {
   return [...lines];
 }
 
+/** Overloads that move a vector in one piece. An int offset matches the kernel's calls better than the driver's size_t. */
+function printWholeMoves(kernel: Kernel): string[] {
+  const lines = new Set<string>();
+  const overload = (result: string, rest: string): unknown =>
+    lines.add(`static inline ${result} __attribute__((overloadable)) ${rest}`);
+  walk(kernel.body, (s) => {
+    if (s.kind === "store" && s.value.lanes > s.index.lanes) {
+      const [{ type, space }, { lanes }] = [s.memory, s.value];
+      const parameters = `${cType(type, lanes)} v, int zero, __${space} ${cType(type)} *p`;
+      overload("void", `vstore${lanes}(${parameters}) { __builtin_memcpy(p, &v, sizeof v); }`);
+    } else if (s.kind === "value" && s.instruction.op === "load" && s.lanes > s.args[0].lanes) {
+      const [vector, pointer] = [cType(s.type, s.lanes), `const __${s.instruction.memory.space} ${cType(s.type)} *p`];
+      overload(
+        vector,
+        `vload${s.lanes}(int zero, ${pointer}) { ${vector} v; __builtin_memcpy(&v, p, sizeof v); return v; }`,
+      );
+    }
+  });
+  return [...lines];
+}
+
 class BodyPrinter {
   readonly lines: string[] = [];
   readonly #values: ValuePrinter;
@@ -110,6 +131,7 @@ export function printKernel(kernel: Kernel, dialect: Dialect): string {
   body.print(kernel.body, "  ");
   return [
     ...printPreamble(kernel, dialect),
+    ...(dialect.splitsVectors ? printWholeMoves(kernel) : []),
     `__kernel __attribute__((reqd_work_group_size(${kernel.groupSize.join(", ")})))`,
     `void ${entryName(kernel)}(${kernel.parameters.map(printParameter).join(", ")}) {`,
     ...kernel.scratch.map(
