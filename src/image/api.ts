@@ -1,4 +1,7 @@
 // The namespace `cl.image`.
+
+export { type ImageReadOptions, read } from "./files/read.js";
+export { type ImageWriteOptions, write } from "./files/write.js";
 export { box, dilate, erode } from "./folds.js";
 export { type ResizeOptions, resize, type WarpOptions, warpAffine } from "./geometry.js";
 export type { BorderOptions } from "./image.js";

@@ -1,0 +1,97 @@
+// `clarray image`
+import { statSync } from "node:fs";
+import { basename, join, resolve, sep } from "node:path";
+import type { Command } from "commander";
+import * as cl from "../index.js";
+import { reportFailure, showProgress } from "./output.js";
+
+const BLANK_SHAPE = [480, 640, 3];
+/** One file is decoded while another is on the device and a third is written. */
+const FILES_AT_ONCE = 3;
+
+interface Job {
+  readonly input: string;
+  readonly output: string;
+}
+
+function pipeline(image: cl.NDArray): cl.NDArray {
+  const bytes = image.dtype === "uint16" ? image.astype("float32").div(257).round().astype("uint8") : image;
+  const [height, width] = image.shape.map((length) => Math.max(1, length >> 1));
+  const half = cl.image.resize(cl.image.toGray(bytes), [height, width], { interpolation: "nearest" });
+  return cl.image.gaussian(cl.image.median(half, 3), 5);
+}
+
+/** The same for all the names and links of one file. */
+function identityOf(path: string): string {
+  try {
+    const { dev, ino } = statSync(path, { bigint: true });
+    return `${dev} ${ino}`;
+  } catch {
+    return resolve(path);
+  }
+}
+
+const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
+
+/** Leaves out, and reports, each input whose output would replace an input or an earlier output. */
+function planJobs(inputs: readonly string[], outputOf: (input: string) => string): Job[] {
+  const taken = new Map(inputs.map((input) => [identityOf(input), `the input ${input}`]));
+  return inputs.flatMap((input) => {
+    const output = outputOf(input);
+    const identity = identityOf(output);
+    if (taken.has(identity)) {
+      reportFailure(`${input}: its output would replace ${taken.get(identity)}. Name another with -o.`);
+      return [];
+    }
+    taken.set(identity, `the output of ${input}`);
+    return { input, output };
+  });
+}
+
+async function convertAll(jobs: readonly Job[]): Promise<void> {
+  const queue = jobs.entries();
+  const work = async (): Promise<void> => {
+    for (const [k, { input, output }] of queue) {
+      showProgress(`${k + 1} of ${jobs.length}: ${input}`);
+      await cl
+        .scope(async () => cl.image.write(output, pipeline(await cl.image.read(input))))
+        .catch(({ message }: Error) => reportFailure(message.includes(input) ? message : `${input}: ${message}`));
+    }
+  };
+  await Promise.all(Array.from({ length: FILES_AT_ONCE }, work));
+  showProgress("");
+}
+
+async function image(inputs: string[], { output }: { output?: string }, command: Command): Promise<void> {
+  const device = cl.defaultDevice();
+  if (inputs.length === 0) {
+    const { shape } = await cl.gather(pipeline(cl.zeros(BLANK_SHAPE, { dtype: "uint8" })));
+    const sizes = [BLANK_SHAPE, shape].map(([height, width]) => `${width}×${height}`).join(" to ");
+    console.log(`No input, so nothing is written. A blank image went from ${sizes} on ${device}.`);
+    console.log(`Usage: clarray image ${command.usage()}`);
+    return;
+  }
+  const toFolder = output !== undefined && isFolder(output);
+  if (output !== undefined && !toFolder && (inputs.length > 1 || output.endsWith(sep))) {
+    command.error(`error: there is no folder ${output}, which -o needs in order to take several outputs`);
+  }
+  const outputOf = (input: string): string =>
+    toFolder ? join(output, `${basename(input)}_out.ppm`) : (output ?? `${input}_out.ppm`);
+  await convertAll(planJobs([...new Set(inputs)], outputOf));
+}
+
+export function addImage(program: Command): void {
+  program
+    .command("image")
+    .summary("make pictures grey, half as large and smooth")
+    .description(
+      "Take each picture to 8 bits, grey and half size (nearest), filter it with a 3×3 median and a 5×5 Gaussian, " +
+        "and write <input>_out.ppm. A bad file is reported, the others are still done, and the exit status is then 1.",
+    )
+    .argument("[input...]", "PNM, PNG, JPEG, WebP or TIFF files; with none, a blank image is run and nothing written")
+    .option(
+      "-o, --output <path>",
+      "a folder for the outputs or, for one input, a .ppm, .pgm, .png, .jpg, .webp or .tif file",
+    )
+    .action(image);
+}
