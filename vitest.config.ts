@@ -4,7 +4,7 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
     // A first run compiles every kernel, which takes PoCL a fraction of a second each.
-    testTimeout: 300_000,
+    testTimeout: 300_000 + 1000 * Number(process.env.FUZZ_SECONDS ?? 0),
     hookTimeout: 300_000,
   },
 });

@@ -47,3 +47,12 @@ export function seeded(seed) {
     return Math.floor(((Math.imul(state ^ (state >>> 15), 0x2c1b3c6d) >>> 0) / 2 ** 32) * below);
   };
 }
+
+/** The first `count` seeds or, for a long run, as many as fit in FUZZ_SECONDS, from FUZZ_SEED on. */
+export function* seeds(count) {
+  const first = Number(process.env.FUZZ_SEED ?? 0);
+  const end = Date.now() + 1000 * Number(process.env.FUZZ_SECONDS ?? 0);
+  let seed = first;
+  while (seed < first + count || Date.now() < end) yield seed++;
+  if (process.env.FUZZ_SECONDS) console.log(`Seeds ${first} to ${seed - 1} passed.`);
+}
