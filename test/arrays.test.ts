@@ -4,7 +4,13 @@ import { describe, expect, test } from "vitest";
 import * as cl from "../src/index.js";
 import { embedded, onDevices } from "./support/devices.js";
 
-const counting = (...shape) => cl.arange(shape.reduce((x, y) => x * y), { dtype: "int32" }).reshape(shape);
+const counting = (...shape) =>
+  cl
+    .arange(
+      shape.reduce((x, y) => x * y),
+      { dtype: "int32" },
+    )
+    .reshape(shape);
 
 onDevices([embedded], () => {
   describe("in and out", () => {
@@ -29,7 +35,10 @@ onDevices([embedded], () => {
 
     test("a part of a typed array, in a shape, as another dtype", () => {
       const a = cl.array(Float32Array.of(9, 1.5, 2, 3, 4).subarray(1), { shape: [2, -1], dtype: "int8" });
-      expect(a.toArray()).toEqual([[1, 2], [3, 4]]);
+      expect(a.toArray()).toEqual([
+        [1, 2],
+        [3, 4],
+      ]);
       expect(cl.array(Uint8Array.of(0, 7), { dtype: "bool" }).gatherSync().data).toEqual(Uint8Array.of(0, 1));
     });
 
@@ -63,23 +72,79 @@ onDevices([embedded], () => {
     [() => cl.linspace(0, 1, 4, { endpoint: false }), [0, 0.25, 0.5, 0.75]],
     [() => cl.linspace(0.1, 0.7, 7).get(-1), 0.7],
     [() => cl.logspace(0, 2, 3).round(), [1, 10, 100]],
-    [() => cl.eye([2, 3], { k: 1, dtype: "bool" }), [[false, true, false], [false, false, true]]],
+    [
+      () => cl.eye([2, 3], { k: 1, dtype: "bool" }),
+      [
+        [false, true, false],
+        [false, false, true],
+      ],
+    ],
     [() => cl.full([1], 2n ** 40n), [2 ** 40]],
-    [() => counting(2).diag({ k: -1 }).add(1), [[1, 1, 1], [1, 1, 1], [1, 2, 1]]],
-    [() => counting(2).add(1).diag({ k: 1 }), [[0, 1, 0], [0, 0, 2], [0, 0, 0]]],
+    [
+      () => counting(2).diag({ k: -1 }).add(1),
+      [
+        [1, 1, 1],
+        [1, 1, 1],
+        [1, 2, 1],
+      ],
+    ],
+    [
+      () => counting(2).add(1).diag({ k: 1 }),
+      [
+        [0, 1, 0],
+        [0, 0, 2],
+        [0, 0, 0],
+      ],
+    ],
     [() => counting(3, 4).diag({ k: 2 }), [2, 7]],
-    [() => counting(2, 2).add(1).triu({ k: 1 }), [[0, 2], [0, 0]]],
+    [
+      () => counting(2, 2).add(1).triu({ k: 1 }),
+      [
+        [0, 2],
+        [0, 0],
+      ],
+    ],
     [() => counting(3).repeat([2, 0, 1]), [0, 0, 2]],
-    [() => counting(2, 3).roll([1, -1], { axis: [0, 1] }), [[4, 5, 3], [1, 2, 0]]],
-    [() => counting(2, 3).roll(1), [[5, 0, 1], [2, 3, 4]]],
-    [() => counting(2).tile([2, 1]), [[0, 1], [0, 1]]],
+    [
+      () => counting(2, 3).roll([1, -1], { axis: [0, 1] }),
+      [
+        [4, 5, 3],
+        [1, 2, 0],
+      ],
+    ],
+    [
+      () => counting(2, 3).roll(1),
+      [
+        [5, 0, 1],
+        [2, 3, 4],
+      ],
+    ],
+    [
+      () => counting(2).tile([2, 1]),
+      [
+        [0, 1],
+        [0, 1],
+      ],
+    ],
     [() => cl.zeros([0]).pad([1, 0], { value: 4 }), [4]],
-    [() => cl.stack([counting(2), cl.array([0.5, 1])], { axis: 1 }), [[0, 0.5], [1, 1]]],
+    [
+      () => cl.stack([counting(2), cl.array([0.5, 1])], { axis: 1 }),
+      [
+        [0, 0.5],
+        [1, 1],
+      ],
+    ],
     [() => counting(2, 3).takeAlongAxis(cl.array([[2], [0]], { dtype: "uint8" })), [[2], [3]]],
     [() => counting(2, 3).take([-1, 0]), [5, 0]],
     [() => counting(5).get(cl.slice(null, -9, -2)), [4, 2, 0]],
     [() => counting(5).get(" 1 : 99 "), [1, 2, 3, 4]],
-    [() => counting(2, 2, 2).get([0, 1], ":", [1, 0]), [[1, 3], [4, 6]]],
+    [
+      () => counting(2, 2, 2).get([0, 1], ":", [1, 0]),
+      [
+        [1, 3],
+        [4, 6],
+      ],
+    ],
     [() => cl.array([180, 90, -270]).sind(), [0, 1, 1]],
     [() => cl.array([2, -2]).pow(-2), [0.25, 0.25]],
     [() => cl.array([1, 2, 3]).clip(null, 2), [1, 2, 2]],
@@ -89,11 +154,26 @@ onDevices([embedded], () => {
   ])("%s", (make, wanted) => expect(make().toArray()).toEqual(wanted));
 
   test.each([
-    [[1, ":", [0, 2]], [2, 3]],
-    [[":", 1, [0, 2]], [2, 2]],
-    [[":", [[0], [1]], [0, 1, 2]], [2, 2, 3]],
-    [[[0], null, [1]], [1, 1, 4]],
-    [["...", null, 0], [2, 3, 1]],
+    [
+      [1, ":", [0, 2]],
+      [2, 3],
+    ],
+    [
+      [":", 1, [0, 2]],
+      [2, 2],
+    ],
+    [
+      [":", [[0], [1]], [0, 1, 2]],
+      [2, 2, 3],
+    ],
+    [
+      [[0], null, [1]],
+      [1, 1, 4],
+    ],
+    [
+      ["...", null, 0],
+      [2, 3, 1],
+    ],
     [[[]], [0, 3, 4]],
   ])("the index %j gives the shape %j", (items, shape) => expect(counting(2, 3, 4).get(...items).shape).toEqual(shape));
 
@@ -102,7 +182,11 @@ onDevices([embedded], () => {
     a.set([[0, 2, 0]], cl.array([[7.9], [8], [9]]));
     a.set([1], [4, 5]);
     a.set([a.eq(8)], -1);
-    expect(a.toArray()).toEqual([[9, 9], [4, 5], [-1, -1]]);
+    expect(a.toArray()).toEqual([
+      [9, 9],
+      [4, 5],
+      [-1, -1],
+    ]);
   });
 
   test.each([
@@ -138,7 +222,14 @@ onDevices([embedded], () => {
   });
 
   test.each([
-    [() => cl.array([[1.5, -2], [30, NaN]]), "array([[ 1.5, -2. ],\n       [30. ,  nan]])"],
+    [
+      () =>
+        cl.array([
+          [1.5, -2],
+          [30, NaN],
+        ]),
+      "array([[ 1.5, -2. ],\n       [30. ,  nan]])",
+    ],
     [() => cl.array([0.1, 1e-5], { dtype: "float32" }), "array([1.e-01, 1.e-05], dtype=float32)"],
     [() => cl.complex(cl.array([1, 2.5]), -1), "array([1. -1.j, 2.5-1.j])"],
     [() => cl.array(true), "array(true)"],

@@ -22,10 +22,24 @@ const broken = new cl.BuildError("the compiler gave up", "log");
 
 describe.each([
   ["no float64", { traits: { float64: false } }, cl.DeviceError, /no float64/],
-  ["a failed build", { methods: { compile: refuse(broken), compileAsync: () => Promise.reject(broken) } }, cl.BuildError, /gave up/],
-  ["a failed allocation", { methods: { allocate: refuse(new cl.OutOfMemoryError("it is full")) } }, cl.OutOfMemoryError, /it is full/],
+  [
+    "a failed build",
+    { methods: { compile: refuse(broken), compileAsync: () => Promise.reject(broken) } },
+    cl.BuildError,
+    /gave up/,
+  ],
+  [
+    "a failed allocation",
+    { methods: { allocate: refuse(new cl.OutOfMemoryError("it is full")) } },
+    cl.OutOfMemoryError,
+    /it is full/,
+  ],
 ])("with %s", (_, changes, kind, reason) => {
-  const work = (options) => cl.array(Int32Array.of(1, 2, 3), options).mul(2).mean();
+  const work = (options) =>
+    cl
+      .array(Int32Array.of(1, 2, 3), options)
+      .mul(2)
+      .mean();
 
   test("the next device gives the result, with one warning", async () => {
     install(changes);
@@ -48,7 +62,12 @@ describe.each([
 test("a device without float64 keeps float32 and integer work, with no double in its source", () => {
   install({ traits: { float64: false } });
   const x = cl.linspace(0, 1, 5000, { dtype: "float32" });
-  const results = [x.mul(1e6).sin().exp().pow(x).std(), x.sind().lgamma().argmax(), x.astype("uint8").gt(0.5).sum(), x.mod(0.3).mean()];
+  const results = [
+    x.mul(1e6).sin().exp().pow(x).std(),
+    x.sind().lgamma().argmax(),
+    x.astype("uint8").gt(0.5).sum(),
+    x.mod(0.3).mean(),
+  ];
   expect(cl.explain(results)).not.toMatch(/double|f64/);
   cl.submit(results).waitSync();
   expect(results.map(({ device }) => device.id)).toEqual(Array(4).fill("refusing"));
@@ -58,13 +77,19 @@ test("a device without float64 keeps float32 and integer work, with no double in
 test("operands on different devices meet on the first one's", () => {
   install({});
   const [a, b] = [cl.arange(3).add(1), cl.ones([3], { device: "embedded" }).mul(10)];
-  expect([a.add(b), b.add(a), a.to("embedded")].map((x) => [x.device.id, x.sum().item()])).toEqual([["refusing", 36], ["embedded", 36], ["embedded", 6]]);
+  expect([a.add(b), b.add(a), a.to("embedded")].map((x) => [x.device.id, x.sum().item()])).toEqual([
+    ["refusing", 36],
+    ["embedded", 36],
+    ["embedded", 6],
+  ]);
 });
 
 test("selectors take a kind, an id or part of a name", () => {
   install({});
   expect(cl.devices().map(({ kind }) => kind)).toEqual(["gpu", "embedded", "sequential"]);
-  expect(["gpu", "refusing", "FUSIN", cl.devices()[0]].map((device) => cl.zeros(1, { device }).device.name)).toEqual(Array(4).fill("Refusing"));
+  expect(["gpu", "refusing", "FUSIN", cl.devices()[0]].map((device) => cl.zeros(1, { device }).device.name)).toEqual(
+    Array(4).fill("Refusing"),
+  );
   expect(() => cl.setDefaultDevice("accelerator")).toThrow(/There are: Refusing \(gpu/);
 });
 

@@ -7,7 +7,10 @@ import { allDevices, embedded, onDevices } from "./support/devices.js";
 
 function resident(shape, dtype = "float32") {
   const size = shape.reduce((x, y) => x * y);
-  return cl.array(Float64Array.from({ length: size }, (_, i) => 0.5 + ((i * 37) % 101) / 101), { shape, dtype });
+  return cl.array(
+    Float64Array.from({ length: size }, (_, i) => 0.5 + ((i * 37) % 101) / 101),
+    { shape, dtype },
+  );
 }
 
 function launches(make, ...inputs) {
@@ -17,8 +20,15 @@ function launches(make, ...inputs) {
 
 onDevices(allDevices, (device) => {
   test("element-wise work, a set and a mean are one launch", () => {
-    const m = cl.array([[16, 2, 3, 13], [5, 11, 10, 8], [9, 7, 6, 12], [4, 14, 15, 1]]);
-    expect(counted(() => expect(workloads.octave.run(m).toArray()).toEqual([960.75, 334.5, 464, 438.75])).launches).toBe(1);
+    const m = cl.array([
+      [16, 2, 3, 13],
+      [5, 11, 10, 8],
+      [9, 7, 6, 12],
+      [4, 14, 15, 1],
+    ]);
+    expect(
+      counted(() => expect(workloads.octave.run(m).toArray()).toEqual([960.75, 334.5, 464, 438.75])).launches,
+    ).toBe(1);
   });
 
   test.each([[[3, 5]], [[64, 1000]], [[5000, 10]], [[16, 4096]]])("softmax of %j is one launch", (shape) => {
@@ -50,7 +60,11 @@ onDevices(allDevices, (device) => {
   });
 
   test("views, pads and concatenations join the kernel that reads them", () => {
-    const tangle = (a) => cl.concat([a.transpose().pad(2, { mode: "reflect" }), a.roll(3).reshape([9, 7]).pad(2)]).get("::-1").neg();
+    const tangle = (a) =>
+      cl
+        .concat([a.transpose().pad(2, { mode: "reflect" }), a.roll(3).reshape([9, 7]).pad(2)])
+        .get("::-1")
+        .neg();
     expect(launches(tangle, resident([7, 9]))).toBe(1);
   });
 
@@ -81,7 +95,14 @@ onDevices(allDevices, (device) => {
   test("the same holds when every step is read", () => {
     const data = cl.arange(600);
     cl.submit(data);
-    const step = (i) => expect(data.get(cl.slice(i, i + 50)).mul(i).sum().item()).toBe(i * (50 * i + 1225));
+    const step = (i) =>
+      expect(
+        data
+          .get(cl.slice(i, i + 50))
+          .mul(i)
+          .sum()
+          .item(),
+      ).toBe(i * (50 * i + 1225));
     step(0);
     expect(counted(() => Array.from({ length: 500 }, (_, i) => step(i))).compiles).toBe(0);
   });

@@ -43,7 +43,12 @@ onDevices(allDevices, (device) => {
     for (const seed of seeds(2 * scale)) {
       const below = seeded(seed);
       const options = { shape: [37, 53], dtype: seed % 2 ? "float32" : "float64" };
-      const inputs = [0, 1].map(() => cl.array(Array.from({ length: 37 * 53 }, () => below(2 ** 24) / 2 ** 22 - 2), options));
+      const inputs = [0, 1].map(() =>
+        cl.array(
+          Array.from({ length: 37 * 53 }, () => below(2 ** 24) / 2 ** 22 - 2),
+          options,
+        ),
+      );
       const [fused, unfused] = [true, false].map((whole) => formula(seed, inputs, whole));
       const sums = [formula(seed, inputs, true), unfused].map((a) => a.abs().sum().item());
       expect(cl.gatherSync(fused).data).toEqual(cl.gatherSync(unfused).data);

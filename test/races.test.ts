@@ -7,7 +7,11 @@ import { Builder } from "../src/ir/builder.js";
 import { newReports, underOclgrind } from "./support/oclgrind.js";
 import { checkRandomProgram } from "./support/random-programs.js";
 
-const counting = (shape) => cl.array(Float32Array.from({ length: shape[0] * shape[1] }, (_, i) => i % 7), { shape });
+const counting = (shape) =>
+  cl.array(
+    Float32Array.from({ length: shape[0] * shape[1] }, (_, i) => i % 7),
+    { shape },
+  );
 
 underOclgrind(() => {
   test("a race is seen", () => {

@@ -33,7 +33,11 @@ function evaluate({ terms, constant }, values) {
   return terms.reduce((sum, { atom, factor }) => {
     if (atom.kind === "variable") return sum + factor * values[variables.indexOf(atom)];
     const of = evaluate(atom.of, values);
-    const value = { div: Math.trunc(of / atom.by), mod: of % atom.by, clamp: Math.min(Math.max(of, atom.low), atom.high) };
+    const value = {
+      div: Math.trunc(of / atom.by),
+      mod: of % atom.by,
+      clamp: Math.min(Math.max(of, atom.low), atom.high),
+    };
     return sum + factor * value[atom.kind];
   }, constant);
 }
@@ -48,7 +52,13 @@ test("simplifying keeps the value, within the stated range", () => {
 });
 
 test("a reshape and its inverse leave no division", () => {
-  for (const shape of [[6, 7], [2, 3, 7], [1, 2, 1, 3, 7], [2, 2, 2, 5], [3, 2, 2, 2, 2]]) {
+  for (const shape of [
+    [6, 7],
+    [2, 3, 7],
+    [1, 2, 1, 3, 7],
+    [2, 2, 2, 5],
+    [3, 2, 2, 2, 2],
+  ]) {
     const position = Index.of(newVariable(0, shape.reduce((x, y) => x * y) - 1));
     expect(flatten(unflatten(position, shape), shape).key).toBe(position.key);
   }
