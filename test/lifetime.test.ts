@@ -50,7 +50,7 @@ onDevices(realDevices, (device) => {
   });
 
   test("a scope frees all but what it returns", () => {
-    let inner;
+    let inner: cl.NDArray;
     const result = cl.scope(() => {
       inner = megabyte();
       return { list: [cl.scope(() => inner.add(megabyte()))] };
@@ -60,7 +60,7 @@ onDevices(realDevices, (device) => {
   });
 
   test("an async scope sees only its own arrays", async () => {
-    let own;
+    let own: cl.NDArray;
     const running = cl.scope(async () => {
       await setImmediate();
       own = cl.ones([1]);

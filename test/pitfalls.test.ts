@@ -163,6 +163,16 @@ onDevices(allDevices, () => {
     expect(Math.abs(sum / (shape[0] * Math.fround(0.1)) - 1)).toBeLessThan(6 * 2 ** -23);
   });
 
+  test("columns of a narrow table count every row, the last ones too", () => {
+    const rows = 400_003;
+    const a = cl.arange(3 * rows, { dtype: "int32" }).reshape([rows, 3]);
+    cl.submit(a);
+    expect(read(a.sum({ axis: 0 }), a.argmax({ axis: 0 }))).toEqual([
+      [0, 1, 2].map((column) => (3 * rows * (rows - 1)) / 2 + column * rows),
+      Array(3).fill(rows - 1),
+    ]);
+  });
+
   test("mirrors work on short sides", () => {
     expect(
       cl

@@ -78,6 +78,8 @@ export interface ReduceRule extends Common {
   readonly length: number;
   readonly reducer: Reducer;
   reads(at: Coords, position: Index): readonly Read[];
+  /** The indices that the reducer's `lift` gets. By default, the position itself. */
+  indices?(at: Coords, position: Index): Coords;
   /** If set, the result at `[part, ...]` folds only this many positions, from `part * chunk` on. */
   readonly chunk?: number;
 }

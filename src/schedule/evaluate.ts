@@ -51,7 +51,8 @@ export class Evaluator {
   /** The state of one position of a reduction. */
   lift(item: Item, at: Coords, position: Index): State {
     const rule = item.rule as ReduceRule;
-    return rule.reducer.lift(this.#read(item, rule.reads(at, position)), this.writer.valueAt(position));
+    const indices = (rule.indices?.(at, position) ?? [position]).map((index) => this.writer.valueAt(index));
+    return rule.reducer.lift(this.#read(item, rule.reads(at, position)), ...indices);
   }
 
   /** The positions that a reduction folds for its element `at`. */

@@ -22,6 +22,12 @@ const USUAL_SHARE = 16;
 const REGISTER_SHARE = 32;
 
 const powerOfTwoAbove = (value: number): number => 2 ** Math.ceil(Math.log2(Math.max(1, value)));
+/** Rounds up to one of four sizes for each power of two, which bounds both the variants and the waste. */
+function fewSizesAbove(value: number): number {
+  const step = Math.max(1, powerOfTwoAbove(value) / 8);
+  return Math.ceil(value / step) * step;
+}
+
 const groupSizeFor = ({ maxGroupSize }: Traits): number =>
   Math.min(GROUP_SIZE, 2 ** Math.floor(Math.log2(maxGroupSize)));
 
@@ -94,7 +100,7 @@ function loopingWalk(writer: Writer, member: Value, teamSize: number, lanes: num
 function unrolledWalk(writer: Writer, member: Value, teamSize: number, lanes: number, length: number): Walk {
   const { b } = writer;
   const end = writer.size(length);
-  const steps = range(powerOfTwoAbove(length / lanes / teamSize)).map((step) => {
+  const steps = range(fewSizesAbove(length / lanes / teamSize)).map((step) => {
     const first = member.plus(step * teamSize).times(lanes);
     // A member past the end repeats the last vector, and its result is ignored.
     return {
@@ -126,10 +132,10 @@ export function gpuRows(traits: Traits, open: WriterFactory, layout: RowLayout, 
   const length = Math.max(...loopLengths);
   const rereads = loopLengths.length > 1 && loopLengths.every((other) => other === length) && !layout.passes[0].chunk;
   const unrolled = specialised && rereads && length > 1 && length <= groupSize * REGISTER_SHARE;
-  const vectorised = specialised && length >= 4 * widestLanes && !(unrolled && length % widestLanes !== 0);
+  const vectorised = specialised && (length % widestLanes === 0 || (!unrolled && length >= 4 * widestLanes));
   const lanes = vectorised ? widestLanes : 1;
   // With few rows, larger teams keep more of the device busy.
-  const share = rowCount * length >= 2 ** 22 ? Math.max(USUAL_SHARE, lanes) : lanes;
+  const share = rowCount * length >= 2 ** 22 ? Math.max(Math.min(USUAL_SHARE, length / 2), lanes) : lanes;
   const teamSize = Math.min(groupSize, specialised ? powerOfTwoAbove(length / share) : length > 256 ? groupSize : 32);
 
   const item = b.localId().cast(indexType);

@@ -35,11 +35,11 @@ export class Item {
   readonly offsets: Coords;
   /** The work for one element if nothing before it is stored, except long reductions and routines. */
   cost = 1;
-  /** How many long reductions lie one behind another up to here. Those of one level are independent. */
+  /** How many reductions lie one behind another up to here. Those of one level are independent. */
   level = 0;
   /** The size of the largest array that goes into one element of this one. */
   sourceSize: number;
-  /** The latest long reduction that this item is, or follows from. */
+  /** The latest reduction that this item is, or follows from. */
   reduction: Item | undefined;
   computedBefore = false;
   /** Whether the result has to outlive the plan. */
@@ -62,8 +62,8 @@ export class Item {
     this.rule = rule;
     this.inputs = inputs;
     if (rule.kind === "routine" || rule.kind === "result") return;
-    this.level = Math.max(0, ...inputs.map(({ level }) => level)) + Number(this.isLongReduction);
-    this.reduction = this.isLongReduction ? this : inputs.find(({ level }) => level === this.level)?.reduction;
+    this.level = Math.max(0, ...inputs.map(({ level }) => level)) + Number(rule.kind === "reduce");
+    this.reduction = rule.kind === "reduce" ? this : inputs.find(({ level }) => level === this.level)?.reduction;
     if (this.isLongReduction) return;
     this.sourceSize = Math.max(0, ...inputs.map(({ sourceSize }) => sourceSize));
     this.cost = Math.min(MAX_COST, this.elementCost);

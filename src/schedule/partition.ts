@@ -8,7 +8,7 @@ import { flatten, Index, type IndexVariable, keyOf, newVariable, ZERO } from "..
 import { type Access, Group } from "./group.js";
 import { type Item, stepOf, variablesOf } from "./item.js";
 import { reasonToStore, worthRowCache } from "./recompute.js";
-import { type Direction, fillsDevice, splitReduction, spreadOf } from "./reduction.js";
+import { type Direction, fillsDevice, isSplit, splitReduction, spreadOf } from "./reduction.js";
 
 /** How far back to look for a kernel of the same shape to share. */
 const RECENT_GROUPS = 8;
@@ -44,7 +44,8 @@ class Partition {
       this.#placeReduction(item, rule, accesses, demand, direction);
     else {
       const reason = demand ?? reasonToStore(item, accesses, () => this.#followsRowReduction(item, accesses));
-      if (reason) this.#compute(item, [this.#giveKernel(item, reason, accesses, () => true)]);
+      if (reason && !demand && !item.wanted && rule.kind === "reduce") this.#placeReduction(item, rule, accesses);
+      else if (reason) this.#compute(item, [this.#giveKernel(item, reason, accesses, () => true)]);
       else this.#compute(item, accesses);
     }
   }
@@ -148,11 +149,12 @@ class Partition {
       }
     }
     const spread = direction ? { direction } : spreadOf(this.#traits, item, rule);
-    if (spread.chunk !== undefined && spread.chunk < rule.length) {
-      const firstStage = splitReduction(item, rule, spread.chunk);
+    if (isSplit(spread, rule)) {
+      const firstStage = splitReduction(item, rule, spread);
       for (const partial of firstStage) this.#needBuffer(partial, []);
       this.place(item);
-      for (const partial of firstStage) this.place(partial, spread.direction);
+      // What was dealt out in turn is an ordinary wide reduction, which may be split again.
+      for (const partial of firstStage) this.place(partial, spread.interleave ? undefined : spread.direction);
       return;
     }
     const [only] = accesses;
@@ -188,8 +190,8 @@ class Partition {
   /** Whether an item is a function of a reduction that will be worked out once for each row of the one kernel that reads it. */
   #followsRowReduction({ reduction, size }: Item, accesses: readonly Access[]): boolean {
     if (reduction?.rule?.kind !== "reduce" || reduction.size !== size || accesses.length > 1) return false;
-    const { chunk, direction } = spreadOf(this.#traits, reduction, reduction.rule);
-    return chunk === undefined && this.#fitsRows(reduction.rule, accesses[0], direction, reduction);
+    const spread = spreadOf(this.#traits, reduction, reduction.rule);
+    return !isSplit(spread, reduction.rule) && this.#fitsRows(reduction.rule, accesses[0], spread.direction, reduction);
   }
 
   #addToPass(item: Item, { length, chunk }: ReduceRule, access: Access, direction: Direction): void {

@@ -1,8 +1,10 @@
 // Decides how a long reduction is spread over a device: which way its lanes run, and whether it takes two stages.
 import { range } from "../core/shape.js";
 import type { Traits } from "../device/backend.js";
-import type { ReduceRule } from "../graph/rule.js";
-import { Index, type IndexVariable, newVariable } from "../graph/symbolic.js";
+import type { Read, ReduceRule } from "../graph/rule.js";
+import { type Coords, Index, type IndexVariable, newVariable } from "../graph/symbolic.js";
+import { select } from "../ir/ops/complex.js";
+import type { State } from "../ir/ops/reducers.js";
 import { Item, variablesOf } from "./item.js";
 import { loadsBehind } from "./probe.js";
 
@@ -13,6 +15,8 @@ export interface Spread {
   readonly direction: Direction;
   /** If there are too few results to keep the device busy: the positions that each part of a first stage folds. */
   readonly chunk?: number;
+  /** If the results lie side by side in rows too short for vectors: the parts that the rows are dealt out to in turn. */
+  readonly interleave?: number;
 }
 
 const GPU = {
@@ -34,9 +38,13 @@ const CPU = {
   streams: 16,
 };
 const SHORT_LOOP = 64;
+const WIDE_ROW = 1024;
 const CACHED_ELEMENTS = 2 ** 16;
 
 const roundUp = (value: number, step: number): number => Math.ceil(value / step) * step;
+
+export const isSplit = ({ chunk, interleave }: Spread, { length }: ReduceRule): boolean =>
+  interleave !== undefined || (chunk !== undefined && chunk < length);
 
 /** Whether `rows` independent loops of `length` keep the device busy enough. */
 export function fillsDevice(traits: Traits, direction: Direction, rows: number, length: number): boolean {
@@ -48,8 +56,8 @@ export function fillsDevice(traits: Traits, direction: Direction, rows: number, 
     : rows >= GPU.items || length <= SHORT_LOOP;
 }
 
-/** Whether the bulk of the memory is contiguous along the folded positions, and whether across the results. */
-function layoutOf(item: Item, rule: ReduceRule): { along: boolean; across: boolean } {
+/** Whether the bulk of the memory is contiguous along the folded positions, across the results, or both in one run. */
+function layoutOf(item: Item, rule: ReduceRule): { along: boolean; across: boolean; packed: boolean } {
   const [axes, position] = [variablesOf(item.shape), newVariable(0, rule.length - 1)];
   const reads = rule.reads(axes.map(Index.of), Index.of(position));
   const bulk = loadsBehind(reads.map(({ input, at }) => ({ item: item.inputs[input], at }))).filter(
@@ -63,7 +71,8 @@ function layoutOf(item: Item, rule: ReduceRule): { along: boolean; across: boole
   const lastAxis = axes.findLast(({ max }) => max > 0);
   // Lanes across a short last axis would be mostly idle.
   const across = runsWith(lastAxis, 2) && item.size >= 16;
-  return { along: runsWith(position, across ? 1 : 16), across };
+  const packed = runsWith(lastAxis, 1) && bulk.every((load) => load.position.stride(position) === item.size);
+  return { along: runsWith(position, across ? 1 : 16), across, packed };
 }
 
 export function spreadOf(traits: Traits, item: Item, rule: ReduceRule): Spread {
@@ -74,6 +83,9 @@ export function spreadOf(traits: Traits, item: Item, rule: ReduceRule): Spread {
   const cached = rows * length <= CACHED_ELEMENTS;
   const parts = (count: number, step: number): number => roundUp(length / count, step);
 
+  if (layout.packed && rows < SHORT_LOOP && rows % 16 !== 0 && rows * length >= 2 ** 20) {
+    return { direction: "across", interleave: roundUp(WIDE_ROW / rows, 16) };
+  }
   if (traits.schedule === "gpu") {
     if (!layout.along && !cached && fills("across")) return { direction: "across" };
     if (!layout.along && layout.across && rows * length > 2 ** 20) {
@@ -91,28 +103,54 @@ export function spreadOf(traits: Traits, item: Item, rule: ReduceRule): Spread {
 }
 
 /** Makes `item` the second stage of itself, and gives the first: one array for each part of the reducer's state. */
-export function splitReduction(item: Item, rule: ReduceRule, chunk: number): Item[] {
-  const { name, reducer, length } = rule;
-  const parts = Math.ceil(length / chunk);
-  const firstStage = reducer.types.map((dtype, part) => {
+export function splitReduction(item: Item, rule: ReduceRule, { chunk, interleave }: Spread): Item[] {
+  const { name, reducer } = rule;
+  const parts = interleave ?? Math.ceil(rule.length / (chunk as number));
+  const rounds = Math.floor(rule.length / parts);
+  const indicesOf = (at: Coords, position: Index): Coords => rule.indices?.(at, position) ?? [position];
+  const original = ([part]: Coords, position: Index): Index =>
+    interleave ? part.plus(position.times(parts)) : position;
+  const firstStage = reducer.types.map((dtype, k) => {
     const partial: ReduceRule = {
       ...rule,
-      chunk,
-      reducer: { ...reducer, finish: (state) => [state[part]] },
-      reads: (at, position) => rule.reads(at.slice(1), position),
+      ...(interleave ? { length: rounds } : { chunk }),
+      reducer: { ...reducer, finish: (state) => [state[k]] },
+      reads: (at, position) => rule.reads(at.slice(1), original(at, position)),
+      indices: (at, position) => indicesOf(at.slice(1), original(at, position)),
     };
     return new Item({ shape: [parts, ...item.shape], dtype }, -1, partial, item.inputs);
   });
-  const total: ReduceRule = {
+
+  const count = firstStage.length;
+  const partials = (at: Coords, part: Index): Read[] => range(count).map((input) => ({ input, at: [part, ...at] }));
+  const plain: ReduceRule = {
     kind: "reduce",
     name,
     length: parts,
     reducer: { ...reducer, lift: (args) => args.flat(), append: undefined },
-    reads: (at, position) => range(firstStage.length).map((input) => ({ input, at: [position, ...at] })),
+    reads: partials,
+  };
+  // Dealing in turn leaves an unfinished round, of which each part takes one position here, if there is one for it.
+  const leftOver = (part: Index): Index => part.plus(rounds * parts).clamp(0, rule.length - 1);
+  const withLastRound: ReduceRule = {
+    ...plain,
+    reads: (at, part) => [
+      ...partials(at, part),
+      ...rule.reads(at, leftOver(part)).map((read) => ({ ...read, input: count + read.input })),
+    ],
+    indices: (at, part) => [part.plus(rounds * parts).minus(leftOver(part)), ...indicesOf(at, leftOver(part))],
+    reducer: {
+      ...plain.reducer,
+      lift(args, excess, ...indices): State {
+        const state = args.slice(0, count).flat();
+        return select(excess.eq(0), reducer.combine(state, reducer.lift(args.slice(count), ...indices)), state);
+      },
+    },
   };
   // Its consumers were given their levels by the old one.
   const { level } = item;
-  item.define(total, firstStage);
+  if (interleave && rounds * parts < rule.length) item.define(withLastRound, [...firstStage, ...item.inputs]);
+  else item.define(plain, firstStage);
   item.level = level;
   return firstStage;
 }

@@ -1,13 +1,15 @@
 // A kernel with long reductions, seen row by row: the part that does not depend on the class of device.
 import { range, sizeOf } from "../core/shape.js";
 import type { ReduceRule } from "../graph/rule.js";
-import { type Coords, type Index, type IndexVariable, unflatten, ZERO } from "../graph/symbolic.js";
+import { type Coords, Index, type IndexVariable, unflatten, ZERO } from "../graph/symbolic.js";
 import type { Element } from "../ir/ops/complex.js";
 import type { Reducer, State } from "../ir/ops/reducers.js";
 import type { Value } from "../ir/value.js";
 import { lengthsOf } from "./domain.js";
 import type { Evaluator } from "./evaluate.js";
 import type { Group, Pass, Rows } from "./group.js";
+
+const MAX_UNROLLED_ROW = 16;
 
 /** The sizes of a row-wise kernel. */
 export class RowLayout {
@@ -94,7 +96,9 @@ export class Row {
     const { passes, innerSize } = this.#layout;
     const { writer } = this.#evaluator;
     for (const pass of passes) this.#publish(pass, this.#evaluator.fold(this.#reductionsOf(pass)));
-    if (innerSize === 1) this.storeOutputs();
+    // Unrolled, a short row finds what its passes computed still in registers.
+    if (innerSize <= (writer.specialised ? MAX_UNROLLED_ROW : 1))
+      for (const k of range(innerSize)) this.storeOutputs(Index.of(k));
     else writer.b.for(0, writer.size(innerSize), 1, (position) => this.storeOutputs(writer.index(position, innerSize)));
   }
 

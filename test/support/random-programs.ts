@@ -12,6 +12,8 @@ const LARGE_SHAPES = [
   [512, 512],
   [300, 501],
   [40_000, 4],
+  [360_011, 3],
+  [110_000, 10],
   [5000, 16],
   [6000, 27],
   [3, 50_001],
@@ -52,7 +54,7 @@ class Program {
   constructor(seed, { large, devices }) {
     this.below = seeded(seed);
     this.devices = devices;
-    this.maxSize = large ? 600_000 : 6000;
+    this.maxSize = large ? 1_200_000 : 6000;
     this.dtype = this.oneOf(DTYPES);
     const shape = large ? this.oneOf(LARGE_SHAPES) : upTo(1 + this.below(3)).map(() => this.oneOf(SMALL_LENGTHS));
     this.values.push(this.fresh(shape), this.fresh(shape), this.fresh(shape.slice(-1)));

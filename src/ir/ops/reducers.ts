@@ -13,7 +13,7 @@ export interface Reducer {
   /** Whether every part of the state is a float sum, whose rounding errors a schedule has to keep in check. */
   readonly sumsFloats?: boolean;
   /** The state of one position alone, from the elements that were read there. */
-  lift(args: readonly Element[], position: Value): State;
+  lift(args: readonly Element[], ...indices: Value[]): State;
   combine(a: State, b: State): State;
   /** A cheaper `combine`, for when `b` is from a later position than all of `a`. */
   append?(a: State, b: State): State;
