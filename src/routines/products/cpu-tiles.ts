@@ -25,7 +25,6 @@ import {
 const BLOCK = { rows: 264, lineBytes: 1024 };
 /** Keeps the lines of a block out of each other's cache sets. */
 const PADDING = 16;
-const UNROLL = 4;
 /** Tiles shrink until there are this many tasks, or a task has this few multiplications. */
 const TASKS = 8;
 const TASK_WORK = 2 ** 20;
@@ -124,21 +123,18 @@ function buildTile(b: Builder, tile: Tile, shape: Shape): void {
           left.zero.map((part) => part.splat(lanes)),
         ),
     );
-    const advance = (count: number) => (step: Value) => {
+    // Not unrolled, since V8 would make all the loads first and run out of registers.
+    b.for(zero, steps, 1, (step) => {
       const [x, y] = [leftAt(top, step), rightAt(first, step)];
-      for (const ahead of range(count)) {
-        const ys = range(width / lanes).map((vector) => right.load(y.plus(ahead * width + vector * lanes), lanes));
-        for (const row of range(height)) {
-          const factor = left.load(x.plus(row * rowStride + ahead * stepStride));
-          for (const [vector, other] of ys.entries()) {
-            const sum = sums[row * ys.length + vector];
-            sum.set(multiplyAdd(factor, other, sum.get()));
-          }
+      const others = range(width / lanes).map((vector) => right.load(y.plus(vector * lanes), lanes));
+      for (const row of range(height)) {
+        const factor = left.load(x.plus(row * rowStride));
+        for (const [vector, other] of others.entries()) {
+          const sum = sums[row * others.length + vector];
+          sum.set(multiplyAdd(factor, other, sum.get()));
         }
       }
-    };
-    b.for(zero, steps.and(-UNROLL), UNROLL, advance(UNROLL));
-    b.for(steps.and(-UNROLL), steps, 1, advance(1));
+    });
     const corner = top.times(pitch).plus(first);
     const keep = (combine: (sum: Element, at: Value) => Element) => (): void => {
       for (const [cell, [row, column]] of cells.entries()) {

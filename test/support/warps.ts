@@ -1,0 +1,59 @@
+// The embedded device posing as an NVIDIA GPU: warp instructions are acted out in local memory, as PTX defines them.
+import { range } from "../../src/core/shape.js";
+import { Device } from "../../src/device/device.js";
+import { Rewriter } from "../../src/ir/rewrite.js";
+import { backendLike } from "./common.js";
+
+class WarpEmulation extends Rewriter {
+  #boards = new Map();
+
+  /** Lets the items of a warp see each other's `value`. */
+  #publish(name, value) {
+    const { b } = this;
+    const key = `${name} ${value.type}`;
+    if (!this.#boards.has(key)) this.#boards.set(key, b.scratch("local", value.type, b.groupSize[0] * value.lanes));
+    const board = this.#boards.get(key);
+    b.store(board, b.localId().times(value.lanes), value);
+    return (member, lane) => b.load(board, b.localId().and(-32).plus(member).times(value.lanes).plus(lane));
+  }
+
+  #product(x, y, sum) {
+    const { b } = this;
+    const asRead = (z) => (z.type === "float32" ? z.bitcast("uint32").and(0xffffe000).bitcast("float32") : z);
+    const [left, right] = [this.#publish("left", asRead(x)), this.#publish("right", asRead(y))];
+    b.barrier();
+    const [g, t] = [b.localId().shr(2).and(7), b.localId().and(3)];
+    const totals = range(4).map((lane) => b.variable(sum.lane(lane).cast("float64")));
+    b.for(0, 8, 1, (depth) => {
+      const [holder, half] = [depth.and(3), depth.shr(2)];
+      for (const [lane, total] of totals.entries()) {
+        const u = left(g.times(4).plus(holder), half.times(2).plus(lane >> 1));
+        const v = right(t.times(8).plus(holder).plus(4 * (lane & 1)), half);
+        b.set(total, b.get(total).add(u.cast("float64").mul(v.cast("float64"))));
+      }
+    });
+    return b.pack(totals.map((total) => b.get(total).cast(sum.type)));
+  }
+
+  #butterfly(own, distance) {
+    const other = this.#publish("word", own);
+    this.b.barrier();
+    return other(this.b.localId().and(31).xor(distance), 0);
+  }
+
+  value(old, args) {
+    if (old.instruction.op !== "native") return super.value(old, args);
+    const result = old.instruction.callee.source.includes("mma.sync") ? this.#product(...args) : this.#butterfly(...args);
+    this.b.barrier();
+    return result;
+  }
+}
+
+export const withEmulatedWarps = ({ backend }) =>
+  new Device(
+    backendLike(backend, {
+      name: "an emulated NVIDIA GPU",
+      traits: { schedule: "gpu", localMemoryBytes: 48 * 1024, nvidiaArchitecture: 90 },
+      methods: { compile: (kernel) => backend.compile(new WarpEmulation(kernel).run()) },
+    }),
+  );
