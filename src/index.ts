@@ -38,6 +38,7 @@ export { type DeviceSelector, defaultDevice, deviceProblems, devices, setDefault
 export { stats } from "./device/stats.js";
 export * as image from "./image/api.js";
 export { type LoadOptions, load, type SaveOptions, save } from "./io/arrays.js";
+export * as linalg from "./routines/linalg/api.js";
 export { convolve } from "./routines/products/convolve.js";
 export { einsum } from "./routines/products/einsum.js";
 export { dot, matmul, outer } from "./routines/products/matmul.js";

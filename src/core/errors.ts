@@ -54,3 +54,8 @@ export class OutOfMemoryError extends ClarrayError {
 export class FormatError extends ClarrayError {
   override name = "FormatError";
 }
+
+/** A matrix that has no such factorisation, such as a singular one. It is found on the device, so a wait or read throws it. */
+export class LinAlgError extends ClarrayError {
+  override name = "LinAlgError";
+}

@@ -28,7 +28,13 @@ class WarpEmulation extends Rewriter {
       const [holder, half] = [depth.and(3), depth.shr(2)];
       for (const [lane, total] of totals.entries()) {
         const u = left(g.times(4).plus(holder), half.times(2).plus(lane >> 1));
-        const v = right(t.times(8).plus(holder).plus(4 * (lane & 1)), half);
+        const v = right(
+          t
+            .times(8)
+            .plus(holder)
+            .plus(4 * (lane & 1)),
+          half,
+        );
         b.set(total, b.get(total).add(u.cast("float64").mul(v.cast("float64"))));
       }
     });
@@ -43,7 +49,9 @@ class WarpEmulation extends Rewriter {
 
   value(old, args) {
     if (old.instruction.op !== "native") return super.value(old, args);
-    const result = old.instruction.callee.source.includes("mma.sync") ? this.#product(...args) : this.#butterfly(...args);
+    const result = old.instruction.callee.source.includes("mma.sync")
+      ? this.#product(...args)
+      : this.#butterfly(...args);
     this.b.barrier();
     return result;
   }

@@ -3,10 +3,10 @@ import { bytesOf, type DType, partCount } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { Builder } from "../../ir/builder.js";
-import type { Memory, ScalarType } from "../../ir/kernel.js";
+import type { ScalarType } from "../../ir/kernel.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
-import { Register } from "./register.js";
+import { Register, Scratch } from "./places.js";
 import {
   type Axis,
   accumulatorOf,
@@ -50,33 +50,12 @@ function shapeFor({ vectorBytes }: Traits, dtype: DType): Shape {
   return { type, parts, lanes, height, width: (2 / parts) * lanes, line };
 }
 
-/** Private memory, with a plane for each part of an element. */
-class Block {
-  readonly #b: Builder;
-  readonly #planes: readonly Memory[];
-  readonly zero: Element;
-
-  constructor(b: Builder, { type, parts }: Shape, length: number) {
-    this.#b = b;
-    this.#planes = range(parts).map(() => b.scratch("private", type, length));
-    this.zero = range(parts).map(() => b.constant(type, 0));
-  }
-
-  load(at: Value, lanes = 1): Element {
-    return this.#planes.map((plane) => this.#b.load(plane, at, { lanes }));
-  }
-
-  store(at: Value, element: Element): void {
-    for (const [part, plane] of this.#planes.entries()) this.#b.store(plane, at, element[part]);
-  }
-}
-
 /** Copies `steps` of a factor's depth from `from` on, and fills its outer axis with zeros up to a multiple of `unit`. */
 function pack(
   b: Builder,
   factor: Factor,
   [from, steps]: readonly Value[],
-  into: { block: Block; unit: number; lanes: number; along: Axis; at(outer: Value, step: Value): Value },
+  into: { block: Scratch; unit: number; lanes: number; along: Axis; at(outer: Value, step: Value): Value },
 ): void {
   const { block, unit, lanes, at } = into;
   const [zero, count] = [steps.like(0), factor.end.minus(factor.start)];
@@ -101,9 +80,9 @@ function buildTile(b: Builder, tile: Tile, shape: Shape): void {
   const [rows, columns] = [tile.left, tile.right].map(({ start, end }) => end.minus(start));
   const zero = rows.like(0);
   const pitch = line + PADDING;
-  const left = new Block(b, shape, (BLOCK.rows + PADDING) * pitch);
-  const right = new Block(b, shape, line * pitch);
-  const totals = new Block(b, shape, BLOCK.rows * pitch);
+  const left = new Scratch(b, "private", shape, (BLOCK.rows + PADDING) * pitch);
+  const right = new Scratch(b, "private", shape, line * pitch);
+  const totals = new Scratch(b, "private", shape, BLOCK.rows * pitch);
   // The left block keeps its factor's orientation, since its elements are loaded singly. The right is cut into panels.
   const [rowStride, stepStride] = tile.left.contiguous === "depth" ? [pitch, 1] : [1, BLOCK.rows + PADDING];
   const leftAt = (row: Value, step: Value): Value => row.times(rowStride).plus(step.times(stepStride));

@@ -5,7 +5,7 @@ import type { Traits } from "../../device/backend.js";
 import type { Builder } from "../../ir/builder.js";
 import type { Value } from "../../ir/value.js";
 import { type Engine, type Multiply, multiplyPlainly, plainEngines, type Share, type Slices } from "./engine.js";
-import { Register } from "./register.js";
+import { Register } from "./places.js";
 import { Stage, type StageShape, stageBytes } from "./stage.js";
 import { tensorEngines } from "./tensor-cores.js";
 import { accumulatorOf, type Extent, type Tile, type Tiling, tileCount } from "./tile.js";

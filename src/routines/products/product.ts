@@ -7,7 +7,7 @@ import { add, type Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
 import { cpuTiling } from "./cpu-tiles.js";
 import { gpuTiling } from "./gpu-tiles.js";
-import { Register } from "./register.js";
+import { Register } from "./places.js";
 import {
   accumulatorOf,
   type Extent,

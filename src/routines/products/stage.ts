@@ -2,9 +2,10 @@
 import { bytesOf } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import type { Builder } from "../../ir/builder.js";
-import type { Memory, ScalarType } from "../../ir/kernel.js";
+import type { ScalarType } from "../../ir/kernel.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
+import { Scratch } from "./places.js";
 import type { Axis, Factor, Run } from "./tile.js";
 
 export interface StageShape {
@@ -26,10 +27,9 @@ export const stageBytes = (shape: StageShape): number =>
   2 * shape.parts * bytesOf(shape.type) * Math.max(copyLength(shape, "outer"), copyLength(shape, "depth"));
 
 export class Stage {
-  readonly #b: Builder;
   readonly #factor: Factor;
   readonly #shape: StageShape;
-  readonly #planes: readonly Memory[];
+  readonly #memory: Scratch;
   readonly #copyLength: number;
   /** Lines run along the factor's contiguous axis. */
   readonly #lineLength: number;
@@ -39,11 +39,10 @@ export class Stage {
   readonly #lines: readonly Value[];
 
   constructor(b: Builder, factor: Factor, shape: StageShape) {
-    this.#b = b;
     this.#factor = factor;
     this.#shape = shape;
     this.#copyLength = copyLength(shape, factor.contiguous);
-    this.#planes = range(shape.parts).map(() => b.scratch("local", shape.type, 2 * this.#copyLength));
+    this.#memory = new Scratch(b, "local", shape, 2 * this.#copyLength);
     this.#lineLength = shape[factor.contiguous];
     this.#lanes = factor.aligned ? shape.side : 1;
     const perLine = this.#lineLength / this.#lanes;
@@ -74,10 +73,8 @@ export class Stage {
   }
 
   fill(copy: Value, fetched: readonly Element[]): void {
-    for (const [turn, line] of this.#lines.entries()) {
-      const at = this.#at(copy, line, this.#place);
-      for (const [part, plane] of this.#planes.entries()) this.#b.store(plane, at, fetched[turn][part], true);
-    }
+    for (const [turn, line] of this.#lines.entries())
+      this.#memory.store(this.#at(copy, line, this.#place), fetched[turn]);
   }
 
   /** The square of elements, by outer position and then by depth, whose corner is at multiples of its side. */
@@ -85,11 +82,7 @@ export class Stage {
     const { side } = this.#shape;
     const alongDepth = this.#factor.contiguous === "depth";
     const corner = alongDepth ? this.#at(copy, outer, depth) : this.#at(copy, depth, outer);
-    const lines = range(side).map((line) =>
-      this.#planes.map((plane) =>
-        this.#b.load(plane, corner.plus(line * this.#lineLength), { lanes: side, aligned: true }),
-      ),
-    );
+    const lines = range(side).map((line) => this.#memory.load(corner.plus(line * this.#lineLength), side));
     return range(side).map((i) =>
       range(side).map((step) => lines[alongDepth ? i : step].map((vector) => vector.lane(alongDepth ? step : i))),
     );

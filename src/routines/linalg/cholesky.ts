@@ -1,0 +1,58 @@
+// Cholesky factorisation, in place.
+import type { RoutinePlan } from "../../graph/routine.js";
+import type { Element } from "../../ir/ops/complex.js";
+import type { Value } from "../../ir/value.js";
+import { Register } from "../products/places.js";
+import { blockMultiplier } from "./block-product.js";
+import { BLOCK, halvesOf, type Matrix, type Span } from "./matrix.js";
+import { conjugate, realLike, subtractProduct } from "./numbers.js";
+import { teamKernel } from "./team.js";
+import { substitution } from "./triangular.js";
+
+/** Replaces the lower triangle by L. What is above the diagonal has no effect, and is spoilt. */
+export function factorCholesky(plan: RoutinePlan, matrix: Matrix): void {
+  const { rows } = matrix;
+  const diagonal = teamKernel(plan, "cholesky_block", { length: Math.min(rows, BLOCK) }, (k, batch, _, team) => {
+    const { b } = k;
+    const [from, to] = [k.varying(), k.varying()];
+    const a = matrix.open(k, batch, "write");
+    const eliminated = (i: Value, j: Value): Element => {
+      const rest = new Register(b, a.get(i, j));
+      b.for(from, j, 1, (t) => rest.set(subtractProduct(rest.get(), a.get(i, t), conjugate(a.get(j, t)))));
+      return rest.get();
+    };
+    b.for(from, to, 1, (j) => {
+      const square = eliminated(j, j);
+      const root = square[0].sqrt();
+      team.sync();
+      team.once(() => {
+        k.fail(square[0].gt(0).not(), batch);
+        a.set(j, j, realLike(square, root));
+      });
+      team.eachSingly(j.plus(1), to, (i) =>
+        a.set(
+          i,
+          j,
+          eliminated(i, j).map((part) => part.div(root)),
+        ),
+      );
+      team.sync();
+    });
+  });
+  const below = substitution(plan, { matrix, side: "lower" }, matrix.adjoint);
+  const update = blockMultiplier(plan, { target: matrix, left: matrix, right: matrix.adjoint, subtracts: true });
+
+  const factor = (columns: Span): void => {
+    const halves = halvesOf(columns);
+    if (!halves) {
+      diagonal(1, columns);
+      below(columns, [columns[1], rows]);
+      return;
+    }
+    const [first, second] = halves;
+    factor(first);
+    update([second[0], rows], second, first);
+    factor(second);
+  };
+  factor([0, rows]);
+}
