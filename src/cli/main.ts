@@ -8,6 +8,7 @@ import { addBench } from "./bench.js";
 import { addDevices } from "./devices.js";
 import { addImage } from "./image.js";
 import { reportFailure } from "./output.js";
+import { addRun } from "./run.js";
 import { addSelftest } from "./selftest.js";
 
 const WRONG_USAGE = 2;
@@ -19,7 +20,7 @@ const program = new Command("clarray")
   .exitOverride()
   .hook("preAction", (_, command) => cl.setDefaultDevice(command.opts().device));
 
-for (const add of [addImage, addDevices, addSelftest, addBench]) add(program);
+for (const add of [addImage, addDevices, addRun, addSelftest, addBench]) add(program);
 for (const command of program.commands) {
   command.option("-d, --device <selector>", "gpu, cpu, embedded, opencl, an id or part of a name (default: the best)");
 }

@@ -1,5 +1,6 @@
 // What a back end supplies for each of its devices. Pooling, caching, counting and fallback are built on top of this.
 import type { Kernel, Triple } from "../ir/kernel.js";
+import type { NativeCompiler } from "./native.js";
 
 export type DeviceKind = "accelerator" | "gpu" | "cpu" | "embedded" | "sequential";
 
@@ -73,6 +74,9 @@ export interface Backend<Buffer = unknown, Executable = unknown> {
   launch(executable: Executable, groups: Triple, args: readonly unknown[], timed: boolean): Fence | undefined;
   /** A fence behind all the work queued so far. */
   fence(): Fence;
+
+  /** For users' own programs, on a device that has `openclC`. */
+  readonly native?: NativeCompiler;
 
   /** Lets go of queues, threads and the like, once all buffers are freed. The next call starts them again. */
   reset(): void;

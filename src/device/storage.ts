@@ -22,6 +22,8 @@ export class Storage {
   /** Greater for later storage. */
   readonly serial = ++created;
   faults = NO_FAULTS;
+  /** Queues work on this storage that has been held back, such as the later passes of a run that can be aborted. */
+  catchUp: (() => void) | undefined;
   /** Keeps the lease for as long as this object lives. */
   readonly claim: object | undefined;
   readonly #lease: Lease | undefined;
@@ -50,6 +52,7 @@ export class Storage {
 
   /** The back end's buffer. */
   get buffer(): unknown {
+    this.catchUp?.();
     const buffer = this.#lease?.buffer;
     if (buffer !== undefined || this.bytes === 0) return buffer;
     throw new DeviceError(`This array's data is gone, because ${this.device.name} was reset. Make the array again.`);

@@ -236,8 +236,8 @@ export class Builder implements Emitter {
   }
 
   /** Runs once. Breaking out of a block is how to `continue` or `return`. */
-  block(body: (label: Label) => void): void {
-    const label = { id: this.#labels++ };
+  block(body: (label: Label) => void, fatal = false): void {
+    const label = { id: this.#labels++, fatal };
     this.add({ kind: "block", label, body: this.nest(() => body(label), true) });
   }
 

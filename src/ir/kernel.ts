@@ -106,6 +106,8 @@ export type Instruction =
 /** Names a block or loop for `break`. */
 export interface Label {
   readonly id: number;
+  /** Marks a block that is left only on failure, when results no longer matter: other items may leave it too. */
+  readonly fatal?: boolean;
 }
 
 export type Statement =

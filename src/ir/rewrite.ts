@@ -101,7 +101,7 @@ export class Rewriter {
         b[s.kind]((label) => {
           this.labels.set(s.label, label);
           this.body(s.body);
-        });
+        }, s.label.fatal);
         break;
       case "break":
         b.break(this.labels.get(s.label) as Label);

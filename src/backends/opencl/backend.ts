@@ -8,6 +8,7 @@ import { CL } from "./constants.js";
 import { create, type Handle } from "./driver.js";
 import type { Hardware } from "./inspect.js";
 import { KernelHandle } from "./kernel-handle.js";
+import { nativeCompiler } from "./native.js";
 import { allocatePinned } from "./pinned.js";
 import { entryName, printKernel } from "./print.js";
 import { type DeviceBuffer, Session } from "./session.js";
@@ -20,6 +21,7 @@ interface Executable {
 
 export class OpenCLBackend implements Backend<DeviceBuffer, Executable> {
   readonly facts: DeviceFacts;
+  readonly native = nativeCompiler(() => this.#started.session);
   readonly #hardware: Hardware;
   /** `-w`, because PoCL prints the count of its warnings on the user's terminal. */
   readonly #options: string;

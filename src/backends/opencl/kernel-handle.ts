@@ -1,6 +1,7 @@
 // A `cl_kernel`, which remembers its arguments so that a launch sets only those that changed.
 import { DTYPES, hostArrayOf, is64BitInteger, type RealDType, type TypedArray } from "../../core/dtype.js";
 import type { Fence } from "../../device/backend.js";
+import type { WorkSizes } from "../../device/native.js";
 import { check, create, type Handle } from "./driver.js";
 import type { DeviceBuffer, Session } from "./session.js";
 
@@ -12,12 +13,6 @@ function filled(cell: BigUint64Array, sizes: readonly number[] | undefined): Big
   if (!sizes) return null;
   for (let dimension = 0; dimension < sizes.length; dimension++) cell[dimension] = BigInt(sizes[dimension]);
   return cell;
-}
-
-export interface WorkSizes {
-  readonly global: readonly number[];
-  readonly local?: readonly number[];
-  readonly offset?: readonly number[];
 }
 
 export class KernelHandle {

@@ -3,6 +3,8 @@ import { bytesOf } from "../../core/dtype.js";
 import { Builder } from "../../ir/builder.js";
 import type { Kernel, MathsOp, Memory, Parameter, ScalarType } from "../../ir/kernel.js";
 import { arityOf, buildMaths } from "../../ir/maths/expand.js";
+import { hasBarrier } from "../../ir/phases.js";
+import { serialise } from "../../ir/serialise.js";
 import type { Value } from "../../ir/value.js";
 import { load } from "./accesses.js";
 import { BodyPrinter, registersFor, type Surroundings } from "./body.js";
@@ -112,5 +114,5 @@ class ModulePrinter implements Surroundings {
 }
 
 export function printKernel(kernel: Kernel): PrintedKernel {
-  return new ModulePrinter(inlineMaths(kernel));
+  return new ModulePrinter(inlineMaths(kernel.body.some(hasBarrier) ? serialise(kernel) : kernel));
 }

@@ -1,0 +1,145 @@
+// Loops over work items on a CPU, several at a time in vector lanes where that pays.
+import { bytesOf, is64BitInteger, isInteger } from "../core/dtype.js";
+import type { Builder } from "./builder.js";
+import { bodiesOf, type Divergence, IRREGULAR, isFatal } from "./divergence.js";
+import { type Body, type Kernel, MATHS_OPS, type Statement, type Variable, walk } from "./kernel.js";
+import { divergenceOf, LaneWriter } from "./lane-writer.js";
+import { prune } from "./prune.js";
+import { Rewriter } from "./rewrite.js";
+import type { Value } from "./value.js";
+
+/** Rough costs, in scalar instructions. */
+const MATHS_COST = 20;
+const DIVISION_COST = 4;
+/** What it adds to move a lane out of its vector and back. */
+const UNPACKING_COST = 1.5;
+const TURNS_PER_LOOP = 8;
+/** Lanes that have finished a loop idle until the last one has. */
+const IDLING = 1.5;
+/** Two registers at once hide the latency of each. */
+const REGISTERS = 2;
+
+interface Costs {
+  scalar: number;
+  vector: number;
+  widest: number;
+}
+
+function takesLanesApart(s: Value | Extract<Statement, { kind: "store" }>, divergence: Divergence): boolean {
+  if (s.kind === "store") return divergence.strideOf(s.index) !== 1;
+  const { op } = s.instruction;
+  if (op === "load") return divergence.strideOf(s.args[0]) > 1 || divergence.strideOf(s.args[0]) < 0;
+  if (op === "atomic" || op === "native" || op === "clz") return true;
+  if (op === "div" || op === "rem") return isInteger(s.type);
+  const [x, y] = s.args;
+  if (op === "shl" || op === "shr") return divergence.strideOf(y) !== 0;
+  if (op === "cast")
+    return [s, x].some(({ type }) => is64BitInteger(type)) && ![s, x].every(({ type }) => isInteger(type));
+  return (op === "mul" || op === "times") && is64BitInteger(s.type);
+}
+
+function addCosts(body: Body, divergence: Divergence, registerBytes: number, weight: Costs, total: Costs): void {
+  for (const s of body) {
+    const inner = { ...weight };
+    if (s.kind === "loop") {
+      inner.scalar *= TURNS_PER_LOOP;
+      inner.vector *= TURNS_PER_LOOP * (divergence.parts(s.label) ? IDLING : 1);
+    }
+    for (const each of bodiesOf(s)) if (!isFatal(each)) addCosts(each, divergence, registerBytes, inner, total);
+    if (s.kind !== "store" && (s.kind !== "value" || (s.args.length === 0 && s.instruction.op !== "native"))) continue;
+    const op: string = s.kind === "store" ? s.kind : s.instruction.op;
+    const value = s.kind === "store" ? s.value : s;
+    const cost = (MATHS_OPS as readonly string[]).includes(op)
+      ? MATHS_COST
+      : /^(div|rem|sqrt)$/.test(op)
+        ? DIVISION_COST
+        : 1;
+    const varies =
+      divergence.strideOf(value) === IRREGULAR || (s.kind === "store" && divergence.strideOf(s.index) !== 0);
+    const bytes = Math.max(4, bytesOf(value.type));
+    total.scalar += weight.scalar * cost;
+    if (varies) total.widest = Math.max(total.widest, bytes);
+    if (varies && takesLanesApart(s, divergence)) total.vector += weight.vector * (cost + UNPACKING_COST);
+    else total.vector += (weight.vector * cost * (varies ? bytes : 2)) / registerBytes;
+  }
+}
+
+/** How many items to run at once: 1 if vectors would be no faster, or if the body has vectors of its own. */
+function lanesFor(body: Body, item: Value, registerBytes: number): number {
+  let hasVectors = false;
+  walk(body, (s) => {
+    hasVectors ||= (s.kind === "value" && s.lanes > 1) || (s.kind === "store" && s.value.lanes > 1);
+  });
+  if (hasVectors || registerBytes === 0) return 1;
+  const divergence = divergenceOf(body, { lanes: 2, inputs: new Map([[item, { value: item, stride: 1 }]]) });
+  const total = { scalar: 0, vector: 0, widest: 4 };
+  addCosts(body, divergence, registerBytes, { scalar: 1, vector: 1, widest: 0 }, total);
+  return total.vector < total.scalar ? Math.min(16, (REGISTERS * registerBytes) / total.widest) : 1;
+}
+
+export interface ItemLoop {
+  readonly start: Value;
+  readonly end: Value;
+  /** 0 to run the items one by one. */
+  readonly registerBytes: number;
+  /** Variables from outside that `build` uses. They must be the same for all items. */
+  readonly shared?: ReadonlySet<Variable>;
+}
+
+/** Builds `build` for each item from `start` up to `end`. It is called once, and must have no barrier. */
+export function forItems(
+  b: Builder,
+  { start, end, registerBytes, shared }: ItemLoop,
+  build: (item: Value) => void,
+): void {
+  let item = start;
+  const body = prune(
+    b.nest(() => {
+      item = b.get(b.declare("int32"));
+      build(item);
+    }, false),
+  );
+  if (body.length === 0) return;
+  const count = end.minus(start);
+  const most = Math.min(lanesFor(body, item, registerBytes), Number(count.known ?? Infinity));
+  const lanes = 2 ** Math.floor(Math.log2(most));
+  const run = (from: Value, to: Value, width: number): void => {
+    if (from === to) return;
+    b.for(from, to, width, (value) => {
+      LaneWriter.write({ b, lanes: width, inputs: new Map([[item, { value, stride: 1 }]]), shared }, body);
+    });
+  };
+  const whole = lanes === 1 ? start : start.plus(count.and(-lanes));
+  run(start, whole, lanes);
+  run(whole, end, 1);
+}
+
+class Tiler extends Rewriter {
+  #ids: Value[] = [];
+
+  tile(registerBytes: number): Kernel {
+    const { b } = this;
+    const [across, down] = [0, 1].map((dimension) => {
+      const [size, tile] = [b.scalar("int32"), b.scalar("int32")];
+      const start = b.groupId(dimension).times(tile);
+      return { start, end: start.plus(tile).min(size), registerBytes };
+    });
+    b.for(down.start, down.end, 1, (y) =>
+      forItems(b, across, (x) => {
+        this.#ids = [x, y, b.groupId(2)];
+        this.body(this.kernel.body);
+      }),
+    );
+    return new Rewriter(b.finish()).run();
+  }
+
+  protected override value(old: Value, args: readonly Value[]): Value {
+    return old.instruction.op === "groupId" ? this.#ids[old.instruction.dimension] : super.value(old, args);
+  }
+}
+
+/**
+ * Takes a kernel whose groups are single items, and gives one whose groups each run a tile of them. It has four more
+ * parameters: the number of items along x and a tile's width, then the same along y.
+ */
+export const inTiles = (kernel: Kernel, registerBytes: number): Kernel => new Tiler(kernel).tile(registerBytes);

@@ -1,0 +1,205 @@
+// `cl.kernel`: a kernel written as an ordinary function.
+import { describeValue, NDArray } from "../array/ndarray.js";
+import { dtypeOfTypedArray, type FloatDType } from "../core/dtype.js";
+import { checkOptions } from "../core/options.js";
+import type { Device } from "../device/device.js";
+import type { DeviceEvent } from "../device/event.js";
+import type { Placement } from "../device/registry.js";
+import { type Box, type Call, type DeviceArray, FIRST_PASS, lengthOf } from "../lang/call.js";
+import type { ArrayInput } from "../lang/inputs.js";
+import { EMPTY, hull } from "../lang/interval.js";
+import { COOPERATES } from "../lang/item.js";
+import { type Grouping, kernelFrame } from "../lang/kernel-frame.js";
+import type { AnyFunction } from "../lang/source.js";
+import { type Translation, translate } from "../lang/translate.js";
+import { Variants } from "../lang/variants.js";
+import {
+  asArray,
+  checkFunctionOptions,
+  explainerOf,
+  FUNCTION_OPTIONS,
+  type FunctionOptions,
+  isDeviceArray,
+  type ParsedFunction,
+  parse,
+  precisionOf,
+} from "./function-source.js";
+import { type ArrayUse, runSteps, type Step } from "./job.js";
+import { DEVICE_OPTIONS, type DeviceOptions, Kernel } from "./kernel.js";
+import { groupingOf, type Lowered, lower } from "./lowering.js";
+import { boxesOf, type CheckedRange, checkRange, localSizeOf, sameSizes } from "./range.js";
+import { runInOrder } from "./sequential.js";
+import type { ArgumentsFor, KernelValue, WorkItem } from "./types.js";
+
+/** The options of `cl.kernel`, for a function with the parameters `P`. */
+export interface KernelOptions<P extends readonly unknown[] = never> extends FunctionOptions, DeviceOptions<P> {}
+
+interface Variant {
+  readonly translation: Translation;
+  readonly device: Device;
+  readonly dimensions: number;
+  readonly float: FloatDType;
+  readonly argumentCount: number;
+  readonly cooperates: boolean;
+  readonly grouping: Grouping;
+  lowered?: Lowered;
+}
+
+interface Launch {
+  readonly call: Call;
+  readonly variant: Variant;
+}
+
+/** Which elements the stores will really reach is not known, so it is enough that they span the array. */
+function mayReplace({ isRead, writes, read }: ArrayInput, call: Call): boolean {
+  const { lo, hi } = writes.reduce((all, { now }) => hull(all, now), EMPTY);
+  return !isRead && lo <= 0 && hi >= lengthOf(read(call) as DeviceArray) - 1;
+}
+
+const usesOf = ({ call, variant }: Launch): ArrayUse[] =>
+  variant.translation.arrays.map((input) => ({
+    array: asArray(input.read(call), input.memory.type),
+    name: input.name,
+    written: input.memory.writable,
+    isReplaced: () => mayReplace(input, call),
+  }));
+
+function stepOf(launch: Launch): Step {
+  const { call, variant } = launch;
+  const { device, translation } = variant;
+  variant.lowered ??= lower(device, translation.kernel, variant.grouping, variant.cooperates);
+  const { program, launchOf } = variant.lowered;
+  device.programs.executable(program);
+  const { groups, extra } = launchOf(call.grid.box);
+  const { sources, arrays } = translation;
+  return {
+    arrays: usesOf(launch),
+    explain: explainerOf(translation, call),
+    bind(buffers, record, bytes) {
+      const args = sources.map((source) =>
+        typeof source === "function" ? source(call) : "read" in source ? buffers[arrays.indexOf(source)] : record,
+      );
+      args.push(...extra);
+      return (pass, timed) => {
+        for (let at = 0; pass > 0 && at < sources.length; at++) if (sources[at] === FIRST_PASS) args[at] = pass;
+        return device.launch(program, groups, args, { timed, bytes });
+      };
+    },
+  };
+}
+
+class FunctionKernel<Args extends readonly unknown[]> extends Kernel<Args> {
+  readonly #fn: AnyFunction;
+  readonly #options: FunctionOptions;
+  readonly #parsed: ParsedFunction;
+  readonly #variants = new Variants<Variant>();
+
+  constructor(fn: AnyFunction, options: KernelOptions) {
+    super(String(options.name ?? (fn.name || "anonymous")), options);
+    this.#fn = fn;
+    this.#options = { ...options };
+    this.#parsed = parse(this.subject, fn, options);
+  }
+
+  protected checkArguments(args: readonly unknown[]): void {
+    const least = Math.max(0, this.#fn.length - 1);
+    // A minifier drops parameters that are not used, so too many arguments are no mistake.
+    if (args.length < least) {
+      const names = this.#namesOf(least).join(", ");
+      throw new TypeError(
+        `${this.subject}: after the range it takes ${least} arguments (${names}), not ${args.length}.`,
+      );
+    }
+    args.forEach((arg, at) => {
+      if (arg instanceof NDArray || dtypeOfTypedArray(arg) || /^(number|boolean|bigint)$/.test(typeof arg)) return;
+      if (arg === undefined && at >= least) return;
+      throw new TypeError(
+        `${this.subject}: ${this.#namesOf(at + 1)[at]} must be a number, a boolean, a bigint, an NDArray or a typed ` +
+          `array; got ${describeValue(arg)}.`,
+      );
+    });
+  }
+
+  protected start(range: CheckedRange, args: readonly unknown[], placement: Placement): DeviceEvent {
+    const launches = this.#launchesOf(range, args, placement.device);
+    const [first] = launches;
+    if (placement.device.kind !== "sequential" || first.variant.cooperates) {
+      return runSteps(this.subject, launches.map(stepOf), range, placement);
+    }
+    return runInOrder({ subject: this.subject, fn: this.#fn, range, args, uses: usesOf(first) });
+  }
+
+  /** The range is not known yet, so the first array stands for it. */
+  protected build(args: readonly unknown[], device: Device): void {
+    const array = args.find((arg) => typeof arg === "object") as DeviceArray | undefined;
+    const range = checkRange(this.subject, Math.max(1, array ? lengthOf(array) : 1));
+    for (const launch of this.#launchesOf(range, args, device)) stepOf(launch);
+  }
+
+  #namesOf(count: number): string[] {
+    const { params } = this.#parsed.source.tree;
+    return Array.from({ length: count }, (_, at) => {
+      const parameter = params[at + 1];
+      return parameter?.type === "Identifier" ? parameter.name : `argument ${at + 1}`;
+    });
+  }
+
+  /** Whether items cooperate decides how the range is cut, and only a translation can tell. */
+  #launchesOf(range: CheckedRange, args: readonly unknown[], device: Device): Launch[] {
+    const { global, offset, passes } = range;
+    const captured = this.#options.uses?.() ?? [];
+    const launchOf = (box: Box): Launch => {
+      const call = { args, captured, grid: { global, offset, passes, box } };
+      return { call, variant: this.#variantFor(call, range, device) };
+    };
+    const whole = launchOf({ origin: [0, 0, 0], size: global });
+    const { cooperates } = whole.variant;
+    const boxes = boxesOf(global, localSizeOf(range, cooperates), cooperates);
+    return boxes.length === 1 ? [whole] : boxes.map(launchOf);
+  }
+
+  #variantFor(call: Call, range: CheckedRange, device: Device): Variant {
+    const { dimensions } = range;
+    const argumentCount = call.args.length;
+    const debugging = device.kind === "sequential";
+    const float = debugging ? "float64" : precisionOf(this.#options, call.args);
+    const groupingFor = (cooperates: boolean): Grouping => groupingOf(device, range, call.grid.box, cooperates);
+    const suits = (variant: Variant): boolean => {
+      if (variant.device !== device || variant.dimensions !== dimensions) return false;
+      if (variant.float !== float || variant.argumentCount !== argumentCount) return false;
+      const { local, physical } = groupingFor(variant.cooperates);
+      return sameSizes(local, variant.grouping.local) && sameSizes(physical, variant.grouping.physical);
+    };
+    return this.#variants.find(call, suits, (caution) => {
+      const { name, subject } = this;
+      const argumentNames = this.#namesOf(argumentCount);
+      const frame = kernelFrame({
+        name,
+        dimensions,
+        argumentNames,
+        barriersBlock: device.traits.schedule === "gpu",
+        groupingFor,
+      });
+      const settings = { ...this.#parsed, subject, float, debugging, boundsCheck: this.#options.boundsCheck !== false };
+      const translation = translate(settings, frame, call, { ...caution, isDeviceArray });
+      const cooperates = translation.facts.has(COOPERATES);
+      return { translation, device, dimensions, float, argumentCount, cooperates, grouping: groupingFor(cooperates) };
+    });
+  }
+}
+
+/**
+ * Makes a kernel of a function, which then means on any device what it means in JavaScript.
+ *
+ * @example
+ * const scale = cl.kernel((t, out: Float32Array, x: Float32Array, k: number) => { out[t.x] = k * x[t.x]; });
+ * await scale.run(x.size, out, x, 0.5);
+ */
+export function kernel<P extends (KernelValue | undefined)[]>(
+  fn: (t: WorkItem, ...args: P) => void,
+  options: KernelOptions<NoInfer<P>> = {},
+): Kernel<ArgumentsFor<P>> {
+  checkOptions("kernel", options, [...FUNCTION_OPTIONS, ...DEVICE_OPTIONS]);
+  checkFunctionOptions("kernel", fn, options);
+  return new FunctionKernel(fn as AnyFunction, options as KernelOptions);
+}

@@ -1,0 +1,71 @@
+// A user's function with its `uses`, parsed once, and what `cl.kernel` and `cl.map` both ask of it.
+import { describeValue, NDArray } from "../array/ndarray.js";
+import { dtypeOfTypedArray, type FloatDType, isFloat, partOf } from "../core/dtype.js";
+import { KernelError } from "../core/errors.js";
+import { checkChoice } from "../core/options.js";
+import type { FaultExplainer } from "../device/faults.js";
+import type { Call, DeviceArray } from "../lang/call.js";
+import type { Complaint } from "../lang/checks.js";
+import { type AnyFunction, parseFunction, type Source, textOf } from "../lang/source.js";
+import type { Translation } from "../lang/translate.js";
+import { type OuterNames, parseUses } from "../lang/uses.js";
+import { checkFunctions } from "./kernel.js";
+import type { HostElements } from "./types.js";
+
+/** The options of a function in the kernel language. */
+export interface FunctionOptions {
+  /** Shown in errors and profiles. By default, the function's own. */
+  readonly name?: string;
+  /** Lists the outer functions, constants and typed arrays that the function refers to, as in `() => [helper, LIMIT]`. */
+  readonly uses?: () => readonly unknown[];
+  /** The type of floats. By default, the widest among the array arguments, or float64 if there is none. */
+  readonly precision?: FloatDType;
+  /** With false, indices are not checked, and one out of range can corrupt memory or crash the device. */
+  readonly boundsCheck?: boolean;
+}
+
+export const FUNCTION_OPTIONS = ["name", "uses", "precision", "boundsCheck"];
+
+export interface ParsedFunction {
+  readonly source: Source;
+  readonly outerNames: OuterNames;
+}
+
+export const isDeviceArray = (value: unknown): value is DeviceArray => value instanceof NDArray;
+
+export function checkFunctionOptions(operation: string, fn: unknown, options: FunctionOptions): void {
+  if (typeof fn !== "function") throw new TypeError(`${operation}: expected a function, got ${describeValue(fn)}.`);
+  checkFunctions(operation, options, ["uses"]);
+  if (options.precision !== undefined) checkChoice(operation, "precision", options.precision, ["float32", "float64"]);
+}
+
+export const parse = (subject: string, fn: AnyFunction, { uses }: FunctionOptions): ParsedFunction => ({
+  source: parseFunction(subject, textOf(fn)),
+  outerNames: parseUses(subject, uses && textOf(uses)),
+});
+
+export function precisionOf({ precision }: FunctionOptions, args: readonly unknown[]): FloatDType {
+  if (precision) return precision;
+  let widest: FloatDType | undefined;
+  for (const arg of args) {
+    const dtype = arg instanceof NDArray ? partOf(arg.dtype) : dtypeOfTypedArray(arg);
+    if (dtype && isFloat(dtype) && widest !== "float64") widest = dtype;
+  }
+  return widest ?? "float64";
+}
+
+/** An array that the function uses. A plain list of numbers becomes a typed array of the type that it was given. */
+export function asArray(value: unknown, type: string): NDArray | HostElements {
+  if (!Array.isArray(value)) return value as NDArray | HostElements;
+  return type === "int32" ? Int32Array.from(value) : Float64Array.from(value);
+}
+
+/** A function of its own, so that a record which is never read keeps no array alive. */
+const explaining =
+  (complaints: readonly Complaint[]): FaultExplainer =>
+  (site, value) =>
+    new KernelError(complaints[site](value));
+
+/** Undefined if the translation has no check left that could fail. */
+export const explainerOf = ({ sites }: Translation, call: Call): FaultExplainer | undefined =>
+  sites.length > 0 ? explaining(sites.map((site) => site(call))) : undefined;

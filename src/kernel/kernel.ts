@@ -1,0 +1,139 @@
+// What all kernels have in common: a range, arguments, and the choice of a device, with the next one in reserve.
+import { NDArray } from "../array/ndarray.js";
+import { DeviceError } from "../core/errors.js";
+import type { Device } from "../device/device.js";
+import { DeviceEvent } from "../device/event.js";
+import { isDeviceFailure, warnOfFallback } from "../device/fallback.js";
+import { type DeviceSelector, type Placement, place, placementOf, selectDevice } from "../device/registry.js";
+import { NO_FAULTS } from "../device/storage.js";
+import { runOnHost } from "./host.js";
+import { settledFault } from "./job.js";
+import { type Route, routeFrom, routeOf } from "./manager.js";
+import { type CheckedRange, checkRange, productOf } from "./range.js";
+import type { KernelRange } from "./types.js";
+
+/** Where a kernel may run. `Host` is its arguments with typed arrays in place of `NDArray`s. */
+export interface DeviceOptions<Host extends readonly unknown[]> {
+  /** Runs the kernel here and nowhere else. */
+  readonly device?: DeviceSelector;
+  /** A veto: the kernel never runs on a device for which this gives false. */
+  readonly allowDevice?: (device: Device) => boolean;
+  /** Your own algorithm for the host, tried before the embedded device. It gets the range as `run` did. */
+  readonly fallback?: (range: KernelRange, ...args: Host) => void;
+}
+
+export const DEVICE_OPTIONS = ["device", "allowDevice", "fallback"];
+
+/** A kernel with any arguments. */
+export type AnyKernel = Kernel<never>;
+
+/** The user's own algorithm, as a stop on a route. */
+const HOST = "fallback";
+type Stop = Device | typeof HOST;
+
+const nameOf = (stop: Stop): string => (stop === HOST ? "its fallback function" : stop.name);
+
+export function checkFunctions(operation: string, options: object, names: readonly string[]): void {
+  for (const [name, value] of Object.entries(options)) {
+    if (names.includes(name) && value !== undefined && typeof value !== "function") {
+      throw new TypeError(`${operation}: ${name} must be a function; got ${String(value)}.`);
+    }
+  }
+}
+
+/** A function that runs once for each item of a range, on a device. `cl.kernel` and `Program.kernel` make them. */
+export abstract class Kernel<Args extends readonly unknown[] = unknown[]> {
+  /** Shown in errors and profiles. */
+  readonly name: string;
+  /** @internal Starts its messages. */
+  protected readonly subject: string;
+  readonly #options: DeviceOptions<never>;
+  #last: { readonly home: Placement | undefined; readonly stops: readonly Stop[]; readonly stop: Stop } | undefined;
+
+  /** @internal */
+  constructor(name: string, options: DeviceOptions<never>) {
+    this.name = name;
+    this.subject = `kernel ${JSON.stringify(name)}`;
+    checkFunctions(this.subject, options, ["allowDevice", "fallback"]);
+    this.#options = { ...options };
+  }
+
+  /** Where the kernel will run or, once it has, where it ran. Its `fallback` function counts as `sequential`. */
+  get targetDevice(): Device {
+    const last = this.#last;
+    const stops = this.#stopsOn(this.#routeFor(last?.home));
+    const unchanged = stops.length === last?.stops.length && stops.every((stop, at) => stop === last.stops[at]);
+    const stop = unchanged ? last.stop : stops[0];
+    return stop === HOST ? selectDevice("sequential") : stop;
+  }
+
+  /**
+   * Starts the kernel on every item of the range. If it writes a typed array, it has finished when this returns, and a
+   * `KernelError` is thrown from here. Otherwise the event throws it.
+   */
+  run(range: KernelRange, ...args: Args): DeviceEvent {
+    const checked = checkRange(this.subject, range);
+    const home = this.#check(args);
+    const { signal } = checked;
+    if (signal?.aborted) return new DeviceEvent([], [settledFault(signal.reason)]);
+    if (productOf(checked.global) === 0 || checked.passes === 0) return new DeviceEvent([], NO_FAULTS);
+    const route = this.#routeFor(home);
+    const stops = this.#stopsOn(route);
+    const failures: Error[] = [];
+    for (const stop of stops) {
+      try {
+        const event =
+          stop === HOST
+            ? runOnHost({ args, work: (host) => this.#options.fallback?.(range, ...(host as never)) })
+            : this.start(checked, args, placementOf(stop, route.chosen));
+        for (const [at, failure] of failures.entries())
+          warnOfFallback(stops[at] as Device, nameOf(stop), failure, this.subject);
+        this.#last = { home, stops, stop };
+        return event;
+      } catch (error) {
+        if (stop === HOST || !isDeviceFailure(error)) throw error;
+        failures.push(error);
+      }
+    }
+    throw failures[0];
+  }
+
+  /** Builds the kernel for arguments like these, so that the first run need not. It never falls back. */
+  compile(...args: Args): this {
+    const [first] = this.#stopsOn(this.#routeFor(this.#check(args)));
+    if (first !== HOST) this.build(args, first);
+    return this;
+  }
+
+  /** @internal */
+  protected abstract checkArguments(args: readonly unknown[]): void;
+  /** @internal Throws a device's failure only if nothing has changed. */
+  protected abstract start(range: CheckedRange, args: readonly unknown[], placement: Placement): DeviceEvent;
+  /** @internal */
+  protected abstract build(args: readonly unknown[], device: Device): void;
+
+  /** Gives the first array's placement. */
+  #check(args: readonly unknown[]): Placement | undefined {
+    this.checkArguments(args);
+    return args.find((arg) => arg instanceof NDArray)?.node.placement;
+  }
+
+  #routeFor(home: Placement | undefined): Route {
+    const { device } = this.#options;
+    return device === undefined ? routeOf(this as unknown as AnyKernel, home) : routeFrom(place(device));
+  }
+
+  #stopsOn({ devices, chosen, managed }: Route): readonly Stop[] {
+    const { allowDevice, fallback } = this.#options;
+    const triesHost = (device: Device, at: number): boolean =>
+      device.kind === "embedded" && !chosen && !(managed && at === 0);
+    if (!allowDevice && !fallback) return devices;
+    const stops = devices.flatMap((device, at): Stop[] => [
+      ...(fallback && triesHost(device, at) ? [HOST as Stop] : []),
+      ...(!allowDevice || allowDevice(device) ? [device] : []),
+    ]);
+    if (stops.length > 0) return stops;
+    const advice = chosen ? "which you chose. Choose another" : "so there is nowhere to run it. Allow one";
+    throw new DeviceError(`${this.subject}: allowDevice refuses ${devices.join(" and ")}, ${advice}.`);
+  }
+}

@@ -1,0 +1,135 @@
+// The graph's rules for one translation of a mapped function: one for each result.
+import type { RealDType } from "../core/dtype.js";
+import type { Shape } from "../core/shape.js";
+import type { FaultExplainer } from "../device/faults.js";
+import type { Numbers } from "../graph/node.js";
+import { type MapOperands, type Rule, type RuleDefinition, ruleFor } from "../graph/rule.js";
+import { broadcastCoords } from "../graph/symbolic.js";
+import type { Builder } from "../ir/builder.js";
+import { IRREGULAR } from "../ir/divergence.js";
+import { type Body, MATHS_OPS, type Memory, type Parameter, type ScalarType, walk } from "../ir/kernel.js";
+import { LaneWriter } from "../ir/lane-writer.js";
+import type { Value } from "../ir/value.js";
+import { type Call, type DeviceArray, lengthOf, type Read } from "../lang/call.js";
+import type { MapFrame } from "../lang/map-frame.js";
+import type { Translation } from "../lang/translate.js";
+import { explainerOf } from "./function-source.js";
+
+const MATHS_COST = 20;
+const LOOP_COST = 200;
+
+type Operands = Pick<MapOperands, "b" | "args" | "scalars" | "fail">;
+
+let made = 0;
+
+/** In additions, roughly. */
+function costOf(body: Body): number {
+  let cost = 0;
+  walk(body, (s) => {
+    if (s.kind === "loop") cost += LOOP_COST;
+    if (s.kind !== "value" || s.args.length === 0) return;
+    cost += (MATHS_OPS as readonly string[]).includes(s.instruction.op) ? MATHS_COST : 1;
+  });
+  return cost;
+}
+
+export class MapRules {
+  /** What it was translated for, besides the values of the call. */
+  readonly signature: string;
+  readonly translation: Translation;
+  readonly dtypes: readonly RealDType[];
+  readonly isTuple: boolean;
+  readonly #id = ++made;
+  readonly #frame: MapFrame;
+  /** What stands for each operand that is an array, and how to read each run-time number. */
+  readonly #elements: readonly Read[];
+  readonly #numbers: readonly Read[];
+  /** Results that are asked for together are computed once. */
+  readonly #latest = new WeakMap<Builder, { inputs: readonly Value[]; results: readonly Value[] }>();
+
+  constructor(signature: string, frame: MapFrame, operands: readonly unknown[], translation: Translation) {
+    this.signature = signature;
+    this.translation = translation;
+    this.dtypes = frame.dtypes;
+    this.isTuple = frame.isTuple;
+    this.#frame = frame;
+    this.#elements = frame.elements.filter((_, at) => operands[at]);
+    this.#numbers = translation.sources.filter(
+      (source): source is Read => typeof source === "function" && !this.#elements.includes(source),
+    );
+  }
+
+  numbersOf(call: Call): Numbers {
+    return this.#numbers.map((read) => read(call) as number | bigint);
+  }
+
+  /** A function that indexes tables needs their buffers, which only a routine is given. */
+  ruleFor(result: number, shape: Shape, call: Call): Rule {
+    const { arrays } = this.translation;
+    const lengths = arrays.map(({ read }) => lengthOf(read(call) as DeviceArray));
+    return this.#rule(result, arrays.length > 0 ? shape : undefined, lengths, explainerOf(this.translation, call));
+  }
+
+  #rule(result: number, shape: Shape | undefined, lengths: number[], explainFault: FaultExplainer | undefined): Rule {
+    return ruleFor(`function ${this.#id} ${result} ${shape} ${lengths}`, (): RuleDefinition => {
+      const { kernel, sources } = this.translation;
+      const scalarTypes: ScalarType[] = this.#numbers.map((read) => kernel.parameters[sources.indexOf(read)].type);
+      const common = { name: "map", scalarTypes, explainFault };
+      if (!shape)
+        return {
+          ...common,
+          kind: "map",
+          cost: costOf(kernel.body),
+          emit: (operands) => [this.#emit(operands, [])[result]],
+        };
+      const count = this.#elements.length;
+      return {
+        ...common,
+        kind: "routine",
+        streams: true,
+        readCounts: this.#elements.map(() => 1),
+        plan: (plan) =>
+          plan.forEach("map", shape, (k, at) => {
+            const args = plan.inputs
+              .slice(0, count)
+              .map((input, position) => k.read(position, broadcastCoords(at, input.shape)));
+            const tables = lengths.map((_, position) => k.memory(plan.input(count + position), "read"));
+            k.write(at, [this.#emit({ b: k.b, scalars: k.scalars, fail: k.fail, args }, tables)[result]]);
+          }),
+      };
+    });
+  }
+
+  #emit({ b, args, scalars, fail }: Operands, tables: readonly Memory[]): readonly Value[] {
+    const given = [...args.map(([element]) => element), ...scalars];
+    const latest = this.#latest.get(b);
+    const isCurrent =
+      latest?.results.every(({ scope }) => scope.open) && this.translation.sites.length + tables.length === 0;
+    if (latest && isCurrent && given.every((value, at) => value === latest.inputs[at])) return latest.results;
+
+    const { kernel, sources, arrays } = this.translation;
+    const reads = [...this.#elements, ...this.#numbers];
+    const sourceOf = (parameter: Parameter): (typeof sources)[number] => sources[kernel.parameters.indexOf(parameter)];
+    const inputs = new Map<Value, { value: Value; stride: number }>();
+    walk(kernel.body, (s) => {
+      if (s.kind !== "value" || s.instruction.op !== "parameter") return;
+      const value = given[reads.indexOf(sourceOf(s.instruction.parameter) as Read)].cast(s.type);
+      inputs.set(s, { value, stride: value.lanes > 1 ? IRREGULAR : 0 });
+    });
+    const lanes = Math.max(1, ...[...inputs.values()].map(({ value }) => value.lanes));
+    const memories = new Map(
+      arrays.map((array, at) => [kernel.parameters[sources.indexOf(array)] as Memory, tables[at]]),
+    );
+    const results: Value[] = [];
+    const intercept = (memory: Memory, index: Value, value: Value): boolean => {
+      const source = sourceOf(memory);
+      const position = this.#frame.results.indexOf(source as Memory);
+      if (position >= 0) results[position] = value.cast(this.dtypes[position]);
+      else if (source === this.#frame.failures) fail(b.constant("bool", 1), value, Number(index.known));
+      return source !== undefined;
+    };
+    LaneWriter.write({ b, lanes, inputs, memories, intercept }, kernel.body);
+    this.#latest.set(b, { inputs: given, results });
+    return results;
+  }
+}

@@ -1,0 +1,126 @@
+// `cl.operation`: the body of an element-wise function in OpenCL C, which fuses with its neighbours.
+import type Crypto from "node:crypto";
+import { describeValue, type NDArray, nodeOf } from "../array/ndarray.js";
+import { record } from "../array/record.js";
+import { type DType, isComplex, type RealDType } from "../core/dtype.js";
+import { DTypeError } from "../core/errors.js";
+import { loadModule } from "../core/load.js";
+import { range } from "../core/shape.js";
+import type { Device } from "../device/device.js";
+import { withFloat64 } from "../device/fallback.js";
+import { type Rule, ruleFor } from "../graph/rule.js";
+import { Builder } from "../ir/builder.js";
+import type { NativeFunction } from "../ir/kernel.js";
+import { compilerOf, Listing, openclDevice, openclPlacement } from "./opencl-c.js";
+
+/** What takes the place of each `{name}` in an operation: a number, or a piece of code. */
+export type OperationParameters = Readonly<Record<string, number | bigint | string>>;
+
+/** What the text does is unknown, so it is taken to be as costly as a maths function. */
+const COST = 20;
+
+/** A whole number is an integer literal, so that it can be a count or a shift. Brackets keep a sign to itself. */
+function literalOf(value: number | bigint, suffix: string): string {
+  const isNegative = value < 0 || Object.is(value, -0);
+  const size = isNegative ? -value : value;
+  let digits = String(size);
+  if (typeof size === "bigint") digits += size < 2n ** 63n ? "L" : "UL";
+  else if (!Number.isFinite(size)) digits = size > 0 ? "INFINITY" : "NAN";
+  else if (!Number.isSafeInteger(size) || Object.is(value, -0)) digits += `${/[.e]/.test(digits) ? "" : ".0"}${suffix}`;
+  return isNegative ? `(-${digits})` : digits;
+}
+
+const fillIn = (body: string, parameters: OperationParameters, suffix: string): string =>
+  Object.entries(parameters).reduce(
+    (text, [name, value]) => text.split(`{${name}}`).join(typeof value === "string" ? value : literalOf(value, suffix)),
+    body,
+  );
+
+const storedAs = (dtype: RealDType): RealDType => (dtype === "bool" ? "uint8" : dtype);
+
+const ruleOf = (callee: NativeFunction, dtype: RealDType): Rule =>
+  ruleFor(`operation ${dtype} ${callee.source}`, () => ({
+    kind: "map",
+    name: "operation",
+    cost: COST,
+    emit: ({ b, args: [[x]] }) => {
+      const type = storedAs(dtype);
+      return [b.pack(range(x.lanes).map((lane) => b.native(callee, type, 1, [x.lane(lane).cast(type)]))).cast(dtype)];
+    },
+  }));
+
+/** An element-wise function in OpenCL C. `cl.operation` makes one. */
+export class Operation {
+  /** The body, with its parameters filled in. */
+  readonly source: string;
+  readonly #body: string;
+  readonly #parameters: OperationParameters;
+  readonly #rules = new Map<string, Rule>();
+
+  /** @internal */
+  constructor(body: string, parameters: OperationParameters) {
+    this.#body = body;
+    this.#parameters = { ...parameters };
+    this.source = fillIn(body, parameters, "");
+  }
+
+  /** A new array of the same shape and dtype. It is lazy. */
+  apply<D extends RealDType>(a: NDArray<D>): NDArray<D> {
+    const node = nodeOf("operation", a);
+    const dtype: DType = node.dtype;
+    if (isComplex(dtype))
+      throw new DTypeError(`operation: the array is ${dtype}. Apply it to a.real() and a.imag() instead.`);
+    const wanted = openclPlacement("operation", node.placement);
+    const placement = dtype === "float64" ? withFloat64(wanted) : wanted;
+    const key = `${dtype} ${placement.device.id}`;
+    const rule = this.#rules.get(key) ?? this.#build(dtype, placement.device);
+    this.#rules.set(key, rule);
+    return record(rule, [node], node.shape, a.dtype, undefined, placement);
+  }
+
+  /** Changes `a`, and no other array. Gives `a`. */
+  applyInPlace<D extends RealDType>(a: NDArray<D>): NDArray<D> {
+    const result = this.apply(a);
+    a.node = result.node;
+    result.forget();
+    return a;
+  }
+
+  /** It is built alone first, so that a mistake shows here and not in whatever it is fused with. */
+  #build(dtype: RealDType, device: Device): Rule {
+    const type = storedAs(dtype);
+    const typeName = compilerOf("operation", device).typeName(type);
+    const isSingle = dtype === "float32" || !device.traits.float64;
+    const listing = new Listing("operation.cl", fillIn(this.#body, this.#parameters, isSingle ? "f" : ""));
+    const name = `operation_${loadModule<typeof Crypto>("node:crypto")
+      .createHash("sha1")
+      .update(type + listing.text)
+      .digest("hex")}`;
+    const source = `#define DATATYPE ${typeName}\nDATATYPE ${name}(DATATYPE element) {\n${listing.numbered}}\n#undef DATATYPE`;
+    const callee = { name, source, pure: true };
+    const b = new Builder("operation");
+    const memory = b.buffer(type, "write");
+    b.store(memory, 0, b.native(callee, type, 1, [b.load(memory, 0)]));
+    listing.building("operation", () => device.programs.executable(device.programs.intern(b.finish())));
+    return ruleOf(callee, dtype);
+  }
+}
+
+/**
+ * Makes an element-wise operation of the body of a function in OpenCL C. Its argument is `element`, and that and its
+ * result have the type `DATATYPE`. It needs an OpenCL device.
+ *
+ * @example cl.operation("return element * {k};", { k: 2 }).apply(a)
+ */
+export function operation(body: string, parameters: OperationParameters = {}): Operation {
+  if (typeof body !== "string") throw new TypeError(`operation: the body must be text; got ${describeValue(body)}.`);
+  for (const [name, value] of Object.entries(parameters)) {
+    if (/^(number|bigint|string)$/.test(typeof value)) continue;
+    throw new TypeError(`operation: {${name}} must be a number or a string of code; got ${describeValue(value)}.`);
+  }
+  if (!/\breturn\b/.test(fillIn(body, parameters, ""))) {
+    throw new TypeError('operation: the body must return its result, as in "return element * 2;".');
+  }
+  openclDevice("operation");
+  return new Operation(body, parameters);
+}

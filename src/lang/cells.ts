@@ -1,0 +1,177 @@
+// A variable, a tuple's element, or the result of a choice. One that is given a value only once is just that value.
+// Any other lives in registers, whose type is the widest that the passes so far have seen it need.
+import type { ScalarType, Variable } from "../ir/kernel.js";
+import type { Scope, Value } from "../ir/value.js";
+import type { Context } from "./context.js";
+import { type Layout, NUMBER_LAYOUTS } from "./facts.js";
+import { type IntegerType, RANGE_OF_TYPE, wrapTo } from "./integers.js";
+import { assignsFact } from "./loops.js";
+import { toFloat, toNumeric, truthOf } from "./numbers.js";
+import { refuse } from "./source.js";
+import { bool, type Int, nameOf, type Thing, type Tuple, UNDEFINED, type Use } from "./things.js";
+
+const rankOf = (layout: Layout): number => (NUMBER_LAYOUTS as readonly Layout[]).indexOf(layout);
+
+export class Cell {
+  /** Names it in the facts. */
+  readonly key: string;
+  /** Why it may not be assigned, if it may not. */
+  locked: string | undefined;
+  readonly #cx: Context;
+  /** For messages, such as "`sum`". */
+  readonly #name: string;
+  #fixed: { thing: Thing; scope: Scope } | undefined;
+  #registers: { layout: Layout; variables: Variable[]; members: Cell[]; keys?: readonly string[] } | undefined;
+
+  constructor(cx: Context, key: string, name: string) {
+    this.#cx = cx;
+    this.key = key;
+    this.#name = name;
+  }
+
+  get #varies(): boolean {
+    const { facts } = this.#cx;
+    return facts.has(`${this.key} is assigned`) || facts.has(`${this.key} outlives its block`);
+  }
+
+  initialise(thing: Thing): this {
+    if (this.#fixed || this.#registers) this.assign(thing);
+    else if (this.#varies) this.write(thing);
+    else this.#fixed = { thing, scope: this.#cx.b.scope };
+    return this;
+  }
+
+  assign(thing: Thing): void {
+    if (this.locked) refuse(this.locked);
+    if (thing.kind === "undefined") refuse(`${this.#name} can't be set to undefined. Use a number, such as NaN.`);
+    this.#cx.facts.learn(`${this.key} is assigned`);
+    this.write(thing);
+  }
+
+  /** Puts a value in the registers. With undefined, there is none to read on this path. */
+  write(thing: Thing): void {
+    const { b, facts, flow } = this.#cx;
+    this.#fixed = undefined;
+    if (thing.kind === "undefined") return;
+    for (const loop of flow.loops) facts.learn(assignsFact(loop, this));
+    const layout = this.#layoutFor(thing);
+    const values = this.#valuesOf(thing, layout);
+    if (this.#registers?.layout !== layout) {
+      const variables = values.map(({ type }) => b.declare(type as ScalarType));
+      const { cells = [], keys } = thing as Partial<Tuple>;
+      const members = cells.map((_, at) => new Cell(this.#cx, `${this.key}[${at}]`, this.#name));
+      this.#registers = { layout, variables, members, keys };
+    }
+    const { variables, members } = this.#registers;
+    for (const [at, value] of values.entries()) b.set(variables[at], value);
+    if (thing.kind === "tuple") this.#copy(thing, members);
+    const integer = Object.hasOwn(RANGE_OF_TYPE, layout) ? (toNumeric(this.#cx, thing) as Int) : undefined;
+    flow.state.cells.set(this, integer && { id: integer.id, range: flow.rangeOf(integer), drift: integer.drift });
+  }
+
+  read(): Thing {
+    const { b, facts, flow } = this.#cx;
+    if (this.#fixed?.scope.open) return this.#fixed.thing;
+    if (this.#fixed) facts.learn(`${this.key} outlives its block`);
+    if (!this.#registers || (flow.state.reachable && !facts.revised && !flow.state.cells.has(this))) {
+      refuse(`${this.#name} may have no value here. Give it one on every path, such as 0 to start with.`);
+    }
+    const { layout, variables, members, keys } = this.#registers;
+    const [value, negative, exact] = variables.map((variable) => b.get(variable));
+    const maybeBoolean = facts.has(`${this.key} mixes`);
+    switch (layout) {
+      case "bool":
+        return bool(value);
+      case "float":
+        return { kind: "float", value, maybeBoolean };
+      case "bigint":
+        return { kind: "bigint", bits: value, negative, exact };
+      case "int32":
+      case "uint32":
+      case "int64": {
+        const known = flow.state.cells.get(this) ?? { id: this.#cx.idOf(), range: RANGE_OF_TYPE[layout] };
+        return { kind: "int", value, ...known, maybeBoolean };
+      }
+      default:
+        return { kind: "tuple", keys, cells: members.map((member) => member.#snapshot()) };
+    }
+  }
+
+  #snapshot(): Cell {
+    const copy = new Cell(this.#cx, `${this.key} read`, this.#name).initialise(this.read());
+    copy.locked = `${this.#name} holds one tuple or another, so its elements can't be assigned. Assign a whole new tuple, or copy it with [...v].`;
+    return copy;
+  }
+
+  #copy(tuple: Tuple, members: readonly Cell[]): void {
+    if (tuple.cells.some(({ key }) => this.#cx.facts.has(`${key} is assigned`))) {
+      refuse(`A tuple whose elements are assigned can't be put in ${this.#name}. Put a copy there: [...v].`);
+    }
+    for (const [at, member] of members.entries()) member.write(tuple.cells[at].read());
+  }
+
+  #valuesOf(thing: Thing, layout: Layout): Value[] {
+    if (thing.kind === "tuple") return [];
+    if (thing.kind === "bigint") return [thing.bits, thing.negative, thing.exact];
+    if (layout === "float") return [toFloat(this.#cx, thing)];
+    return [
+      thing.kind === "bool"
+        ? thing.value.cast(layout as ScalarType)
+        : wrapTo((thing as Int).value, layout as IntegerType),
+    ];
+  }
+
+  #layoutFor(thing: Thing): Layout {
+    const { facts } = this.#cx;
+    const before = facts.layouts.get(this.key);
+    const needed = this.#leastLayout(thing, before);
+    if (before !== undefined && needed !== before && Math.min(rankOf(before), rankOf(needed)) < 0) {
+      refuse(`${this.#name} can't be ${nameOf(thing)} here, since elsewhere it is of another kind. Keep it to one.`);
+    }
+    const mixes = before !== undefined && (before === "bool") !== (needed === "bool");
+    if (mixes || ("maybeBoolean" in thing && thing.maybeBoolean)) facts.learn(`${this.key} mixes`);
+    if (before !== undefined && rankOf(needed) <= rankOf(before)) return before;
+    facts.revised ||= before !== undefined;
+    facts.layouts.set(this.key, needed);
+    return needed;
+  }
+
+  #leastLayout(thing: Thing, before: Layout | undefined): Layout {
+    const cx = this.#cx;
+    if (thing.kind === "bool" || thing.kind === "float" || thing.kind === "bigint") return thing.kind;
+    if (thing.kind === "tuple") return `tuple ${thing.keys ?? thing.cells.length}`;
+    if (thing.kind !== "int") {
+      refuse(`${this.#name} can't vary and be ${nameOf(thing)}. Use a const, and choose between elements or results.`);
+    }
+    const fits = (type: IntegerType): boolean =>
+      rankOf(type) >= rankOf(before ?? "bool") &&
+      (thing.value.type === type || cx.flow.rehearsals > 0 || cx.proves(cx.flow.rangeOf(thing), RANGE_OF_TYPE[type]));
+    return (["int32", "uint32"] as const).find(fits) ?? "int64";
+  }
+}
+
+/** The value of a choice or a call, which is put in on each of several paths. */
+export class Outcome {
+  readonly #cx: Context;
+  readonly #use: Use;
+  readonly #cell: Cell;
+  #filled = false;
+
+  constructor(cx: Context, key: string, use: Use) {
+    this.#cx = cx;
+    this.#use = use;
+    this.#cell = new Cell(cx, key, "The result");
+  }
+
+  put(thing: Thing): void {
+    if (this.#use === "effect" || !this.#cx.flow.state.reachable) return;
+    this.#filled ||= thing.kind !== "undefined";
+    this.#cell.write(this.#use === "test" ? truthOf(this.#cx, thing) : thing);
+  }
+
+  take(): Thing {
+    const thing = this.#filled ? this.#cell.read() : UNDEFINED;
+    this.#cx.flow.state.cells.delete(this.#cell);
+    return thing;
+  }
+}

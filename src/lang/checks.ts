@@ -1,0 +1,71 @@
+// Checks that remain in the kernel, because the ranges could not settle them. An item that fails one reports where,
+// and with what value, and stops.
+import type { Label, Variable } from "../ir/kernel.js";
+import type { Value } from "../ir/value.js";
+import type { Call } from "./call.js";
+import type { Context } from "./context.js";
+import { excerpt } from "./source.js";
+
+/** Words a failure, from the value that the item noted. */
+export type Complaint = (value: bigint) => string;
+
+/** Makes the complaint for one launch. It must not hold on to the launch's arrays. */
+export type Site = (call: Call) => Complaint;
+
+export type Report = (site: number, value: Value) => void;
+
+/** An item that carries on after this many failures is probably in a loop that will never end. */
+const MAX_FAILURES = 2 ** 16;
+
+export class Checks {
+  readonly sites: Site[] = [];
+  /**
+   * Whether an item must carry on after a failure, to meet its group at the barriers. It then goes on with a harmless
+   * value, which must lie in the range that was claimed for the real one.
+   */
+  carriesOn = false;
+  readonly #cx: Context;
+  #item: { exit: Label; failures: Variable; report: Report } | undefined;
+
+  constructor(cx: Context) {
+    this.#cx = cx;
+  }
+
+  /** Builds one item's work. */
+  around(report: Report, work: () => void): void {
+    const { b } = this.#cx;
+    const failures = b.variable(b.int(0));
+    b.block((exit) => {
+      this.#item = { exit, failures, report };
+      work();
+    }, true);
+  }
+
+  require(ok: Value, describe: Site, noted?: Value): void {
+    const { b, flow, place, settings } = this.#cx;
+    if (ok.known || flow.rehearsals > 0 || !this.#item) return;
+    const { exit, failures, report } = this.#item;
+    const number = this.sites.length;
+    this.sites.push((call) => {
+      const complaint = describe(call);
+      return (found) => `${settings.subject}: ${complaint(found)}\n${excerpt(place)}`;
+    });
+    b.if(ok.not(), () => {
+      report(number, noted ?? b.int(0));
+      if (this.carriesOn) {
+        b.set(failures, b.get(failures).add(1));
+        b.breakIf(b.get(failures).gt(MAX_FAILURES), exit);
+      } else b.break(exit);
+    });
+  }
+
+  /** A check whose message needs no values. */
+  demand(ok: Value, message: string): void {
+    this.require(ok, () => () => message);
+  }
+
+  /** A value that has been checked, with `harmless` in its place for an item that carries on. */
+  checked(ok: Value, value: Value, harmless: Value | number): Value {
+    return this.carriesOn ? ok.select(value, harmless) : value;
+  }
+}

@@ -1,0 +1,87 @@
+// The state of one pass over a function. The handlers of syntax nodes reach each other through it.
+import type { AnyNode, Expression, Statement } from "acorn";
+import type { FloatDType } from "../core/dtype.js";
+import type { Builder } from "../ir/builder.js";
+import type { Cell } from "./cells.js";
+import type { Checks } from "./checks.js";
+import type { Facts } from "./facts.js";
+import type { Flow, Target } from "./flow.js";
+import type { Inputs } from "./inputs.js";
+import type { Range } from "./ranges.js";
+import type { Place, Source } from "./source.js";
+import type { Thing, Use } from "./things.js";
+import type { OuterNames } from "./uses.js";
+
+export interface Settings {
+  /** Starts every message, as in `kernel "blur"`. */
+  readonly subject: string;
+  readonly source: Source;
+  readonly outerNames: OuterNames;
+  readonly float: FloatDType;
+  readonly boundsCheck: boolean;
+  /** Whether calls of `console` are let through, because the function itself is what will run. */
+  readonly debugging: boolean;
+}
+
+/** The names of one block. */
+export interface Scope {
+  readonly cells: Map<string, Cell>;
+  readonly parent: Scope | undefined;
+  readonly source: Source;
+  /** The chain of calls that led here. Functions are inlined, and each copy has its own facts. */
+  readonly path: string;
+}
+
+/** Where `break` and `continue` lead, for one statement and its labels. */
+export interface Jumps {
+  readonly labels: readonly string[];
+  /** Whether a `break` with no label ends this statement. */
+  readonly breakable: boolean;
+  readonly onBreak: Target;
+  readonly onContinue?: Target;
+}
+
+/** One inlined call. */
+export interface Activation {
+  readonly depth: number;
+  readonly use: Use;
+  readonly jumps: Jumps[];
+  onReturn?: (thing: Thing) => void;
+}
+
+export interface Context {
+  readonly b: Builder;
+  readonly settings: Settings;
+  readonly facts: Facts;
+  readonly flow: Flow;
+  readonly checks: Checks;
+  readonly inputs: Inputs;
+  /** The node being translated, for messages. */
+  place: Place;
+  scope: Scope;
+  activation: Activation;
+  /** Whether a loop's test is being translated. */
+  inLoopTest: boolean;
+
+  evaluate(node: Expression, use?: Use): Thing;
+  execute(node: Statement, labels?: readonly string[]): void;
+  /** Names a node in this copy of its function. */
+  keyOf(node: AnyNode): string;
+  /** The same id for the same description, or with none, a new one. */
+  idOf(description?: string): number;
+  /** Whether the code may rely on `inner` lying within `outer`. If so, only launches for which it does will use it. */
+  proves(inner: Range, outer: Range): boolean;
+}
+
+/** Translates with a new block of names, and with `suffix`, as a copy of its own. */
+export function inBlock<T>(cx: Context, translate: () => T, suffix = ""): T {
+  const parent = cx.scope;
+  cx.scope = { cells: new Map(), parent, source: parent.source, path: parent.path + suffix };
+  const result = translate();
+  cx.scope = parent;
+  return result;
+}
+
+export function lookUp(scope: Scope | undefined, name: string): Cell | undefined {
+  return scope && (scope.cells.get(name) ?? lookUp(scope.parent, name));
+}

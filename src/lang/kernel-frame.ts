@@ -1,0 +1,65 @@
+// The code around a kernel's function: the item's place, the arguments, and where failures go.
+import { range } from "../core/shape.js";
+import { reportFault } from "../ir/faults.js";
+import type { Memory, Triple } from "../ir/kernel.js";
+import type { Report } from "./checks.js";
+import type { Context } from "./context.js";
+import { COOPERATES, itemObject, type Position } from "./item.js";
+import { clearLocalMemory } from "./scratch.js";
+import type { Frame } from "./translate.js";
+
+/** The groups of a launch. */
+export interface Grouping {
+  /** The size that the kernel is told. */
+  readonly local: Triple;
+  /** The size that the device runs. On a CPU, items that don't cooperate are each a group. */
+  readonly physical: Triple;
+}
+
+export interface KernelShape {
+  readonly name: string;
+  readonly dimensions: number;
+  readonly argumentNames: readonly string[];
+  /** Whether an item that stops would leave the others of its group waiting at a barrier. */
+  readonly barriersBlock: boolean;
+  groupingFor(cooperates: boolean): Grouping;
+}
+
+function positionOf({ b }: Context, dimensions: number, { local }: Grouping, cooperates: boolean): Position {
+  const all = range(dimensions);
+  if (!cooperates) return { ids: all.map((d) => b.globalId(d)) };
+  const inGroup = { localIds: all.map((d) => b.localId(d)), groupIds: all.map((d) => b.groupId(d)) };
+  return { ids: all.map((d) => inGroup.groupIds[d].times(local[d]).plus(inGroup.localIds[d])), inGroup };
+}
+
+export function kernelFrame({ name, dimensions, argumentNames, barriersBlock, groupingFor }: KernelShape): Frame {
+  return {
+    name,
+    groupSize: (facts) => groupingFor(facts.has(COOPERATES)).physical,
+    build(cx, invoke): void {
+      const { b, checks, inputs } = cx;
+      const cooperates = cx.facts.has(COOPERATES);
+      const grouping = groupingFor(cooperates);
+      const position = positionOf(cx, dimensions, grouping, cooperates);
+      // Only items that don't cooperate are launched in excess, to fill the last group.
+      const isWanted = position.ids.reduce(
+        (all, id, d) =>
+          cooperates || b.groupSize[d] === 1
+            ? all
+            : all.and(id.lt(inputs.scalar(`box ${d}`, "int32", ({ grid }) => grid.box.size[d]))),
+        b.constant("bool", 1),
+      );
+      const record = b.buffer("int32", "write");
+      const locals: Memory[] = [];
+      checks.carriesOn = cooperates && barriersBlock;
+      const work = (): void => {
+        const args = argumentNames.map((_, at) => inputs.argument(at, argumentNames));
+        invoke([itemObject(cx, position, grouping.local, locals), ...args], "effect");
+      };
+      const report: Report = (site, value): void => reportFault(b, record, site, value);
+      const body = b.nest(() => b.if(isWanted, () => checks.around(report, work)), true);
+      clearLocalMemory(b, locals);
+      b.block(() => b.scope.statements.push(...body));
+    },
+  };
+}

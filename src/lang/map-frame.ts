@@ -1,0 +1,75 @@
+// The code around a function given to `cl.map`. It is translated as a kernel for one element, whose scalar parameters
+// are the operands and whose stores are the results, and that is then written into whatever kernel it fuses with.
+import type { RealDType } from "../core/dtype.js";
+import type { Memory, Triple, Variable } from "../ir/kernel.js";
+import type { Value } from "../ir/value.js";
+import { fromElement } from "./arrays.js";
+import { bigToInt } from "./bigints.js";
+import type { Read } from "./call.js";
+import type { Context } from "./context.js";
+import { toFloat } from "./numbers.js";
+import { refuse } from "./source.js";
+import { bool, nameOf, type Thing } from "./things.js";
+import type { Frame } from "./translate.js";
+import { itemsOf } from "./tuples.js";
+
+export class MapFrame implements Frame {
+  readonly name = "map";
+  /** Stands for the element of each operand that is an array, among the translation's sources. */
+  readonly elements: readonly Read[];
+  /** Set by the last pass. A store to `failures` is a failed check: the index is its site. */
+  results: Memory[] = [];
+  dtypes: RealDType[] = [];
+  failures: Memory | undefined;
+  isTuple = false;
+  readonly #operands: readonly (RealDType | undefined)[];
+
+  /** An operand that is a number has no dtype. */
+  constructor(operands: readonly (RealDType | undefined)[]) {
+    this.#operands = operands;
+    this.elements = operands.map(() => () => undefined);
+  }
+
+  groupSize(): Triple {
+    return [1, 1, 1];
+  }
+
+  build(cx: Context, invoke: Parameters<Frame["build"]>[1]): void {
+    const { b } = cx;
+    const failures = b.buffer("int64", "write");
+    this.failures = failures;
+    const report = (site: number, value: Value): void => b.store(failures, site, value.cast("int64"));
+    let variables: Variable[] = [];
+    cx.checks.around(report, () => {
+      const result = invoke(
+        this.#operands.map((_, at) => this.#operand(cx, at)),
+        "value",
+      );
+      this.isTuple = result.kind === "tuple";
+      const things = this.isTuple ? itemsOf(result, "The result of map") : [result];
+      variables = things.map((thing) => b.variable(resultOf(cx, thing)));
+    });
+    this.dtypes = variables.map(({ type }) => type);
+    this.results = variables.map((variable) => {
+      const memory = b.buffer(variable.type, "write");
+      b.store(memory, 0, b.get(variable));
+      return memory;
+    });
+  }
+
+  /** The function is one of numbers, so 64-bit integers are numbers too. */
+  #operand(cx: Context, at: number): Thing {
+    const dtype = this.#operands[at];
+    const names = this.#operands.map((_, position) => `operand ${position + 1}`);
+    if (!dtype) return cx.inputs.argument(at, names);
+    const element = cx.inputs.scalar(`element ${at}`, dtype, this.elements[at]);
+    const thing = dtype === "bool" ? bool(element) : fromElement(cx, element);
+    return thing.kind === "bigint" ? bigToInt(cx, thing) : thing;
+  }
+}
+
+function resultOf(cx: Context, thing: Thing): Value {
+  if (thing.kind === "bool") return thing.value;
+  if (thing.kind === "int" || thing.kind === "float") return toFloat(cx, thing);
+  return refuse(`The function must return a number, a boolean or a tuple of them, not ${nameOf(thing)}.`);
+}

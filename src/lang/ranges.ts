@@ -1,0 +1,88 @@
+// What is known of a kernel's integers, as formulas over the sizes and numbers of a launch. The translator decides by
+// the launch in hand and notes what it relied on. A later launch may use the same code if those claims hold for it too.
+import type { Call, Read } from "./call.js";
+import { EMPTY, hull, type Interval, isEmpty, isWithin } from "./interval.js";
+
+type Formula = (...operands: Interval[]) => Interval;
+
+/** An integer that comes from the host. */
+export interface RangeInput {
+  readonly name: string;
+  readonly read: Read<number>;
+  /** The values that are taken to be possible when this one is given. */
+  readonly around: (value: number) => Interval;
+  last: number;
+}
+
+export interface Range {
+  /** For the launch that was last looked at. */
+  now: Interval;
+  /** Greater than its operands'. 0 for a range that is the same in every launch. */
+  readonly order: number;
+  readonly operands: readonly Range[];
+  readonly formula?: Formula;
+  readonly input?: RangeInput;
+}
+
+let made = 0;
+
+export const fixedRange = (now: Interval): Range => ({ now, order: 0, operands: [] });
+
+export const inputRange = (input: RangeInput): Range => ({
+  now: input.around(input.last),
+  order: ++made,
+  operands: [],
+  input,
+});
+
+/** An empty set stands for code that is never reached, and so does all that is computed from it. */
+function compute(formula: Formula, operands: readonly Range[]): Interval {
+  const intervals = operands.map(({ now }) => now);
+  return formula !== hull && intervals.some(isEmpty) ? EMPTY : formula(...intervals);
+}
+
+export function derive(formula: Formula, ...operands: Range[]): Range {
+  const now = compute(formula, operands);
+  return operands.some(({ order }) => order > 0) ? { now, order: ++made, operands, formula } : fixedRange(now);
+}
+
+export const either = (a: Range, b: Range): Range => (a === b ? a : derive(hull, a, b));
+
+/** The ranges that depend on the launch and that `roots` need, operands first. */
+export function dependencies(roots: readonly Range[]): Range[] {
+  const found = new Set(roots);
+  for (const range of found) for (const operand of range.operands) found.add(operand);
+  return [...found].filter(({ order }) => order > 0).sort((a, b) => a.order - b.order);
+}
+
+/** Some ranges, which can be worked out again for another launch. */
+export class RangeSheet {
+  readonly #inputs: readonly Range[];
+  readonly #derived: readonly Range[];
+
+  constructor(roots: readonly Range[]) {
+    const all = dependencies(roots);
+    this.#inputs = all.filter(({ input }) => input);
+    this.#derived = all.filter(({ formula }) => formula);
+  }
+
+  /** Says whether anything changed. */
+  update(call: Call): boolean {
+    let changed = false;
+    for (const range of this.#inputs) {
+      const input = range.input as RangeInput;
+      const value = input.read(call);
+      if (value === input.last) continue;
+      input.last = value;
+      range.now = input.around(value);
+      changed = true;
+    }
+    if (changed) for (const range of this.#derived) range.now = compute(range.formula as Formula, range.operands);
+    return changed;
+  }
+}
+
+/** That the first range lies within the second. */
+export type Claim = readonly [Range, Range];
+
+export const holds = ([inner, outer]: Claim): boolean => isWithin(inner.now, outer.now);

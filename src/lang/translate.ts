@@ -1,0 +1,165 @@
+// Translates a function into the IR, in as many passes as it takes for the facts to settle.
+import type { AnyNode, Expression, Statement } from "acorn";
+import { TranslationError } from "../core/errors.js";
+import { Builder } from "../ir/builder.js";
+import type { Kernel, Parameter, Triple } from "../ir/kernel.js";
+import { tidy } from "../ir/tidy.js";
+import type { Call, Read } from "./call.js";
+import { Checks, type Site } from "./checks.js";
+import type { Activation, Context, Scope, Settings } from "./context.js";
+import { EXPRESSIONS } from "./expressions.js";
+import { Facts } from "./facts.js";
+import { Flow } from "./flow.js";
+import { closureOf } from "./functions.js";
+import { type ArrayInput, type InputPolicy, Inputs } from "./inputs.js";
+import { type Claim, holds, type Range, RangeSheet } from "./ranges.js";
+import { excerpt, type Place, Refusal, refuse } from "./source.js";
+import { STATEMENTS } from "./statements.js";
+import type { Thing, Use } from "./things.js";
+import { callOf } from "./tuples.js";
+
+/** Calls are inlined, so a short source can stand for far more code than any compiler would finish. */
+const MAX_EXPRESSIONS = 200_000;
+
+/** The code around the user's function, which differs between a kernel and a map. */
+export interface Frame {
+  readonly name: string;
+  groupSize(facts: Facts): Triple;
+  /** `invoke` translates a call of the user's function. */
+  build(cx: Context, invoke: (args: readonly Thing[], use: Use) => Thing): void;
+}
+
+function unknownSyntax({ type }: AnyNode): never {
+  const words = type.replace(/\B[A-Z]/g, " $&").toLowerCase();
+  return refuse(`A kernel has no ${words}. It works on numbers, tuples and typed arrays, with loops and functions.`);
+}
+
+class Pass implements Context {
+  readonly b: Builder;
+  readonly settings: Settings;
+  readonly facts: Facts;
+  readonly flow: Flow;
+  readonly checks = new Checks(this);
+  readonly inputs: Inputs;
+  readonly claims: Claim[] = [];
+  place: Place;
+  scope: Scope;
+  activation: Activation = { depth: 0, use: "effect", jumps: [] };
+  inLoopTest = false;
+  readonly #ids = new Map<string, number>();
+  #lastId = 0;
+  #expressions = 0;
+
+  constructor(b: Builder, settings: Settings, facts: Facts, call: Call, policy: InputPolicy) {
+    const { source } = settings;
+    this.b = b;
+    this.settings = settings;
+    this.facts = facts;
+    this.flow = new Flow(b, () => this.idOf());
+    this.inputs = new Inputs(this, call, policy);
+    this.place = { source, node: source.tree };
+    this.scope = { cells: new Map(), parent: undefined, source, path: "" };
+  }
+
+  evaluate(node: Expression, use: Use = "value"): Thing {
+    if (++this.#expressions > MAX_EXPRESSIONS) refuse("With its calls inlined, this function is too long. Use loops.");
+    const handler = EXPRESSIONS[node.type] as ((cx: Context, node: Expression, use: Use) => Thing) | undefined;
+    return this.#at(node, () => (handler ? handler(this, node, use) : unknownSyntax(node)));
+  }
+
+  execute(node: Statement, labels: readonly string[] = []): void {
+    const handler = STATEMENTS[node.type] as ((cx: Context, node: Statement, outer: typeof labels) => void) | undefined;
+    this.#at(node, () => (handler ? handler(this, node, labels) : unknownSyntax(node)));
+  }
+
+  keyOf({ type, start, end }: AnyNode): string {
+    return `${this.scope.path}/${type}${start}-${end}`;
+  }
+
+  idOf(description?: string): number {
+    if (description === undefined) return ++this.#lastId;
+    if (!this.#ids.has(description)) this.#ids.set(description, ++this.#lastId);
+    return this.#ids.get(description) as number;
+  }
+
+  proves(inner: Range, outer: Range): boolean {
+    const claim = [inner, outer] as const;
+    if (!holds(claim)) return false;
+    if (inner.order > 0 || outer.order > 0) this.claims.push(claim);
+    return true;
+  }
+
+  /** A refusal leaves the place as it is, pointing at the culprit. */
+  #at<T>(node: AnyNode, translate: () => T): T {
+    const outer = this.place;
+    this.place = { source: this.scope.source, node };
+    const result = translate();
+    this.place = outer;
+    return result;
+  }
+}
+
+/** A kernel, and the launches that it is right for. */
+export class Translation {
+  readonly kernel: Kernel;
+  /** For each of the kernel's parameters, what to pass. One that the frame made for itself is there as it made it. */
+  readonly sources: readonly (Read | ArrayInput | Parameter)[];
+  readonly arrays: readonly ArrayInput[];
+  readonly sites: readonly Site[];
+  readonly facts: Facts;
+  readonly #tags: readonly (readonly [Read, unknown])[];
+  readonly #constants: readonly (readonly [Read, unknown])[];
+  readonly #claims: readonly Claim[];
+  readonly #sheet: RangeSheet;
+  #claimsHold = true;
+
+  constructor({ b, inputs, checks, claims, facts }: Pass) {
+    const { kernel, kept } = tidy(b.finish());
+    this.kernel = kernel;
+    const byMemory = new Map<Parameter, ArrayInput>(inputs.arrays.map((array) => [array.memory, array]));
+    this.sources = kept.map((parameter) => inputs.scalars.get(parameter) ?? byMemory.get(parameter) ?? parameter);
+    this.arrays = inputs.arrays.filter(({ memory }) => kept.includes(memory));
+    this.sites = checks.sites;
+    this.facts = facts;
+    this.#tags = [...inputs.tags.values()];
+    this.#constants = [...inputs.constants.values()];
+    this.#claims = claims;
+    this.#sheet = new RangeSheet([...claims.flat(), ...inputs.arrays.flatMap(({ writes }) => writes)]);
+  }
+
+  /** Whether a launch has the same kinds of values. */
+  accepts(call: Call): boolean {
+    return this.#tags.every(([read, tag]) => read(call) === tag);
+  }
+
+  /** For a launch that it accepts: whether the numbers that were made constant are the same. */
+  sharesConstants(call: Call): boolean {
+    return this.#constants.every(([read, value]) => read(call) === value);
+  }
+
+  /** For a launch that it accepts: whether all that it relied on is so. */
+  isRightFor(call: Call): boolean {
+    if (!this.sharesConstants(call)) return false;
+    if (this.#sheet.update(call)) this.#claimsHold = this.#claims.every(holds);
+    return this.#claimsHold;
+  }
+}
+
+export function translate(settings: Settings, frame: Frame, call: Call, policy: InputPolicy): Translation {
+  const facts = new Facts();
+  for (;;) {
+    facts.revised = false;
+    const pass = new Pass(new Builder(frame.name, frame.groupSize(facts)), settings, facts, call, policy);
+    try {
+      const fn = closureOf(pass, "the function", settings.source.tree, pass.scope);
+      frame.build(pass, (args, use) => callOf(fn)(args, "", use));
+      if (!facts.revised) return new Translation(pass);
+    } catch (error) {
+      // What goes wrong under an assumption that has been withdrawn may be the assumption's fault.
+      if (facts.revised) continue;
+      if (error instanceof Refusal)
+        throw new TranslationError(`${settings.subject}: ${error.message}\n${excerpt(pass.place)}`);
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,33 @@
+// Pairs the names in a `uses` function with its values by position, so that renaming them does no harm.
+import type { AnyNode } from "acorn";
+import { TranslationError } from "../core/errors.js";
+import { excerpt, parseFunction } from "./source.js";
+import { lastOf, pathOf } from "./tooling.js";
+
+/** For each value that `uses` gives, its path. A minifier may have put a literal there, which needs none. */
+export type OuterNames = readonly (readonly string[] | undefined)[];
+
+export function parseUses(subject: string, text: string | undefined): OuterNames {
+  if (text === undefined) return [];
+  const source = parseFunction(subject, text);
+  const { body } = source.tree;
+  const last: AnyNode | undefined = body.type === "BlockStatement" ? body.body.at(-1) : body;
+  const list = lastOf((last?.type === "ReturnStatement" ? last.argument : last) ?? body);
+  if (list.type === "ArrayExpression" && list.elements.every((item) => item && item.type !== "SpreadElement")) {
+    return list.elements.map((item) => pathOf(lastOf(item as AnyNode)));
+  }
+  throw new TranslationError(
+    `${subject}: \`uses\` must list its names, as in uses: () => [helper, LIMIT].\n${excerpt({ source, node: list })}`,
+  );
+}
+
+/**
+ * The position of a path among the names, or -1. A helper from another module spells its own module's exports `K` or
+ * `exports.K` where `uses` has `other.K`, so `loosely` lets the last name alone decide.
+ */
+export function findOuter(names: OuterNames, path: readonly string[], loosely: boolean): number {
+  const exact = names.findIndex((name) => name?.join(".") === path.join("."));
+  if (exact >= 0 || !loosely || path.length > (path[0] === "exports" ? 2 : 1)) return exact;
+  const matches = (name: readonly string[] | undefined): boolean => name?.at(-1) === path.at(-1);
+  return names.filter(matches).length === 1 ? names.findIndex(matches) : -1;
+}
