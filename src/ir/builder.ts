@@ -86,7 +86,9 @@ export class Builder implements Emitter {
   scalar(type: ScalarType): Value {
     const parameter: ScalarParameter = { kind: "scalar", name: `p${this.parameters.length}`, type: storedType(type) };
     this.parameters.push(parameter);
-    return this.emit({ op: "parameter", parameter }, parameter.type, 1, []).cast(type);
+    const value = this.emit({ op: "parameter", parameter }, parameter.type, 1, []);
+    // Callers keep a parameter for the whole kernel, so its conversion must not stay in the branch being built.
+    return type === "bool" ? this.#define(this.#scopes[0], { op: "ne" }, type, 1, [value, value.like(0)]) : value;
   }
 
   scratch(space: "local" | "private", type: ScalarType, length: number): Memory {
@@ -178,6 +180,11 @@ export class Builder implements Emitter {
   load(memory: Memory, index: Operand, { lanes = 1, aligned = false, early = false }: LoadOptions = {}): Value {
     const at = this.#index(index);
     return this.emit({ op: "load", memory, aligned }, memory.type, at.lanes > 1 ? at.lanes : lanes, [at], early);
+  }
+
+  /** Loads a scalar from writable memory afresh, past any cache that may hold an old value. */
+  poll(memory: Memory, index: Value): Value {
+    return this.emit({ op: "load", memory, aligned: false, volatile: true }, memory.type, 1, [index]);
   }
 
   store(memory: Memory, index: Operand, value: Operand, aligned = false): void {
