@@ -49,7 +49,16 @@ export { Operation, type OperationParameters, operation } from "./kernel/operati
 export { Program, ProgramKernel, program, programFile } from "./kernel/program.js";
 export { LocalMemory, local, type ProgramArgument } from "./kernel/program-arguments.js";
 export type { ArgumentFor, KernelRange, RandomStream, RangeOptions, Vector, WorkItem } from "./kernel/types.js";
+export * as fft from "./routines/fft/fft.js";
+export { nonzero } from "./routines/index/nonzero.js";
+export { scatterAdd } from "./routines/index/scatter-add.js";
 export * as linalg from "./routines/linalg/api.js";
+export { bincount, histogram } from "./routines/order/counts.js";
+export { median, quantile } from "./routines/order/quantiles.js";
+export { searchsorted, unique } from "./routines/order/search.js";
+export { argsort, sort, topK } from "./routines/order/sort.js";
 export { convolve } from "./routines/products/convolve.js";
 export { einsum } from "./routines/products/einsum.js";
 export { dot, matmul, outer } from "./routines/products/matmul.js";
+export * as random from "./routines/random/generator.js";
+export { cumargmax, cumargmin, cummax, cummin, cumprod, cumsum, diff } from "./routines/scan/cumulative.js";

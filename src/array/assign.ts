@@ -6,18 +6,19 @@ import { isDeviceFailure } from "../device/fallback.js";
 import type { Storage } from "../device/storage.js";
 import { Node, type Numbers } from "../graph/node.js";
 import type { Region } from "../graph/region.js";
-import { scatterRule } from "../graph/scatter.js";
+import { distinctScatterRule, scatterRule } from "../graph/scatter.js";
 import { realize, realizeWithoutFallback } from "../schedule/realize.js";
 import type { Operand } from "./elementwise.js";
 import { get } from "./indexing.js";
 import { filled, positions } from "./make.js";
+import { isMask } from "./masks.js";
 import { addMethods, describeValue, type Method, NDArray, nodeOf } from "./ndarray.js";
 import { fromNested, type Nested } from "./nested.js";
 import { astype, where } from "./operators.js";
 import { record, recordReshape, storageOf } from "./record.js";
 import { broadcastsTo, broadcastTo, reshape } from "./reshape.js";
 import { isScalar, numbersOf, type Scalar } from "./scalar.js";
-import { type IndexItem, regionOf, select } from "./selection.js";
+import { type IndexItem, isIndexArray, regionOf, select } from "./selection.js";
 import { upload } from "./upload.js";
 
 /** A region of up to this share of the array is written in place. */
@@ -33,22 +34,22 @@ const patched = new WeakMap<Storage, number>();
 type Value = NDArray | Scalar;
 
 /** The value in the array's dtype, with no more axes than the selection. */
-function conform(value: Value, shape: Shape, dtype: DType): Value {
+export function conform(operation: string, value: Value, shape: Shape, dtype: DType): Value {
   if (!(value instanceof NDArray)) return value;
   const own = value.node.shape;
   if (value.dtype === dtype && sameShape(own, shape)) return value;
   const extra = Math.max(0, own.length - shape.length);
   if (sizeOf(own.slice(0, extra)) !== 1 || !broadcastsTo(own.slice(extra), shape)) {
     throw new ShapeError(
-      `set: a value of shape ${showShape(own)} doesn't broadcast to the selection's ${showShape(shape)}.`,
+      `${operation}: a value of shape ${showShape(own)} doesn't broadcast to the selection's ${showShape(shape)}.`,
     );
   }
   const trimmed = extra > 0 ? reshape(value, own.slice(extra)) : value;
   return trimmed.dtype === dtype ? trimmed : astype(trimmed, dtype);
 }
 
-function spread(value: Value, shape: Shape, { dtype, placement }: Node): NDArray {
-  if (!(value instanceof NDArray)) return filled("set", shape, value, dtype, placement);
+export function spread(operation: string, value: Value, shape: Shape, { dtype, placement }: Node): NDArray {
+  if (!(value instanceof NDArray)) return filled(operation, shape, value, dtype, placement);
   return sameShape(value.node.shape, shape) ? value : broadcastTo(value, shape);
 }
 
@@ -109,7 +110,7 @@ function become(a: NDArray, result: NDArray): void {
 }
 
 /** Whether the index is one bool array over the leading axes. */
-function isMask(items: readonly IndexItem[], shape: Shape): items is [NDArray] {
+function isLeadingMask(items: readonly IndexItem[], shape: Shape): items is [NDArray] {
   const [mask] = items;
   return (
     items.length === 1 &&
@@ -132,25 +133,26 @@ export function set(a: NDArray, items: readonly IndexItem[], given: Operand | Ne
     throw new TypeError(`set: the index is a list, as in set([0, "1:"], 5); got ${describeValue(items)}.`);
   const value = given instanceof NDArray || isScalar(given) ? given : upload(fromNested(given, dtype), placement);
 
-  if (isMask(items, shape) && (!(value instanceof NDArray) || value.ndim <= shape.length - items[0].ndim)) {
+  if (isLeadingMask(items, shape) && (!(value instanceof NDArray) || value.ndim <= shape.length - items[0].ndim)) {
     const [mask] = items;
     const rest = shape.slice(mask.ndim);
-    const chosen = spread(conform(value, rest, dtype), rest, node);
+    const chosen = spread("set", conform("set", value, rest, dtype), rest, node);
     become(
       a,
       recordReshape(where(reshape(mask, [...mask.shape, ...rest.map(() => 1)]), chosen, a).node, shape, placement),
     );
     return;
   }
-  const selection = select(shape, items);
-  if (selection.picks.length > 0) {
+  if (items.some(isIndexArray)) {
     const targets = get(positions(shape, placement), ...items).node;
-    const values = spread(conform(value, targets.shape, dtype), targets.shape, node);
-    if (targets.size > 0) become(a, record(scatterRule, [node, targets, values.node], shape, dtype));
+    const values = spread("set", conform("set", value, targets.shape, dtype), targets.shape, node);
+    const rule = items.some(isMask) && items.filter(isIndexArray).length === 1 ? distinctScatterRule : scatterRule;
+    if (targets.size > 0) become(a, record(rule, [node, targets, values.node], shape, dtype));
     return;
   }
-  const fitted = conform(value, selection.shape, dtype);
-  if (selection.whole) become(a, recordReshape(spread(fitted, selection.shape, node).node, shape, placement));
+  const selection = select(shape, items);
+  const fitted = conform("set", value, selection.shape, dtype);
+  if (selection.whole) become(a, recordReshape(spread("set", fitted, selection.shape, node).node, shape, placement));
   else if (!selection.shape.includes(0)) setRegion(a, regionOf(node, selection), fitted);
 }
 

@@ -6,9 +6,10 @@ import { broadcastShapes, checkAxis, checkShape, type Shape, showShape } from ".
 import type { Placement } from "../device/registry.js";
 import { type Rule, ruleFor } from "../graph/rule.js";
 import { broadcastCoords } from "../graph/symbolic.js";
+import { isMask, resolveMasks } from "./masks.js";
 import { addMethods, type Method, NDArray, nodeOf } from "./ndarray.js";
 import { fromNested } from "./nested.js";
-import { record } from "./record.js";
+import { record, recordReshape } from "./record.js";
 import { flatten } from "./reshape.js";
 import { boxOf, checkPosition, type IndexArray, type IndexItem, outOfRange, type Pick, select } from "./selection.js";
 import { upload } from "./upload.js";
@@ -19,7 +20,7 @@ export interface AxisOptions {
 }
 
 /** An index array on the device. One from the host is checked at once, and its negative positions are resolved. */
-function onDevice(indices: IndexArray, length: number, placement: Placement): NDArray {
+export function indicesOnDevice(indices: IndexArray, length: number, placement: Placement): NDArray {
   const notIntegers = (dtype: DType): Error =>
     new DTypeError(`An index array must hold integers, not ${dtype}. Convert it with astype("int32").`);
   if (indices instanceof NDArray) {
@@ -60,7 +61,7 @@ function pickRule(
 
 function pick<D extends DType>(a: NDArray<D>, picks: readonly Pick[], first: number): NDArray<D> {
   const { node } = a;
-  const inputs = picks.map(({ indices, axis }) => onDevice(indices, node.shape[axis], node.placement).node);
+  const inputs = picks.map(({ indices, axis }) => indicesOnDevice(indices, node.shape[axis], node.placement).node);
   const axes = picks.map(({ axis }) => axis);
   const common = inputs.reduce<Shape>((shape, input) => broadcastShapes("get", shape, input.shape), []);
   const shape = checkShape("get", node.shape.filter((_, axis) => !axes.includes(axis)).toSpliced(first, 0, ...common));
@@ -77,12 +78,18 @@ function pick<D extends DType>(a: NDArray<D>, picks: readonly Pick[], first: num
 }
 
 /**
- * The elements that an index selects, as in NumPy's `a[...]`. The result is a copy, made only when it is needed.
+ * The elements that an index selects, as in NumPy's `a[...]`. The result is a copy, made only when it is needed. A mask
+ * makes the call block, since the shape then depends on the data.
  *
- * @example a.get("1:-1", 0); a.get("...", null); a.get([4, 0, 2])
+ * @example a.get("1:-1", 0); a.get("...", null); a.get([4, 0, 2]); a.get(a.gt(0))
  */
 export function get<D extends DType>(a: NDArray<D>, ...items: IndexItem[]): NDArray<D> {
-  const selection = select(nodeOf("get", a).shape, items);
+  const node = nodeOf("get", a);
+  if (items.some(isMask)) {
+    const resolved = resolveMasks(node, items);
+    return get(recordReshape<D>(node, resolved.shape), ...resolved.items);
+  }
+  const selection = select(node.shape, items);
   const box = boxOf(a, selection);
   return selection.picks.length > 0 ? pick(box, selection.picks, selection.picksAt) : box;
 }
@@ -121,7 +128,7 @@ export function takeAlongAxis<D extends DType>(
   checkOptions("takeAlongAxis", options, ["axis"]);
   const node = nodeOf("takeAlongAxis", a);
   const axis = checkAxis("takeAlongAxis", options.axis ?? -1, node.shape.length);
-  const picks = onDevice(indices, node.shape[axis], node.placement).node;
+  const picks = indicesOnDevice(indices, node.shape[axis], node.placement).node;
   if (picks.shape.length !== node.shape.length) {
     throw new ShapeError(
       `takeAlongAxis: the indices, of shape ${showShape(picks.shape)}, need as many axes as ${showShape(node.shape)}.`,

@@ -41,6 +41,8 @@ export interface KernelWriter {
   readonly indexType: ScalarType;
   /** A size or stride as a parameter of the index type, so that other shapes share the compiled kernel. */
   size(value: number): Value;
+  /** The same, but never merged with an equal one, so that sizes which happen to be equal make no new variant. */
+  sizes(...values: number[]): Value[];
   /** A parameter of the index type whose value each `launch` gives, in the order of these calls. */
   varying(): Value;
   /** A slot's buffer. If the kernel writes it, say so the first time. */

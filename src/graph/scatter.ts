@@ -35,3 +35,17 @@ export const scatterRule: Rule = uniqueRule({
     });
   },
 });
+
+/** The same, for positions that are known not to repeat. */
+export const distinctScatterRule: Rule = uniqueRule({
+  kind: "routine",
+  name: "scatter",
+  readCounts: [1, 1, 1],
+  plan(plan): void {
+    const [{ shape }, targets] = plan.inputs;
+    plan.forEach("copy", shape, (k, at) => k.store(plan.result(), at, k.read(0, at)));
+    plan.forEach("scatter", targets.shape, (k, at) => {
+      k.store(plan.result(), unflatten(k.index(k.read(1, at)[0], sizeOf(shape)), shape), k.read(2, at));
+    });
+  },
+});

@@ -16,6 +16,7 @@ export function detailOf(instruction: Instruction): string {
     case "get":
       return `$${instruction.variable.id}`;
     case "load":
+      if (instruction.volatile) return `${instruction.memory.name} volatile`;
       return instruction.aligned ? `${instruction.memory.name} aligned` : instruction.memory.name;
     case "atomic":
       return `${instruction.update} ${instruction.memory.name}`;

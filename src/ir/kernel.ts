@@ -91,9 +91,9 @@ export type Instruction =
   | { readonly op: "get"; readonly variable: Variable }
   /**
    * Takes an int32 or int64 element index. A scalar index reads consecutive lanes, and `aligned` promises that it is a
-   * multiple of their number. A vector index gathers.
+   * multiple of their number. A vector index gathers. A `volatile` one, of a scalar, sees what other groups store.
    */
-  | { readonly op: "load"; readonly memory: Memory; readonly aligned: boolean }
+  | { readonly op: "load"; readonly memory: Memory; readonly aligned: boolean; readonly volatile?: boolean }
   /**
    * Takes index, value and, to compare, the expected value, and gives the old value. Scalar, on 32 or 64 bits. Floats
    * can only be exchanged, and are compared by their bits.

@@ -1,6 +1,7 @@
 // The CPU schedule, for PoCL and WebAssembly alike: a few tasks, each one long loop over vectors.
 import { partCount, partOf } from "../core/dtype.js";
 import { sizeOf } from "../core/shape.js";
+import type { KernelWriter } from "../graph/routine.js";
 import { type Coords, Index, type IndexVariable, keyOf, newVariable } from "../graph/symbolic.js";
 import type { Memory } from "../ir/kernel.js";
 import type { Value } from "../ir/value.js";
@@ -24,7 +25,12 @@ const MAX_ROW_CACHES = 2;
 const STREAMS = { count: 4, fromVectors: 2048 };
 
 /** Deals `count` things out to tasks, and gives this task's range. */
-function deal(writer: Writer, count: number, work: number, alignment: number): { groups: number; span: Value[] } {
+export function deal(
+  writer: KernelWriter,
+  count: number,
+  work: number,
+  alignment: number,
+): { groups: number; span: Value[] } {
   const tasks = Math.max(1, Math.min(MAX_TASKS, Math.floor(work / TASK_WORK)));
   const share = Math.ceil(count / tasks / alignment) * alignment;
   const [perTask, total] = writer.sizes(share, count);

@@ -103,6 +103,7 @@ function routineKernel(writer: Writer, group: Group, routine: Item): RoutineKern
     offsets: routine.offsets,
     scalars: writer.numbersOf(routine),
     size: (value) => writer.size(value),
+    sizes: (...values) => writer.sizes(...values),
     varying: () => writer.varying(),
     memory: (slot, access) => writer.memory(slot, access),
     index: (value, length, lanes) => writer.index(value, length, lanes),

@@ -1,4 +1,5 @@
 // The GPU schedule: many items with one vector each, neighbours on neighbouring memory.
+import { powerOfTwoAbove } from "../core/rounding.js";
 import { range, sizeOf } from "../core/shape.js";
 import type { Traits } from "../device/backend.js";
 import { Index, newVariable } from "../graph/symbolic.js";
@@ -21,14 +22,13 @@ const TILE_SIDE = 32;
 const USUAL_SHARE = 16;
 const REGISTER_SHARE = 32;
 
-const powerOfTwoAbove = (value: number): number => 2 ** Math.ceil(Math.log2(Math.max(1, value)));
 /** Rounds up to one of four sizes for each power of two, which bounds both the variants and the waste. */
 function fewSizesAbove(value: number): number {
   const step = Math.max(1, powerOfTwoAbove(value) / 8);
   return Math.ceil(value / step) * step;
 }
 
-const groupSizeFor = ({ maxGroupSize }: Traits): number =>
+export const groupSizeFor = ({ maxGroupSize }: Traits): number =>
   Math.min(GROUP_SIZE, 2 ** Math.floor(Math.log2(maxGroupSize)));
 
 export function gpuForEach(

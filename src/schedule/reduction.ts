@@ -1,4 +1,5 @@
 // Decides how a long reduction is spread over a device: which way its lanes run, and whether it takes two stages.
+import { roundUp } from "../core/rounding.js";
 import { range } from "../core/shape.js";
 import type { Traits } from "../device/backend.js";
 import type { Read, ReduceRule } from "../graph/rule.js";
@@ -40,8 +41,6 @@ const CPU = {
 const SHORT_LOOP = 64;
 const WIDE_ROW = 1024;
 const CACHED_ELEMENTS = 2 ** 16;
-
-const roundUp = (value: number, step: number): number => Math.ceil(value / step) * step;
 
 export const isSplit = ({ chunk, interleave }: Spread, { length }: ReduceRule): boolean =>
   interleave !== undefined || (chunk !== undefined && chunk < length);

@@ -8,7 +8,7 @@ import type { Reducer, State } from "../ir/ops/reducers.js";
 import type { Value } from "../ir/value.js";
 import { combineAll } from "./accumulator.js";
 
-const WARP = 32;
+export const WARP = 32;
 /** Without warps, this many members first combine a share of the team each. */
 const LEADERS = 16;
 
@@ -23,7 +23,7 @@ const BUTTERFLY: NativeFunction = {
 };
 
 /** The value of the item whose place in the warp differs in the bit `distance`. NVIDIA only. */
-function fromPartner(b: Builder, value: Value, distance: number): Value {
+export function fromPartner(b: Builder, value: Value, distance: number): Value {
   const exchange = (word: Value): Value => b.native(BUTTERFLY, "uint32", 1, [word, b.int(distance)]);
   if (bytesOf(value.type) < 4) return exchange(value.cast("uint32")).cast(value.type);
   const words = value.bitcast("uint32");

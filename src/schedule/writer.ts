@@ -65,7 +65,6 @@ export class Writer implements KernelWriter, Numerals {
     return this.#parameter(this.indexType, value, `size ${value}`);
   }
 
-  /** Parameters that are never merged with others, so that sizes which happen to be equal make no new variant. */
   sizes(...values: number[]): Value[] {
     return values.map((value) => this.#scalar(this.indexType, { from: "constant", value }));
   }

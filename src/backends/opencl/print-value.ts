@@ -105,6 +105,8 @@ export class ValuePrinter {
       case "get":
         return `r${instruction.variable.id}`;
       case "load":
+        if (instruction.volatile)
+          return `((volatile __${instruction.memory.space} ${vector} *)${instruction.memory.name})[${x}]`;
         return printLoad(instruction.memory, x, args[0].lanes > 1, lanes, instruction.aligned);
       case "atomic":
         return printAtomic(instruction.update, instruction.memory, x, y, z);

@@ -1,12 +1,14 @@
 // The stacks of matrices that factorisations work in. They are stored by columns, with zeros around them so that
 // vectors may run past an edge.
+
 import { type DType, partCount, partOf } from "../../core/dtype.js";
+import { roundUp } from "../../core/rounding.js";
 import { range } from "../../core/shape.js";
 import type { ArrayType, RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
 import type { Coords, Index } from "../../graph/symbolic.js";
 import type { Element } from "../../ir/ops/complex.js";
 import { Value } from "../../ir/value.js";
-import { ALIGNMENT, type Run, roundUp } from "../products/tile.js";
+import { ALIGNMENT, type Run } from "../products/tile.js";
 import { conjugate } from "./numbers.js";
 
 /** The columns that a factorisation takes at a time. */

@@ -1,5 +1,7 @@
 // The product on a CPU: a task packs blocks of both factors into its cache, and sweeps a tile of registers over them.
+
 import { bytesOf, type DType, partCount } from "../../core/dtype.js";
+import { roundUp } from "../../core/rounding.js";
 import { range } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { Builder } from "../../ir/builder.js";
@@ -15,7 +17,6 @@ import {
   inRuns,
   multiplyAdd,
   type Run,
-  roundUp,
   type Tile,
   type Tiling,
   tileCount,

@@ -1,5 +1,7 @@
 // Launches matrix products for any routine: it says where the elements are, and this picks and shares the kernels.
+
 import { type DType, partCount, partOf } from "../../core/dtype.js";
+import { roundUp } from "../../core/rounding.js";
 import { range } from "../../core/shape.js";
 import type { Launcher, RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
 import type { Coords } from "../../graph/symbolic.js";
@@ -8,16 +10,7 @@ import type { Value } from "../../ir/value.js";
 import { cpuTiling } from "./cpu-tiles.js";
 import { gpuTiling } from "./gpu-tiles.js";
 import { Register } from "./places.js";
-import {
-  accumulatorOf,
-  type Extent,
-  type Factor,
-  type Layout,
-  type Run,
-  roundUp,
-  type Tiling,
-  tileCount,
-} from "./tile.js";
+import { accumulatorOf, type Extent, type Factor, type Layout, type Run, type Tiling, tileCount } from "./tile.js";
 
 /** Parts of a split depth start on whole slices. */
 const DEPTH_UNIT = 32;

@@ -64,8 +64,6 @@ export interface Tiling {
   build(b: Builder, tile: Tile): void;
 }
 
-export const roundUp = (value: number, step: number): number => Math.ceil(value / step) * step;
-
 export const tileCount = ({ batches, rows, columns }: Extent, height: number, width: number): number =>
   batches * Math.ceil(rows / height) * Math.ceil(columns / width);
 

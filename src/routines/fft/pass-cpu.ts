@@ -1,0 +1,62 @@
+// An FFT pass on a CPU. Each lane takes a column, so butterflies need no shuffles, and the points stay in the cache.
+import { bytesOf, type ComplexDType, partOf } from "../../core/dtype.js";
+import type { RoutinePlan } from "../../graph/routine.js";
+import type { Memory } from "../../ir/kernel.js";
+import type { Element } from "../../ir/ops/complex.js";
+import type { Value } from "../../ir/value.js";
+import { isSpecialised } from "../../schedule/writer.js";
+import { forEachUnit } from "../units.js";
+import { butterfliesOf, Columns, type PassSchedule } from "./pass.js";
+
+/** A line up to this long is done in one pass, if there are lines enough to fill the lanes. */
+const LONGEST_LINE = 4096;
+/** The points of any other column are far apart, each on a page of its own. */
+const LONGEST_COLUMN = 256;
+const STAGE_RADIX = 4;
+/** A small array takes a pass for each stage, so that all lengths share a few kernels. */
+const SMALL_RADIX = 8;
+
+export function cpuPasses(
+  plan: RoutinePlan,
+  dtype: ComplexDType,
+  size: number,
+  length: number,
+  inner: number,
+): PassSchedule {
+  const type = partOf(dtype);
+  const large = isSpecialised(size);
+  const lanes = large ? Math.min(8, plan.traits.vectorBytes / bytesOf(type)) : 1;
+  const whole = inner === 1 && length <= LONGEST_LINE && size / length >= lanes;
+  return {
+    passRadix: whole && large ? length : large ? LONGEST_COLUMN : SMALL_RADIX,
+    stageRadix: large ? STAGE_RADIX : SMALL_RADIX,
+    launch(pass): void {
+      const { radix, stages } = pass;
+      const units = { name: "fft", count: Math.ceil(size / radix / lanes), work: 8 * size * Math.log2(radix) };
+      forEachUnit(plan, units, (k, unit) => {
+        const { b } = k;
+        const columns = new Columns(k, pass, lanes);
+        const first = unit.times(lanes);
+        const sides = [0, 1].map(() => b.scratch("private", type, 2 * radix * lanes));
+        const partAt = (point: Value, part: number): Value => point.times(2 * lanes).plus(part * lanes);
+        const loadFrom =
+          (memory: Memory) =>
+          (point: Value): Element =>
+            [0, 1].map((part) => b.load(memory, partAt(point, part), { lanes, aligned: true }));
+        const storeTo = (memory: Memory, point: Value, element: Element): void => {
+          for (const [part, value] of element.entries()) b.store(memory, partAt(point, part), value.splat(lanes), true);
+        };
+
+        b.for(0, radix, 1, (point) => storeTo(sides[0], point, columns.load(first, point)));
+        for (const [number, stage] of stages.entries()) {
+          const run = butterfliesOf(k, pass, stage);
+          b.for(0, radix / stage.radix, 1, (butterfly) => {
+            for (const { point, element } of run(butterfly, loadFrom(sides[number % 2])))
+              storeTo(sides[(number + 1) % 2], point, element);
+          });
+        }
+        b.for(0, radix, 1, (point) => columns.store(first, point, loadFrom(sides[stages.length % 2])(point)));
+      });
+    },
+  };
+}

@@ -1,0 +1,122 @@
+// One pass of Stockham's FFT over global memory, which needs no reordering. A pass does many independent transforms of
+// `radix` points each, called columns here. Within a column, stages apply the same method to fast memory.
+import { range } from "../../core/shape.js";
+import type { Lanes, RoutineKernel } from "../../graph/routine.js";
+import type { Index } from "../../graph/symbolic.js";
+import type { Element } from "../../ir/ops/complex.js";
+import type { Value } from "../../ir/value.js";
+import { rotate, transformPoints } from "./butterflies.js";
+import type { Lookup, Table, Twiddles } from "./twiddles.js";
+
+export interface Step {
+  readonly radix: number;
+  /** The product of the radices before it. */
+  readonly done: number;
+}
+
+export interface Stage extends Step {
+  /** The first has none. */
+  readonly table: Table | undefined;
+}
+
+/** The array is `[outer, length, inner]`, and positions are row-major. */
+export interface Pass extends Step {
+  readonly size: number;
+  readonly length: number;
+  readonly inner: number;
+  readonly stages: readonly Stage[];
+  readonly twiddles: Twiddles;
+  /** None for the first pass. A long table is kept as two short ones, for the low and the high bits of a column. */
+  readonly tables: readonly Table[];
+  load(k: RoutineKernel, position: Index): Element;
+  store(k: RoutineKernel, position: Index, element: Element): void;
+}
+
+/** How many neighbouring columns have neighbouring points where they are read, and where they are written. */
+export const runsOf = ({ length, radix, done, inner }: Pass): { read: number; written: number } => ({
+  read: (length / radix) * inner,
+  written: done * inner,
+});
+
+/** The points of a pass's columns in global memory, `lanes` columns at a time. Any past the last one repeat it. */
+export class Columns {
+  readonly #k: RoutineKernel;
+  readonly #pass: Pass;
+  readonly #lanes: Lanes;
+  readonly #sizes: Readonly<Record<"last" | "read" | "written" | "inner" | "done" | "lowBits", Value>>;
+  readonly #tables: readonly Lookup[];
+
+  constructor(k: RoutineKernel, pass: Pass, lanes = 1) {
+    const runs = runsOf(pass);
+    const [last, read, written] = k.sizes(pass.size / pass.radix - 1, runs.read, runs.written);
+    const [inner, done, lowBits] = k.sizes(pass.inner, pass.done, Math.log2(pass.tables[1]?.step ?? 1));
+    this.#k = k;
+    this.#pass = pass;
+    this.#lanes = { count: lanes, multipleOf: lanes };
+    this.#sizes = { last, read, written, inner, done, lowBits };
+    this.#tables = pass.tables.map((table) => pass.twiddles.open(k, table));
+  }
+
+  /** A point of the columns from `first` on, already turned by the pass's twiddle. */
+  load(first: Value, point: Value): Element {
+    const element = this.#pass.load(this.#k, this.#position("read", first, point));
+    const { inner, done, lowBits } = this.#sizes;
+    const { count } = this.#lanes;
+    const inOrder = this.#pass.inner === 1 && this.#pass.done % count === 0;
+    const phase = this.#columns(first, inOrder || this.#pass.inner % count === 0)
+      .div(inner)
+      .rem(done);
+    const high = phase.shr(lowBits);
+    const columns = this.#tables.length > 1 ? [phase.minus(high.shl(lowBits)), high] : [phase];
+    return this.#tables.reduce(
+      (z, entry, level) => rotate(z, entry(point, columns[level], inOrder && level === 0 ? this.#lanes : undefined)),
+      element,
+    );
+  }
+
+  store(first: Value, point: Value, element: Element): void {
+    this.#pass.store(this.#k, this.#position("written", first, point), element);
+  }
+
+  /** The first column if that stands for all, and else a vector of them. */
+  #columns(first: Value, together: boolean): Value {
+    return (together ? first : first.plus(this.#k.b.ramp(first.type, this.#lanes.count))).min(this.#sizes.last);
+  }
+
+  #position(side: "read" | "written", first: Value, point: Value): Index {
+    const together = runsOf(this.#pass)[side] % this.#lanes.count === 0;
+    const [column, run] = [this.#columns(first, together), this.#sizes[side]];
+    const start = column.plus(
+      column
+        .div(run)
+        .times(run)
+        .times(this.#pass.radix - 1),
+    );
+    const position = start.plus(point.cast(run.type).times(run));
+    return this.#k.index(position, this.#pass.size, together ? this.#lanes : undefined);
+  }
+}
+
+/** Gives the function that does one of a stage's butterflies, and gives each result with the point where it belongs. */
+export function butterfliesOf(
+  k: RoutineKernel,
+  pass: Pass,
+  { radix, done, table }: Stage,
+): (butterfly: Value, load: (point: Value) => Element) => { point: Value; element: Element }[] {
+  const twiddle = table && pass.twiddles.open(k, table);
+  return (butterfly, load) => {
+    const phase = twiddle ? butterfly.cast("uint32").rem(done).cast("int32") : butterfly.like(0);
+    const points = range(radix).map((r) => load(butterfly.plus((r * pass.radix) / radix)));
+    const turned = points.map((z, r) => (twiddle && r > 0 ? rotate(z, twiddle(k.b.int(r), phase)) : z));
+    const first = butterfly.minus(phase).times(radix).plus(phase);
+    return transformPoints(turned).map((element, r) => ({ point: first.plus(r * done), element }));
+  };
+}
+
+/** How one class of device does passes. */
+export interface PassSchedule {
+  /** The largest radix of a pass, and of a stage. */
+  readonly passRadix: number;
+  readonly stageRadix: number;
+  launch(pass: Pass): void;
+}

@@ -1,0 +1,49 @@
+// `scatterAdd`: NumPy's `add.at`, into a new array.
+import { conform, spread } from "../../array/assign.js";
+import type { Operand } from "../../array/elementwise.js";
+import { indicesOnDevice } from "../../array/indexing.js";
+import { addMethods, type Method, NDArray, nodeOf } from "../../array/ndarray.js";
+import { fromNested, type Nested } from "../../array/nested.js";
+import { astype } from "../../array/operators.js";
+import { flatten, reshape } from "../../array/reshape.js";
+import { isScalar, type Scalar } from "../../array/scalar.js";
+import { type IndexArray, outOfRange } from "../../array/selection.js";
+import { upload } from "../../array/upload.js";
+import { bytesOf, type DType } from "../../core/dtype.js";
+import { ShapeError } from "../../core/errors.js";
+import { accumulate, type Indexing } from "./accumulate.js";
+
+const INDEXING: Indexing = { name: "scatterAdd", negativesCountBack: true, explain: outOfRange };
+
+/**
+ * A copy of `a` with `values[i]` added to `a[indices[i]]` for each `i`, so that repeated indices add up. The values are
+ * converted to `a`'s dtype, and broadcast. On a GPU, floats are added in no fixed order.
+ *
+ * @example cl.zeros([clusters, 3]).scatterAdd(labels, points)
+ */
+export function scatterAdd<D extends DType>(
+  a: NDArray<D>,
+  indices: IndexArray,
+  values: Operand | Nested<Scalar> | ArrayBufferView,
+): NDArray<D> {
+  const node = nodeOf("scatterAdd", a);
+  const { shape, dtype, placement } = node;
+  if (shape.length === 0) throw new ShapeError("scatterAdd: a 0-d array has no axis to index.");
+  const rows = indicesOnDevice(indices, shape[0], placement);
+  const wanted = [...rows.shape, ...shape.slice(1)];
+  const given = values instanceof NDArray || isScalar(values) ? values : upload(fromNested(values, dtype), placement);
+  const added = spread("scatterAdd", conform("scatterAdd", given, wanted, dtype), wanted, node);
+  if (added.size === 0) return reshape(a, shape);
+  // Atomics have 32 bits at least. Sums wrap, so the low bits come out the same.
+  const asRows = (x: NDArray, count: number): NDArray =>
+    reshape(bytesOf(dtype) < 4 ? astype(x, "int32") : x, [count, -1]);
+  const total = accumulate(INDEXING, asRows(a, shape[0]), flatten(rows), asRows(added, rows.size));
+  return astype(reshape(total, shape), a.dtype);
+}
+
+declare module "../../array/ndarray.js" {
+  interface NDArray<D> {
+    scatterAdd: Method<typeof scatterAdd<D>>;
+  }
+}
+addMethods({ scatterAdd });

@@ -1,0 +1,51 @@
+// Elements as signed integers that sort as NumPy sorts them: -0 equal to 0, and every NaN last.
+import {
+  bytesOf,
+  type DType,
+  integerRange,
+  isComplex,
+  isFloat,
+  isUnsigned,
+  partOf,
+  signedOfBytes,
+} from "../../core/dtype.js";
+import type { Element } from "../../ir/ops/complex.js";
+import type { Value } from "../../ir/value.js";
+
+/** Keys, the most significant first. Each is an int32 or an int64. */
+export type Keys = readonly Value[];
+
+const INFINITY_BITS = { float32: 0x7f800000n, float64: 0x7ff0000000000000n };
+
+function keyOf(x: Value): Value {
+  const { type } = x;
+  const signed = signedOfBytes(bytesOf(type));
+  const [least, greatest] = integerRange(signed);
+  if (!isFloat(type)) {
+    const key = isUnsigned(type) ? x.cast(signed).xor(least) : x.cast(signed);
+    return bytesOf(type) < 4 ? key.cast("int32") : key;
+  }
+  const bits = x.bitcast(signed);
+  const [magnitude, sign] = [bits.and(greatest), bits.shr(8 * bytesOf(type) - 1)];
+  return magnitude.gt(INFINITY_BITS[type]).select(greatest, magnitude.xor(sign).sub(sign));
+}
+
+/** Complex numbers go first by which of their parts are NaN. */
+export function keysOf(element: Element, descending = false): Keys {
+  const keys = element.map(keyOf);
+  if (element.length > 1) {
+    const [re, im] = element.map((part) => part.isNaN().cast("int32"));
+    keys.unshift(re.shl(1).or(im));
+  }
+  return descending ? keys.map((key) => key.not()) : keys;
+}
+
+/** For each key of a dtype, how many of its low bytes matter. */
+export function keyBytesOf(dtype: DType): number[] {
+  const bytes = bytesOf(partOf(dtype));
+  return isComplex(dtype) ? [1, bytes, bytes] : [bytes];
+}
+
+/** Whether `x` sorts ahead of `y`, where `onTie` decides between equals. */
+export const sortsAhead = (x: Keys, y: Keys, onTie: Value): Value =>
+  x.reduceRight((after, key, position) => key.lt(y[position]).or(key.eq(y[position]).and(after)), onTie);

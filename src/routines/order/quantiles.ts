@@ -1,0 +1,82 @@
+// Medians and quantiles, read from sorted lines.
+import { stack } from "../../array/compose.js";
+import { filled } from "../../array/make.js";
+import { addMethods, describeValue, type Method, type NDArray, nodeOf } from "../../array/ndarray.js";
+import { add, astype, div, mul, ne, sub, where } from "../../array/operators.js";
+import type { ReduceOptions } from "../../array/reduce.js";
+import { reshape, transpose } from "../../array/reshape.js";
+import { sliceOf } from "../../array/selection.js";
+import { type DType, isComplex, isInexact } from "../../core/dtype.js";
+import type { QuotientOf } from "../../core/dtype-types.js";
+import { DTypeError } from "../../core/errors.js";
+import { checkOptions } from "../../core/options.js";
+import { checkAxes, range, sizeOf } from "../../core/shape.js";
+import { sort } from "./sort.js";
+
+/** Makes a statistic of the elements of given ranks, from 0 to `last`. */
+type Statistic = (ranked: (rank: number) => NDArray, last: number) => NDArray;
+
+/** Sorts once, and gives the function that works out a statistic. A line that is empty or holds a NaN gives NaN. */
+function statisticsOf(operation: string, a: NDArray, options: ReduceOptions): (statistic: Statistic) => NDArray {
+  checkOptions(operation, options, ["axis", "keepDims"]);
+  const { shape, dtype, placement } = nodeOf(operation, a);
+  const axes = checkAxes(operation, options.axis, shape.length).sort((x, y) => x - y);
+  const kept = range(shape.length).filter((axis) => !axes.includes(axis));
+  const [lines, length] = [kept, axes].map((some) => sizeOf(some.map((axis) => shape[axis])));
+  const resultShape = shape.flatMap((own, axis) => (axes.includes(axis) ? (options.keepDims ? 1 : []) : own));
+  const resultDType = isInexact(dtype) ? dtype : "float64";
+  if (length === 0) return () => filled(operation, resultShape, NaN, resultDType, placement);
+
+  const inPlace = kept.every((axis, position) => axis === position);
+  const sorted = sort(reshape(inPlace ? a : transpose(a, [...kept, ...axes]), [lines, length]));
+  const ranked = (rank: number): NDArray => astype(sliceOf(sorted, [":", rank]), resultDType);
+  const greatest = ranked(length - 1);
+  return (statistic) => reshape(where(ne(greatest, greatest), greatest, statistic(ranked, length - 1)), resultShape);
+}
+
+/** The middle element along the given axes, or along all. Of an even number, it is the mean of the middle two. */
+export function median<D extends DType>(a: NDArray<D>, options: ReduceOptions = {}): NDArray<QuotientOf<D>> {
+  const middle: Statistic = (ranked, last) =>
+    last % 2 === 0 ? ranked(last / 2) : div(add(ranked((last - 1) / 2), ranked((last + 1) / 2)), 2);
+  return statisticsOf("median", a, options)(middle) as NDArray<QuotientOf<D>>;
+}
+
+/** Goes from the nearer of the two neighbours, as NumPy does, so that the result never passes the other. */
+const interpolated =
+  (q: number): Statistic =>
+  (ranked, last) => {
+    const rank = Math.floor(q * last);
+    const share = q * last - rank;
+    if (share === 0) return ranked(rank);
+    const [below, above] = [ranked(rank), ranked(rank + 1)];
+    return share < 0.5 ? add(below, mul(sub(above, below), share)) : sub(above, mul(sub(above, below), 1 - share));
+  };
+
+/**
+ * The value below which the share `q` of the elements lies, interpolated linearly, along the given axes or along all.
+ * A list of shares adds a first axis to the result.
+ */
+export function quantile<D extends DType>(
+  a: NDArray<D>,
+  q: number | readonly number[],
+  options: ReduceOptions = {},
+): NDArray<QuotientOf<D>> {
+  const { dtype } = nodeOf("quantile", a);
+  if (isComplex(dtype)) throw new DTypeError(`quantile: ${dtype} has no quantiles. Take abs or real first.`);
+  const shares = [q].flat();
+  const odd = shares.findIndex((share) => !(typeof share === "number" && share >= 0 && share <= 1));
+  if (odd >= 0 || shares.length === 0)
+    throw new RangeError(
+      `quantile: q must be a number from 0 to 1, or a list of some; got ${describeValue(shares[odd] ?? q)}.`,
+    );
+  const results = shares.map(interpolated).map(statisticsOf("quantile", a, options));
+  return (typeof q === "number" ? results[0] : stack(results)) as NDArray<QuotientOf<D>>;
+}
+
+declare module "../../array/ndarray.js" {
+  interface NDArray<D> {
+    median: Method<typeof median<D>>;
+    quantile: Method<typeof quantile<D>>;
+  }
+}
+addMethods({ median, quantile });

@@ -1,0 +1,123 @@
+// Random arrays as a function of position: element `i` of a draw comes from the Philox block that holds its share.
+import type { FloatDType, IntegerDType } from "../../core/dtype.js";
+import { range, type Shape } from "../../core/shape.js";
+import { type Rule, ruleFor } from "../../graph/rule.js";
+import { flatten } from "../../graph/symbolic.js";
+import type { Builder } from "../../ir/builder.js";
+import type { ScalarType } from "../../ir/kernel.js";
+import { type Block, normalsFrom, philox, uniformFrom } from "../../ir/philox.js";
+import type { Value } from "../../ir/value.js";
+
+export interface Sampler {
+  readonly name: string;
+  readonly type: ScalarType;
+  /** How many samples one block of 128 bits gives: 1, 2 or 4. */
+  readonly perBlock: number;
+  /** In additions for each sample, roughly. */
+  readonly cost: number;
+  readonly parameterTypes: readonly ScalarType[];
+  samples(block: Block, parameters: readonly Value[]): readonly Value[];
+}
+
+export function uniformSampler(type: FloatDType): Sampler {
+  const perBlock = type === "float32" ? 4 : 2;
+  return {
+    name: "uniform",
+    type,
+    perBlock,
+    cost: 80 / perBlock,
+    parameterTypes: [],
+    samples: (block) =>
+      type === "float32"
+        ? block.map((word) => uniformFrom(type, word))
+        : [uniformFrom(type, block[0], block[1]), uniformFrom(type, block[2], block[3])],
+  };
+}
+
+export function normalSampler(type: FloatDType): Sampler {
+  const uniform = uniformSampler(type);
+  return {
+    ...uniform,
+    name: "normal",
+    cost: uniform.cost + 40,
+    samples(block) {
+      const u = uniform.samples(block, []);
+      return range(u.length / 2).flatMap((pair) => normalsFrom(u[2 * pair], u[2 * pair + 1]));
+    },
+  };
+}
+
+/**
+ * The least value plus `floor(fraction * count)`, for a fraction of 64 bits or, if `count` is over 2^32, of 128. No
+ * value's chance is off by more than one part in 2^32. The parameters are the least value and `count`, as
+ * `high * 2^32 + low`.
+ */
+export function integerSampler(type: IntegerDType, wide: boolean): Sampler {
+  const words = wide ? 4 : 2;
+  return {
+    name: wide ? "wide_integers" : "integers",
+    type,
+    perBlock: 4 / words,
+    cost: 30 * words,
+    parameterTypes: ["uint64", "uint64", "uint64"],
+    samples: (block, [least, high, low]) =>
+      range(4 / words).map((sample) => {
+        const fraction = block.slice(sample * words, (sample + 1) * words).map((word) => word.cast("uint64"));
+        const scaled = fraction.reduce((carry, word) => {
+          if (!wide) return word.mul(low).add(carry).shr(32);
+          const lower = word.mul(low).add(carry.and(0xffffffff));
+          return word.mul(high).add(carry.shr(32)).add(lower.shr(32));
+        }, least.like(0));
+        return scaled.add(least).cast(type);
+      }),
+  };
+}
+
+/** The samples at `position`, given those of any block. */
+function samplesAt(
+  b: Builder,
+  sampler: Sampler,
+  position: Value,
+  samplesOf: (block: Value) => readonly Value[],
+): Value {
+  const { perBlock } = sampler;
+  const { lanes } = position;
+  const blockOf = (of: Value): Value => of.shr(Math.log2(perBlock));
+  const laneByLane = (): Value => {
+    const place = position.and(perBlock - 1);
+    return samplesOf(blockOf(position)).reduce((chosen, sample, own) => place.eq(own).select(sample, chosen));
+  };
+  if (perBlock === 1 || lanes < perBlock) return laneByLane();
+
+  // Nearly always the lanes are whole blocks in a row, each of which then has to be computed only once.
+  const result = b.declare(sampler.type, lanes);
+  const start = position.lane(0).and(-perBlock);
+  const blocks = lanes / perBlock;
+  b.if(
+    position.ne(b.ramp(position.type, lanes).add(start)).anyLane(),
+    () => b.set(result, laneByLane()),
+    () => {
+      const [first, ...others] = samplesOf(b.ramp(position.type, blocks).add(blockOf(start)));
+      const picks = range(lanes).map((lane) => (lane % perBlock) * blocks + Math.floor(lane / perBlock));
+      b.set(result, first.shuffle(picks, ...others));
+    },
+  );
+  return b.get(result);
+}
+
+/** Its numbers are the key and the number of the draw, as two uint32 each, and then the sampler's parameters. */
+export const randomRule = (sampler: Sampler, shape: Shape): Rule =>
+  ruleFor(`random ${sampler.name} ${sampler.type} ${shape}`, () => ({
+    kind: "map",
+    name: sampler.name,
+    cost: sampler.cost,
+    scalarTypes: [...Array(4).fill("uint32"), ...sampler.parameterTypes],
+    indices: (at) => [flatten(at, shape)],
+    emit({ b, indices: [position], scalars: [key0, key1, draw0, draw1, ...parameters] }) {
+      const samplesOf = (block: Value): readonly Value[] => {
+        const high = block.type === "int64" ? block.shr(32).cast("uint32") : key0.like(0);
+        return sampler.samples(philox([block.cast("uint32"), high, draw0, draw1], [key0, key1]), parameters);
+      };
+      return [samplesAt(b, sampler, position, samplesOf)];
+    },
+  }));

@@ -1,0 +1,83 @@
+// Scans of contiguous lines on a CPU: a few vectors at a time, each scanned within its register.
+import { range, sizeOf } from "../../core/shape.js";
+import type { RoutineKernel, RoutinePlan } from "../../graph/routine.js";
+import { type Coords, unflatten, ZERO } from "../../graph/symbolic.js";
+import type { State } from "../../ir/ops/reducers.js";
+import type { Value } from "../../ir/value.js";
+import { isSpecialised } from "../../schedule/writer.js";
+import { forEachUnit } from "../units.js";
+import { Carry } from "./carry.js";
+import { coordsOf, identityOf, type Monoid, type Scan, sidesOf, type Walk, widestBytes } from "./job.js";
+
+const STEPS = 4;
+/** Shuffles don't pay in a vector of fewer lanes. */
+const MIN_LANES = 4;
+/** With fewer lines than this, long ones are cut up so that every thread has work. That reads them twice. */
+const ENOUGH_LINES = 8;
+const CHUNK = 2 ** 16;
+const WORK_PER_ELEMENT = 4;
+
+/** Sklansky's scan: at each width, the upper half of every block takes in the total of its lower half. */
+function scanLanes(k: RoutineKernel, monoid: Monoid, state: State, lanes: number): State {
+  const identity = identityOf(k, monoid);
+  let scanned: State = state.map((part) => part.splat(lanes));
+  for (let half = 1; half < lanes; half *= 2) {
+    const picks = range(lanes).map((lane) => (lane & half ? lane - (lane % half) - 1 : lanes + lane));
+    const lower = scanned.map((part, position) => part.shuffle(picks, identity[position].splat(lanes)));
+    scanned = monoid.combine(lower, scanned);
+  }
+  return scanned;
+}
+
+const lastLane = (state: State): State => state.map((part) => part.shuffle(Array(part.lanes).fill(part.lanes - 1)));
+
+export function walkAlongOnCpu(plan: RoutinePlan, scan: Scan): Walk {
+  const { name, monoid } = scan;
+  const { outer, length } = sidesOf(scan);
+  const fitting = Math.min(16, plan.traits.vectorBytes / widestBytes(monoid));
+  const lanes = isSpecialised(sizeOf(scan.shape)) && fitting >= MIN_LANES && length >= STEPS * fitting ? fitting : 1;
+  const tile = STEPS * lanes;
+  const chunk = outer < ENOUGH_LINES && length > 4 * CHUNK ? CHUNK : length;
+  const grid = [outer, Math.ceil(length / chunk)];
+  const units = { name, count: sizeOf(grid), work: WORK_PER_ELEMENT * sizeOf(scan.shape) };
+  return {
+    chunk,
+    launch: (stage) =>
+      forEachUnit(plan, units, (k, unit) => {
+        const { b } = k;
+        const [line, piece] = unflatten(k.index(unit, units.count), grid);
+        const at = (position: Value, count: number): Coords =>
+          coordsOf(scan, [line, k.index(position, length, { count, multipleOf: count }), ZERO]);
+        const chunkAt = coordsOf(scan, [line, piece, ZERO]);
+        const [perLine, perChunk] = k.sizes(length, chunk);
+        const start = k.valueAt(piece).times(perChunk);
+        const end = start.plus(perChunk).min(perLine);
+        const endOfTiles = end.and(-tile);
+
+        const carry = new Carry(k, monoid, stage.start?.(k, chunkAt), lanes);
+        b.for(start, endOfTiles, tile, (first) => {
+          const places = range(STEPS).map((step) => at(first.plus(step * lanes), lanes));
+          const vectors = places.map((place) => scanLanes(k, monoid, scan.read(k, place), lanes));
+          for (let step = 1; step < STEPS; step++)
+            vectors[step] = monoid.combine(lastLane(vectors[step - 1]), vectors[step]);
+          const before = carry.state;
+          carry.add(lastLane(vectors[STEPS - 1]));
+          if (stage.total) return;
+          for (const [step, place] of places.entries()) scan.write(k, place, monoid.combine(before, vectors[step]));
+        });
+        const before = carry.state.map((part) => part.lane(0));
+        if (stage.total) return stage.total(k, chunkAt, before);
+
+        const rest = identityOf(k, monoid).map((part) => b.variable(part));
+        b.for(endOfTiles, end, 1, (position) => {
+          const place = at(position, 1);
+          const running = monoid.combine(
+            rest.map((variable) => b.get(variable)),
+            scan.read(k, place),
+          );
+          for (const [part, variable] of rest.entries()) b.set(variable, running[part]);
+          scan.write(k, place, monoid.combine(before, running));
+        });
+      }),
+  };
+}

@@ -1,0 +1,67 @@
+// What a scan is asked to do, and what its schedules have in common.
+import { bytesOf } from "../../core/dtype.js";
+import { type Shape, sizeOf } from "../../core/shape.js";
+import type { RoutineKernel } from "../../graph/routine.js";
+import { type Coords, type Index, unflatten } from "../../graph/symbolic.js";
+import type { ScalarType } from "../../ir/kernel.js";
+import type { State } from "../../ir/ops/reducers.js";
+
+/** An associative operation. `combine` always gets the earlier state first. */
+export interface Monoid {
+  readonly types: readonly ScalarType[];
+  readonly identity: readonly (number | bigint)[];
+  /** Whether every part of the state is a float sum. */
+  readonly sumsFloats?: boolean;
+  combine(earlier: State, later: State): State;
+}
+
+/** An inclusive scan of every line along one axis. `at` may have lanes, and an element may be read more than once. */
+export interface Scan {
+  readonly name: string;
+  readonly shape: Shape;
+  readonly axis: number;
+  readonly monoid: Monoid;
+  read(k: RoutineKernel, at: Coords): State;
+  write(k: RoutineKernel, at: Coords, state: State): void;
+}
+
+/** One launch over the chunks of all lines. In `at`, the scanned axis counts chunks. */
+export interface Stage {
+  /** The state ahead of a chunk. By default, the identity. */
+  start?(k: RoutineKernel, at: Coords): State;
+  /** If given, it takes each chunk's total, and no element is written. That of a line's last chunk is arbitrary. */
+  total?(k: RoutineKernel, at: Coords, state: State): void;
+}
+
+/** A schedule's way through a scan: lines are cut into chunks, each of which is walked in order. */
+export interface Walk {
+  readonly chunk: number;
+  launch(stage: Stage): void;
+}
+
+/** The array seen as `[outer, length, inner]`. */
+export function sidesOf({ shape, axis }: Pick<Scan, "shape" | "axis">): {
+  outer: number;
+  length: number;
+  inner: number;
+} {
+  return { outer: sizeOf(shape.slice(0, axis)), length: shape[axis], inner: sizeOf(shape.slice(axis + 1)) };
+}
+
+export const coordsOf = ({ shape, axis }: Scan, [outer, position, inner]: readonly Index[]): Coords => [
+  ...unflatten(outer, shape.slice(0, axis)),
+  position,
+  ...unflatten(inner, shape.slice(axis + 1)),
+];
+
+export const widestBytes = ({ types }: Monoid): number => Math.max(...types.map(bytesOf));
+
+export const identityOf = (k: RoutineKernel, { types, identity }: Monoid): State =>
+  types.map((type, part) => k.b.constant(type, identity[part]));
+
+/** Each state combined with all before it. */
+export function runningStates(monoid: Monoid, states: readonly State[]): State[] {
+  const running = states.slice(0, 1);
+  for (const state of states.slice(1)) running.push(monoid.combine(running[running.length - 1], state));
+  return running;
+}

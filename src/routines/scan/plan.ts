@@ -1,0 +1,47 @@
+// Plans a scan. Lines that are cut into chunks take three steps: total each chunk, scan the totals, scan each chunk.
+import type { RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
+import type { Coords } from "../../graph/symbolic.js";
+import { select } from "../../ir/ops/complex.js";
+import type { State } from "../../ir/ops/reducers.js";
+import { walkAcross } from "./across.js";
+import { walkAlongOnCpu } from "./along-cpu.js";
+import { walkAlongOnGpu } from "./along-gpu.js";
+import { identityOf, type Scan, sidesOf, type Walk } from "./job.js";
+
+/** GPU items side by side need this many lines to use a whole memory transaction. */
+const MIN_GPU_WIDTH = 8;
+
+/** Reads and writes states that are kept in one slot for each part. */
+export const statesIn = (slots: readonly Slot[]): Pick<Scan, "read" | "write"> => ({
+  read: (k, at) => slots.map((slot) => k.load(slot, at)[0]),
+  write(k, at, state): void {
+    for (const [part, slot] of slots.entries()) k.store(slot, at, [state[part]]);
+  },
+});
+
+function walkOf(plan: RoutinePlan, scan: Scan): Walk {
+  const { inner } = sidesOf(scan);
+  if (plan.traits.schedule === "gpu")
+    return inner < MIN_GPU_WIDTH ? walkAlongOnGpu(plan, scan) : walkAcross(plan, scan);
+  return inner === 1 ? walkAlongOnCpu(plan, scan) : walkAcross(plan, scan);
+}
+
+export function planScan(plan: RoutinePlan, scan: Scan): void {
+  const { axis, monoid } = scan;
+  const walk = walkOf(plan, scan);
+  const chunks = Math.ceil(scan.shape[axis] / walk.chunk);
+  if (chunks === 1) {
+    walk.launch({});
+    return;
+  }
+  const shape = scan.shape.with(axis, chunks);
+  const [totals, scanned] = [0, 1].map(() => statesIn(monoid.types.map((dtype) => plan.temporary({ shape, dtype }))));
+  walk.launch({ total: totals.write });
+  planScan(plan, { name: `${scan.name}_chunks`, shape, axis, monoid, read: totals.read, write: scanned.write });
+  walk.launch({
+    start(k: RoutineKernel, at: Coords): State {
+      const previous = scanned.read(k, at.with(axis, at[axis].minus(1).clamp(0, chunks - 1)));
+      return select(k.valueAt(at[axis]).eq(0), identityOf(k, monoid), previous);
+    },
+  });
+}

@@ -1,0 +1,33 @@
+// Launches a kernel over independent units of work that are larger than an element, such as rows or butterflies.
+import type { RoutineKernel, RoutinePlan } from "../graph/routine.js";
+import type { Value } from "../ir/value.js";
+import { deal } from "../schedule/cpu.js";
+import { groupSizeFor } from "../schedule/gpu.js";
+
+export interface Units {
+  readonly name: string;
+  readonly count: number;
+  /** In additions, over all units. */
+  readonly work: number;
+}
+
+/** On a GPU each item takes one unit, and on a CPU each task a run of them. */
+export function forEachUnit(
+  plan: RoutinePlan,
+  { name, count, work }: Units,
+  body: (k: RoutineKernel, unit: Value) => void,
+): void {
+  const groupSize = plan.traits.schedule === "gpu" ? groupSizeFor(plan.traits) : 1;
+  let groups = Math.ceil(count / groupSize);
+  const launch = plan.kernel(name, groupSize, (k) => {
+    if (plan.traits.schedule === "gpu") {
+      const unit = k.b.globalId(0, k.indexType);
+      k.b.if(unit.lt(k.sizes(count)[0]), () => body(k, unit));
+      return;
+    }
+    const dealt = deal(k, count, work, 1);
+    groups = dealt.groups;
+    k.b.for(dealt.span[0], dealt.span[1], 1, (unit) => body(k, unit));
+  });
+  launch(groups);
+}
