@@ -1,12 +1,14 @@
 // Times the workloads in clarray and in its peers, in one run, and checks clarray's results.
 // Usage: node bench/run.js [--no-peers] [--json FILE] [name ...]. CLARRAY_DEVICE picks the device, and PYTHON the peers' Python.
-import { spawnSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import * as cl from "clarray";
-import { geometricMean, timed } from "./timing.js";
-import { workloads } from "./workloads.js";
+import { npbench } from "./npbench.js";
+import { runPeers } from "./peer.js";
+import { geometricMean, onGpu, round, timed } from "./timing.js";
+import { workloads as reference } from "./workloads.js";
+
+const workloads = { ...reference, ...npbench };
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
@@ -18,7 +20,6 @@ if (unknown.length > 0)
   throw new Error(`No workload ${unknown.join(", ")}. There are: ${Object.keys(workloads).join(", ")}.`);
 
 const device = cl.defaultDevice();
-const onGpu = device.kind === "gpu" || device.kind === "accelerator";
 const size = (gpu, cpu) => (onGpu ? gpu : cpu);
 const finish = (results) => cl.submit([results].flat()).waitSync();
 
@@ -43,26 +44,19 @@ function timeOurs({ inputs, run, check, steps = 1 }) {
   });
   const outputs = cl.gatherSync([results].flat()).map(({ data }) => data);
   const given = host.map(({ data }) => data);
-  check(outputs, given);
+  check(
+    outputs,
+    given,
+    host.map(({ shape }) => shape),
+  );
   for (const array of [...arrays, results].flat()) array.dispose();
   return { first, median, bytes: [...given, ...outputs].reduce((sum, { byteLength }) => sum + byteLength, 0) };
 }
 
 /** For each workload, each peer's time. */
 function timePeers() {
-  const python = process.env.PYTHON ?? "python3";
-  const script = fileURLToPath(new URL("peers.py", import.meta.url));
-  const { stdout, status } = spawnSync(python, [script, size("gpu", "cpu"), ...names], {
-    stdio: ["ignore", "pipe", "inherit"],
-  });
-  if (status !== 0) {
-    const packages = `numpy scipy torch opencv-python-headless ${size('"jax[cuda13]" cupy-cuda13x', "jax")}`;
-    console.error(`The peers did not all run. Install them with: ${python} -m pip install ${packages}`);
-  }
-  const rows = String(stdout ?? "")
-    .split("\n")
-    .filter(Boolean)
-    .map((line) => JSON.parse(line));
+  const packages = `numpy scipy torch opencv-python-headless ${size('"jax[cuda13]" cupy-cuda13x', "jax")}`;
+  const rows = runPeers("peers.py", [size("gpu", "cpu"), ...names], packages);
   return Object.fromEntries(rows.map(({ name, ...times }) => [name, times]));
 }
 
@@ -73,7 +67,6 @@ const ours = Object.fromEntries(names.map((name) => [name, timeOurs(workloads[na
 device.reset();
 const peers = options["no-peers"] ? {} : timePeers();
 
-const round = (value) => Number(value.toPrecision(3));
 const table = Object.fromEntries(
   names.map((name) => {
     const { first, median, bytes } = ours[name];

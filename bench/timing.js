@@ -1,3 +1,7 @@
+import * as cl from "clarray";
+
+export const onGpu = ["gpu", "accelerator"].includes(cl.defaultDevice().kind);
+
 /** As peers.py does it: after two warm-up calls, the median of 9, or of 3 if a call takes over 300 ms. */
 export function timed(call) {
   const once = () => {
@@ -12,3 +16,5 @@ export function timed(call) {
 
 export const geometricMean = (values) =>
   Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
+
+export const round = (value) => Number(value.toPrecision(3));

@@ -1,6 +1,6 @@
 // The workloads of peers.py, through the public array API.
 // Each has `inputs(size)`, where `size(onGpu, onCpu)` picks a size; `run(...arrays)`, which gives the arrays to compute;
-// and `check(results, inputs)`, on their host data. `steps` feeds the result back as the first input that many times.
+// and `check(results, inputs, shapes)`, on their host data. `steps` feeds the result back as the first input that many times.
 import { erf, expectClose, random, samples, total } from "./data.js";
 
 const length = (size) => size(2 ** 27, 2 ** 24);

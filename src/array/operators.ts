@@ -53,8 +53,14 @@ type BinaryMethods = {
   ) => NDArray<ResultOf<With<D, B>>[Binary[Name]["typing"]]>;
 };
 
-const unary = Object.fromEntries(Object.keys(UNARY_OPS).map((name) => [name, unaryFunction(name as UnaryName)]));
-const binary = Object.fromEntries(Object.keys(BINARY_OPS).map((name) => [name, binaryFunction(name as BinaryName)]));
+/** The names of all element-wise functions of one operand and of two. */
+export const elementwiseNames: { readonly unary: readonly UnaryName[]; readonly binary: readonly BinaryName[] } = {
+  unary: Object.keys(UNARY_OPS) as UnaryName[],
+  binary: Object.keys(BINARY_OPS) as BinaryName[],
+};
+
+const unary = Object.fromEntries(elementwiseNames.unary.map((name) => [name, unaryFunction(name)]));
+const binary = Object.fromEntries(elementwiseNames.binary.map((name) => [name, binaryFunction(name)]));
 
 // biome-ignore format: a list of words
 export const {
