@@ -59,7 +59,7 @@ export function* sweepCases(elements) {
       ["binary", "a, b"],
     ]) {
       for (const op of cl.elementwiseNames[arity]) {
-        yield make(op, (a, b) => cl[op](a, b), FORMULAS[op] ?? `xp.${NUMPY_NAMES[op] ?? op}(${operands})`);
+        yield make(op, (a, b) => a[op](b), FORMULAS[op] ?? `xp.${NUMPY_NAMES[op] ?? op}(${operands})`);
       }
     }
     if (dtype === "complex64") continue;

@@ -5,7 +5,7 @@ import * as cl from "clarray";
 
 const args = process.argv.slice(2);
 if (args.length > 0) {
-  const command = fileURLToPath(new URL("../dist/cli.js", import.meta.url));
+  const command = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
   // npm runs scripts in the package's folder, and says where it was called.
   process.exit(
     spawnSync(process.execPath, [command, "image", ...args], { stdio: "inherit", cwd: process.env.INIT_CWD }).status ??

@@ -89,14 +89,15 @@ export class Device {
 
   /** @internal Counts, profiles and paces one launch, which `start` hands to the back end. */
   enqueue(name: string, options: LaunchOptions, start: (timed: boolean) => Fence | undefined): Fence | undefined {
+    // Whatever may throw comes first, so that a launch which throws has not been queued.
+    if (++this.#launches % BATCH_LAUNCHES === 0) {
+      this.#batches.push(this.#backend.fence());
+      if (this.#batches.length > BATCHES_AHEAD) this.#batches.shift()?.waitSync();
+    }
     const profiling = isProfiling();
     const fence = this.#pool.retrying(() => start(profiling || options.timed === true));
     counters.launches++;
     if (profiling && fence) recordLaunch({ name, device: this.name, bytes: options.bytes ?? 0, fence });
-    if (++this.#launches % BATCH_LAUNCHES === 0) {
-      this.#batches.push(fence ?? this.#backend.fence());
-      if (this.#batches.length > BATCHES_AHEAD) this.#batches.shift()?.waitSync();
-    }
     return fence;
   }
 }

@@ -30,9 +30,12 @@ export function counted(fn) {
   return Object.fromEntries(Object.entries(cl.stats()).map(([name, value]) => [name, value - before[name]]));
 }
 
-/** Runs a module, in which `cl` is the built package, in a process of its own. */
+/** Node's arguments for running a module in which `cl` is the built package. */
+export const scriptArguments = (source) => ["--input-type=module", "-e", `import * as cl from "clarray";\n${source}`];
+
+/** Runs such a module in a process of its own. */
 export function runScript(source, env = {}) {
-  return spawnSync(process.execPath, ["--input-type=module", "-e", `import * as cl from "clarray";\n${source}`], {
+  return spawnSync(process.execPath, scriptArguments(source), {
     encoding: "utf8",
     env: { ...process.env, ...env },
     timeout: 240_000,

@@ -9,7 +9,7 @@ import { create, type Handle } from "./driver.js";
 import type { Hardware } from "./inspect.js";
 import { KernelHandle } from "./kernel-handle.js";
 import { nativeCompiler } from "./native.js";
-import { allocatePinned } from "./pinned.js";
+import { lendPinned } from "./pinned.js";
 import { entryName, printKernel } from "./print.js";
 import { type DeviceBuffer, Session } from "./session.js";
 import { Transfers } from "./transfers.js";
@@ -71,10 +71,7 @@ export class OpenCLBackend implements Backend<DeviceBuffer, Executable> {
   }
 
   pinned(bytes: number): ArrayBuffer {
-    if (!this.#hardware.discrete || bytes === 0) return new ArrayBuffer(bytes);
-    const memory = allocatePinned(this.#started.session, bytes);
-    new Uint8Array(memory).fill(0);
-    return memory;
+    return this.#hardware.discrete && bytes > 0 ? lendPinned(this.#started.session, bytes) : new ArrayBuffer(bytes);
   }
 
   source(kernel: Kernel): string {

@@ -6,12 +6,32 @@ import type { Session } from "./session.js";
 
 const pinnedBuffers = new WeakSet<ArrayBufferLike>();
 
-// A view can't be detached, so its memory is unmapped only once nothing can reach it, even past a reset.
 const finalizers = new FinalizationRegistry<() => void>((unmap) => unmap());
 
 export const isPinned = (data: Uint8Array): boolean => pinnedBuffers.has(data.buffer);
 
-export function allocatePinned({ driver, context, hardware }: Session, bytes: number): ArrayBuffer {
+/** A queue of its own: mapping must not wait for kernels, and unmapping may come after the session has closed. */
+function withQueue<T>({ driver, context, hardware }: Session, command: (queue: Handle) => T): T {
+  const queue = new Queue(driver, context, hardware.handle);
+  try {
+    return command(queue.handle);
+  } finally {
+    queue.close();
+  }
+}
+
+const unmapper = (session: Session, memory: Handle, pointer: Handle) => (): void => {
+  try {
+    withQueue(session, (queue) => session.driver.clEnqueueUnmapMemObject(queue, memory, pointer, 0, null, null));
+  } catch {
+    // The device has died, and there may be no caller to tell.
+  }
+  session.driver.clReleaseMemObject(memory);
+};
+
+/** `view` must not be touched after `free`. */
+export function allocatePinned(session: Session, bytes: number): { view: ArrayBuffer; free(): void } {
+  const { driver, context } = session;
   const memory = create(
     driver,
     "clCreateBuffer",
@@ -20,19 +40,10 @@ export function allocatePinned({ driver, context, hardware }: Session, bytes: nu
     bytes,
     null,
   );
-  // A queue of its own: mapping must not wait for kernels, and unmapping may come after the session has closed.
-  const withQueue = <T>(command: (queue: Handle) => T): T => {
-    const queue = new Queue(driver, context, hardware.handle);
-    try {
-      return command(queue.handle);
-    } finally {
-      queue.close();
-    }
-  };
   let pointer: Handle;
   try {
     const access = CL.CL_MAP_READ | CL.CL_MAP_WRITE;
-    pointer = withQueue((queue) =>
+    pointer = withQueue(session, (queue) =>
       create(driver, "clEnqueueMapBuffer", queue, memory, 1, access, 0, bytes, 0, null, null),
     );
   } catch (error) {
@@ -41,13 +52,13 @@ export function allocatePinned({ driver, context, hardware }: Session, bytes: nu
   }
   const view = driver.koffi.view(pointer, bytes);
   pinnedBuffers.add(view);
-  finalizers.register(view, () => {
-    try {
-      withQueue((queue) => driver.clEnqueueUnmapMemObject(queue, memory, pointer, 0, null, null));
-    } catch {
-      // The device has died, and there is no caller to tell.
-    }
-    driver.clReleaseMemObject(memory);
-  });
+  return { view, free: unmapper(session, memory, pointer) };
+}
+
+/** Zeroed memory for a user. A view can't be detached, so it is freed only once nothing can reach it, even past a reset. */
+export function lendPinned(session: Session, bytes: number): ArrayBuffer {
+  const { view, free } = allocatePinned(session, bytes);
+  finalizers.register(view, free);
+  new Uint8Array(view).fill(0);
   return view;
 }

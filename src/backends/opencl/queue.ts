@@ -102,7 +102,8 @@ export class Queue {
     if (this.#hostClock) fence.startMs = performance.now();
     this.#pending.push(fence);
     this.#unfenced = false;
-    check("clFlush", this.#driver.clFlush(this.handle));
+    // The command is queued, so it is too late to throw: if it can't be started, its fence reports that.
+    if (this.#driver.clFlush(this.handle) !== 0) this.finish();
     return fence;
   }
 
@@ -119,23 +120,28 @@ export class Queue {
     while (this.#pending.length > 0) {
       const { event } = this.#pending[0];
       const failure = this.#driver.clGetEventInfo(event, CL.CL_EVENT_COMMAND_EXECUTION_STATUS, 4, this.#status, null);
-      if (failure === 0 && this.#status[0] > CL.CL_COMPLETE) return;
-      this.#end(failure || this.#status[0]);
+      if (failure !== 0) this.finish();
+      else if (this.#status[0] > CL.CL_COMPLETE) return;
+      else this.#end(this.#status[0]);
     }
   }
 
   block(fence: QueueFence): void {
     this.#word[0] = fence.event;
     const status = this.#driver.clWaitForEvents(1, this.#word);
-    // Commands must not be left running on host memory that is no longer held.
-    if (status !== 0) this.#driver.clFinish(this.handle);
-    while (fence.status === undefined) this.#end(status);
+    if (status !== 0) this.finish(status);
+    while (fence.status === undefined) this.#end(0);
   }
 
   close(): void {
-    const status = this.#driver.clFinish(this.handle);
-    while (this.#pending.length > 0) this.#end(status);
+    this.finish();
     this.#driver.clReleaseCommandQueue(this.handle);
+  }
+
+  /** Ends all commands, so that none is left running on host memory that is no longer held. */
+  finish(failure = 0): void {
+    const status = this.#driver.clFinish(this.handle) || failure;
+    while (this.#pending.length > 0) this.#end(status);
   }
 
   #end(status: number): void {

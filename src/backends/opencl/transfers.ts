@@ -17,6 +17,7 @@ const SLICE_BYTES = 32 << 20;
 
 interface Chunk {
   readonly memory: Uint8Array;
+  free(): void;
   fence?: Fence;
 }
 
@@ -24,7 +25,7 @@ export class Transfers {
   readonly #session: Session;
   /** The least recently used first. */
   readonly #uploadChunks: Chunk[] = [];
-  #downloadChunks: Chunk[] | undefined;
+  readonly #downloadChunks: Chunk[] = [];
   /** Lets an awaited download overlap with kernels that were queued after it. */
   #sideQueue: Queue | undefined;
   /** Private copies of data that the device has yet to read, oldest first. */
@@ -89,6 +90,8 @@ export class Transfers {
 
   close(): void {
     this.#sideQueue?.close();
+    this.#session.queue.finish();
+    for (const chunk of [...this.#uploadChunks, ...this.#downloadChunks]) chunk.free();
   }
 
   #start(
@@ -121,7 +124,8 @@ export class Transfers {
   }
 
   #newChunk(): Chunk {
-    return { memory: new Uint8Array(allocatePinned(this.#session, CHUNK_BYTES)) };
+    const { view, free } = allocatePinned(this.#session, CHUNK_BYTES);
+    return { memory: new Uint8Array(view), free };
   }
 
   #nextUploadChunk(): Chunk {
@@ -150,8 +154,8 @@ export class Transfers {
       queue.drained("clEnqueueReadBuffer", status);
       return;
     }
-    this.#downloadChunks ??= [this.#newChunk(), this.#newChunk()];
     const chunks = this.#downloadChunks;
+    while (chunks.length < 2) chunks.push(this.#newChunk());
     const fetch = (start: number): { part: Uint8Array; fence: Fence } => {
       const part = chunks[(start / CHUNK_BYTES) % 2].memory.subarray(0, Math.min(CHUNK_BYTES, into.length - start));
       return { part, fence: this.#start("clEnqueueReadBuffer", queue, buffer, offset + start, part) };

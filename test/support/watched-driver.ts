@@ -1,0 +1,44 @@
+// The real OpenCL driver behind a wrapper that counts its objects, and can make one call fail.
+import { loadDriver } from "../../src/backends/opencl/driver.js";
+import { discoverOpenCL } from "../../src/backends/opencl/provider.js";
+import { embeddedBackends } from "../../src/backends/wasm/provider.js";
+import { useProviders } from "../../src/device/registry.js";
+
+const HOST_UNIFIED_MEMORY = 0x1035;
+const DEVICE_TYPE = 0x1000;
+
+/**
+ * Installs it, ahead of the embedded device. Call number `failAt` of those that can fail gives `status`. With `asGpu`,
+ * the device claims to be a GPU behind a bus, which brings in staged transfers.
+ */
+export function watchDriver({ failAt = -1, status = -5, asGpu = false } = {}) {
+  const real = loadDriver();
+  const watch = { calls: 0, objects: 0, failed: "" };
+  const wrap = (name) => {
+    const creates = /^clCreate|MapBuffer/.test(name);
+    const call = (...args) => {
+      if (name.startsWith("clRelease")) watch.objects--;
+      else if (!/Unmap/.test(name) && watch.calls++ === failAt) {
+        watch.failed = name;
+        if (!creates) return status;
+        args.at(-1)[0] = status;
+        return null;
+      }
+      const result = real[name](...args);
+      const makesEvent = name.startsWith("clEnqueue") && !creates && args.at(-1) !== null && result === 0;
+      if ((name.startsWith("clCreate") && result) || makesEvent) watch.objects++;
+      if (asGpu && name === "clGetDeviceInfo" && args[3]) {
+        if (args[1] === DEVICE_TYPE) args[3].writeUInt32LE(4);
+        if (args[1] === HOST_UNIFIED_MEMORY) args[3].writeUInt32LE(0);
+      }
+      return result;
+    };
+    return Object.assign(call, { async: real[name].async });
+  };
+  const functions = Object.keys(real).filter((name) => name.startsWith("cl"));
+  const driver = { ...real, ...Object.fromEntries(functions.map((name) => [name, wrap(name)])) };
+  useProviders([() => discoverOpenCL(() => driver), () => embedded]);
+  return watch;
+}
+
+const embedded = embeddedBackends();
