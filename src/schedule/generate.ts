@@ -21,6 +21,7 @@ import type { Group } from "./group.js";
 import { type Item, variablesOf } from "./item.js";
 import { loadsBehind } from "./probe.js";
 import { Row, RowLayout } from "./rows.js";
+import { tiledKernel, wantsTiles } from "./tiles/kernel.js";
 import { type Argument, Writer } from "./writer.js";
 
 const NAMED_OPS = 4;
@@ -63,6 +64,7 @@ function scheduleGroup(traits: Traits, group: Group): Scheduled {
   const open: WriterFactory = (groupSize) =>
     new Writer({ name: nameOf(group), groupSize: asTriple(groupSize), traits, largestSize: largestSizeIn(group) });
   const lanes = lanesFor(traits, streamedDTypes(group));
+  if (!rows && wantsTiles(group)) return tiledKernel(traits, open, group);
   if (!rows) {
     const memory = layoutOver(group, range(shape.length));
     const wide = lanesFor(traits, streamedDTypes(group), sizeOf(shape.slice(memory.firstMerged)) >= LONG_RUN ? 4 : 2);

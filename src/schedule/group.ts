@@ -4,6 +4,7 @@ import type { Shape } from "../core/shape.js";
 import { type Coords, Index, type IndexVariable, keyOf } from "../graph/symbolic.js";
 import { type Item, variablesOf } from "./item.js";
 import type { Direction } from "./reduction.js";
+import type { Stage } from "./tiles/stage.js";
 
 /** OpenCL promises 1,024 bytes of arguments. The rest is left for sizes and strides. */
 const MAX_ARGUMENT_BYTES = 720;
@@ -60,6 +61,8 @@ export class Group {
   readonly indices: Index[] = [];
   /** Expensive items that several passes over a row read. */
   readonly rowCached = new Set<Item>();
+  /** Members that are computed once for each tile, each listed after its readers. */
+  readonly stages: Stage[] = [];
   rows: Rows | undefined;
   /** The routine that makes this group's kernels. */
   routine: Item | undefined;

@@ -55,7 +55,7 @@ export class MemoryAccess {
       const picks = range(lanes * parts).map((k) => (k % parts) * lanes + laneAt(Math.floor(k / parts)));
       const first = { ...ramp, constant: ramp.constant + stride * laneAt(0) };
       const aligned =
-        this.#specialised && memory.space === "global" && gcd(first.multipleOf, first.constant) % picks.length === 0;
+        this.#specialised && memory.space !== "private" && gcd(first.multipleOf, first.constant) % picks.length === 0;
       this.#b.store(memory, this.#lowering.laneOf(first), spread[0].shuffle(picks, ...spread.slice(1)), aligned);
       return;
     }
@@ -71,8 +71,8 @@ export class MemoryAccess {
    * hold them, which neighbouring reads share. Buffers are padded to whole blocks.
    */
   #loadFromBlocks(memory: Memory, ramp: Ramp): Value | undefined {
-    if (!this.#specialised || this.#traits.schedule !== "gpu" || memory.writable || ramp.base.lanes > 1)
-      return undefined;
+    const isOutput = memory.writable && memory.space !== "local";
+    if (!this.#specialised || this.#traits.schedule !== "gpu" || isOutput || ramp.base.lanes > 1) return undefined;
     const width = gcd(ramp.multipleOf, this.#traits.vectorBytes / bytesOf(memory.type));
     const dense = Math.abs(ramp.stride) <= MAX_LANES;
     if (width === 1 || !dense) return undefined;

@@ -9,6 +9,7 @@ import { type Access, Group } from "./group.js";
 import { type Item, stepOf, variablesOf } from "./item.js";
 import { reasonToStore, worthRowCache } from "./recompute.js";
 import { type Direction, fillsDevice, isSplit, splitReduction, spreadOf } from "./reduction.js";
+import { tryToStage } from "./tiles/layout.js";
 
 /** How far back to look for a kernel of the same shape to share. */
 const RECENT_GROUPS = 8;
@@ -44,7 +45,10 @@ class Partition {
       this.#placeReduction(item, rule, accesses, demand, direction);
     else {
       const reason = demand ?? reasonToStore(item, accesses, () => this.#followsRowReduction(item, accesses));
-      if (reason && !demand && !item.wanted && rule.kind === "reduce") this.#placeReduction(item, rule, accesses);
+      const optional = reason && !demand && !item.wanted;
+      const staged = optional && tryToStage(this.#traits, item, accesses);
+      if (staged) this.#compute(item, [staged]);
+      else if (optional && rule.kind === "reduce") this.#placeReduction(item, rule, accesses);
       else if (reason) this.#compute(item, [this.#giveKernel(item, reason, accesses, () => true)]);
       else this.#compute(item, accesses);
     }
@@ -172,7 +176,7 @@ class Partition {
   #fitsRows(rule: ReduceRule, access: Access, direction: Direction, item: Item): boolean {
     const { group } = access;
     const axes = rowAxesOf(access);
-    if (!axes || access.branch !== "" || group.routine || !group.hasRoomFor(item, 1)) return false;
+    if (!axes || access.branch !== "" || group.routine || group.stages.length > 0 || !group.hasRoomFor(item, 1)) return false;
     const rows = sizeOf(axes.map((axis) => group.shape[axis]));
     const longestLoop = Math.max(rule.chunk ?? rule.length, sizeOf(group.shape) / rows);
     const asOnItsOwn = rows === item.size && rows === sizeOf(group.shape);
@@ -219,6 +223,7 @@ class Partition {
       sameShape(consumer.shape, item.shape) &&
       !consumer.routine &&
       !consumer.rows &&
+      consumer.stages.length === 0 &&
       consumer.members.size <= MAX_EPILOGUE &&
       consumer.hasRoomFor(item, 1);
     const group = streams ? consumer : this.#newGroup(item);

@@ -14,10 +14,11 @@ interface Vector {
   readonly counter: Variable;
   readonly lanes: Lanes;
   /** Undefined if all lanes are sure to be in range. */
-  readonly end: Value | undefined;
+  readonly end?: Value;
 }
 
-function vectorOrElse({ b, lowering }: Writer, vector: Vector, build: () => void, otherwise: () => void): void {
+/** Builds one vector, and `otherwise` for when what that assumed doesn't hold. */
+export function vectorOrElse({ b, lowering }: Writer, vector: Vector, build: () => void, otherwise: () => void): void {
   const { variable, counter, lanes, end } = vector;
   let assumptions: ReturnType<typeof lowering.assuming> = [];
   // The counter is read again inside, which keeps all that depends on it there while the rest can leave the loop.

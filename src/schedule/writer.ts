@@ -45,7 +45,7 @@ export class Writer implements KernelWriter, Numerals {
   readonly lowering: IndexLowering;
   /** One for each of the builder's parameters. */
   readonly arguments: Argument[] = [];
-  readonly #access: MemoryAccess;
+  readonly access: MemoryAccess;
   readonly #memories = new Map<Slot, Memory>();
   readonly #records = new Map<Item, Memory>();
   readonly #constants = new Map<string, Value>();
@@ -58,7 +58,7 @@ export class Writer implements KernelWriter, Numerals {
     this.indexType = largestSize > MAX_NARROW_SIZE ? "int64" : "int32";
     this.specialised = isSpecialised(largestSize);
     this.lowering = new IndexLowering(this.b, this.indexType, this);
-    this.#access = new MemoryAccess(this.b, traits, this.lowering, this.specialised);
+    this.access = new MemoryAccess(this.b, traits, this.lowering, this.specialised);
   }
 
   size(value: number): Value {
@@ -134,12 +134,12 @@ export class Writer implements KernelWriter, Numerals {
 
   /** Loads from any memory that is laid out as `layout`. */
   loadFrom(memory: Memory, layout: Slot, at: Coords): Element {
-    const parts = this.#access.load(memory, this.#ramp(layout, at), partCount(layout.dtype));
+    const parts = this.access.load(memory, this.#ramp(layout, at), partCount(layout.dtype));
     return parts.map((part) => part.cast(partOf(layout.dtype)));
   }
 
   storeTo(memory: Memory, layout: Slot, at: Coords, element: Element): void {
-    this.#access.store(memory, this.#ramp(layout, at), element);
+    this.access.store(memory, this.#ramp(layout, at), element);
   }
 
   /** Reports the first lane in which `condition` holds, through `item`'s fault record. */

@@ -1,0 +1,146 @@
+// Runs a body over a tile's box: its core in blocks of vectors, and the rim around that one element at a time. The
+// core's variables have ranges that leave out the array's borders, so clamps and bounds fold away there.
+import { range, type Shape } from "../../core/shape.js";
+import { type Coords, Index, newVariable, unflatten } from "../../graph/symbolic.js";
+import type { Value } from "../../ir/value.js";
+import { scalarLoop, vectorOrElse } from "../vector-loops.js";
+import type { Writer } from "../writer.js";
+
+/** One axis of a box. The last is the columns, counted in elements with the short axes after them. */
+export interface BoxAxis {
+  /** Of the array. */
+  readonly length: number;
+  /** The box, which may reach past the array. */
+  readonly start: Value;
+  readonly extent: number;
+  /** How far the core stays from the array's two ends. */
+  readonly margins: readonly [number, number];
+  /** How many positions are computed together. */
+  readonly block: number;
+  /** If set, `start` and the blocks lie this far past a multiple of `block`. */
+  readonly skew?: number;
+}
+
+/** The box within the array, and the core within that, each as a start and a length. */
+interface Cut {
+  readonly start: Value;
+  readonly length: Value;
+  readonly coreStart: Value;
+  readonly coreLength: Value;
+}
+
+const all = (conditions: readonly Value[]): Value => conditions.reduce((a, b) => a.and(b));
+
+/** A GPU's items share the positions, and a CPU's one item takes them in order. */
+function forEachPosition({ b, traits }: Writer, lengths: readonly Value[], body: (at: Value[]) => void): void {
+  if (traits.schedule === "cpu") {
+    const nest = (at: Value[]): void =>
+      at.length === lengths.length ? body(at) : b.for(0, lengths[at.length], 1, (next) => nest([...at, next]));
+    nest([]);
+    return;
+  }
+  const counts = lengths.map((length) => length.cast("uint32"));
+  const total = counts.reduce((product, count) => product.times(count));
+  b.for(b.localId().cast("uint32"), total, b.groupSize[0], (flat) => {
+    const at = [flat];
+    for (const count of counts.slice(1).reverse()) at.splice(0, 1, at[0].div(count), at[0].rem(count));
+    body(at.map((position, axis) => position.cast(lengths[axis].type)));
+  });
+}
+
+export class Box {
+  readonly #writer: Writer;
+  readonly #shape: Shape;
+  readonly #axes: readonly BoxAxis[];
+  readonly #cuts: readonly Cut[];
+
+  constructor(writer: Writer, shape: Shape, axes: readonly BoxAxis[]) {
+    this.#writer = writer;
+    this.#shape = shape;
+    this.#axes = axes;
+    this.#cuts = axes.map(({ length, start, extent, margins, block }) => {
+      const [first, end] = [start.max(0), start.plus(extent).min(writer.size(length))];
+      const coreStart = first.max(margins[0]);
+      const coreLength = end.min(writer.size(length - margins[1])).minus(coreStart);
+      return {
+        start: first,
+        length: end.minus(first).max(0),
+        coreStart,
+        coreLength: coreLength.lt(block).select(0, coreLength),
+      };
+    });
+  }
+
+  forEach(body: (at: Coords) => void): void {
+    if (this.#axes.every(({ length, margins, block }) => length - margins[0] - margins[1] >= block)) this.#core(body);
+    this.#rim(body);
+  }
+
+  #coordsOf(positions: Coords): Coords {
+    const column = positions.length - 1;
+    return [...positions.slice(0, column), ...unflatten(positions[column], this.#shape.slice(column))];
+  }
+
+  #core(body: (at: Coords) => void): void {
+    const [writer, axes, cuts] = [this.#writer, this.#axes, this.#cuts];
+    const { b, lowering, indexType, traits } = writer;
+    const onGpu = traits.schedule === "gpu";
+    // A GPU counts the blocks of a full box, since it divides by those counts.
+    const counts = axes.map(({ extent, block }, axis) =>
+      onGpu ? b.constant(indexType, Math.ceil(extent / block)) : cuts[axis].coreLength.plus(block - 1).div(block),
+    );
+    const column = axes.length - 1;
+    const { block: lanes, skew = 0 } = axes[column];
+    const variables = axes.map(({ length, margins, block }, axis) =>
+      axis === column
+        ? newVariable(margins[0] - skew, length - margins[1] - skew - 1)
+        : newVariable(margins[0], length - margins[1] - block),
+    );
+    const first = variables.map(Index.of).with(column, Index.of(variables[column]).plus(skew));
+    const rows = (): void => {
+      for (const row of range(axes[column - 1]?.block ?? 1)) {
+        body(this.#coordsOf(first.map((index, axis) => (axis === column - 1 ? index.plus(row) : index))));
+      }
+    };
+    const block = (offsets: readonly Value[]): void => {
+      // The last block steps back to end with the core, and so repeats some of the one before it.
+      const starts = axes.map(({ block, skew }, axis) => {
+        const { coreStart, coreLength } = cuts[axis];
+        const mayOverhang = block > 1 && skew === undefined;
+        return coreStart.plus(mayOverhang ? offsets[axis].min(coreLength.minus(block)) : offsets[axis]);
+      });
+      for (const [axis, variable] of variables.entries()) lowering.bind(variable, starts[axis]);
+      const [variable, start] = [variables[column], starts[column].minus(skew)];
+      const vector = { variable, counter: b.variable(start), lanes: { count: lanes, multipleOf: onGpu ? lanes : 1 } };
+      vectorOrElse(writer, vector, rows, () => scalarLoop(writer, variable, start, start.plus(lanes), rows));
+    };
+    b.if(all(cuts.map(({ coreLength }) => coreLength.gt(0))), () => {
+      forEachPosition(writer, counts, (numbers) => {
+        const offsets = numbers.map((number, axis) => number.times(axes[axis].block));
+        if (onGpu) b.if(all(offsets.map((offset, axis) => offset.lt(cuts[axis].coreLength))), () => block(offsets));
+        else block(offsets);
+      });
+    });
+  }
+
+  /** The rim is one slab for each axis: beside the core on that axis, within it on the earlier ones, and whole on the rest. */
+  #rim(body: (at: Coords) => void): void {
+    const [writer, cuts] = [this.#writer, this.#cuts];
+    const { b } = writer;
+    b.if(all(cuts.map(({ length, coreLength }) => coreLength.eq(length))).not(), () => {
+      b.for(0, cuts.length, 1, (slab) => {
+        const lengths = cuts.map(({ length, coreLength }, axis) =>
+          slab.gt(axis).select(coreLength, slab.eq(axis).select(length.minus(coreLength), length)),
+        );
+        forEachPosition(writer, lengths, (offsets) => {
+          const positions = cuts.map(({ start, coreStart, coreLength }, axis) => {
+            const position = slab.gt(axis).select(coreStart, start).plus(offsets[axis]);
+            const pastCore = slab.eq(axis).and(position.ge(coreStart));
+            return writer.index(pastCore.select(position.plus(coreLength), position), this.#axes[axis].length);
+          });
+          body(this.#coordsOf(positions));
+        });
+      });
+    });
+  }
+}

@@ -1,0 +1,171 @@
+// The kernel of a chain of stencils. Each work-group takes a tile, computes the stages for it one after another into
+// local memory (on a CPU, into its own), and then the outputs.
+import { partCount, partOf } from "../../core/dtype.js";
+import { type Shape, sizeOf, stridesOf } from "../../core/shape.js";
+import type { Traits } from "../../device/backend.js";
+import type { Slot } from "../../graph/routine.js";
+import { gcd } from "../../graph/symbolic.js";
+import type { Memory } from "../../ir/kernel.js";
+import type { Value } from "../../ir/value.js";
+import { flatLoop, type Scheduled, type WriterFactory } from "../domain.js";
+import { Evaluator } from "../evaluate.js";
+import type { Group } from "../group.js";
+import type { Item } from "../item.js";
+import { isSpecialised, type Writer } from "../writer.js";
+import { Box, type BoxAxis } from "./box.js";
+import { bufferShapeOf, buffersFor, extentsOf, tileFor } from "./layout.js";
+import { loadPlaced, type Placing, storePlaced } from "./placing.js";
+import { columnAxisOf, depthOf, type Layer, outputLayerOf, type Stage } from "./stage.js";
+import { lanesOf, styleOf } from "./style.js";
+import { type Survey, survey } from "./survey.js";
+
+/** Bounds the code for a block of rows, in additions. */
+const MAX_BLOCK_COST = 640;
+/** With fewer reads of one array, a plain loop does as well. */
+const MIN_STENCIL_READS = 5;
+
+const modulo = (value: number, by: number): number => ((value % by) + by) % by;
+
+class TileWriter {
+  readonly #writer: Writer;
+  readonly #group: Group;
+  readonly #sides: Shape;
+  readonly #origin: readonly Value[];
+  readonly #staged = new Map<Item, Placing>();
+
+  constructor(writer: Writer, group: Group, sides: Shape, origin: readonly Value[]) {
+    this.#writer = writer;
+    this.#group = group;
+    this.#sides = sides;
+    this.#origin = origin;
+  }
+
+  write(): void {
+    const [writer, group] = [this.#writer, this.#group];
+    const space = writer.traits.schedule === "gpu" ? "local" : "private";
+    for (const { dtype, length, stages } of buffersFor(group.stages, this.#sides)) {
+      const memory = writer.b.scratch(space, partOf(dtype), length * partCount(dtype));
+      for (const stage of stages) this.#staged.set(stage.item, this.#placeStage(stage, memory));
+    }
+    for (const stage of group.stages.toReversed()) {
+      this.#compute(stage, [stage.item], [this.#staged.get(stage.item) as Placing]);
+      if (space === "local") writer.b.barrier();
+    }
+    const targets = group.outputs.map((output) => this.#placeBuffer(output, "write"));
+    this.#compute(outputLayerOf(group), group.outputs, targets);
+  }
+
+  #placeStage(stage: Stage, memory: Memory): Placing {
+    const { b, indexType } = this.#writer;
+    const { shape, spans, item } = stage;
+    const [column, parts] = [columnAxisOf(shape), partCount(item.dtype)];
+    const lengths = bufferShapeOf(stage, this.#sides);
+    const steps = stridesOf(lengths)
+      .with(column, depthOf(shape))
+      .map((step) => step * parts);
+    const base = steps.reduce(
+      (sum, step, axis) => {
+        const { along, scale, low } = spans[axis];
+        const start = this.#origin[along].times(scale).plus(axis < column ? low : 0);
+        return sum.minus(start.times(step));
+      },
+      b.constant(indexType, 0),
+    );
+    return {
+      memory,
+      shape,
+      dtype: item.dtype,
+      strides: steps.slice(0, column).map((step) => b.constant(indexType, step)),
+      base,
+      constant: -spans[column].low * steps[column],
+      multipleOf: gcd(lengths[column], spans[column].scale * this.#sides[spans[column].along]),
+    };
+  }
+
+  #placeBuffer({ slot, shape, dtype }: Item, access: "read" | "write"): Placing {
+    const writer = this.#writer;
+    const strides = stridesOf(shape)
+      .slice(0, columnAxisOf(shape))
+      .map((stride) => stride * partCount(dtype));
+    return {
+      memory: writer.memory(slot as Slot, access),
+      shape,
+      dtype,
+      strides: strides.map((stride) => writer.size(stride)),
+      base: writer.b.constant(writer.indexType, 0),
+      constant: 0,
+      multipleOf: strides.at(-1) ?? 0,
+    };
+  }
+
+  #compute(layer: Layer, results: readonly Item[], targets: readonly Placing[]): void {
+    const writer = this.#writer;
+    const found = survey(this.#group, layer, results);
+    const evaluator = new Evaluator(writer, this.#group);
+    for (const [item, places] of found.loads) {
+      const placing =
+        this.#staged.get(item) ??
+        (places.length > 1 || item.shape.length > 1 ? this.#placeBuffer(item, "read") : undefined);
+      if (placing) evaluator.overrides.set(item, (at) => loadPlaced(writer, placing, at));
+    }
+    new Box(writer, layer.shape, this.#axesOf(layer, results, found)).forEach((at) => {
+      const elements = results.map((item) => evaluator.element(item, at));
+      for (const [k, target] of targets.entries()) storePlaced(writer, target, at, elements[k]);
+    });
+  }
+
+  #axesOf(layer: Layer, results: readonly Item[], found: Survey): BoxAxis[] {
+    const { traits } = this.#writer;
+    const { shape, spans } = layer;
+    const onGpu = traits.schedule === "gpu";
+    const column = columnAxisOf(shape);
+    const extents = extentsOf(layer, this.#sides);
+    const dtypes = results.map(({ dtype }) => dtype);
+    return spans.slice(0, column + 1).map(({ along, scale, low }, axis) => {
+      const depth = axis === column ? depthOf(shape) : 1;
+      const [length, extent] = [shape[axis] * depth, extents[axis] * depth];
+      const start = this.#origin[along].times(scale).plus(low).times(depth);
+      const [before, after] = [found.interior[axis].start * depth, length - found.interior[axis].end * depth];
+      if (axis < column) {
+        const block = axis === column - 1 ? rowsFor(traits, found, axis, Math.min(length, extent)) : 1;
+        // A CPU deals with the borders of these axes once a row, which is cheaper than a rim.
+        return { length, start, extent, block, margins: onGpu ? [before, after] : [0, 0] };
+      }
+      const block = lanesOf(traits, dtypes);
+      if (!onGpu) return { length, start, extent, block, margins: [before, after] };
+      const skew = modulo(low * depth, block);
+      const margins = [before + modulo(skew - before, block), after + modulo(length - after - skew, block)] as const;
+      return { length, start, extent, block, margins, skew };
+    });
+  }
+}
+
+/** On a CPU, a block of rows pays only if they share loads, which they can't across branches. */
+function rowsFor(traits: Traits, { loads, branches, cost }: Survey, axis: number, available: number): number {
+  const readsSeveralRows = (places: Survey["loads"] extends ReadonlyMap<Item, infer P> ? P : never): boolean =>
+    places.some((at) => at[axis]?.key !== places[0][axis]?.key);
+  if (traits.schedule === "cpu" && (branches || ![...loads.values()].some(readsSeveralRows))) return 1;
+  const rows = Math.min(styleOf(traits).rows, available / 2, MAX_BLOCK_COST / cost);
+  return 2 ** Math.floor(Math.log2(Math.max(1, rows)));
+}
+
+/** Whether a kernel is better off in tiles: it has stages, or it is one large stencil. */
+export function wantsTiles(group: Group): boolean {
+  if (group.stages.length > 0) return true;
+  if (!isSpecialised(sizeOf(group.shape)) || group.loads.length < MIN_STENCIL_READS) return false;
+  const layer = outputLayerOf(group);
+  const { loads, interior } = survey(group, layer, group.outputs);
+  const hasBorders = interior.some(({ variable, start, end }) => end - start <= variable.max);
+  return hasBorders && [...loads.values()].some((places) => places.length >= MIN_STENCIL_READS);
+}
+
+export function tiledKernel(traits: Traits, open: WriterFactory, group: Group): Scheduled {
+  const sides = tileFor(traits, group, group.stages) as Shape;
+  const tiles = group.shape.map((length, axis) => Math.ceil(length / sides[axis]));
+  const writer = open(styleOf(traits).groupSize);
+  const { variable, at } = flatLoop(tiles);
+  writer.lowering.bind(variable, writer.b.groupId());
+  const origin = at.map((index, axis) => writer.valueAt(index).times(sides[axis]));
+  new TileWriter(writer, group, sides, origin).write();
+  return { writer, groups: sizeOf(tiles) };
+}

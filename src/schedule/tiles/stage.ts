@@ -1,0 +1,93 @@
+// A stage is an item that a kernel computes once for each tile, with a halo, and keeps near at hand for its readers.
+import { type Shape, sizeOf } from "../../core/shape.js";
+import { type Coords, Index, type IndexVariable } from "../../graph/symbolic.js";
+import type { Access, Group } from "../group.js";
+import { type Item, variablesOf } from "../item.js";
+import { asStep } from "./neighbours.js";
+
+/** An axis this short, such as an image's channels, is never cut. */
+const SHORT_AXIS = 8;
+
+/**
+ * What a tile needs along one axis of an array. For a tile that covers `side` positions from `origin` along its own
+ * axis `along`, that is `scale * side + extra` positions from `scale * origin + low`. A whole axis has the scale 0.
+ */
+export interface Span {
+  readonly along: number;
+  readonly scale: number;
+  readonly low: number;
+  readonly extra: number;
+}
+
+/** Something that is computed over a box for each tile: a stage, or the kernel's outputs. */
+export interface Layer {
+  readonly shape: Shape;
+  readonly variables: readonly IndexVariable[];
+  readonly at: Coords;
+  readonly spans: readonly Span[];
+}
+
+export interface Stage extends Layer {
+  readonly item: Item;
+  /** The stages run from the last to the first. This is the place of the last to read this one, or -1 for the outputs. */
+  readonly lastReader: number;
+}
+
+/** The axis that vectors run along, together with the short ones after it. */
+export const columnAxisOf = (shape: Shape): number =>
+  Math.max(
+    0,
+    shape.findLastIndex((length) => length > SHORT_AXIS),
+  );
+
+/** The elements in one column. */
+export const depthOf = (shape: Shape): number => sizeOf(shape.slice(columnAxisOf(shape) + 1));
+
+export function outputLayerOf({ shape, variables, at }: Group): Layer {
+  return { shape, variables, at, spans: shape.map((_, along) => ({ along, scale: 1, low: 0, extra: 0 })) };
+}
+
+/** The span that `index` reaches, as its variable runs over a span of one of the layers. */
+function reachOf(index: Index, layers: readonly Layer[]): Span | undefined {
+  const step = asStep(index);
+  const reader = step && layers.find(({ variables }) => variables.includes(step.variable));
+  if (!step || !reader) return undefined;
+  const { along, scale, low, extra } = reader.spans[reader.variables.indexOf(step.variable)];
+  const { slope, least, most } = step;
+  return { along, scale: slope * scale, low: slope * low + least, extra: slope * (extra - 1) + most - least + 1 };
+}
+
+function unionOf(spans: readonly (Span | undefined)[]): Span | undefined {
+  const [first] = spans;
+  if (
+    !first?.scale ||
+    !spans.every((span): span is Span => span?.along === first.along && span.scale === first.scale)
+  ) {
+    return undefined;
+  }
+  const low = Math.min(...spans.map((span) => span.low));
+  return { ...first, low, extra: Math.max(...spans.map((span) => span.low + span.extra)) - low };
+}
+
+/** The stage that would serve these accesses of one group, if they are a stencil. Its rows are whole `vectors`. */
+export function stageFor(item: Item, accesses: readonly Access[], vector: number): Stage | undefined {
+  const { group } = accesses[0];
+  const { shape } = item;
+  const layers = [outputLayerOf(group), ...group.stages];
+  const [column, tileColumn] = [columnAxisOf(shape), columnAxisOf(group.shape)];
+  const spans: Span[] = [];
+  for (const [axis, length] of shape.entries()) {
+    const span = axis > column ? undefined : unionOf(accesses.map(({ at }) => reachOf(at[axis], layers)));
+    if (span && (axis === column) === (span.along === tileColumn)) {
+      spans.push(axis === column ? { ...span, extra: Math.ceil(span.extra / vector) * vector } : span);
+    } else if (length <= SHORT_AXIS) spans.push({ along: 0, scale: 0, low: 0, extra: length });
+    else return undefined;
+  }
+  const hasHalo = ({ scale }: Span, axis: number): boolean =>
+    scale > 0 && accesses.some(({ at }) => at[axis].key !== accesses[0].at[axis].key);
+  if (!spans.some(hasHalo)) return undefined;
+  const variables = variablesOf(shape);
+  const used = new Set(accesses.flatMap(({ at }) => at.flatMap((index) => [...index.variables()])));
+  const lastReader = layers.findIndex((layer) => layer.variables.some((variable) => used.has(variable))) - 1;
+  return { item, shape, variables, at: variables.map(Index.of), spans, lastReader };
+}
