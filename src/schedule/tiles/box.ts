@@ -2,6 +2,7 @@
 // core's variables have ranges that leave out the array's borders, so clamps and bounds fold away there.
 import { range, type Shape } from "../../core/shape.js";
 import { type Coords, Index, newVariable, unflatten } from "../../graph/symbolic.js";
+import type { Builder } from "../../ir/builder.js";
 import type { Value } from "../../ir/value.js";
 import { scalarLoop, vectorOrElse } from "../vector-loops.js";
 import type { Writer } from "../writer.js";
@@ -31,14 +32,13 @@ interface Cut {
 
 const all = (conditions: readonly Value[]): Value => conditions.reduce((a, b) => a.and(b));
 
-/** A GPU's items share the positions, and a CPU's one item takes them in order. */
-function forEachPosition({ b, traits }: Writer, lengths: readonly Value[], body: (at: Value[]) => void): void {
-  if (traits.schedule === "cpu") {
-    const nest = (at: Value[]): void =>
-      at.length === lengths.length ? body(at) : b.for(0, lengths[at.length], 1, (next) => nest([...at, next]));
-    nest([]);
-    return;
-  }
+type Loops = (b: Builder, lengths: readonly Value[], body: (at: Value[]) => void) => void;
+
+const nestedLoops: Loops = (b, [length, ...inner], body) =>
+  b.for(0, length, 1, (i) => (inner.length > 0 ? nestedLoops(b, inner, (at) => body([i, ...at])) : body([i])));
+
+/** The group's items share the positions. */
+const sharedLoop: Loops = (b, lengths, body) => {
   const counts = lengths.map((length) => length.cast("uint32"));
   const total = counts.reduce((product, count) => product.times(count));
   b.for(b.localId().cast("uint32"), total, b.groupSize[0], (flat) => {
@@ -46,7 +46,7 @@ function forEachPosition({ b, traits }: Writer, lengths: readonly Value[], body:
     for (const count of counts.slice(1).reverse()) at.splice(0, 1, at[0].div(count), at[0].rem(count));
     body(at.map((position, axis) => position.cast(lengths[axis].type)));
   });
-}
+};
 
 export class Box {
   readonly #writer: Writer;
@@ -115,7 +115,7 @@ export class Box {
       vectorOrElse(writer, vector, rows, () => scalarLoop(writer, variable, start, start.plus(lanes), rows));
     };
     b.if(all(cuts.map(({ coreLength }) => coreLength.gt(0))), () => {
-      forEachPosition(writer, counts, (numbers) => {
+      (onGpu ? sharedLoop : nestedLoops)(b, counts, (numbers) => {
         const offsets = numbers.map((number, axis) => number.times(axes[axis].block));
         if (onGpu) b.if(all(offsets.map((offset, axis) => offset.lt(cuts[axis].coreLength))), () => block(offsets));
         else block(offsets);
@@ -132,7 +132,7 @@ export class Box {
         const lengths = cuts.map(({ length, coreLength }, axis) =>
           slab.gt(axis).select(coreLength, slab.eq(axis).select(length.minus(coreLength), length)),
         );
-        forEachPosition(writer, lengths, (offsets) => {
+        sharedLoop(b, lengths, (offsets) => {
           const positions = cuts.map(({ start, coreStart, coreLength }, axis) => {
             const position = slab.gt(axis).select(coreStart, start).plus(offsets[axis]);
             const pastCore = slab.eq(axis).and(position.ge(coreStart));
