@@ -32,21 +32,20 @@ interface Cut {
 
 const all = (conditions: readonly Value[]): Value => conditions.reduce((a, b) => a.and(b));
 
-type Loops = (b: Builder, lengths: readonly Value[], body: (at: Value[]) => void) => void;
+const product = (values: readonly Value[]): Value => values.reduce((a, b) => a.times(b));
 
-const nestedLoops: Loops = (b, [length, ...inner], body) =>
+/** The coordinates of a row-major position. Unsigned division is the cheaper. */
+function digitsOf(position: Value, lengths: readonly Value[]): Value[] {
+  const digits = [position.cast("uint32")];
+  for (const length of lengths.slice(1).reverse()) {
+    digits.splice(0, 1, digits[0].div(length.cast("uint32")), digits[0].rem(length.cast("uint32")));
+  }
+  return digits.map((digit) => digit.cast(position.type));
+}
+
+function nestedLoops(b: Builder, [length, ...inner]: readonly Value[], body: (at: Value[]) => void): void {
   b.for(0, length, 1, (i) => (inner.length > 0 ? nestedLoops(b, inner, (at) => body([i, ...at])) : body([i])));
-
-/** The group's items share the positions. */
-const sharedLoop: Loops = (b, lengths, body) => {
-  const counts = lengths.map((length) => length.cast("uint32"));
-  const total = counts.reduce((product, count) => product.times(count));
-  b.for(b.localId().cast("uint32"), total, b.groupSize[0], (flat) => {
-    const at = [flat];
-    for (const count of counts.slice(1).reverse()) at.splice(0, 1, at[0].div(count), at[0].rem(count));
-    body(at.map((position, axis) => position.cast(lengths[axis].type)));
-  });
-};
+}
 
 export class Box {
   readonly #writer: Writer;
@@ -85,10 +84,6 @@ export class Box {
     const [writer, axes, cuts] = [this.#writer, this.#axes, this.#cuts];
     const { b, lowering, indexType, traits } = writer;
     const onGpu = traits.schedule === "gpu";
-    // A GPU counts the blocks of a full box, since it divides by those counts.
-    const counts = axes.map(({ extent, block }, axis) =>
-      onGpu ? b.constant(indexType, Math.ceil(extent / block)) : cuts[axis].coreLength.plus(block - 1).div(block),
-    );
     const column = axes.length - 1;
     const { block: lanes, skew = 0 } = axes[column];
     const variables = axes.map(({ length, margins, block }, axis) =>
@@ -114,32 +109,51 @@ export class Box {
       const vector = { variable, counter: b.variable(start), lanes: { count: lanes, multipleOf: onGpu ? lanes : 1 } };
       vectorOrElse(writer, vector, rows, () => scalarLoop(writer, variable, start, start.plus(lanes), rows));
     };
+    const offsetsOf = (numbers: Value[]): Value[] => numbers.map((number, axis) => number.times(axes[axis].block));
     b.if(all(cuts.map(({ coreLength }) => coreLength.gt(0))), () => {
-      (onGpu ? sharedLoop : nestedLoops)(b, counts, (numbers) => {
-        const offsets = numbers.map((number, axis) => number.times(axes[axis].block));
-        if (onGpu) b.if(all(offsets.map((offset, axis) => offset.lt(cuts[axis].coreLength))), () => block(offsets));
-        else block(offsets);
+      if (!onGpu) {
+        const counts = axes.map(({ block }, axis) => cuts[axis].coreLength.plus(block - 1).div(block));
+        nestedLoops(b, counts, (numbers) => block(offsetsOf(numbers)));
+        return;
+      }
+      // The items share the blocks of a full box, whose counts are constants and so cheap to divide by.
+      const counts = axes.map(({ extent, block }) => b.constant(indexType, Math.ceil(extent / block)));
+      b.for(b.localId().cast(indexType), product(counts), b.groupSize[0], (number) => {
+        const offsets = offsetsOf(digitsOf(number, counts));
+        b.if(all(offsets.map((offset, axis) => offset.lt(cuts[axis].coreLength))), () => block(offsets));
       });
     });
   }
 
-  /** The rim is one slab for each axis: beside the core on that axis, within it on the earlier ones, and whole on the rest. */
+  /**
+   * The rim is one slab for each axis: beside the core on that axis, within it on the earlier ones, and whole on the
+   * rest. One loop takes them all, since compilers spend seconds on vectorising a plainer one.
+   */
   #rim(body: (at: Coords) => void): void {
     const [writer, cuts] = [this.#writer, this.#cuts];
-    const { b } = writer;
+    const { b, indexType } = writer;
     b.if(all(cuts.map(({ length, coreLength }) => coreLength.eq(length))).not(), () => {
-      b.for(0, cuts.length, 1, (slab) => {
+      const first = b.localId().cast(indexType);
+      const [slabs, numbers] = [b.variable(b.int(0)), b.variable(first)];
+      b.loop((label) => {
+        const [slab, number] = [b.get(slabs), b.get(numbers)];
+        b.breakIf(slab.eq(cuts.length), label);
         const lengths = cuts.map(({ length, coreLength }, axis) =>
           slab.gt(axis).select(coreLength, slab.eq(axis).select(length.minus(coreLength), length)),
         );
-        sharedLoop(b, lengths, (offsets) => {
-          const positions = cuts.map(({ start, coreStart, coreLength }, axis) => {
-            const position = slab.gt(axis).select(coreStart, start).plus(offsets[axis]);
+        b.if(number.lt(product(lengths)), () => {
+          const positions = digitsOf(number, lengths).map((offset, axis) => {
+            const { start, coreStart, coreLength } = cuts[axis];
+            const position = slab.gt(axis).select(coreStart, start).plus(offset);
             const pastCore = slab.eq(axis).and(position.ge(coreStart));
             return writer.index(pastCore.select(position.plus(coreLength), position), this.#axes[axis].length);
           });
           body(this.#coordsOf(positions));
         });
+        const next = number.plus(b.groupSize[0]);
+        const finished = next.ge(product(lengths));
+        b.set(slabs, slab.plus(finished.cast("int32")));
+        b.set(numbers, finished.select(first, next));
       });
     });
   }
