@@ -21,15 +21,18 @@ const expectFilter = (name, host, ...args) =>
   expectPicture(image[name](cl.array(host), ...args), reference[name](host, ...args));
 
 onDevices(allDevices, () => {
-  test.each([[[120, 400]], [[203, 331, 3]]])("the pipeline on %j is exact, in one launch, with no image between", (shape) => {
-    const host = noise(shape);
-    const half = [shape[0] >> 1, shape[1] >> 1];
-    const source = cl.array(host);
-    const result = image.gaussian(image.median(image.resize(image.toGray(source), half, NEAREST), 3), 5);
-    expect(counted(() => cl.submit(result).waitSync()).launches).toBe(1);
-    const gray = shape.length === 3 ? reference.toGray(host) : host;
-    expectPicture(result, reference.gaussian(reference.median(reference.nearest(gray, half), 3), 5));
-  });
+  test.each([[[120, 400]], [[203, 331, 3]]])(
+    "the pipeline on %j is exact, in one launch, with no image between",
+    (shape) => {
+      const host = noise(shape);
+      const half = [shape[0] >> 1, shape[1] >> 1];
+      const source = cl.array(host);
+      const result = image.gaussian(image.median(image.resize(image.toGray(source), half, NEAREST), 3), 5);
+      expect(counted(() => cl.submit(result).waitSync()).launches).toBe(1);
+      const gray = shape.length === 3 ? reference.toGray(host) : host;
+      expectPicture(result, reference.gaussian(reference.median(reference.nearest(gray, half), 3), 5));
+    },
+  );
 
   test("each stage of a fused chain has the border of its own input", () => {
     const host = noise([131, 150, 3]);
@@ -47,7 +50,14 @@ onDevices(allDevices, () => {
 });
 
 onDevices([embedded], () => {
-  const SHAPES = [[1, 1], [1, 9], [7, 1, 2], [2, 3, 4], [23, 45], [17, 22, 3]];
+  const SHAPES = [
+    [1, 1],
+    [1, 9],
+    [7, 1, 2],
+    [2, 3, 4],
+    [23, 45],
+    [17, 22, 3],
+  ];
 
   describe.each(["median", "gaussian", "box", "erode", "dilate"])("%s", (name) => {
     test.each(["uint8", "uint16", "int16", "float32"])("of %s, in all shapes, sizes and borders", (dtype) => {
@@ -70,9 +80,15 @@ onDevices([embedded], () => {
     for (const name of ["median", "erode", "dilate"]) for (const size of [3, 9]) expectFilter(name, host, size);
   });
 
-  test.each([[9, 1.5], [15, undefined], [101, 12]])("gaussian of size %i and sigma %s", (size, sigma) => {
+  test.each([
+    [9, 1.5],
+    [15, undefined],
+    [101, 12],
+  ])("gaussian of size %i and sigma %s", (size, sigma) => {
     const host = noise([21, 34]);
-    const bell = binomials(size).map((weight, k) => (sigma ? Math.exp(-(((k - (size >> 1)) / sigma) ** 2) / 2) : weight));
+    const bell = binomials(size).map((weight, k) =>
+      sigma ? Math.exp(-(((k - (size >> 1)) / sigma) ** 2) / 2) : weight,
+    );
     const area = bell.reduce((sum, weight) => sum + weight) ** 2;
     const wanted = weighted(host, outer(bell, bell), {}, (sum) => sum / area, "float64");
     expectPicture(image.gaussian(cl.array(host), size, { sigma }), wanted, 0.501);
@@ -91,7 +107,18 @@ onDevices([embedded], () => {
     const host = noise([19, 33, 3]);
     const saturated = (value) => Math.min(Math.max(value, 0), 255);
     const large = outer([1, -2, 3, 4, 5, 6, 7, 8, 9, 1, 1], [3, 1, 4, 1, -5, 9, 2, 6, 5]);
-    for (const [weights, scale] of [[[[1, 2, -7]], 4], [[[0, -1, 0], [-1, 5, -1], [0, -1, 0]], 1], [large, 43 * 26]]) {
+    for (const [weights, scale] of [
+      [[[1, 2, -7]], 4],
+      [
+        [
+          [0, -1, 0],
+          [-1, 5, -1],
+          [0, -1, 0],
+        ],
+        1,
+      ],
+      [large, 43 * 26],
+    ]) {
       const wanted = weighted(host, weights, {}, (sum) => saturated(Math.trunc(sum / scale)));
       expectPicture(image.convolve(cl.array(host), weights), wanted);
     }
@@ -104,16 +131,32 @@ onDevices([embedded], () => {
     const row = cl.arange(0, 3281, 1, { dtype: "uint16" }).reshape([1, -1]);
     expect(image.resize(row, [1, 1640], NEAREST).get(0, 1639).item()).toBe(3280);
     const host = noise([12, 18, 3]);
-    for (const size of [[4, 6], [12, 9], [5, 40], [1, 1]])
+    for (const size of [
+      [4, 6],
+      [12, 9],
+      [5, 40],
+      [1, 1],
+    ])
       expectPicture(image.resize(cl.array(host), size, NEAREST), reference.nearest(host, size));
   });
 
   test.each(BORDERS)("bilinear resize and warp with %j", (options) => {
     const host = noise([11, 14, 3]);
     const middles = (y, x) => [((y + 0.5) * 11) / 25 - 0.5, ((x + 0.5) * 14) / 9 - 0.5];
-    expectPicture(image.resize(cl.array(host), [25, 9], options), reference.bilinear(host, [25, 9], middles, options), 1.001);
+    expectPicture(
+      image.resize(cl.array(host), [25, 9], options),
+      reference.bilinear(host, [25, 9], middles, options),
+      1.001,
+    );
     const moved = (y, x) => [-0.25 * x + 1.5 * y - 4, 0.75 * x + 0.5 * y - 3.25];
-    const warped = image.warpAffine(cl.array(host), [[0.75, 0.5, -3.25], [-0.25, 1.5, -4]], { ...options, size: [30, 40] });
+    const warped = image.warpAffine(
+      cl.array(host),
+      [
+        [0.75, 0.5, -3.25],
+        [-0.25, 1.5, -4],
+      ],
+      { ...options, size: [30, 40] },
+    );
     expectPicture(warped, reference.bilinear(host, [30, 40], moved, options), 1.001);
     const at = reader(host, options);
     expectPicture(
@@ -134,7 +177,11 @@ onDevices([embedded], () => {
 
   test("area is the mean of what a pixel covers", () => {
     const host = noise([6, 10, 2], "float32");
-    for (const [height, width] of [[3, 5], [4, 3], [9, 7]]) {
+    for (const [height, width] of [
+      [3, 5],
+      [4, 3],
+      [9, 7],
+    ]) {
       const fine = cl.array(host).repeat(height, { axis: 0 }).repeat(width, { axis: 1 });
       const wanted = cl.gatherSync(fine.reshape([height, 6, width, 10, 2]).mean({ axis: [1, 3] }));
       expectPicture(image.resize(cl.array(host), [height, width], { interpolation: "area" }), wanted, 1e-4);
@@ -145,13 +192,27 @@ onDevices([embedded], () => {
     expectPicture(image.toGray(cl.array(noise([5, 40, 4]))), reference.toGray(noise([5, 40, 4])));
     const grays = picture([1, 3, 3], "uint8", (_, x) => [13, 14, 255][x]);
     expect(image.toGray(cl.array(grays)).toArray()).toEqual([[12, 14, 255]]);
-    expect(image.toGray(cl.array([[[1, 9], [2, 9]]])).toArray()).toEqual([[1, 2]]);
+    expect(
+      image
+        .toGray(
+          cl.array([
+            [
+              [1, 9],
+              [2, 9],
+            ],
+          ]),
+        )
+        .toArray(),
+    ).toEqual([[1, 2]]);
     expectPicture(image.toGray(cl.array(noise([4, 5]))), noise([4, 5]));
   });
 
   test("threshold", () => {
     const img = cl.array([[9, 10, 11, 12]], { dtype: "uint8" });
-    expectPicture(image.threshold(img, 10), picture([1, 4], "uint8", (_, x) => (x > 1 ? 255 : 0)));
+    expectPicture(
+      image.threshold(img, 10),
+      picture([1, 4], "uint8", (_, x) => (x > 1 ? 255 : 0)),
+    );
     expect(image.threshold(img, 10, { upper: 11, pass: 1, fail: 2 }).toArray()).toEqual([[2, 1, 1, 2]]);
     expect(image.threshold(img.astype("float32"), 10.5).toArray()).toEqual([[0, 0, 1, 1]]);
   });

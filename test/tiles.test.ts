@@ -16,7 +16,11 @@ onDevices(allDevices, (device) => {
     expectSameFused(start, randomSteps(seed), embedded);
   });
 
-  test.each([[[50_000], 4, 1], [[200, 301], 4, 1], [[20, 30, 40], 2, 1]])("heat flow on %j takes %i steps in %i launch", (shape, steps, launches) => {
+  test.each([
+    [[50_000], 4, 1],
+    [[200, 301], 4, 1],
+    [[20, 30, 40], 2, 1],
+  ])("heat flow on %j takes %i steps in %i launch", (shape, steps, launches) => {
     expect(expectSameFused(field(shape), Array(steps).fill(relax), embedded)).toBe(launches);
   });
 });

@@ -176,7 +176,8 @@ class Partition {
   #fitsRows(rule: ReduceRule, access: Access, direction: Direction, item: Item): boolean {
     const { group } = access;
     const axes = rowAxesOf(access);
-    if (!axes || access.branch !== "" || group.routine || group.stages.length > 0 || !group.hasRoomFor(item, 1)) return false;
+    if (!axes || access.branch !== "" || group.routine || group.stages.length > 0 || !group.hasRoomFor(item, 1))
+      return false;
     const rows = sizeOf(axes.map((axis) => group.shape[axis]));
     const longestLoop = Math.max(rule.chunk ?? rule.length, sizeOf(group.shape) / rows);
     const asOnItsOwn = rows === item.size && rows === sizeOf(group.shape);

@@ -26,7 +26,10 @@ function randomStep(next) {
   const pick = (choices) => choices[next(choices.length)];
   const radii = Array.from({ length: 4 }, () => [next(3), next(3)]);
   const taps = Array.from({ length: 3 + next(4) }, () => radii.map(([before, after]) => next(before + after + 1)));
-  const [kind, mode] = [pick(["shrink", "set", "pad", "pad", "halve"]), pick(["edge", "reflect", "symmetric", "constant", "wrap"])];
+  const [kind, mode] = [
+    pick(["shrink", "set", "pad", "pad", "halve"]),
+    pick(["edge", "reflect", "symmetric", "constant", "wrap"]),
+  ];
   const [looksBack, clearsFace] = [next(3) === 0, next(4) === 0];
   return (u, earlier) => {
     const widths = u.shape.map((length, axis) => (length > 12 ? radii[axis] : [0, 0]));
@@ -37,7 +40,9 @@ function randomStep(next) {
         const start = Math.min(starts[axis], spare);
         return cl.slice(start, length - spare + start, kind === "halve" && length > 60 ? 2 : 1);
       });
-    let result = taps.map((starts) => source.get(...part(starts))).reduce((sum, each, k) => (k % 2 ? sum.sub(each) : sum.mul(3).add(each)));
+    let result = taps
+      .map((starts) => source.get(...part(starts)))
+      .reduce((sum, each, k) => (k % 2 ? sum.sub(each) : sum.mul(3).add(each)));
     if (kind === "set") {
       const whole = u.get("...");
       whole.set(part(widths.map(([before]) => before)), result);
@@ -59,11 +64,13 @@ export function expectSameFused(start, steps, plainDevice) {
     cl.submit(u);
     return u;
   };
-  let fused;
+  let fused = start;
   const { launches } = counted(() => {
     fused = run(start, () => {});
   });
-  const [got, wanted] = [fused, run(start.to(plainDevice), cl.submit)].map((a) => Buffer.from(cl.gatherSync(a).data.buffer));
+  const [got, wanted] = [fused, run(start.to(plainDevice), cl.submit)].map((a) =>
+    Buffer.from(cl.gatherSync(a).data.buffer),
+  );
   expect(got.equals(wanted)).toBe(true);
   return launches;
 }

@@ -160,7 +160,7 @@ export function wantsTiles(group: Group): boolean {
 }
 
 export function tiledKernel(traits: Traits, open: WriterFactory, group: Group): Scheduled {
-  const sides = tileFor(traits, group, group.stages) as Shape;
+  const sides = tileFor(traits, group);
   const tiles = group.shape.map((length, axis) => Math.ceil(length / sides[axis]));
   const writer = open(styleOf(traits).groupSize);
   const { variable, at } = flatLoop(tiles);

@@ -51,11 +51,10 @@ function workOf(group: Group, layer: Layer, sides: Shape, rowCost: number): numb
 }
 
 /** Doubles whichever side saves the most work, for as long as the tile fits. Powers of two keep the variants few. */
-export function tileFor(traits: Traits, group: Group, stages: readonly Stage[]): Shape | undefined {
-  const { bytes, volume, enoughTiles, width, rowCost, rows } = styleOf(traits);
+function largestTile(traits: Traits, group: Group, stages: readonly Stage[], volume: number): Shape | undefined {
+  const { bytes, width, rowCost, rows } = styleOf(traits);
   const { shape } = group;
   const column = columnAxisOf(shape);
-  const largest = Math.min(volume[1], Math.max(volume[0], sizeOf(shape) / enoughTiles));
   const fits = (sides: Shape): boolean =>
     buffersFor(stages, sides).reduce((sum, { dtype, length }) => sum + length * bytesOf(dtype), 0) <= bytes;
   const layers = [outputLayerOf(group), ...stages];
@@ -69,10 +68,17 @@ export function tileFor(traits: Traits, group: Group, stages: readonly Stage[]):
   for (;;) {
     const larger = best
       .flatMap((side, axis) => (side < shape[axis] ? [best.with(axis, 2 * side)] : []))
-      .filter((sides) => sizeOf(sides.map((side, axis) => Math.min(side, shape[axis]))) <= largest && fits(sides));
+      .filter((sides) => sizeOf(sides.map((side, axis) => Math.min(side, shape[axis]))) <= volume && fits(sides));
     if (larger.length === 0) return best;
     best = larger.reduce((least, sides) => (work(sides) <= work(least) ? sides : least));
   }
+}
+
+/** A small array gets smaller tiles than would fit, so that they fill the device. */
+export function tileFor(traits: Traits, group: Group): Shape {
+  const { volume, enoughTiles } = styleOf(traits);
+  const share = Math.min(volume[1], Math.max(volume[0], sizeOf(group.shape) / enoughTiles));
+  return largestTile(traits, group, group.stages, share) as Shape;
 }
 
 /** Makes an item a stage of the one kernel that reads it, if that beats a buffer. Gives the access that computes it. */
@@ -84,7 +90,7 @@ export function tryToStage(traits: Traits, item: Item, accesses: readonly Access
   const stage = stageFor(item, accesses, traits.schedule === "gpu" ? lanesOf(traits, [item.dtype]) : 1);
   if (!stage) return undefined;
   const stages = [...group.stages, stage];
-  const sides = tileFor(traits, group, stages);
+  const sides = largestTile(traits, group, stages, style.volume[1]);
   if (!sides || stages.some((each) => workOf(group, each, sides, 0) > style.repeats * each.item.size)) return undefined;
   group.stages.push(stage);
   return { group, at: stage.at, count: item.size, branch: "", loops: [] };

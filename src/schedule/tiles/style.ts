@@ -26,7 +26,7 @@ export const STYLES: Record<Traits["schedule"], TileStyle> = {
   cpu: {
     groupSize: 1,
     bytes: 256 * 1024,
-    volume: [2 ** 13, 2 ** 17],
+    volume: [2 ** 14, 2 ** 17],
     enoughTiles: 16,
     width: 64,
     rowCost: 96,
