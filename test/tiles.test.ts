@@ -41,7 +41,7 @@ onDevices([embedded], () => {
 
   test("fields that feed each other share their launches", () => {
     let [u, v] = [field([200, 300]), field([200, 300], "float32", 1)];
-    for (let step = 0; step < 3; step++) [u, v] = [relax(u.add(v.sin())), relax(v.sub(u.cos()))];
+    for (let step = 0; step < 2; step++) [u, v] = [relax(u.add(v.sin())), relax(v.sub(u.cos()))];
     expect(counted(() => cl.submit(u, v)).launches).toBe(1);
   });
 

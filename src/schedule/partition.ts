@@ -7,7 +7,7 @@ import type { MapRule, ReduceRule, RoutineRule } from "../graph/rule.js";
 import { flatten, Index, type IndexVariable, keyOf, newVariable, ZERO } from "../graph/symbolic.js";
 import { type Access, Group } from "./group.js";
 import { type Item, stepOf, variablesOf } from "./item.js";
-import { reasonToStore, worthRowCache } from "./recompute.js";
+import { reasonToStore, sharesOf, worthRowCache } from "./recompute.js";
 import { type Direction, fillsDevice, isSplit, splitReduction, spreadOf } from "./reduction.js";
 import { tryToStage } from "./tiles/layout.js";
 
@@ -135,9 +135,10 @@ class Partition {
       );
       group.indices.push(...indices);
       group.work += inner.count * item.ownCost;
-      for (const { input, at } of reads) {
-        const branch = rule?.kind === "choose" ? `${++this.#branches}` : inner.branch;
-        this.#access(item.inputs[input], { ...inner, at, branch });
+      const shares = rule?.kind === "choose" ? sharesOf(rule.choose(access.at, item.offsets).bounds) : undefined;
+      for (const [k, { input, at }] of reads.entries()) {
+        const branch = shares && { branch: `${++this.#branches}`, count: inner.count * shares[k] };
+        this.#access(item.inputs[input], { ...inner, at, ...branch });
       }
     }
   }

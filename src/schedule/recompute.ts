@@ -1,7 +1,7 @@
 // Whether an item is better computed wherever it is read, or once into a buffer.
 import { bytesOf } from "../core/dtype.js";
 import { sizeOf } from "../core/shape.js";
-import { keyOf } from "../graph/symbolic.js";
+import { type Bound, keyOf } from "../graph/symbolic.js";
 import type { Access, Group } from "./group.js";
 import type { Item } from "./item.js";
 
@@ -24,9 +24,18 @@ function copiesByGroup(accesses: readonly Access[]): Map<Group, number> {
   return copies;
 }
 
+/** About how often all the bounds hold, and how often they don't. */
+export function sharesOf(bounds: readonly Bound[]): readonly [number, number] {
+  const inside = bounds.reduce((share, { index: { min, max }, low, high }) => {
+    return (share * Math.max(0, Math.min(high, max) - Math.max(low, min) + 1)) / (max - min + 1);
+  }, 1);
+  return [inside, 1 - inside];
+}
+
 /** How many times each element would be computed. Branches that read the same element exclude each other. */
 function repeatsOf(item: Item, accesses: readonly Access[]): number {
-  const counts = new Map(accesses.map(({ at, group, count }) => [`${keyOf(group.at)} ${keyOf(at)}`, count]));
+  const rarestFirst = accesses.toSorted((a, b) => a.count - b.count);
+  const counts = new Map(rarestFirst.map(({ at, group, count }) => [`${keyOf(group.at)} ${keyOf(at)}`, count]));
   return [...counts.values()].reduce((sum, count) => sum + count, 0) / item.size;
 }
 
