@@ -1,7 +1,7 @@
 // The OpenCL 1.2 functions, bound through koffi, and the few idioms for calling them.
 import type Koffi from "koffi";
 import { DeviceError, OutOfMemoryError } from "../../core/errors.js";
-import { loadModule } from "../../core/load.js";
+import { COMPILER_STACK_BYTES, loadKoffi } from "../../core/koffi.js";
 import { errorName } from "./constants.js";
 
 /** Any OpenCL object. */
@@ -65,22 +65,10 @@ export type Driver = { readonly [Name in FunctionName]: Foreign<Name extends Cre
   readonly library: unknown;
 };
 
-const COMPILER_STACK_BYTES = 8 << 20;
-
 const LIBRARY_NAMES: Partial<Record<NodeJS.Platform, string[]>> = {
   win32: ["OpenCL.dll"],
   darwin: ["/System/Library/Frameworks/OpenCL.framework/OpenCL"],
 };
-
-function loadKoffi(): typeof Koffi {
-  const koffi = loadModule<typeof Koffi>("koffi");
-  try {
-    koffi.config({ async_stack_size: COMPILER_STACK_BYTES, sync_stack_size: COMPILER_STACK_BYTES });
-  } catch {
-    // The program has used koffi already, which fixes its settings. `buildsOffThread` allows for that.
-  }
-  return koffi;
-}
 
 /** Throws if there is no OpenCL library, or one older than 1.2. */
 export function loadDriver(): Driver {
