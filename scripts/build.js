@@ -5,7 +5,7 @@ import { buildSync } from "esbuild";
 
 rmSync("dist", { recursive: true, force: true });
 buildSync({
-  entryPoints: ["src/index.ts", "src/cli/main.ts"],
+  entryPoints: ["src/index.ts", "src/mpi/index.ts", "src/cli/main.ts"],
   outdir: "dist",
   bundle: true,
   splitting: true,

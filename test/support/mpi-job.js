@@ -1,0 +1,123 @@
+// What each rank runs in the tests of clarray/mpi. The argument names the scenario.
+import assert from "node:assert/strict";
+import * as cl from "clarray";
+import { world } from "clarray/mpi";
+
+const scenario = process.argv[2];
+if (scenario === "throwsEarly" && (process.env.PMI_RANK ?? process.env.OMPI_COMM_WORLD_RANK) === "1")
+  throw new Error("early");
+
+const w = world();
+const { rank, size } = w;
+const ranks = Array.from({ length: size }, (_, k) => k);
+const [before, next, last] = [(rank + size - 1) % size, (rank + 1) % size, size - 1];
+const same = (found, expected) => assert.deepEqual(cl.gatherSync(found), cl.gatherSync(expected));
+
+async function regrouping() {
+  for (const [dtype, rows] of [
+    ["uint8", 7],
+    ["complex64", 2],
+    ["int64", 0],
+  ]) {
+    const whole = cl
+      .arange(0, 3 * rows)
+      .astype(dtype)
+      .reshape([rows, 3]);
+    const part = await w.scatter(rank === last ? whole : null, last);
+    assert.equal(part.shape[0], Math.floor(rows / size) + (rank < rows % size));
+    same(await w.allgather(part), whole);
+    same(await w.broadcast(rank === last ? whole : undefined, last), whole);
+    const gathered = await w.gather(part, last);
+    if (rank === last) same(gathered, whole);
+    else assert.equal(gathered, undefined);
+  }
+  same(await w.allgather(cl.array(rank)), cl.array(ranks));
+}
+
+async function reducing() {
+  const operands = [
+    (k) => cl.array([200, k, 255], { dtype: "uint8" }),
+    (k) => cl.array([2n ** 63n + BigInt(k), k === 1 ? 2n ** 64n - 1n : 1n], { dtype: "uint64" }),
+    (k) => cl.array([k === 1 ? NaN : 1, k + 0.5], { dtype: "float32" }),
+    (k) => cl.array({ re: 1, im: k }),
+    (k) => cl.array([k === 1, true, false]),
+  ];
+  for (const operandOf of operands) {
+    for (const [op, combine] of Object.entries({ sum: cl.add, prod: cl.mul, min: cl.minimum, max: cl.maximum })) {
+      const [found, expected] = [
+        await w.allreduce(operandOf(rank), op),
+        ranks.map(operandOf).reduce((a, b) => combine(a, b)),
+      ];
+      assert.deepEqual(
+        [found.dtype, found.toArray({ bigint: true })],
+        [expected.dtype, expected.toArray({ bigint: true })],
+      );
+    }
+  }
+}
+
+async function halos() {
+  const whole = cl.arange(0, 2 * (3 * size + 1)).reshape([-1, 2]);
+  const part = await w.scatter(whole);
+  const [start, end] = [3 * rank + (rank > 0), 3 * rank + 4];
+  const { bytesDownloaded } = cl.stats();
+  const padded = await w.exchangeHalo(part, 2);
+  assert.equal(cl.stats().bytesDownloaded - bytesDownloaded, 2 * 2 * 2 * 8);
+  same(padded, whole.get(cl.slice(Math.max(start - 2, 0), end + 2)));
+  same(
+    await w.exchangeHalo(part, 1, { periodic: true }),
+    cl.concat([whole.get("-1:"), whole, whole.get(":1")]).get(cl.slice(start, end + 2)),
+  );
+}
+
+async function messages() {
+  const large = (k) => cl.full([300_000], k);
+  const changing = cl.array([rank]);
+  const sending = w.send(changing, next);
+  changing.set([0], -1);
+  await sending;
+  await w.send(large(rank), next);
+  await w.send(cl.zeros([0, 2]), next);
+  const [first, second, third] = await Promise.all([before, before, before].map((from) => w.receive(from)));
+  assert.deepEqual([first.item(), second.mean().item(), third.shape], [before, before, [0, 2]]);
+}
+
+async function mistakes() {
+  await assert.rejects(w.broadcast(cl.ones([1]), size), RangeError);
+  await assert.rejects(w.exchangeHalo(cl.ones([1]), 2), /too few for a width of 2/);
+  await assert.rejects(w.receive(rank), /sent itself nothing/);
+  if (size === 1) return;
+  await assert.rejects(w.allreduce(cl.ones([rank + 1])), cl.ShapeError);
+  await assert.rejects(w.allgather(cl.ones([1], { dtype: rank ? "int8" : "uint8" })), cl.DTypeError);
+  await assert.rejects(rank ? w.barrier() : w.gather(cl.ones([1])), /same calls in the same order/);
+  await assert.rejects(w.allreduce(rank ? cl.ones([1]) : 5), rank ? /failed on rank 0/ : TypeError);
+}
+
+const SCENARIOS = {
+  async everything() {
+    for (const part of [regrouping, reducing, halos, messages, mistakes]) await part();
+    // The last rank comes late, and the others' timers go on meanwhile.
+    let ticks = 0;
+    const timer = setInterval(() => ticks++, 1);
+    if (rank === last) await new Promise((resolve) => setTimeout(resolve, 200));
+    await w.barrier();
+    clearInterval(timer);
+    assert.ok(ticks > 0);
+    console.log(`rank ${rank} of ${size} has ${cl.defaultDevice().computeUnits} threads`);
+  },
+  async leavesAtOnce() {
+    if (rank === 0) {
+      await w.send(cl.ones([1_000_000]), 1);
+      process.exit(0);
+    }
+    await new Promise((resolve) => setTimeout(resolve, 200));
+    console.log(`got ${(await w.receive(0)).sum().item()}`);
+  },
+  throws: () => (rank === 1 ? Promise.reject(new Error("late")) : w.barrier()),
+  throwsEarly: () => w.barrier(),
+  skipsCall: () => rank === 0 && w.barrier(),
+  neverSends: () => rank === 0 && w.receive(1),
+  neverReceives: () => w.send(cl.ones([1_000_000]), next),
+};
+
+await SCENARIOS[scenario]();
