@@ -24,7 +24,7 @@ export const hasCodec = (start: string): boolean => SIGNATURE.test(start);
 export async function decode(label: string, bytes: Buffer): Promise<Pixels> {
   const sharp = loadSharp();
   const damaged = (cause: Error): never => {
-    throw new FormatError(`${label} is cut short or damaged: ${firstLine(cause)}`, { cause });
+    throw new FormatError(`${label} is cut short, damaged or of a rare kind: ${firstLine(cause)}`, { cause });
   };
   const { width, height, channels, depth, space } = await sharp(bytes, { limitInputPixels: false })
     .metadata()
