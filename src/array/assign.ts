@@ -5,7 +5,7 @@ import { type Shape, sameShape, showShape, sizeOf } from "../core/shape.js";
 import { isDeviceFailure } from "../device/fallback.js";
 import type { Storage } from "../device/storage.js";
 import { Node, type Numbers } from "../graph/node.js";
-import type { Region } from "../graph/region.js";
+import { type Region, SMALL_WRITE } from "../graph/region.js";
 import { distinctScatterRule, scatterRule } from "../graph/scatter.js";
 import { realize, realizeWithoutFallback } from "../schedule/realize.js";
 import type { Operand } from "./elementwise.js";
@@ -21,8 +21,6 @@ import { isScalar, numbersOf, type Scalar } from "./scalar.js";
 import { type IndexItem, isIndexArray, regionOf, select } from "./selection.js";
 import { upload } from "./upload.js";
 
-/** A region of up to this share of the array is written in place. */
-const SMALL_SHARE = 1 / 4;
 /** A few small writes to a pending array, such as a stencil's borders, are fused. More are made in place. */
 const MAX_FUSED_WRITES = 8;
 /** An old value is rebuilt through every later patch, so after this many the array is copied instead. */
@@ -55,7 +53,7 @@ export function spread(operation: string, value: Value, shape: Shape, { dtype, p
 
 function pendingWrites(latest: Node): number {
   let count = 0;
-  for (let node = latest; node.rule?.name === "set" && count < MAX_FUSED_WRITES; node = node.inputs[0]) count++;
+  for (let node = latest; node.rule?.name === SMALL_WRITE && count < MAX_FUSED_WRITES; node = node.inputs[0]) count++;
   return count;
 }
 
@@ -97,9 +95,8 @@ function writeInPlace(a: NDArray, region: Region, value: Value, numbers: Numbers
 function setRegion(a: NDArray, region: Region, value: Value): void {
   const { node, dtype } = a;
   const numbers = value instanceof NDArray ? region.offsets : [...region.offsets, ...numbersOf("set", value, dtype)];
-  const small = sizeOf(region.shape) <= SMALL_SHARE * node.size;
-  if (small && pendingWrites(node) >= MAX_FUSED_WRITES) realize([node]);
-  if (small && node.storage && writeInPlace(a, region, value, numbers)) return;
+  if (region.isSmall && pendingWrites(node) >= MAX_FUSED_WRITES) realize([node]);
+  if (region.isSmall && node.storage && writeInPlace(a, region, value, numbers)) return;
   const rule = value instanceof NDArray ? region.writeRule(value.node.shape) : region.fillRule(dtype);
   become(a, record(rule, value instanceof NDArray ? [node, value.node] : [node], node.shape, dtype, numbers));
 }

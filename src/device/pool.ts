@@ -34,6 +34,7 @@ class Unproven {
   leases = 0;
   /** A collection that took longer than usual, as on a large heap, runs that much less often. */
   patience = 1;
+  #lastMs = 0;
 
   add(bytes: number, leases: number): void {
     this.bytes = Math.max(0, this.bytes + bytes);
@@ -44,7 +45,10 @@ class Unproven {
   settle(usualMs: number, collect: () => void): void {
     const start = performance.now();
     collect();
-    this.patience = Math.max(1, (performance.now() - start) / usualMs);
+    const ms = performance.now() - start;
+    // One slow collection, such as the first, says little about the next.
+    this.patience = Math.max(1, Math.min(ms, this.#lastMs) / usualMs);
+    this.#lastMs = ms;
     this.bytes = this.leases = 0;
   }
 }

@@ -1,6 +1,6 @@
 // A box of an array, as slices and whole numbers select it, and the rules that read and write one.
 import { type DType, partCount, partOf } from "../core/dtype.js";
-import type { Shape } from "../core/shape.js";
+import { type Shape, sizeOf } from "../core/shape.js";
 import { select } from "../ir/ops/complex.js";
 import { type Rule, ruleFor } from "./rule.js";
 import { type Bound, broadcastCoords, type Coords, Index, ZERO } from "./symbolic.js";
@@ -8,6 +8,11 @@ import { view } from "./views.js";
 
 /** A slice that leaves out no more than this is taken for part of a stencil, and its start is compiled in. */
 const STENCIL_SLACK = { computed: 4, pending: 32 };
+
+/** A region of up to this share of the array is worth writing in place. */
+const SMALL_SHARE = 1 / 4;
+/** The name of the rules that write such a region lazily. */
+export const SMALL_WRITE = "patch";
 
 /** What is selected along one axis of the array. */
 export interface Span {
@@ -21,6 +26,7 @@ export interface Span {
 export class Region {
   /** The selection's. */
   readonly shape: Shape;
+  readonly isSmall: boolean;
   /** The lowest selected position on each axis whose start is passed at launch. */
   readonly offsets: number[] = [];
   readonly #spans: readonly Span[];
@@ -33,6 +39,7 @@ export class Region {
   /** The selection must not be empty. */
   constructor(from: Shape, spans: readonly Span[], shape: Shape, source: "computed" | "pending") {
     this.shape = shape;
+    this.isSmall = sizeOf(shape) <= SMALL_SHARE * sizeOf(from);
     this.#spans = spans;
     let key = `${shape}`;
     this.#lowest = spans.map(({ start, step, length, axis }, k) => {
@@ -60,7 +67,7 @@ export class Region {
   writeRule(valueShape: Shape): Rule {
     return ruleFor(`set ${this.#key} ${valueShape}`, () => ({
       kind: "choose",
-      name: "set",
+      name: this.isSmall ? SMALL_WRITE : "set",
       offsetLimits: this.#limits,
       choose: (at, offsets) => ({
         bounds: this.#bounds(at, offsets),
@@ -74,7 +81,7 @@ export class Region {
   fillRule(dtype: DType): Rule {
     return ruleFor(`fill ${this.#key} ${dtype}`, () => ({
       kind: "map",
-      name: "set",
+      name: this.isSmall ? SMALL_WRITE : "set",
       cost: 2,
       offsetLimits: this.#limits,
       scalarTypes: Array(partCount(dtype)).fill(partOf(dtype)),

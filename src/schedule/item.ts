@@ -41,6 +41,7 @@ export class Item {
   sourceSize: number;
   /** The latest reduction that this item is, or follows from. */
   reduction: Item | undefined;
+  /** Whether an earlier plan computed this in passing, and new work now reads it. */
   computedBefore = false;
   /** Whether the result has to outlive the plan. */
   wanted = false;
@@ -105,9 +106,16 @@ export function itemsOf(nodes: readonly Node[]): Item[] {
       node.rule,
       node.inputs.map((input) => items[input.position]),
     );
-    item.computedBefore = node.computedBefore;
     item.siblings = node.siblings.map(({ shape, dtype }) => ({ shape, dtype }));
     items.push(item);
+  }
+  // Only what new work reads is worth keeping, not all that led up to it.
+  const readByNewWork = new Set<Item>();
+  for (const item of items.toReversed()) {
+    const { computedBefore } = nodes[item.node];
+    item.computedBefore = computedBefore && readByNewWork.has(item);
+    if (!computedBefore || (item.computedBefore && item.isView))
+      for (const input of item.inputs) readByNewWork.add(input);
   }
   return items;
 }

@@ -42,14 +42,19 @@ function repeatsOf(item: Item, accesses: readonly Access[]): number {
 const hasInnerAxes = ({ rows, shape }: Group): boolean =>
   rows !== undefined && sizeOf(rows.axes.map((axis) => shape[axis])) < sizeOf(shape);
 
+/** A view passes the question on to its input, unless storing all of that would be far more work than its readers do. */
+function leavesItToInput({ size, inputs: [input] }: Item, accesses: readonly Access[]): boolean {
+  if (!input.rule) return true;
+  const reads = input.size <= input.sourceSize ? accesses.reduce((sum, { count }) => sum + count, 0) : 0;
+  return 2 * Math.max(size, reads) > input.size && accesses.length <= MAX_COPIED_COST;
+}
+
 /** Why an item needs a buffer, or undefined if it doesn't. */
 export function reasonToStore(item: Item, accesses: readonly Access[], oncePerRow: () => boolean): string | undefined {
   const copies = copiesByGroup(accesses);
   if ([...copies].some(([group, count]) => !group.hasRoomFor(item, count))) return "the next kernel is full";
   if (accesses.some(({ at }) => keyOf(at).length > MAX_INDEX_TEXT)) return "its index is too involved";
-  // A view passes the question on to its input, unless it is only a small part of that.
-  if (item.isView && 2 * item.size > item.inputs[0].size && accesses.length <= MAX_COPIED_COST) return undefined;
-  if (item.isView && item.inputs[0].rule === undefined) return undefined;
+  if (item.isView && leavesItToInput(item, accesses)) return undefined;
   if (accesses.length > 1 && accesses.length * item.cost > MAX_COPIED_COST && !isSharedByPasses(item, accesses)) {
     return "it is read in many places";
   }
