@@ -40,7 +40,8 @@ export class MemoryAccess {
       const fromBlocks = this.#loadFromBlocks(memory, own);
       if (fromBlocks) return fromBlocks;
       const at = (lane: number): Value => this.#lowering.laneOf(own, lane);
-      if (stride === 0 || stride === 1) return this.#b.load(memory, at(0), { lanes, early });
+      if (stride === 0 || stride === 1)
+        return this.#b.load(memory, at(0), { lanes, early, aligned: lanes > 1 && this.#isAligned(memory, own, lanes) });
       if (stride === -1 || (this.#specialised && Math.abs(stride) <= DENSE_STRIDE)) return this.#loadDense(memory, own);
       return this.#b.pack(range(lanes).map((lane) => this.#b.load(memory, at(lane), { early })));
     });
@@ -54,8 +55,7 @@ export class MemoryAccess {
       const laneAt = (position: number): number => (stride > 0 ? position : lanes - 1 - position);
       const picks = range(lanes * parts).map((k) => (k % parts) * lanes + laneAt(Math.floor(k / parts)));
       const first = { ...ramp, constant: ramp.constant + stride * laneAt(0) };
-      const aligned =
-        this.#specialised && memory.space !== "private" && gcd(first.multipleOf, first.constant) % picks.length === 0;
+      const aligned = this.#isAligned(memory, first, picks.length);
       this.#b.store(memory, this.#lowering.laneOf(first), spread[0].shuffle(picks, ...spread.slice(1)), aligned);
       return;
     }
@@ -64,6 +64,10 @@ export class MemoryAccess {
       for (const [part, value] of spread.entries())
         this.#b.store(memory, at.plus(part), stride === 0 ? value : value.lane(lane));
     }
+  }
+
+  #isAligned(memory: Memory, { multipleOf, constant }: Ramp, lanes: number): boolean {
+    return this.#specialised && memory.space !== "private" && gcd(multipleOf, constant) % lanes === 0;
   }
 
   /**
