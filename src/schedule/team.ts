@@ -9,6 +9,8 @@ import type { Value } from "../ir/value.js";
 import { combineAll } from "./accumulator.js";
 
 export const WARP = 32;
+/** Up to this many warps, every member reads all their totals. More are combined as a warp's items are. */
+const FEW_WARPS = 8;
 /** Without warps, this many members first combine a share of the team each. */
 const LEADERS = 16;
 
@@ -35,29 +37,31 @@ export function combineTeam(b: Builder, traits: Traits, reducer: Reducer, own: S
   const item = b.localId();
   const member = item.and(size - 1);
   const first = item.minus(member);
-  const share = (state: State, when: Value): ((member: Value | number) => State) => {
+  const share = (state: State, when: Value, place = item): ((member: Value | number) => State) => {
     const memories = reducer.types.map((type) => b.scratch("local", type, b.groupSize[0]));
     b.if(when, () => {
-      for (const [part, memory] of memories.entries()) b.store(memory, item, state[part]);
+      for (const [part, memory] of memories.entries()) b.store(memory, place, state[part]);
     });
     b.barrier();
     return (other) => memories.map((memory, part) => b.load(memory, first.plus(other)).cast(reducer.types[part]));
   };
 
   if (traits.nvidiaArchitecture >= 30) {
-    let state = own;
-    for (let distance = 1; distance < Math.min(size, WARP); distance *= 2) {
-      state = reducer.combine(
-        state,
-        state.map((part) => fromPartner(b, part, distance)),
-      );
-    }
-    if (size <= WARP) return state;
-    const stateOf = share(state, member.and(WARP - 1).eq(0));
-    return combineAll(
-      reducer,
-      range(size / WARP).map((warp) => stateOf(warp * WARP)),
-    );
+    const inWarp = (start: State, count: number): State => {
+      let state = start;
+      for (let distance = 1; distance < count; distance *= 2) {
+        state = reducer.combine(
+          state,
+          state.map((part) => fromPartner(b, part, distance)),
+        );
+      }
+      return state;
+    };
+    if (size <= WARP) return inWarp(own, size);
+    const warps = size / WARP;
+    const stateOf = share(inWarp(own, WARP), member.and(WARP - 1).eq(0), first.plus(member.shr(Math.log2(WARP))));
+    if (warps > FEW_WARPS) return inWarp(stateOf(member.and(warps - 1)), warps);
+    return combineAll(reducer, range(warps).map(stateOf));
   }
   if (size === 1) return own;
   let stateOf = share(own, b.constant("bool", 1));
