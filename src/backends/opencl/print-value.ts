@@ -125,6 +125,8 @@ export class ValuePrinter {
       case "anyLane":
         return `any(${x})`;
       case "select":
+        // Oclgrind misreads a mask that was spread from one bool.
+        if (args[0].instruction.op === "splat") return `${this.name(args[0].args[0])} ? ${y} : ${z}`;
         return `${this.operand(args[0], signedOfBytes(bytesOf(type)))} ? ${y} : ${z}`;
       case "cast":
         return this.#cast(args[0], type);
