@@ -26,17 +26,24 @@ function pairsOf(a) {
   return new Float64Array(2 * data.length).map((_, i) => (i % 2 ? 0 : data[i / 2]));
 }
 
-/** The product of two stacks of equally many matrices, as pairs. */
+/** The product of two stacks of equally many matrices, as pairs, by Kahan's summation. */
 function hostProduct(a, b) {
   const [x, y, [rows, depth], columns] = [pairsOf(a), pairsOf(b), a.shape.slice(-2), b.shape.at(-1)];
   const lines = sizeOf(a.shape.slice(0, -1));
   const product = new Float64Array(2 * lines * columns);
+  const lost = new Float64Array(product.length);
+  const add = (at, term) => {
+    const corrected = term - lost[at];
+    const sum = product[at] + corrected;
+    lost[at] = sum - product[at] - corrected;
+    product[at] = sum;
+  };
   for (let line = 0; line < lines; line++) {
     for (let step = 0; step < depth; step++) {
       const [i, first] = [2 * (line * depth + step), 2 * (Math.floor(line / rows) * depth + step) * columns];
       for (let j = 0; j < 2 * columns; j += 2) {
-        product[2 * line * columns + j] += x[i] * y[first + j] - x[i + 1] * y[first + j + 1];
-        product[2 * line * columns + j + 1] += x[i] * y[first + j + 1] + x[i + 1] * y[first + j];
+        add(2 * line * columns + j, x[i] * y[first + j] - x[i + 1] * y[first + j + 1]);
+        add(2 * line * columns + j + 1, x[i] * y[first + j + 1] + x[i + 1] * y[first + j]);
       }
     }
   }

@@ -62,6 +62,9 @@ export const withEmulatedWarps = ({ backend }) =>
     backendLike(backend, {
       name: "an emulated NVIDIA GPU",
       traits: { schedule: "gpu", localMemoryBytes: 48 * 1024, nvidiaArchitecture: 90 },
-      methods: { compile: (kernel) => backend.compile(new WarpEmulation(kernel).run()) },
+      methods: {
+        compile: (kernel) => backend.compile(new WarpEmulation(kernel).run()),
+        source: (kernel) => kernel.name,
+      },
     }),
   );

@@ -129,7 +129,7 @@ const ARRANGEMENTS: Readonly<Record<string, readonly Arrangement[]>> = {
   "float32 1": [[2, 2, 64, 32, 16, 150], [2, 2, 32, 32, 16, 120]],
   "float32 2": [[2, 2, 32, 32, 16, 150]],
   "float64 1": [[2, 2, 64, 32, 8, 110], [2, 2, 32, 32, 16, 90], [2, 2, 16, 16, 16, 50]],
-  "float64 2": [[2, 2, 32, 32, 8, 110]],
+  "float64 2": [[2, 2, 32, 16, 8, 110]],
 };
 
 /** The engines that this device has for sums of `depth` elements, if any. */
