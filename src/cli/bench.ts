@@ -33,12 +33,11 @@ function resident(length: number, dtype: FloatDType): cl.NDArray {
   return values;
 }
 
+const isGpuLike = ({ kind }: cl.Device): boolean => kind === "gpu" || kind === "accelerator";
+
 /** Far more than any cache, and enough to hide a GPU's launch. */
-function arrayBytes({ kind, memoryBytes }: cl.Device): number {
-  return Math.min(
-    kind === "gpu" || kind === "accelerator" ? 1 << 30 : 128 << 20,
-    2 ** Math.floor(Math.log2(memoryBytes / 8)),
-  );
+function arrayBytes(device: cl.Device): number {
+  return Math.min(isGpuLike(device) ? 1 << 30 : 128 << 20, 2 ** Math.floor(Math.log2(device.memoryBytes / 8)));
 }
 
 function memoryBandwidth(device: cl.Device): number {
@@ -63,6 +62,12 @@ function arithmetic(device: cl.Device, dtype: FloatDType): number {
       .reduce((total, y) => total.add(y)),
   );
   return (x.size * (CHAINS * (2 * CHAIN_STEPS + 2) - 1)) / time / 1e9;
+}
+
+function matrixProduct(device: cl.Device, dtype: FloatDType): number {
+  const n = isGpuLike(device) ? 4096 : 768;
+  const a = resident(n * n, dtype).reshape([n, n]);
+  return (2 * n ** 3) / timeToCompute(() => cl.matmul(a, a)) / 1e9;
 }
 
 function queuedLaunch(): number {
@@ -94,7 +99,10 @@ function bench({ json }: { json?: boolean }): void {
     ["download, pinned", "GB/s", () => transfer("down", pinned)],
     ...(["float32", "float64"] as const)
       .filter((dtype) => device.supports(dtype))
-      .map((dtype): Measure => [`${dtype} multiply and add`, "GFLOP/s", () => arithmetic(device, dtype)]),
+      .flatMap((dtype): Measure[] => [
+        [`${dtype} multiply and add`, "GFLOP/s", () => arithmetic(device, dtype)],
+        [`${dtype} matmul`, "GFLOP/s", () => matrixProduct(device, dtype)],
+      ]),
     ["launch, queued", "µs", queuedLaunch],
     ["launch and read", "µs", roundTrip],
   ];
