@@ -65,3 +65,12 @@ describe.runIf(opencl?.kind === "cpu").each([
     );
   });
 });
+
+test.runIf(opencl?.kind === "cpu")("starting a GPU's timers keeps queued work in order", async () => {
+  watchDriver({ asGpu: true });
+  const slow = Array.from({ length: 10 }).reduce((x) => x.add(1).sin().mul(0).add(x).add(1), cl.zeros([500_000]));
+  const first = cl.submit(slow);
+  const { result, totalMs } = await cl.profile(() => slow.min().item());
+  expect(result).toBe(10);
+  expect(Math.min(totalMs, first.elapsedMs)).toBeGreaterThan(0);
+});

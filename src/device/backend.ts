@@ -74,6 +74,8 @@ export interface Backend<Buffer = unknown, Executable = unknown> {
   launch(executable: Executable, groups: Triple, args: readonly unknown[], timed: boolean): Fence | undefined;
   /** A fence behind all the work queued so far. */
   fence(): Fence;
+  /** Where exact times cost something, fences go by the host's clock until this is called. */
+  useDeviceClock?(): void;
 
   /** For users' own programs, on a device that has `openclC`. */
   readonly native?: NativeCompiler;

@@ -95,6 +95,7 @@ export class Device {
       if (this.#batches.length > BATCHES_AHEAD) this.#batches.shift()?.waitSync();
     }
     const profiling = isProfiling();
+    if (profiling) this.#backend.useDeviceClock?.();
     const fence = this.#pool.retrying(() => start(profiling || options.timed === true));
     counters.launches++;
     if (profiling && fence) recordLaunch({ name, device: this.name, bytes: options.bytes ?? 0, fence });

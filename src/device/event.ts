@@ -26,8 +26,13 @@ export class DeviceEvent implements PromiseLike<void> {
     return this.#spans.every(({ last }) => last.done);
   }
 
-  /** The time from the start of the first kernel to the end of the last, or undefined while they still run. */
+  /**
+   * The time from the start of the first kernel to the end of the last, or undefined while they still run. A GPU's own
+   * timers slow every wait a little, so they start only when this is first read or `profile` is called. Work that was
+   * submitted before then is timed by the host, from its submission until it was seen to be done.
+   */
   get elapsedMs(): number | undefined {
+    for (const { device } of this.#spans) device.backend.useDeviceClock?.();
     if (!this.done) return undefined;
     return this.#spans.reduce((total, { first, last }) => total + (first ? last.endMs - first.startMs : 0), 0);
   }

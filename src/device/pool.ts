@@ -7,7 +7,7 @@ import { counters } from "./counters.js";
 const MIB = 2 ** 20;
 /** How much may be handed out between two collections. On a GPU, the full one waits for a sixteenth of its memory. */
 const SLACK = {
-  young: { hostBytes: 8 * MIB, gpuBytes: 128 * MIB, leases: 1024, usualMs: 0.4 },
+  young: { hostBytes: 8 * MIB, gpuBytes: 512 * MIB, leases: 1024, usualMs: 0.4 },
   all: { hostBytes: 192 * MIB, leases: 4096, usualMs: 8 },
 };
 /** Large buffers have a census of their own, so that finding them doesn't take a look at every small one. */
@@ -66,7 +66,9 @@ export class Pool {
   #leasedBytes = 0;
   #idleBytes = 0;
   #idleCount = 0;
+  /** 0 if nothing has been claimed since the last submission. */
   #lastClaimedBin = 0;
+  #youngCollections = 0;
 
   constructor(backend: Backend) {
     this.#backend = backend;
@@ -110,9 +112,13 @@ export class Pool {
     this.#account(-lease.bytes, -1);
   }
 
-  /** While a GPU is busy with one result, the host has time to find a buffer for the next of its size. */
-  anticipate(): void {
+  /**
+   * Ends a submission. There is at most one young collection for each, since a result that lives through two is no longer
+   * young. A GPU's is here, while the device is busy; a CPU's is when the next submission first lacks a buffer.
+   */
+  submitted(): void {
     if (this.#onGpu && !this.#idle.get(this.#lastClaimedBin)?.length) this.#collectYoungIfDue();
+    this.#lastClaimedBin = 0;
   }
 
   /** Ends the leases whose claims have been collected by now. */
@@ -166,7 +172,13 @@ export class Pool {
   #collectYoungIfDue(): void {
     const { bytes, leases, patience } = this.#young;
     const many = leases >= SLACK.young.leases * patience;
-    if (!many && bytes < (this.#onGpu ? SLACK.young.gpuBytes : SLACK.young.hostBytes) * patience) return;
+    // A GPU can finish a kernel in less than a collection, so in a long loop they become rarer.
+    const gpuBytes = Math.min(
+      SLACK.young.gpuBytes * (1 + (this.#youngCollections >> 4)),
+      this.#backend.facts.memoryBytes / 32,
+    );
+    if (!many && bytes < (this.#onGpu ? gpuBytes : SLACK.young.hostBytes) * patience) return;
+    this.#youngCollections++;
     this.#young.settle(SLACK.young.usualMs, () => {
       collectGarbage("young");
       this.sweep(many ? undefined : [this.#large]);
@@ -181,7 +193,7 @@ export class Pool {
       memoryBytes / 4,
     );
     const slackLeases = SLACK.all.leases * patience;
-    this.#collectYoungIfDue();
+    if (!this.#onGpu && this.#lastClaimedBin === 0) this.#collectYoungIfDue();
     if (!this.#idle.get(bin)?.length && (this.#all.bytes >= slackBytes || this.#all.leases >= slackLeases))
       this.collect();
     const reused = this.#reuse(bin);

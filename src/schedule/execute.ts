@@ -69,7 +69,7 @@ export function execute(plan: Plan, nodes: readonly Node[], placement: Placement
       for (const buffer of step.closes) close(buffer);
     }
 
-    device.pool.anticipate();
+    device.pool.submitted();
 
     const faults = tainted ? faultsOf(nodes, records) : undefined;
     for (const node of nodes) node.computedBefore = node.storage === undefined;

@@ -107,6 +107,10 @@ export class OpenCLBackend implements Backend<DeviceBuffer, Executable> {
     return this.#started.session.queue.fence();
   }
 
+  useDeviceClock(): void {
+    this.#open?.session.queue.useDeviceClock();
+  }
+
   reset(): void {
     this.#open?.transfers.close();
     this.#open?.session.close();

@@ -11,6 +11,8 @@ const EAGER_POLLING_MS = 0.5;
 const LONGEST_POLL_MS = 8;
 /** Drivers slow down with many live events, so finished ones are released once there are this many. */
 const LIVE_EVENTS = 32;
+/** Apple's are off or zero. */
+const HAS_TIMESTAMPS = process.platform !== "darwin";
 
 class QueueFence implements Fence {
   startMs = 0;
@@ -20,6 +22,7 @@ class QueueFence implements Fence {
   /** Host memory that the commands before this fence still use. */
   held: unknown;
   readonly event: Handle;
+  /** Whether the device took its times. */
   readonly timed: boolean;
   readonly #queue: Queue;
 
@@ -54,20 +57,41 @@ class QueueFence implements Fence {
 }
 
 export class Queue {
-  readonly handle: Handle;
+  handle: Handle;
   readonly #driver: Driver;
   readonly #pending: QueueFence[] = [];
   readonly #word = new BigUint64Array(1);
   readonly #status = new Int32Array(1);
-  /** Apple's timestamps are off or zero, so there a launch lasts from its enqueueing until it is seen to have ended. */
-  readonly #hostClock = process.platform === "darwin";
+  readonly #open: (properties: number) => Handle;
+  /** By the host's clock, a launch lasts from when it is queued until it is seen to have ended. */
+  #hostClock: boolean;
   /** Whether commands have been queued since the last fence. */
   #unfenced = false;
   #epoch: bigint | undefined;
 
-  constructor(driver: Driver, context: Handle, device: Handle) {
+  constructor(driver: Driver, context: Handle, device: Handle, deviceClock = false) {
     this.#driver = driver;
-    this.handle = create(driver, "clCreateCommandQueue", context, device, CL.CL_QUEUE_PROFILING_ENABLE);
+    this.#open = (properties) => create(driver, "clCreateCommandQueue", context, device, properties);
+    this.#hostClock = !(deviceClock && HAS_TIMESTAMPS);
+    this.handle = this.#open(this.#hostClock ? 0 : CL.CL_QUEUE_PROFILING_ENABLE);
+  }
+
+  /** Goes on in a queue with timestamps, which add some 8 µs to each wait on a GPU. */
+  useDeviceClock(): void {
+    if (!this.#hostClock || !HAS_TIMESTAMPS) return;
+    const timed = this.#open(CL.CL_QUEUE_PROFILING_ENABLE);
+    let unused = timed;
+    try {
+      const behind = this.idle ? undefined : (this.fence() as QueueFence);
+      if (behind && behind.status === undefined) {
+        this.#word[0] = behind.event;
+        this.send("clEnqueueMarkerWithWaitList", this.#driver.clEnqueueMarkerWithWaitList(timed, 1, this.#word, null));
+      }
+      [unused, this.handle] = [this.handle, timed];
+      this.#hostClock = false;
+    } finally {
+      this.#driver.clReleaseCommandQueue(unused);
+    }
   }
 
   /** Whether all commands are known to have ended. */
@@ -96,10 +120,11 @@ export class Queue {
     options: { timed?: boolean; held?: unknown },
   ): Fence {
     if (this.#pending.length >= LIVE_EVENTS) this.retire();
+    const start = performance.now();
     check(call, enqueue(this.#word));
-    const fence = new QueueFence(this, this.#word[0], options.timed === true);
+    const fence = new QueueFence(this, this.#word[0], options.timed === true && !this.#hostClock);
     fence.held = options.held;
-    if (this.#hostClock) fence.startMs = performance.now();
+    fence.startMs = start;
     this.#pending.push(fence);
     this.#unfenced = false;
     // The command is queued, so it is too late to throw: if it can't be started, its fence reports that.
@@ -148,11 +173,10 @@ export class Queue {
     const fence = this.#pending.shift() as QueueFence;
     fence.status = status;
     fence.held = undefined;
-    if (this.#hostClock) fence.endMs = performance.now();
-    else if (fence.timed && status === 0) {
+    if (fence.timed && status === 0) {
       fence.startMs = this.#timestamp(fence.event, CL.CL_PROFILING_COMMAND_START);
       fence.endMs = this.#timestamp(fence.event, CL.CL_PROFILING_COMMAND_END);
-    }
+    } else fence.endMs = performance.now();
     this.#driver.clReleaseEvent(fence.event);
   }
 

@@ -20,7 +20,7 @@ export class Session {
     this.driver = hardware.driver;
     this.context = create(this.driver, "clCreateContext", null, 1, words(hardware.handle), null, null);
     try {
-      this.queue = new Queue(this.driver, this.context, hardware.handle);
+      this.queue = new Queue(this.driver, this.context, hardware.handle, !hardware.discrete);
     } catch (error) {
       this.driver.clReleaseContext(this.context);
       throw error;
