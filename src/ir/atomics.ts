@@ -16,3 +16,21 @@ export function atomicAdd(b: Builder, memory: Memory, index: Value, value: Value
   });
   return b.get(seen);
 }
+
+/** NVIDIA's float32 instruction flushes subnormals to 0, which changes no sum with a term of at least this size. */
+const SAFE_FROM_FLUSHING = 2 ** -100;
+
+/** The same without the old value, by the instruction that NVIDIA has from architecture 60 on. It never retries. */
+export function atomicAddOnNvidia(b: Builder, memory: Memory, index: Value, value: Value): void {
+  const inHardware = (): unknown => b.atomic("add", memory, index, value);
+  if (isFloat(memory.type) && memory.space !== "global") atomicAdd(b, memory, index, value);
+  else if (memory.type !== "float32") inHardware();
+  else {
+    const isTiny = value.abs().lt(SAFE_FROM_FLUSHING).and(value.ne(0));
+    b.if(
+      isTiny,
+      () => atomicAdd(b, memory, index, value),
+      () => b.if(value.ne(0), inHardware),
+    );
+  }
+}

@@ -96,7 +96,7 @@ export type Instruction =
   | { readonly op: "load"; readonly memory: Memory; readonly aligned: boolean; readonly volatile?: boolean }
   /**
    * Takes index, value and, to compare, the expected value, and gives the old value. Scalar, on 32 or 64 bits. Floats
-   * can only be exchanged, and are compared by their bits.
+   * are compared by their bits, and can only be exchanged, or on NVIDIA added in global memory.
    */
   | { readonly op: "atomic"; readonly memory: Memory; readonly update: AtomicUpdate }
   /** Picks lanes from its operands laid end to end. One pick gives a scalar. */

@@ -218,7 +218,18 @@ function printLoad(memory: Memory, index: string, gathers: boolean, lanes: numbe
   return `(${cType(memory.type, lanes)})(${elements.join(", ")})`;
 }
 
+/** OpenCL has no such function, but PTX has the instruction. */
+export function floatAdditionSource(type: ScalarType): string {
+  const [own, suffix, register] = [cType(type), ...(type === "float32" ? ["f32", "f"] : ["f64", "d"])];
+  return `${own} add_${type}(__global ${own} *place, ${own} term) {
+  ${own} old;
+  asm volatile("atom.global.add.${suffix} %0, [%1], %2;" : "=${register}"(old) : "l"(place), "${register}"(term) : "memory");
+  return old;
+}`;
+}
+
 function printAtomic(update: AtomicUpdate, memory: Memory, index: string, value: string, expected?: string): string {
+  if (update === "add" && isFloat(memory.type)) return `add_${memory.type}(${memory.name} + ${index}, ${value})`;
   const bits = cType(isFloat(memory.type) ? unsignedOfBytes(bytesOf(memory.type)) : memory.type);
   const name = `${bytesOf(memory.type) === 8 ? "atom" : "atomic"}_${ATOMIC_NAMES[update] ?? update}`;
   const operands = (expected === undefined ? [value] : [expected, value]).map((operand) => `as_${bits}(${operand})`);

@@ -1,5 +1,5 @@
 // A kernel as OpenCL C 1.2, with one line for each operation, since compilers choke on deep expressions.
-import { bytesOf } from "../../core/dtype.js";
+import { bytesOf, isFloat } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import {
   type Body,
@@ -11,7 +11,15 @@ import {
   walk,
 } from "../../ir/kernel.js";
 import { cType } from "./c-types.js";
-import { type Dialect, EXACT_DIVISION_MACROS, lanePick, USUAL_MASK, ValuePrinter, vectorAt } from "./print-value.js";
+import {
+  type Dialect,
+  EXACT_DIVISION_MACROS,
+  floatAdditionSource,
+  lanePick,
+  USUAL_MASK,
+  ValuePrinter,
+  vectorAt,
+} from "./print-value.js";
 
 /** Prefixed, so that it can't be a keyword or a built-in function. */
 export const entryName = (kernel: Kernel): string => `k_${kernel.name}`;
@@ -32,6 +40,8 @@ function printPreamble(kernel: Kernel, dialect: Dialect): string[] {
     if (statement.kind !== "value") return;
     const { instruction, type } = statement;
     if (instruction.op === "native") lines.add(instruction.callee.source);
+    if (instruction.op === "atomic" && instruction.update === "add" && isFloat(type))
+      lines.add(floatAdditionSource(type));
     if (instruction.op === "atomic" && bytesOf(type) === 8) {
       enable(/^(min|max|and|or|xor)$/.test(instruction.update) ? "int64_extended_atomics" : "int64_base_atomics");
     }

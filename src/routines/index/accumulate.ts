@@ -11,7 +11,7 @@ import type { FaultExplainer } from "../../device/faults.js";
 import type { RoutineKernel, RoutinePlan } from "../../graph/routine.js";
 import { type Rule, ruleFor } from "../../graph/rule.js";
 import { type Index, unflatten } from "../../graph/symbolic.js";
-import { atomicAdd } from "../../ir/atomics.js";
+import { atomicAdd, atomicAddOnNvidia } from "../../ir/atomics.js";
 import type { Memory } from "../../ir/kernel.js";
 import { add } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
@@ -92,12 +92,12 @@ function addOnGpu(plan: RoutinePlan, indexing: Indexing): void {
   const [copies, length, width] = result.shape;
   const [count] = plan.inputs[1].shape;
   const parts = partCount(result.dtype);
+  const addTo = traits.nvidiaArchitecture >= 60 ? atomicAddOnNvidia : atomicAdd;
   const addValue = (k: RoutineKernel, memory: Memory, position: Value): void => {
     const [source, column] = unflatten(k.index(position, count * width), [count, width]);
     withRow(k, indexing, source, length, (row) => {
       const first = row.times(k.sizes(width)[0]).plus(k.valueAt(column)).times(parts);
-      for (const [part, value] of k.read(2, [source, column]).entries())
-        atomicAdd(k.b, memory, first.plus(part), value);
+      for (const [part, value] of k.read(2, [source, column]).entries()) addTo(k.b, memory, first.plus(part), value);
     });
   };
   const localBytes = localSizeFor(traits, length * width * bytesOf(result.dtype));
