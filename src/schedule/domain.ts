@@ -46,11 +46,15 @@ export function lanesFor(traits: Traits, dtypes: readonly DType[], registers = 2
   return Math.max(1, Math.min(lanes, dtypes.some((dtype) => dtype.startsWith("complex")) ? 8 : 16));
 }
 
-/** The dtypes of the memory that a kernel streams through, leaving out small operands that are broadcast. */
-export function streamedDTypes({ loads, outputs }: Group): DType[] {
-  const stored = [...loads.map(({ item }) => item), ...outputs];
-  const largest = Math.max(...stored.map(({ size }) => size));
-  return stored.filter(({ size }) => 8 * size >= largest).map(({ dtype }) => dtype);
+/**
+ * The dtypes of the memory that a kernel streams through, leaving out small operands that are broadcast. Data that it
+ * makes up and reduces on the spot, such as random numbers, counts as streamed.
+ */
+export function streamedDTypes({ loads, outputs, members, rows }: Group): DType[] {
+  const madeUp = rows ? [...members].filter(({ inputs, ownCost }) => inputs.length === 0 && ownCost > 0) : [];
+  const streams = [...loads.map(({ item }) => item), ...outputs, ...madeUp];
+  const largest = Math.max(...streams.map(({ size }) => size));
+  return streams.filter(({ size }) => 8 * size >= largest).map(({ dtype }) => dtype);
 }
 
 /** Whether stepping `outer` by one always moves `index` as far as stepping `inner` through its whole length. */

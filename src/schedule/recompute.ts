@@ -15,6 +15,9 @@ const MAX_COPIED_COST = 600;
 const MAX_ROW_PASSES = 4;
 /** What follows a reduction is done once a row, if it is no more than this. */
 const MAX_ROW_RESULT_COST = 100;
+/** An array this large that is made from next to nothing, as random numbers are, is made again rather than stored. */
+const HUGE_BYTES = 2 ** 27;
+const MAX_REMAKES = 4;
 /** Reshapes of transposes of reshapes can grow an index without end. */
 const MAX_INDEX_TEXT = 1500;
 
@@ -65,6 +68,7 @@ export function reasonToStore(item: Item, accesses: readonly Access[], oncePerRo
     return "it was computed before";
   }
   const repeats = repeatsOf(item, accesses);
+  if (item.size * bytesOf(item.dtype) >= HUGE_BYTES && item.sourceSize <= 1 && repeats <= MAX_REMAKES) return undefined;
   if (item.cost * (repeats - 1) <= ROUND_TRIP_COST || repeats <= 1.1 || isSharedByPasses(item, accesses))
     return undefined;
   return item.cost <= MAX_ROW_RESULT_COST && oncePerRow() ? undefined : "it is read many times";
