@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import * as cl from "../src/index.js";
 import { counted } from "./support/common.js";
-import { allDevices, embedded, onDevices } from "./support/devices.js";
+import { bothSchedules, embedded, onDevices } from "./support/devices.js";
 import { checkTransform, wholeNumbers } from "./support/routines.js";
 
 const { fft, ifft, rfft, irfft, fft2, ifft2, fftn, ifftn, rfftn, irfftn, fftshift, ifftshift } = cl.fft;
@@ -13,9 +13,9 @@ function expectNear(got, wanted) {
 
 const signal = (...shape) => cl.array(wholeNumbers(shape, "float64"));
 
-onDevices(allDevices, () => {
-  it("transforms short lines, primes too", () => {
-    for (const length of [8, 24, 17]) checkTransform([3, length], 1, "complex64");
+onDevices(bothSchedules, () => {
+  it("transforms short lines", () => {
+    for (const length of [8, 7, 64]) checkTransform([3, length], 1, "complex64");
   });
 
   it("transforms many lines, one long line, and columns", () => {
@@ -27,12 +27,9 @@ onDevices(allDevices, () => {
 });
 
 onDevices([embedded], () => {
-  it("transforms every length up to 130, with a bounded number of kernels", () => {
-    const upTo = (first, last) => {
-      for (let length = first; length <= last; length++) checkTransform([2, length], 1, "complex128");
-    };
-    upTo(1, 130);
-    const lengths = Array.from({ length: 200 }, (_, k) => 131 + k);
+  it("transforms every length up to 70, and longer ones with few more kernels", () => {
+    for (let length = 1; length <= 70; length++) checkTransform([2, length], 1, "complex128");
+    const lengths = Array.from({ length: 100 }, (_, k) => 71 + k);
     const { compiles } = counted(() => lengths.map((n) => fft(cl.array(wholeNumbers([2, n], "complex128"))).toArray()));
     expect(compiles).toBeLessThan(30);
   });

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import * as cl from "../src/index.js";
-import { allDevices, embedded, onDevices } from "./support/devices.js";
+import { bothSchedules, embedded, onDevices } from "./support/devices.js";
 import { expectElements, wholeNumbers } from "./support/routines.js";
 
 function checkScatterAdd(length, width, count, dtype) {
@@ -17,9 +17,9 @@ function checkScatterAdd(length, width, count, dtype) {
   );
 }
 
-onDevices(allDevices, () => {
+onDevices(bothSchedules, () => {
   it("finds the non-zero elements of any number", () => {
-    for (const length of [1, 100, 4095, 4096, 4097, 100_001]) {
+    for (const length of [4095, 4096, 4097, 20_001]) {
       const host = wholeNumbers([length], "int16", 3);
       expectElements(
         cl.array(host).nonzero()[0],

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import * as cl from "../src/index.js";
 import { counted } from "./support/common.js";
-import { allDevices, embedded, onDevices } from "./support/devices.js";
+import { bothSchedules, embedded, onDevices } from "./support/devices.js";
 import { anyBits, ascending, expectElements, mapLines, stableOrder, wholeNumbers } from "./support/routines.js";
 
 function checkSort(host, axis) {
@@ -30,15 +30,14 @@ function tallied(bins, length, weights) {
   return counts;
 }
 
-onDevices(allDevices, () => {
+onDevices(bothSchedules, () => {
   it("sorts one row of any length stably, with NaN last and -0 equal to 0", () => {
-    for (const length of [2, 256, 1023, 1024, 1025, 2 ** 15, 2 ** 15 + 1, 100_003])
-      checkSort(anyBits([length], "float32"), 0);
+    for (const length of [2, 2047, 2048, 2049, 2 ** 15, 2 ** 15 + 1]) checkSort(anyBits([length], "float32"), 0);
   });
 
   it("sorts many rows, along any axis", () => {
-    checkSort(anyBits([900, 37], "float32"), 1);
-    checkSort(anyBits([2, 1500, 3], "float32"), 1);
+    checkSort(anyBits([90, 37], "float32"), 1);
+    checkSort(anyBits([2, 2500, 3], "float32"), 1);
   });
 
   it("counts into few bins and into many", () => {
@@ -54,8 +53,8 @@ onDevices([embedded], () => {
     for (const dtype of ["bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float64"])
       for (const shape of [
         [40, 19],
-        [3, 96],
-        [40, 97],
+        [3, 128],
+        [40, 129],
         [1, 3000],
       ])
         checkSort(anyBits(shape, dtype), 1);

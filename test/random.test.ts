@@ -31,19 +31,23 @@ onDevices(allDevices, (device) => {
     const [own, wanted] = [device, embedded].map((each) => draws(each).map((data) => Buffer.from(data.buffer)));
     expect(own.map((bytes, k) => bytes.equals(wanted[k]))).toEqual([true, true, true, true]);
   });
+});
 
-  it("draws normals, and stores none of them", () => {
+onDevices([embedded], () => {
+  it("stores none of a billion samples, even to go over them twice", () => {
+    const payoffs = generator(1).normal([1e9], { dtype: "float32" }).exp();
+    expect(cl.explain(payoffs.mean(), payoffs.std())).not.toContain("[1000000000]");
+  });
+
+  it("draws normals", () => {
     const z = generator(1).normal([2 ** 22], { dtype: "float32" });
     const moments = [z.mean(), z.meansq(), z.pow(4).mean()];
-    expect(cl.explain(...moments)).not.toContain(`[${z.size}]`);
     const [mean, variance, kurtosis] = cl.gatherSync(moments).map(({ data }) => data[0]);
     expect(Math.abs(mean)).toBeLessThan(0.002);
     expect(Math.abs(variance - 1)).toBeLessThan(0.003);
     expect(Math.abs(kurtosis - 3)).toBeLessThan(0.02);
   });
-});
 
-onDevices([embedded], () => {
   it("gives an element the same value however it is read", () => {
     for (const kind of ["uniform", "normal"]) {
       for (const dtype of ["float32", "float64"]) {

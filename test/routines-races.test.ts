@@ -16,7 +16,7 @@ underOclgrind(() => {
   it("scans", () => {
     for (const shape of [
       [2, 2100],
-      [700, 48],
+      [28, 1201],
     ]) {
       const host = wholeNumbers(shape, "float32");
       expectElements(
@@ -27,7 +27,7 @@ underOclgrind(() => {
   });
 
   it("sorts", () => {
-    const host = anyBits([2500], "int16");
+    const host = anyBits([2300], "int16");
     expectElements(cl.array(host).argsort(), stableOrder([...host.data]));
   });
 

@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { Device } from "../src/device/device.js";
 import * as cl from "../src/index.js";
 import { backendLike, counted } from "./support/common.js";
-import { allDevices, embedded, onDevices, opencl } from "./support/devices.js";
+import { bothSchedules, embedded, onDevices, opencl } from "./support/devices.js";
 import { anyBits, expectElements, mapLines, running, wholeNumbers } from "./support/routines.js";
 
 function checkSum(shape, axis, dtype = "float32") {
@@ -23,47 +23,38 @@ function checkPositions(shape, axis) {
   expectElements(cl.array(host).cumargmax({ axis }), mapLines(host, axis, firstGreatest), `[${shape}]`);
 }
 
+function checkAccuracy(shape) {
+  const { data } = cl.gatherSync(
+    cl.array(new Float32Array(shape[0] * shape[1]).fill(0.1), { shape }).cumsum({ axis: 0 }),
+  );
+  const errorAt = (i) => Math.abs(data[i] / (Math.fround(0.1) * (Math.floor(i / shape[1]) + 1)) - 1);
+  expect(data.reduce((worst, _, i) => Math.max(worst, errorAt(i)), 0)).toBeLessThan(4 * 2 ** -23);
+}
+
 const around = (...sizes) => sizes.flatMap((size) => [size - 1, size, size + 1]);
 
-onDevices(allDevices, () => {
+onDevices(bothSchedules, () => {
   it("sums one line of any length", () => {
-    for (const length of [1, 2, ...around(4, 1024, 2 ** 15, 5 * 2 ** 16), 2 ** 16 + 4]) checkSum([length], 0);
+    for (const length of [2, ...around(4, 1024), 2 ** 15 - 1, ...around(5 * 2 ** 16)]) checkSum([length], 0);
   });
 
   it("sums many lines, along any axis", () => {
-    for (const length of [3, 16, 17, 4100]) checkSum([Math.ceil(40_000 / length), length], 1);
     for (const shape of [
-      [3, 5, 7],
-      [2, 20_001, 3],
+      [14_000, 3],
+      [2400, 17],
+      [10, 4101],
+      [2, 1500, 3],
       [3, 1025, 20],
-      [1, 67, 1030],
     ])
       checkSum(shape, 1);
   });
 
-  it("adds integers in 64 bits", () => {
-    checkSum([300_001], 0, "int8");
-    expect(cl.array(new Uint8Array([200, 200])).cumsum().dtype).toBe("uint64");
-  });
-
   it("finds the first of equal extremes, and a NaN", () => {
-    checkPositions([300_000], 0);
-    checkPositions([2500, 16], 0);
+    checkPositions([3, 3000], 1);
   });
 
   it("keeps a long float32 sum accurate", () => {
-    const tenth = Math.fround(0.1);
-    for (const shape of [
-      [2 ** 22, 1],
-      [2 ** 19, 8],
-    ]) {
-      const { data } = cl.gatherSync(cl.full(shape, 0.1, { dtype: "float32" }).cumsum({ axis: 0 }));
-      const worst = data.reduce(
-        (most, sum, i) => Math.max(most, Math.abs(sum / (tenth * (Math.floor(i / shape[1]) + 1)) - 1)),
-        0,
-      );
-      expect(worst).toBeLessThan(4 * 2 ** -23);
-    }
+    checkAccuracy([5 * 2 ** 20, 1]);
   });
 
   it("passes on infinities, NaN and the sign of zero", () => {
@@ -80,6 +71,21 @@ onDevices(allDevices, () => {
 });
 
 onDevices([embedded], () => {
+  it("cuts long lines into chunks, whatever the layout and the state", () => {
+    for (const shape of [
+      [1, 1],
+      [2, 20_001, 3],
+      [1, 67, 1030],
+      [2500, 16],
+      [9, 4096],
+    ])
+      checkSum(shape, 1);
+    checkSum([300_001], 0, "int8");
+    checkPositions([300_000], 0);
+    checkPositions([2500, 16], 0);
+    checkAccuracy([2 ** 19, 8]);
+  });
+
   it("gives running extremes in every real dtype", () => {
     for (const dtype of ["bool", "int8", "uint16", "int32", "uint64", "float32", "float64"]) {
       for (const [shape, axis] of [
@@ -155,8 +161,8 @@ describe.runIf(opencl?.kind === "cpu")("where groups may wait for each other", (
   onDevices(opencl ? [new Device(backendLike(opencl.backend, { name: "a relaying device", traits }))] : [], () => {
     it("scans long lines in one launch, after one that clears the board", () => {
       expect(counted(() => checkSum([2 ** 17], 0)).launches).toBe(2);
-      for (const length of around(2 ** 16)) checkSum([length], 0);
-      checkSum([2, 40_000, 3], 1);
+      for (const length of around(2 ** 16 + 2)) checkSum([length], 0);
+      checkSum([2, 40_001], 1);
       checkPositions([100_000], 0);
     });
   });

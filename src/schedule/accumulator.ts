@@ -8,7 +8,7 @@ import type { Value } from "../ir/value.js";
 /** Floats are added plainly for this many steps, as in NumPy's pairwise sum, and those totals then without loss. */
 const BLOCK_STEPS = 16;
 
-export const identityOf = (b: Builder, reducer: Reducer): State =>
+export const identityOf = (b: Builder, reducer: Pick<Reducer, "types" | "identity">): State =>
   reducer.types.map((type, part) => b.constant(type, reducer.identity[part]));
 
 /** Combines as a balanced tree, which is the most accurate order and the one with the most parallelism. */

@@ -20,3 +20,6 @@ export function onDevices(devices, body) {
     });
   }
 }
+
+/** One device for each schedule. */
+export const bothSchedules = [...new Set([embedded, allDevices.at(-1)])];

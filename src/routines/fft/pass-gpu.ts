@@ -16,8 +16,9 @@ import { butterfliesOf, Columns, type Pass, type PassSchedule, runsOf } from "./
 const STAGE_RADIX = 16;
 /** A small array takes a pass for each stage, so that all lengths share a few kernels. */
 const SMALL_RADIX = 8;
-const USUAL_TILE_BYTES = 2 ** 14;
-const MAX_TILE_BYTES = 2 ** 15;
+const TILE_BYTES = 2 ** 15;
+/** Tiles are made smaller if there would be fewer than this. */
+const ENOUGH_GROUPS = 256;
 /** Neighbouring columns should cover this much memory. */
 const RUN_BYTES = 64;
 /** A gap after this many points spreads strided accesses over the banks. */
@@ -86,7 +87,7 @@ export function gpuPasses(
   const { traits } = plan;
   const bytes = bytesOf(dtype);
   // The gaps add an eighth at most.
-  const capacity = powerOfTwoBelow(Math.min(MAX_TILE_BYTES, (traits.localMemoryBytes * 8) / 9) / bytes);
+  const capacity = powerOfTwoBelow(Math.min(TILE_BYTES, (traits.localMemoryBytes * 8) / 9) / bytes);
   const run = Math.ceil(RUN_BYTES / bytes);
   const whole = length * Math.min(inner, run) <= capacity;
   return {
@@ -95,7 +96,7 @@ export function gpuPasses(
     launch(pass): void {
       const { radix, stages } = pass;
       const fewest = whole ? Math.min(inner, run) : run;
-      const usual = powerOfTwoBelow(Math.min(capacity, USUAL_TILE_BYTES / bytes) / radix);
+      const usual = powerOfTwoBelow(Math.min(capacity, size / ENOUGH_GROUPS) / radix);
       const width = stages.length === 1 ? groupSizeFor(traits) : Math.max(fewest, usual);
       const items = roundUp((width * radix) / stages[0].radix, WARP);
       const groupSize = Math.min(items, groupSizeFor(traits));

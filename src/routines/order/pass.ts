@@ -5,7 +5,8 @@ import { type Coords, unflatten } from "../../graph/symbolic.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
 
-export const DIGITS = 256;
+export const DIGIT_BITS = 8;
+export const DIGITS = 2 ** DIGIT_BITS;
 
 /** Rows of elements, as `[rows, length]`, and for an argsort the positions that they came from. */
 export interface Records {

@@ -6,7 +6,7 @@ import type { NativeFunction } from "../../ir/kernel.js";
 import type { Value } from "../../ir/value.js";
 import { WARP } from "../../schedule/team.js";
 import { hasWarps } from "../scan/team-scan.js";
-import { DIGITS } from "./pass.js";
+import { DIGIT_BITS, DIGITS } from "./pass.js";
 
 export interface Peers {
   /** A bit for each member with the same digit. It comes after all that the team has stored in local memory. */
@@ -41,7 +41,7 @@ function warpPeers(b: Builder): Peers {
     wait,
     find(digit): Value {
       wait();
-      return range(Math.log2(DIGITS))
+      return range(DIGIT_BITS)
         .map((bit) => b.native(AGREEING, "uint32", 1, [digit.and(1 << bit)]))
         .reduce((all, votes) => all.and(votes));
     },

@@ -83,24 +83,30 @@ function samplesAt(
   const { perBlock } = sampler;
   const { lanes } = position;
   const blockOf = (of: Value): Value => of.shr(Math.log2(perBlock));
-  const laneByLane = (): Value => {
+  const pickFrom = (samples: readonly Value[]): Value => {
     const place = position.and(perBlock - 1);
-    return samplesOf(blockOf(position)).reduce((chosen, sample, own) => place.eq(own).select(sample, chosen));
+    return samples.reduce((chosen, sample, own) => place.eq(own).select(sample, chosen));
   };
-  if (perBlock === 1 || lanes < perBlock) return laneByLane();
+  const laneByLane = (): Value => pickFrom(samplesOf(blockOf(position)));
+  if (perBlock === 1 || lanes === 1) return laneByLane();
 
-  // Nearly always the lanes are whole blocks in a row, each of which then has to be computed only once.
+  // Nearly always the lanes are neighbours that start where a block does, so each block has to be computed only once.
+  const start = position.lane(0).and(-Math.min(lanes, perBlock));
+  const together = (): Value => {
+    if (lanes < perBlock) return pickFrom(samplesOf(blockOf(start)));
+    const blocks = lanes / perBlock;
+    const [first, ...others] = samplesOf(b.ramp(position.type, blocks).add(blockOf(start)));
+    return first.shuffle(
+      range(lanes).map((lane) => (lane % perBlock) * blocks + Math.floor(lane / perBlock)),
+      ...others,
+    );
+  };
   const result = b.declare(sampler.type, lanes);
-  const start = position.lane(0).and(-perBlock);
-  const blocks = lanes / perBlock;
+  const scattered = position.ne(b.ramp(position.type, lanes).add(start)).anyLane();
   b.if(
-    position.ne(b.ramp(position.type, lanes).add(start)).anyLane(),
+    scattered,
     () => b.set(result, laneByLane()),
-    () => {
-      const [first, ...others] = samplesOf(b.ramp(position.type, blocks).add(blockOf(start)));
-      const picks = range(lanes).map((lane) => (lane % perBlock) * blocks + Math.floor(lane / perBlock));
-      b.set(result, first.shuffle(picks, ...others));
-    },
+    () => b.set(result, together()),
   );
   return b.get(result);
 }

@@ -40,7 +40,7 @@ export function walkAcross(plan: RoutinePlan, scan: Scan): Walk {
   const grid = [outer, Math.ceil(length / chunk), Math.ceil(inner / lanes)];
   const units = { name, count: sizeOf(grid), work: WORK_PER_ELEMENT * sizeOf(scan.shape) };
   return {
-    chunk,
+    chunks: grid[1],
     launch: (stage) =>
       forEachUnit(plan, units, (k, unit) => {
         const { b } = k;

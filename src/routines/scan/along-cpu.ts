@@ -1,13 +1,15 @@
 // Scans of contiguous lines on a CPU: a few vectors at a time, each scanned within its register.
+
 import { range, sizeOf } from "../../core/shape.js";
 import type { RoutineKernel, RoutinePlan } from "../../graph/routine.js";
 import { type Coords, unflatten, ZERO } from "../../graph/symbolic.js";
 import type { State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
+import { identityOf } from "../../schedule/accumulator.js";
 import { isSpecialised } from "../../schedule/writer.js";
 import { forEachUnit } from "../units.js";
 import { Carry } from "./carry.js";
-import { coordsOf, identityOf, type Monoid, type Scan, sidesOf, type Walk, widestBytes } from "./job.js";
+import { coordsOf, type Monoid, type Scan, scanRest, sidesOf, type Walk, widestBytes } from "./job.js";
 
 const STEPS = 4;
 /** Shuffles don't pay in a vector of fewer lanes. */
@@ -19,7 +21,7 @@ const WORK_PER_ELEMENT = 4;
 
 /** Sklansky's scan: at each width, the upper half of every block takes in the total of its lower half. */
 function scanLanes(k: RoutineKernel, monoid: Monoid, state: State, lanes: number): State {
-  const identity = identityOf(k, monoid);
+  const identity = identityOf(k.b, monoid);
   let scanned: State = state.map((part) => part.splat(lanes));
   for (let half = 1; half < lanes; half *= 2) {
     const picks = range(lanes).map((lane) => (lane & half ? lane - (lane % half) - 1 : lanes + lane));
@@ -41,7 +43,7 @@ export function walkAlongOnCpu(plan: RoutinePlan, scan: Scan): Walk {
   const grid = [outer, Math.ceil(length / chunk)];
   const units = { name, count: sizeOf(grid), work: WORK_PER_ELEMENT * sizeOf(scan.shape) };
   return {
-    chunk,
+    chunks: grid[1],
     launch: (stage) =>
       forEachUnit(plan, units, (k, unit) => {
         const { b } = k;
@@ -66,18 +68,8 @@ export function walkAlongOnCpu(plan: RoutinePlan, scan: Scan): Walk {
           for (const [step, place] of places.entries()) scan.write(k, place, monoid.combine(before, vectors[step]));
         });
         const before = carry.state.map((part) => part.lane(0));
-        if (stage.total) return stage.total(k, chunkAt, before);
-
-        const rest = identityOf(k, monoid).map((part) => b.variable(part));
-        b.for(endOfTiles, end, 1, (position) => {
-          const place = at(position, 1);
-          const running = monoid.combine(
-            rest.map((variable) => b.get(variable)),
-            scan.read(k, place),
-          );
-          for (const [part, variable] of rest.entries()) b.set(variable, running[part]);
-          scan.write(k, place, monoid.combine(before, running));
-        });
+        if (stage.total) stage.total(k, chunkAt, before);
+        else scanRest(k, scan, before, [endOfTiles, end], (position) => at(position, 1));
       }),
   };
 }

@@ -5,22 +5,23 @@ import { powerOfTwoAbove, powerOfTwoBelow, roundUp } from "../../core/rounding.j
 import { range, sizeOf } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { RoutineKernel, RoutinePlan } from "../../graph/routine.js";
-import { unflatten } from "../../graph/symbolic.js";
+import { type Coords, unflatten } from "../../graph/symbolic.js";
 import type { State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
 import { groupSizeFor } from "../../schedule/gpu.js";
-import { WARP } from "../../schedule/team.js";
 import { isSpecialised } from "../../schedule/writer.js";
 import { Carry } from "./carry.js";
-import { coordsOf, runningStates, type Scan, type Stage, sidesOf, type Walk, widestBytes } from "./job.js";
+import { coordsOf, runningStates, type Scan, type Stage, scanRest, sidesOf, type Walk, widestBytes } from "./job.js";
 import { groupsMayWait, openRelay, type Relay } from "./relay.js";
 import { scanSteps } from "./team-scan.js";
 
 /** The bytes of states that an item holds in registers, and the most vectors that they may be in. */
-const ITEM_BYTES = 128;
+const ITEM_BYTES = 256;
 const MAX_STEPS = 16;
 /** So many loads in flight for each item keep the memory busy. */
 const USUAL_STEPS = 4;
+/** From this length, a line is read in vectors even if it ends in part of one. */
+const LONG_LINE = 1024;
 const ENOUGH_GROUPS = 1024;
 
 /** Each of a team's items takes `steps` vectors. */
@@ -35,91 +36,141 @@ function tileOf(traits: Traits, scan: Scan): Tile {
   const groupSize = groupSizeFor(traits);
   if (!isSpecialised(sizeOf(scan.shape))) return { teamSize: groupSize, steps: USUAL_STEPS, lanes: 1 };
   const widest = traits.vectorBytes / widestBytes(scan.monoid);
-  const lanes = inner === 1 && length % widest === 0 ? widest : 1;
+  const lanes = inner === 1 && (length % widest === 0 || length >= LONG_LINE) ? widest : 1;
   const stateBytes = scan.monoid.types.reduce((sum, type) => sum + Math.max(4, bytesOf(type)), 0);
   const localShare = traits.localMemoryBytes / 2 / groupSize;
   const mostSteps = powerOfTwoBelow(Math.min(MAX_STEPS, Math.min(ITEM_BYTES / lanes, localShare) / stateBytes));
-  const vectors = length / lanes;
-  const wanted = Math.max(Math.min(WARP, vectors / USUAL_STEPS), vectors / mostSteps);
-  const teamSize = Math.min(groupSize, powerOfTwoAbove(wanted));
+  const vectors = Math.floor(length / lanes);
+  const teamSize = Math.min(groupSize, powerOfTwoAbove(vectors / Math.min(USUAL_STEPS, mostSteps)));
   return { teamSize, steps: Math.min(mostSteps, powerOfTwoAbove(vectors / teamSize)), lanes };
+}
+
+/** A team's part of a line. */
+interface Part {
+  /** Whether the team has a part at all. One past the last repeats it, since every item has to reach the barriers. */
+  readonly active: Value;
+  /** Where the line's whole vectors end, and where it does. */
+  readonly ends: readonly Value[];
+  at(position: Value, lanes: number): Coords;
+  /** Takes a tile's total, and gives the state ahead of that tile. Undefined if nothing is to be written. */
+  stateAhead(total: State): State | undefined;
+}
+
+function scanTile(
+  k: RoutineKernel,
+  traits: Traits,
+  scan: Scan,
+  { teamSize, steps, lanes }: Tile,
+  part: Part,
+  first: Value,
+): void {
+  const { b } = k;
+  const { monoid } = scan;
+  const stride = teamSize * lanes;
+  const own = first.plus(
+    b
+      .localId()
+      .and(teamSize - 1)
+      .times(lanes)
+      .cast(k.indexType),
+  );
+  // An item past the end repeats the last vector, and writes nothing.
+  const toLast = part.ends[0].minus(lanes).minus(own);
+  const running = range(steps)
+    .map((step) => scan.read(k, part.at(own.plus(toLast.min(step * stride)), lanes)))
+    .map((vector) =>
+      runningStates(
+        monoid,
+        range(lanes).map((lane) => vector.map((value) => value.lane(lane))),
+      ),
+    );
+  const sums = running.map((states) => states[lanes - 1]);
+  const { before, total } = scanSteps(k, traits, monoid, sums, teamSize);
+  const ahead = part.stateAhead(total);
+  if (!ahead) return;
+
+  const latest = ahead.map((value) => b.variable(value));
+  for (const step of range(steps)) {
+    b.if(toLast.ge(step * stride).and(part.active), () => {
+      const states = running[step].map((state) => monoid.combine(ahead, monoid.combine(before[step], state)));
+      const vector = latest.map((_, field) => b.pack(states.map((state) => state[field])));
+      scan.write(k, part.at(own.plus(step * stride), lanes), vector);
+      for (const [field, variable] of latest.entries()) b.set(variable, states[lanes - 1][field]);
+    });
+  }
+  if (sidesOf(scan).length % lanes === 0) return;
+  const hasLast = toLast
+    .ge(0)
+    .and(toLast.lt(steps * stride))
+    .and(toLast.and(stride - 1).eq(0));
+  b.if(hasLast.and(part.active), () => {
+    const state = latest.map((variable) => b.get(variable));
+    scanRest(k, scan, state, part.ends, (position) => part.at(position, 1));
+  });
 }
 
 export function walkAlongOnGpu(plan: RoutinePlan, scan: Scan): Walk {
   const { traits } = plan;
   const { monoid } = scan;
   const { outer, length, inner } = sidesOf(scan);
-  const { teamSize, steps, lanes } = tileOf(traits, scan);
+  const tile = tileOf(traits, scan);
+  const { teamSize, steps, lanes } = tile;
   const groupSize = groupSizeFor(traits);
-  const tile = teamSize * steps * lanes;
-  const lines = outer * inner;
-  const whole = length <= tile || lines >= ENOUGH_GROUPS || !isSpecialised(length);
+  const [lines, inVectors, tileLength] = [outer * inner, length - (length % lanes), teamSize * steps * lanes];
+  const whole = lines >= ENOUGH_GROUPS || !isSpecialised(length);
   const relayed = !whole && groupsMayWait(traits);
-  const chunk = relayed ? tile : roundUp(whole ? length : (length * lines) / ENOUGH_GROUPS, tile);
-  const grid = [outer, Math.ceil(length / chunk), inner];
-  const units = sizeOf(grid);
+  const chunk = relayed ? tileLength : roundUp(whole ? inVectors : (inVectors * lines) / ENOUGH_GROUPS, tileLength);
+  const grid = [outer, Math.ceil(inVectors / chunk), inner];
+  const teams = sizeOf(grid);
 
   const build = (k: RoutineKernel, stage: Stage, relay: Relay | undefined): void => {
-    const { b } = k;
-    const item = b.localId().cast(k.indexType);
-    const member = item.and(teamSize - 1);
+    const { b, indexType } = k;
+    const inGroup = b.localId().shr(Math.log2(teamSize)).cast(indexType);
     const team = b
       .groupId()
-      .cast(k.indexType)
+      .cast(indexType)
       .times(groupSize / teamSize)
-      .plus(item.shr(Math.log2(teamSize)));
-    const [teams, end, perChunk] = k.sizes(units, length, chunk);
-    // Every item has to reach the barriers, so those past an end repeat its last place, and write nothing.
-    const [block, piece, column] = unflatten(k.index(team.min(teams.minus(1)), units), grid);
+      .plus(inGroup);
+    const [lastTeam, perChunk, ...ends] = k.sizes(teams - 1, chunk, inVectors, length);
+    const [block, piece, column] = unflatten(k.index(team.min(lastTeam), teams), grid);
     const start = k.valueAt(piece).times(perChunk);
-
-    const scanTile = (first: Value, stateAhead: (total: State) => State): void => {
-      const positions = range(steps).map((step) => first.plus(member.plus(step * teamSize).times(lanes)));
-      const places = positions.map((position) => {
-        const index = k.index(position.min(end.minus(lanes)), length, { count: lanes, multipleOf: lanes });
-        return coordsOf(scan, [block, index, column]);
-      });
-      const vectors = places.map((at) => scan.read(k, at));
-      const running = vectors.map((vector) =>
-        runningStates(
-          monoid,
-          range(lanes).map((lane) => vector.map((part) => part.lane(lane))),
-        ),
-      );
-      const sums = running.map((states) => states[lanes - 1]);
-      const { before, total } = scanSteps(k, traits, monoid, sums, teamSize);
-      const ahead = stateAhead(total);
-      if (stage.total) return;
-      for (const [step, at] of places.entries()) {
-        const states = running[step].map((state) => monoid.combine(ahead, monoid.combine(before[step], state)));
-        const vector = monoid.types.map((_, part) => b.pack(states.map((state) => state[part])));
-        b.if(positions[step].lt(end).and(team.lt(teams)), () => scan.write(k, at, vector));
-      }
+    const place = {
+      active: team.le(lastTeam),
+      ends,
+      at: (position: Value, count: number): Coords =>
+        coordsOf(scan, [block, k.index(position, length, { count, multipleOf: count }), column]),
     };
-
     if (relay) {
-      const line = k.valueAt(block.times(inner).plus(column));
-      scanTile(start, (total) => relay(k, line, k.valueAt(piece), total));
+      const stateAhead = (total: State): State =>
+        relay(k, k.valueAt(block.times(inner).plus(column)), k.valueAt(piece), total);
+      scanTile(k, traits, scan, tile, { ...place, stateAhead }, start);
       return;
     }
     const chunkAt = coordsOf(scan, [block, piece, column]);
     const carry = new Carry(k, monoid, stage.start?.(k, chunkAt));
-    b.for(0, perChunk, tile, (offset) => {
-      scanTile(start.plus(offset), (total) => {
-        const ahead = carry.state;
-        carry.add(total);
-        return ahead;
-      });
+    const stateAhead = (total: State): State | undefined => {
+      const { state } = carry;
+      carry.add(total);
+      return stage.total ? undefined : state;
+    };
+    b.for(0, perChunk, tileLength, (offset) => {
+      scanTile(k, traits, scan, tile, { ...place, stateAhead }, start.plus(offset));
       b.barrier();
     });
-    b.if(member.eq(0), () => stage.total?.(k, chunkAt, carry.state));
+    b.if(
+      b
+        .localId()
+        .and(teamSize - 1)
+        .eq(0),
+      () => stage.total?.(k, chunkAt, carry.state),
+    );
   };
 
   return {
-    chunk: relayed ? length : chunk,
+    chunks: relayed ? 1 : grid[1],
     launch(stage): void {
       const relay = relayed ? openRelay(plan, monoid, lines, grid[1]) : undefined;
-      plan.kernel(scan.name, groupSize, (k) => build(k, stage, relay))(Math.ceil((units * teamSize) / groupSize));
+      plan.kernel(scan.name, groupSize, (k) => build(k, stage, relay))(Math.ceil((teams * teamSize) / groupSize));
     },
   };
 }

@@ -1,9 +1,11 @@
 // The state that a scan carries from tile to tile. A float sum carries its rounding error along, so that the error of
 // a result doesn't grow with the length of the line.
+
 import type { RoutineKernel } from "../../graph/routine.js";
 import type { Variable } from "../../ir/kernel.js";
 import type { State } from "../../ir/ops/reducers.js";
-import { identityOf, type Monoid } from "./job.js";
+import { identityOf } from "../../schedule/accumulator.js";
+import type { Monoid } from "./job.js";
 
 /** A monoid whose states can be combined any number of times without loss. */
 export interface Lossless extends Monoid {
@@ -39,7 +41,7 @@ export class Carry {
   readonly #monoid: Lossless;
   readonly #variables: readonly Variable[];
 
-  constructor(k: RoutineKernel, monoid: Monoid, start: State = identityOf(k, monoid), lanes = 1) {
+  constructor(k: RoutineKernel, monoid: Monoid, start: State = identityOf(k.b, monoid), lanes = 1) {
     this.#k = k;
     this.#monoid = lossless(monoid);
     this.#variables = this.#monoid.widen(start).map((part) => k.b.variable(part.splat(lanes)));

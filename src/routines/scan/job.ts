@@ -5,6 +5,8 @@ import type { RoutineKernel } from "../../graph/routine.js";
 import { type Coords, type Index, unflatten } from "../../graph/symbolic.js";
 import type { ScalarType } from "../../ir/kernel.js";
 import type { State } from "../../ir/ops/reducers.js";
+import type { Value } from "../../ir/value.js";
+import { identityOf } from "../../schedule/accumulator.js";
 
 /** An associative operation. `combine` always gets the earlier state first. */
 export interface Monoid {
@@ -35,7 +37,7 @@ export interface Stage {
 
 /** A schedule's way through a scan: lines are cut into chunks, each of which is walked in order. */
 export interface Walk {
-  readonly chunk: number;
+  readonly chunks: number;
   launch(stage: Stage): void;
 }
 
@@ -56,12 +58,31 @@ export const coordsOf = ({ shape, axis }: Scan, [outer, position, inner]: readon
 
 export const widestBytes = ({ types }: Monoid): number => Math.max(...types.map(bytesOf));
 
-export const identityOf = (k: RoutineKernel, { types, identity }: Monoid): State =>
-  types.map((type, part) => k.b.constant(type, identity[part]));
-
 /** Each state combined with all before it. */
 export function runningStates(monoid: Monoid, states: readonly State[]): State[] {
   const running = states.slice(0, 1);
   for (const state of states.slice(1)) running.push(monoid.combine(running[running.length - 1], state));
   return running;
+}
+
+/** Scans the few elements that fill no vector, from `start` to `end`, one by one. */
+export function scanRest(
+  k: RoutineKernel,
+  scan: Scan,
+  before: State,
+  [start, end]: readonly Value[],
+  at: (position: Value) => Coords,
+): void {
+  const { b } = k;
+  const { monoid } = scan;
+  const rest = identityOf(b, monoid).map((part) => b.variable(part));
+  b.for(start, end, 1, (position) => {
+    const place = at(position);
+    const running = monoid.combine(
+      rest.map((variable) => b.get(variable)),
+      scan.read(k, place),
+    );
+    for (const [part, variable] of rest.entries()) b.set(variable, running[part]);
+    scan.write(k, place, monoid.combine(before, running));
+  });
 }

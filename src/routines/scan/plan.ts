@@ -1,12 +1,14 @@
 // Plans a scan. Lines that are cut into chunks take three steps: total each chunk, scan the totals, scan each chunk.
+
 import type { RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
 import type { Coords } from "../../graph/symbolic.js";
 import { select } from "../../ir/ops/complex.js";
 import type { State } from "../../ir/ops/reducers.js";
+import { identityOf } from "../../schedule/accumulator.js";
 import { walkAcross } from "./across.js";
 import { walkAlongOnCpu } from "./along-cpu.js";
 import { walkAlongOnGpu } from "./along-gpu.js";
-import { identityOf, type Scan, sidesOf, type Walk } from "./job.js";
+import { type Scan, sidesOf, type Walk } from "./job.js";
 
 /** GPU items side by side need this many lines to use a whole memory transaction. */
 const MIN_GPU_WIDTH = 8;
@@ -29,7 +31,7 @@ function walkOf(plan: RoutinePlan, scan: Scan): Walk {
 export function planScan(plan: RoutinePlan, scan: Scan): void {
   const { axis, monoid } = scan;
   const walk = walkOf(plan, scan);
-  const chunks = Math.ceil(scan.shape[axis] / walk.chunk);
+  const { chunks } = walk;
   if (chunks === 1) {
     walk.launch({});
     return;
@@ -41,7 +43,7 @@ export function planScan(plan: RoutinePlan, scan: Scan): void {
   walk.launch({
     start(k: RoutineKernel, at: Coords): State {
       const previous = scanned.read(k, at.with(axis, at[axis].minus(1).clamp(0, chunks - 1)));
-      return select(k.valueAt(at[axis]).eq(0), identityOf(k, monoid), previous);
+      return select(k.valueAt(at[axis]).eq(0), identityOf(k.b, monoid), previous);
     },
   });
 }

@@ -3,6 +3,7 @@
 //
 // Tiles come in legs of as many as a group has items. Each posts its own total, except the last of a leg, which posts
 // everything so far. A tile thus adds up one post for each item at most, in an order that timing can't change.
+
 import { bytesOf } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
@@ -11,8 +12,9 @@ import type { Builder } from "../../ir/builder.js";
 import type { ScalarType } from "../../ir/kernel.js";
 import type { State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
+import { identityOf } from "../../schedule/accumulator.js";
 import { lossless } from "./carry.js";
-import { identityOf, type Monoid } from "./job.js";
+import type { Monoid } from "./job.js";
 import { scanTeam } from "./team-scan.js";
 
 /** Each word of a post is stored in one piece with this mark, so no fence is needed. */
@@ -63,7 +65,7 @@ export function openRelay(plan: RoutinePlan, narrow: Monoid, lines: number, tile
     const total = monoid.widen(narrowTotal);
     post(place.ne(leg - 1), total);
     const awaited = tile.minus(place).plus(item).minus(1);
-    const seen = identityOf(k, monoid).map((part) => b.variable(part));
+    const seen = identityOf(k.b, monoid).map((part) => b.variable(part));
     b.if(awaited.ge(0).and(awaited.lt(tile)), () => {
       const first = firstWord(awaited);
       b.loop((waiting) => {

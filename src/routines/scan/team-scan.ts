@@ -1,4 +1,5 @@
 // Scans the states of a team of neighbouring GPU items.
+
 import { range } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { RoutineKernel } from "../../graph/routine.js";
@@ -6,8 +7,9 @@ import type { ScalarType } from "../../ir/kernel.js";
 import { select } from "../../ir/ops/complex.js";
 import type { State } from "../../ir/ops/reducers.js";
 import type { Operand, Value } from "../../ir/value.js";
+import { identityOf } from "../../schedule/accumulator.js";
 import { fromPartner, WARP } from "../../schedule/team.js";
-import { identityOf, type Monoid, runningStates } from "./job.js";
+import { type Monoid, runningStates } from "./job.js";
 
 /** Without warps, items share their states in segments of this many. */
 const SEGMENT = 16;
@@ -36,7 +38,7 @@ export function sharedStates(
 }
 
 function scanWarp(k: RoutineKernel, monoid: Monoid, own: State, size: number): Scanned {
-  let [before, total] = [identityOf(k, monoid), own];
+  let [before, total] = [identityOf(k.b, monoid), own];
   for (let distance = 1; distance < size; distance *= 2) {
     const other = total.map((part) => fromPartner(k.b, part, distance));
     const upper = k.b.localId().and(distance).ne(0);
@@ -66,7 +68,7 @@ function scanBlocks(k: RoutineKernel, monoid: Monoid, own: State, width: number,
   );
   const before = running
     .slice(0, -1)
-    .reduce((chosen, state, other) => select(place.gt(other), state, chosen), identityOf(k, monoid));
+    .reduce((chosen, state, other) => select(place.gt(other), state, chosen), identityOf(k.b, monoid));
   return { before, total: running[count - 1] };
 }
 
