@@ -1,6 +1,7 @@
 // The workloads of peers.py, through the public array API.
 // Each has `inputs(size)`, where `size(onGpu, onCpu)` picks a size; `run(...arrays)`, which gives the arrays to compute;
 // and `check(results, inputs, shapes)`, on their host data. `steps` feeds the result back as the first input that many times.
+import * as cl from "clarray";
 import { erf, expectClose, random, samples, total } from "./data.js";
 
 const length = (size) => size(2 ** 27, 2 ** 24);
@@ -155,6 +156,48 @@ export const workloads = {
         let x = start[i];
         for (let step = 0; step < 1000; step++) x = Math.tanh(x * 0.5 + y[i]) - 0.1 * x;
         expectClose(out[i], x, 1e-6);
+      }
+    },
+  },
+
+  cumsum: {
+    inputs: (size) => vectors(1, length(size)),
+    run: (x) => x.cumsum(),
+    check([sums], [x]) {
+      let sum = 0;
+      for (let i = 0; i < x.length; i++) {
+        sum += x[i];
+        expectClose(sums[i], sum, 5e-7);
+      }
+    },
+  },
+
+  sort: {
+    inputs: (size) => vectors(1, size(2 ** 26, 2 ** 20)),
+    run: (x) => x.sort(),
+    check([sorted], [x]) {
+      for (let i = 1; i < x.length; i++) expectClose(Math.min(sorted[i - 1], sorted[i]), sorted[i - 1], 0);
+      // The inputs have 24 bits, so these sums are exact in any order.
+      const [got, wanted] = [sorted, x].map((values) => total(x.length, (i) => values[i]));
+      expectClose(got, wanted, 0);
+    },
+  },
+
+  fft: {
+    inputs(size) {
+      const n = size(4096, 1024);
+      return [{ ...random([n, 2 * n]), shape: [n, n], dtype: "complex64" }];
+    },
+    run: (z) => cl.fft.fft2(z),
+    check([spectrum], [z]) {
+      const n = Math.sqrt(z.length / 2);
+      const [cos, sin] = [Math.cos, Math.sin].map((wave) =>
+        Float64Array.from({ length: n }, (_, j) => wave((2 * Math.PI * j) / n)),
+      );
+      for (const k of samples(n * n, 3)) {
+        const turn = (j) => (Math.floor(j / n) * Math.floor(k / n) + (j % n) * (k % n)) % n;
+        const real = total(n * n, (j) => z[2 * j] * cos[turn(j)] + z[2 * j + 1] * sin[turn(j)]);
+        expectClose(spectrum[2 * k], real, 2e-6, Math.max(n, Math.abs(real)));
       }
     },
   },
