@@ -54,10 +54,15 @@ function timeOurs({ inputs, run, check, steps = 1 }) {
 }
 
 /** For each workload, each peer's time. */
-function timePeers() {
-  const packages = `numpy scipy torch opencv-python-headless ${size('"jax[cuda13]" cupy-cuda13x', "jax")}`;
-  const rows = runPeers("peers.py", [size("gpu", "cpu"), ...names], packages);
-  return Object.fromEntries(rows.map(({ name, ...times }) => [name, times]));
+function timePeers(...script) {
+  if (options["no-peers"]) return {};
+  return Object.fromEntries(runPeers(...script).map(({ name, ...times }) => [name, times]));
+}
+
+/** The columns that compare our time with the fastest of some peers'. */
+function versus(ms, times = {}, prefix = "") {
+  const [peer, peerMs] = Object.entries(times).sort((a, b) => a[1] - b[1])[0] ?? [];
+  return peer ? { [`${prefix}peer`]: `${round(peerMs)} ${peer}`, [`${prefix}ratio`]: round(peerMs / ms) } : {};
 }
 
 const bandwidth = measureBandwidth();
@@ -65,26 +70,29 @@ console.log(`${device.name}: ${(bandwidth / 1e6).toFixed(0)} GB/s in a copy. Tim
 const ours = Object.fromEntries(names.map((name) => [name, timeOurs(workloads[name])]));
 // The peers need the memory that the pool would keep.
 device.reset();
-const peers = options["no-peers"] ? {} : timePeers();
+const pythonPackages = `numpy scipy torch opencv-python-headless ${size('"jax[cuda13]" cupy-cuda13x', "jax")}`;
+const peers = timePeers("peers.py", [size("gpu", "cpu"), ...names], pythonPackages);
+const jsPeers = onGpu
+  ? {}
+  : timePeers("js-peers.js", names, "@tensorflow/tfjs @tensorflow/tfjs-backend-wasm @jax-js/jax numpy-ts");
 
 const table = Object.fromEntries(
   names.map((name) => {
     const { first, median, bytes } = ours[name];
-    const [peer, peerMs] = Object.entries(peers[name] ?? {}).sort((a, b) => a[1] - b[1])[0] ?? [];
-    const versus = peer ? { "fastest peer": peer, "its time": round(peerMs), ratio: round(peerMs / median) } : {};
+    const rest = { "% of bandwidth": Math.round((100 * bytes) / median / bandwidth), "first call": round(first) };
     return [
       name,
-      {
-        clarray: round(median),
-        ...versus,
-        "% of bandwidth": Math.round((100 * bytes) / median / bandwidth),
-        "first call": round(first),
-      },
+      { clarray: round(median), ...versus(median, peers[name]), ...versus(median, jsPeers[name], "JS "), ...rest },
     ];
   }),
 );
 console.table(table);
-const ratios = names.filter((name) => workloads[name].fused && table[name].ratio).map((name) => table[name].ratio);
-if (ratios.length > 0)
-  console.log(`Geometric mean of the ${ratios.length} fused workloads: ${round(geometricMean(ratios))}`);
-if (options.json) writeFileSync(options.json, JSON.stringify({ device: device.name, table, peers }, null, 2));
+for (const [column, rows] of [
+  ["ratio", names.filter((name) => workloads[name].fused)],
+  ["JS ratio", names],
+]) {
+  const ratios = rows.flatMap((name) => table[name][column] ?? []);
+  if (ratios.length > 0)
+    console.log(`Geometric mean of ${ratios.length} workloads' ${column}: ${round(geometricMean(ratios))}`);
+}
+if (options.json) writeFileSync(options.json, JSON.stringify({ device: device.name, table, peers, jsPeers }, null, 2));
