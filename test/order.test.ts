@@ -53,8 +53,8 @@ onDevices([embedded], () => {
     for (const dtype of ["bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float64"])
       for (const shape of [
         [40, 19],
-        [3, 128],
-        [40, 129],
+        [3, 96],
+        [40, 97],
         [1, 3000],
       ])
         checkSort(anyBits(shape, dtype), 1);
@@ -193,6 +193,9 @@ onDevices([embedded], () => {
       );
       expect(counts.toArray()).toEqual(tallied(bins, 30));
     }
+    const tenths = cl.array(Float32Array.from({ length: 11 }, (_, k) => k / 10));
+    const even = tenths.histogram({ range: [0, 1] });
+    expect([even.edges.toArray(), even.counts.toArray()]).toEqual([tenths.toArray(), [...Array(9).fill(1), 2]]);
     const odd = cl.array([NaN, -1, 0, 0.5, 2, 3, Infinity]);
     expect(odd.histogram({ bins: 2, range: [0, 2] }).counts.toArray()).toEqual([2, 1]);
     expect(odd.histogram({ bins: [-1, 0.25, 3] }).counts.toArray()).toEqual([2, 3]);

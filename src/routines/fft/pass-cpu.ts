@@ -8,27 +8,20 @@ import { isSpecialised } from "../../schedule/writer.js";
 import { forEachUnit } from "../units.js";
 import { butterfliesOf, Columns, type PassSchedule } from "./pass.js";
 
-/** A line up to this long is done in one pass, if there are lines enough to fill the lanes. */
-const LONGEST_LINE = 4096;
-/** The points of any other column are far apart, each on a page of its own. */
-const LONGEST_COLUMN = 256;
+/** A task takes as many columns as it needs to use up each cache line that it loads. */
+const COLUMN_BYTES = 64;
+/** The two copies of a task's columns then take 256 KiB. */
+const PASS_RADIX = 2048;
 const STAGE_RADIX = 4;
 /** A small array takes a pass for each stage, so that all lengths share a few kernels. */
 const SMALL_RADIX = 8;
 
-export function cpuPasses(
-  plan: RoutinePlan,
-  dtype: ComplexDType,
-  size: number,
-  length: number,
-  inner: number,
-): PassSchedule {
+export function cpuPasses(plan: RoutinePlan, dtype: ComplexDType, size: number): PassSchedule {
   const type = partOf(dtype);
   const large = isSpecialised(size);
-  const lanes = large ? Math.min(8, plan.traits.vectorBytes / bytesOf(type)) : 1;
-  const whole = inner === 1 && length <= LONGEST_LINE && size / length >= lanes;
+  const lanes = large ? COLUMN_BYTES / bytesOf(dtype) : 1;
   return {
-    passRadix: whole && large ? length : large ? LONGEST_COLUMN : SMALL_RADIX,
+    passRadix: large ? PASS_RADIX : SMALL_RADIX,
     stageRadix: large ? STAGE_RADIX : SMALL_RADIX,
     launch(pass): void {
       const { radix, stages } = pass;

@@ -29,7 +29,8 @@ function tablesOf(twiddles: Twiddles, { radix, done }: Step): Table[] {
 function planTransform(plan: RoutinePlan, axis: number, dtype: ComplexDType): void {
   const [{ shape }] = plan.inputs;
   const [size, length, inner] = [sizeOf(shape), shape[axis], sizeOf(shape.slice(axis + 1))];
-  const schedule = (plan.traits.schedule === "gpu" ? gpuPasses : cpuPasses)(plan, dtype, size, length, inner);
+  const schedule =
+    plan.traits.schedule === "gpu" ? gpuPasses(plan, dtype, size, length, inner) : cpuPasses(plan, dtype, size);
   const steps = stepsOf(length, schedule.passRadix);
   const between: Slot[] = steps.slice(1).map(() => plan.temporary({ shape: [size], dtype }));
   const twiddles = new Twiddles();

@@ -19,7 +19,7 @@ import { type Ordering, planRadixSort } from "./radix.js";
 import { planRankSort } from "./ranks.js";
 
 /** Up to this length, comparing all pairs beats the passes of a radix sort. */
-const SHORT_ROW = { cpu: 128, gpu: 192 };
+const SHORT_ROW = { cpu: 96, gpu: 192 };
 /** And this many comparisons in all take less time than launching those passes. */
 const FEW_PAIRS = 2 ** 16;
 /** `topK` first narrows a row down to its best blocks, if those can be at least this long. */

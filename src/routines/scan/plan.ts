@@ -1,10 +1,12 @@
 // Plans a scan. Lines that are cut into chunks take three steps: total each chunk, scan the totals, scan each chunk.
 
+import { sizeOf } from "../../core/shape.js";
 import type { RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
 import type { Coords } from "../../graph/symbolic.js";
 import { select } from "../../ir/ops/complex.js";
 import type { State } from "../../ir/ops/reducers.js";
 import { identityOf } from "../../schedule/accumulator.js";
+import { isSpecialised } from "../../schedule/writer.js";
 import { walkAcross } from "./across.js";
 import { walkAlongOnCpu } from "./along-cpu.js";
 import { walkAlongOnGpu } from "./along-gpu.js";
@@ -12,9 +14,11 @@ import { type Scan, sidesOf, type Walk } from "./job.js";
 
 /** GPU items side by side need this many lines to use a whole memory transaction. */
 const MIN_GPU_WIDTH = 8;
+/** A small array is not cut into chunks, and one GPU item is slow to walk further than this. */
+const MAX_LONE_WALK = 64;
 
 /** Reads and writes states that are kept in one slot for each part. */
-export const statesIn = (slots: readonly Slot[]): Pick<Scan, "read" | "write"> => ({
+const statesIn = (slots: readonly Slot[]): Pick<Scan, "read" | "write"> => ({
   read: (k, at) => slots.map((slot) => k.load(slot, at)[0]),
   write(k, at, state): void {
     for (const [part, slot] of slots.entries()) k.store(slot, at, [state[part]]);
@@ -22,10 +26,10 @@ export const statesIn = (slots: readonly Slot[]): Pick<Scan, "read" | "write"> =
 });
 
 function walkOf(plan: RoutinePlan, scan: Scan): Walk {
-  const { inner } = sidesOf(scan);
-  if (plan.traits.schedule === "gpu")
-    return inner < MIN_GPU_WIDTH ? walkAlongOnGpu(plan, scan) : walkAcross(plan, scan);
-  return inner === 1 ? walkAlongOnCpu(plan, scan) : walkAcross(plan, scan);
+  const { length, inner } = sidesOf(scan);
+  if (plan.traits.schedule === "cpu") return (inner === 1 ? walkAlongOnCpu : walkAcross)(plan, scan);
+  const fewAndLong = !isSpecialised(sizeOf(scan.shape)) && length > MAX_LONE_WALK;
+  return (inner < MIN_GPU_WIDTH || fewAndLong ? walkAlongOnGpu : walkAcross)(plan, scan);
 }
 
 export function planScan(plan: RoutinePlan, scan: Scan): void {
