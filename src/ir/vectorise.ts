@@ -18,6 +18,8 @@ const TURNS_PER_LOOP = 8;
 const IDLING = 1.5;
 /** Two registers at once hide the latency of each. */
 const REGISTERS = 2;
+/** Vector code takes several times as long to compile, which past this size is many seconds on PoCL. */
+const MAX_STATEMENTS = 2000;
 
 interface Costs {
   scalar: number;
@@ -66,11 +68,12 @@ function addCosts(body: Body, divergence: Divergence, registerBytes: number, wei
 
 /** How many items to run at once: 1 if vectors would be no faster, or if the body has vectors of its own. */
 function lanesFor(body: Body, item: Value, registerBytes: number): number {
-  let hasVectors = false;
+  let [hasVectors, statements] = [false, 0];
   walk(body, (s) => {
+    statements++;
     hasVectors ||= (s.kind === "value" && s.lanes > 1) || (s.kind === "store" && s.value.lanes > 1);
   });
-  if (hasVectors || registerBytes === 0) return 1;
+  if (hasVectors || statements > MAX_STATEMENTS || registerBytes === 0) return 1;
   const divergence = divergenceOf(body, { lanes: 2, inputs: new Map([[item, { value: item, stride: 1 }]]) });
   const total = { scalar: 0, vector: 0, widest: 4 };
   addCosts(body, divergence, registerBytes, { scalar: 1, vector: 1, widest: 0 }, total);
