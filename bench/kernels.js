@@ -105,7 +105,8 @@ const CASES = {
     fn: (t, out, picture, n) => {
       const clamp = (v) => Math.min(Math.max(v, 0), n - 1);
       let sum = 0;
-      for (let dy = -2; dy <= 2; dy++) for (let dx = -2; dx <= 2; dx++) sum += picture[clamp(t.y + dy) * n + clamp(t.x + dx)];
+      for (let dy = -2; dy <= 2; dy++)
+        for (let dx = -2; dx <= 2; dx++) sum += picture[clamp(t.y + dy) * n + clamp(t.x + dx)];
       out[t.y * n + t.x] = sum / 25;
     },
     c: `(global uchar *out, global const uchar *picture, int n) {
@@ -119,7 +120,8 @@ const CASES = {
       for (let y = 0; y < n; y++) {
         for (let x = 0; x < n; x++) {
           let sum = 0;
-          for (let dy = -2; dy <= 2; dy++) for (let dx = -2; dx <= 2; dx++) sum += picture[clamp(y + dy) * n + clamp(x + dx)];
+          for (let dy = -2; dy <= 2; dy++)
+            for (let dx = -2; dx <= 2; dx++) sum += picture[clamp(y + dy) * n + clamp(x + dx)];
           out[y * n + x] = sum / 25;
         }
       }
@@ -163,7 +165,10 @@ const CASES = {
     },
   },
   sums: {
-    make: (n = large ? 2 ** 26 : 2 ** 22) => ({ range: { global: n, local: 256 }, args: [new Float32Array(n / 256), floats(n)] }),
+    make: (n = large ? 2 ** 26 : 2 ** 22) => ({
+      range: { global: n, local: 256 },
+      args: [new Float32Array(n / 256), floats(n)],
+    }),
     fn: (t, out, x) => {
       const [sums, i] = [t.local(Float32Array, 256), t.localId()];
       sums[i] = x[t.x];
@@ -223,7 +228,8 @@ for (const [name, { make, fn, c, loop }] of Object.entries(CASES)) {
   // JavaScript's loops round to float32 less often, which near the Mandelbrot set's edge changes the count.
   const [{ result }] = Object.values(others);
   const differing = result.filter((value, i) => !(Math.abs(value - ours.result[i]) <= 1e-4 * Math.abs(value))).length;
-  if (differing > (device.kind === "embedded" ? 0.01 * result.length : 0)) throw new Error(`${name}: ${differing} results differ`);
+  if (differing > (device.kind === "embedded" ? 0.01 * result.length : 0))
+    throw new Error(`${name}: ${differing} results differ`);
   const columns = Object.entries(others).map(
     ([other, { median }]) => `${other} ${median.toFixed(3)} (${(ours.median / median).toFixed(2)})`,
   );

@@ -19,7 +19,9 @@ function inBatches(count, size, check, barriers = false) {
 
 onDevices(realDevices, (device) => {
   const [size, scales] = device === embedded ? [1, [1, 4, -2]] : [10, [1]];
-  test("random functions", { timeout: TIMEOUT_MS }, () => inBatches(COUNT, size, (all) => checkAsKernel(all, { scales })));
+  test("random functions", { timeout: TIMEOUT_MS }, () =>
+    inBatches(COUNT, size, (all) => checkAsKernel(all, { scales })),
+  );
 });
 
 onDevices([embedded], () => {

@@ -11,6 +11,7 @@ import {
   type Variable,
   walk,
 } from "./kernel.js";
+import { hasEffect } from "./prune.js";
 import type { Value } from "./value.js";
 
 /** Statements with no barrier among them, which every item runs before any goes on. */
@@ -97,6 +98,32 @@ export class Phases {
     }
     for (const { variables } of this.#phases)
       for (const variable of variables) if (!crossing.has(variable)) variables.delete(variable);
+  }
+
+  /**
+   * Which items have work of their own in a phase: "none" if all do the same, the value `n` if it is all under one
+   * `if (localId < n)`, as in a reduction's tree, and else "all".
+   */
+  workersIn({ body }: Phase): "all" | "none" | Value {
+    const isCommon = (subject: Value | Variable): boolean => this.divergence.strideOf(subject) === 0;
+    const isOwn = (s: Statement): boolean => {
+      if (s.kind === "value") return hasEffect(s.instruction) || (this.kept.has(s) && !isCommon(s));
+      if (s.kind === "set") return !isCommon(s.variable);
+      if (s.kind === "break") return s.label.fatal === true || this.divergence.parts(s);
+      return s.kind === "store" || bodiesOf(s).some((inner) => inner.some(isOwn));
+    };
+    const [only, ...others] = body.filter(isOwn);
+    if (this.itemsWait || others.length > 0) return "all";
+    if (!only) return "none";
+    if (only.kind !== "if" || only.whenFalse.length > 0 || only.condition.instruction.op !== "lt") return "all";
+    const [{ instruction: id }, bound] = only.condition.args;
+    if (id.op !== "localId" || id.dimension !== 0 || !isCommon(bound)) return "all";
+    const opening = body.slice(
+      0,
+      body.findIndex((s) => s.kind !== "value"),
+    );
+    const isKnownAtStart = bound.instruction.op === "get" && opening.includes(bound);
+    return isKnownAtStart || bound.known !== undefined ? bound : "all";
   }
 
   /** Indices are computed again rather than loaded, which lets a vectoriser see their strides. */

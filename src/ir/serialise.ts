@@ -76,7 +76,8 @@ class Serialiser extends Rewriter {
 
   #phase(phase: Phase): void {
     const [b, waiting] = [this.b, this.#waiting];
-    const [width, height, depth] = this.kernel.groupSize;
+    const workers = this.#phases.workersIn(phase);
+    const [width, height, depth] = workers === "none" ? [1, 1, 1] : this.kernel.groupSize;
     // Each item must start from what the group had, and not from what the item before it left.
     const common = [...phase.variables, ...phase.values].filter((subject) => this.#isCommon(subject));
     const before = new Map(common.map((subject) => [subject, b.get(this.#keeperOf(subject) as Variable)]));
@@ -96,7 +97,8 @@ class Serialiser extends Rewriter {
       });
     const count = (size: number, body: (id: Value) => void): void =>
       size === 1 ? body(b.int(0)) : b.for(0, size, 1, body);
-    const row = { start: b.int(0), end: b.int(width), registerBytes: this.#registerBytes, shared: this.#shared };
+    const limit = typeof workers === "string" ? undefined : this.#atStart(workers, before);
+    const row = { start: b.int(0), end: b.int(width), limit, registerBytes: this.#registerBytes, shared: this.#shared };
     this.#jumps = new Set();
     b.set(this.#taken, 0);
     count(depth, (z) =>
@@ -109,6 +111,11 @@ class Serialiser extends Rewriter {
     );
     for (const label of this.#jumps)
       b.breakIf(b.get(this.#taken).eq(this.#numberOf(label)), this.labels.get(label) as Label);
+  }
+
+  /** A constant, or a variable as a phase finds it. */
+  #atStart({ instruction, known }: Value, before: ReadonlyMap<Value | Variable, Value>): Value | undefined {
+    return instruction.op === "get" ? before.get(instruction.variable) : this.b.int(Number(known));
   }
 
   #isCommon(subject: Value | Variable): boolean {

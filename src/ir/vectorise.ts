@@ -2,22 +2,21 @@
 import { bytesOf, is64BitInteger, isInteger } from "../core/dtype.js";
 import type { Builder } from "./builder.js";
 import { bodiesOf, type Divergence, IRREGULAR, isFatal } from "./divergence.js";
-import { type Body, type Kernel, MATHS_OPS, type Statement, type Variable, walk } from "./kernel.js";
+import { type Body, MATHS_OPS, type Statement, type Variable, walk } from "./kernel.js";
 import { divergenceOf, LaneWriter } from "./lane-writer.js";
 import { prune } from "./prune.js";
-import { Rewriter } from "./rewrite.js";
 import type { Value } from "./value.js";
 
 /** Rough costs, in scalar instructions. */
 const MATHS_COST = 20;
 const DIVISION_COST = 4;
 /** What it adds to move a lane out of its vector and back. */
-const UNPACKING_COST = 1.5;
+const UNPACKING_COST = 3;
 const TURNS_PER_LOOP = 8;
 /** Lanes that have finished a loop idle until the last one has. */
 const IDLING = 1.5;
-/** Two registers at once hide the latency of each. */
-const REGISTERS = 2;
+/** Several registers at once hide the latency of each. */
+const REGISTERS = 4;
 /** Vector code takes several times as long to compile, which past this size is many seconds on PoCL. */
 const MAX_STATEMENTS = 2000;
 
@@ -83,6 +82,8 @@ function lanesFor(body: Body, item: Value, registerBytes: number): number {
 export interface ItemLoop {
   readonly start: Value;
   readonly end: Value;
+  /** If given, the items from here on would do nothing that the first does not, and need not run. */
+  readonly limit?: Value;
   /** 0 to run the items one by one. */
   readonly registerBytes: number;
   /** Variables from outside that `build` uses. They must be the same for all items. */
@@ -92,7 +93,7 @@ export interface ItemLoop {
 /** Builds `build` for each item from `start` up to `end`. It is called once, and must have no barrier. */
 export function forItems(
   b: Builder,
-  { start, end, registerBytes, shared }: ItemLoop,
+  { start, end, limit, registerBytes, shared }: ItemLoop,
   build: (item: Value) => void,
 ): void {
   let item = start;
@@ -108,7 +109,7 @@ export function forItems(
   const lanes = 2 ** Math.floor(Math.log2(most));
   const run = (from: Value, to: Value, width: number): void => {
     if (from === to) return;
-    b.for(from, to, width, (value) => {
+    b.for(from, limit ? to.min(limit.max(1)) : to, width, (value) => {
       LaneWriter.write({ b, lanes: width, inputs: new Map([[item, { value, stride: 1 }]]), shared }, body);
     });
   };
@@ -116,33 +117,3 @@ export function forItems(
   run(start, whole, lanes);
   run(whole, end, 1);
 }
-
-class Tiler extends Rewriter {
-  #ids: Value[] = [];
-
-  tile(registerBytes: number): Kernel {
-    const { b } = this;
-    const [across, down] = [0, 1].map((dimension) => {
-      const [size, tile] = [b.scalar("int32"), b.scalar("int32")];
-      const start = b.groupId(dimension).times(tile);
-      return { start, end: start.plus(tile).min(size), registerBytes };
-    });
-    b.for(down.start, down.end, 1, (y) =>
-      forItems(b, across, (x) => {
-        this.#ids = [x, y, b.groupId(2)];
-        this.body(this.kernel.body);
-      }),
-    );
-    return new Rewriter(b.finish()).run();
-  }
-
-  protected override value(old: Value, args: readonly Value[]): Value {
-    return old.instruction.op === "groupId" ? this.#ids[old.instruction.dimension] : super.value(old, args);
-  }
-}
-
-/**
- * Takes a kernel whose groups are single items, and gives one whose groups each run a tile of them. It has four more
- * parameters: the number of items along x and a tile's width, then the same along y.
- */
-export const inTiles = (kernel: Kernel, registerBytes: number): Kernel => new Tiler(kernel).tile(registerBytes);

@@ -4,8 +4,9 @@ import { DeviceError } from "../core/errors.js";
 import type { Device } from "../device/device.js";
 import type { Program } from "../device/programs.js";
 import { type Kernel, type Triple, walk } from "../ir/kernel.js";
+import { lowerAtomics } from "../ir/lower-atomics.js";
 import { serialise } from "../ir/serialise.js";
-import { inTiles } from "../ir/vectorise.js";
+import { inTiles } from "../ir/tiles.js";
 import type { Box } from "../lang/call.js";
 import type { Grouping } from "../lang/kernel-frame.js";
 import { type CheckedRange, eachAxis, localSizeOf, productOf } from "./range.js";
@@ -64,7 +65,7 @@ export function lower(device: Device, kernel: Kernel, { local }: Grouping, coope
   if (schedule === "gpu" || cooperates) {
     const size = cooperates ? local : kernel.groupSize;
     return {
-      program: device.programs.intern(schedule === "gpu" ? kernel : serialise(kernel, vectorBytes)),
+      program: device.programs.intern(lowerAtomics(schedule === "gpu" ? kernel : serialise(kernel, vectorBytes))),
       launchOf: (box) => ({ groups: eachAxis((d) => Math.ceil(box.size[d] / size[d])), extra: [] }),
     };
   }
@@ -73,7 +74,7 @@ export function lower(device: Device, kernel: Kernel, { local }: Grouping, coope
     hasLoops ||= kind === "loop";
   });
   return {
-    program: device.programs.intern(inTiles(kernel, vectorBytes)),
+    program: device.programs.intern(lowerAtomics(inTiles(kernel, vectorBytes))),
     launchOf({ size }) {
       const [across, down] = tileFor(size, hasLoops);
       return {

@@ -1,7 +1,6 @@
 // Loads, stores and atomic updates of typed arrays, with their conversions and bounds checks.
 import { bytesOf, integerRange, is64BitInteger, isFloat } from "../core/dtype.js";
 import { range as count } from "../core/shape.js";
-import { atomicAdd } from "../ir/atomics.js";
 import type { AtomicUpdate } from "../ir/kernel.js";
 import type { Value } from "../ir/value.js";
 import { bigOf, bigToInt } from "./bigints.js";
@@ -121,7 +120,7 @@ export function storeElements(
 export const loadElement = (cx: Context, array: TypedArrayThing, index: Int): Thing =>
   fromElement(cx, loadElements(cx, array, index, 1)[0]);
 
-/** `operands` are the index and the new value, or to compare, the index, the expected value and the new one. */
+/** `operands` are the index, the expected value if it compares, and the new one. The kernel needs `lowerAtomics`. */
 export function updateAtomically(
   cx: Context,
   name: string,
@@ -140,9 +139,8 @@ export function updateAtomically(
   const value = toElement(cx, array, operands[0]);
   array.onRead?.();
   const { at, ok } = locate(cx, array, index, 1, true);
-  const old = orZero(cx, array, ok, 1, () => {
-    if (update !== "add" && update !== "sub") return b.atomic(update, memory, at, value, expected);
-    return atomicAdd(b, memory, at, update === "add" ? value : value.neg());
-  });
+  const old = orZero(cx, array, ok, 1, () =>
+    update === "sub" ? b.atomic("add", memory, at, value.neg()) : b.atomic(update, memory, at, value, expected),
+  );
   return fromElement(cx, old);
 }

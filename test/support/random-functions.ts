@@ -27,7 +27,9 @@ class Writer {
   }
 
   visible(...kinds) {
-    return Object.entries(Object.assign({}, ...this.names)).flatMap(([name, kind]) => (kinds.includes(kind) ? name : []));
+    return Object.entries(Object.assign({}, ...this.names)).flatMap(([name, kind]) =>
+      kinds.includes(kind) ? name : [],
+    );
   }
 
   index(depth) {
@@ -83,10 +85,16 @@ class Writer {
   }
 
   test(depth) {
-    const compare = () => `(${this.number(depth)} ${this.pick("<", "<=", ">", ">=", "===", "!==")} ${this.number(depth - 1)})`;
+    const compare = () =>
+      `(${this.number(depth)} ${this.pick("<", "<=", ">", ">=", "===", "!==")} ${this.number(depth - 1)})`;
     if (depth <= 0) return compare();
     const test = () => this.test(depth - 1);
-    return this.pick(compare, compare, () => `(${test()} ${this.pick("&&", "||")} ${test()})`, () => `(!${this.number(depth)})`);
+    return this.pick(
+      compare,
+      compare,
+      () => `(${test()} ${this.pick("&&", "||")} ${test()})`,
+      () => `(!${this.number(depth)})`,
+    );
   }
 
   /** New names come first, so that no inner one is used before its declaration. */
@@ -121,7 +129,12 @@ class Writer {
     const assign = () => {
       const name = this.pick(...this.visible("int", "float"));
       if (this.visible("float").includes(name)) return `${name} ${this.pick("=", "+=", "*=", "-=")} ${this.number(2)};`;
-      return this.pick(`${name} = ${this.int(2)};`, `«${name} += ${this.int(1)}»;`, `«${name}++»;`, `${name} ^= ${this.number(1)};`);
+      return this.pick(
+        `${name} = ${this.int(2)};`,
+        `«${name} += ${this.int(1)}»;`,
+        `«${name}++»;`,
+        `${name} ^= ${this.number(1)};`,
+      );
     };
     const jump = () => `${this.pick("break", "continue")} ${this.pick(...this.targets)}`;
     const leave = () => `return ${this.returns(1)}`;
@@ -195,7 +208,7 @@ function reference({ text, watched }, k, { ints, floats }) {
 function expectLikeJavaScript(fn, k, data, run) {
   const { values, mayThrow, leavesArray } = reference(fn, k, data);
   const about = `seed ${fn.seed}, k = ${k}:\n${fn.text}\n`;
-  let found;
+  let found: unknown;
   try {
     found = run();
   } catch (error) {
@@ -209,8 +222,12 @@ function expectLikeJavaScript(fn, k, data, run) {
 
 /** Checks functions as branches of one kernel, which saves a slow compiler some time. Gives how many gave values. */
 export function checkAsKernel(functions, { range = ITEMS, scales = [1] } = {}) {
-  const cases = functions.map(({ text }, at) => `case ${at}: out[t.x] = (${text})(t, t.x, n, floats[t.x], k, ints, floats); break;`);
-  const kernel = cl.kernel(new Function(`return (t, out, which, n, k, ints, floats) => { switch (which) { ${cases.join("\n")} } }`)());
+  const cases = functions.map(
+    ({ text }, at) => `case ${at}: out[t.x] = (${text})(t, t.x, n, floats[t.x], k, ints, floats); break;`,
+  );
+  const kernel = cl.kernel(
+    new Function(`return (t, out, which, n, k, ints, floats) => { switch (which) { ${cases.join("\n")} } }`)(),
+  );
   let compared = 0;
   for (const [which, fn] of functions.entries()) {
     for (const scale of scales) {
@@ -229,7 +246,13 @@ export function checkAsKernel(functions, { range = ITEMS, scales = [1] } = {}) {
 /** `map` always runs in vector lanes, whatever that costs. */
 export function checkAsMap(fn) {
   const { ints, floats } = inputs(1);
-  const make = new Function("ints", "floats", `return { fn: (i, x, n, k) => (${fn.text})(0, i, n, x, k, ints, floats), uses: () => [ints, floats] }`);
+  const make = new Function(
+    "ints",
+    "floats",
+    `return { fn: (i, x, n, k) => (${fn.text})(0, i, n, x, k, ints, floats), uses: () => [ints, floats] }`,
+  );
   const ids = cl.arange(0, ITEMS, 1, { dtype: "int32" });
-  return expectLikeJavaScript(fn, 3, { ints, floats }, () => cl.map(make(ints, floats), ids, cl.array(floats), ITEMS, 3).toArray());
+  return expectLikeJavaScript(fn, 3, { ints, floats }, () =>
+    cl.map(make(ints, floats), ids, cl.array(floats), ITEMS, 3).toArray(),
+  );
 }

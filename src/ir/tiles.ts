@@ -1,0 +1,45 @@
+// Gives a CPU a few large tasks in place of many items.
+import type { Kernel, Memory, Statement } from "./kernel.js";
+import { Tally, tallies } from "./lower-atomics.js";
+import { Rewriter } from "./rewrite.js";
+import type { Value } from "./value.js";
+import { forItems } from "./vectorise.js";
+
+class Tiler extends Rewriter {
+  readonly #tallies = new Map<Memory, Tally>();
+  #ids: Value[] = [];
+
+  tile(registerBytes: number): Kernel {
+    const { b } = this;
+    const [across, down] = [0, 1].map((dimension) => {
+      const [size, tile] = [b.scalar("int32"), b.scalar("int32")];
+      const start = b.groupId(dimension).times(tile);
+      return { start, end: start.plus(tile).min(size), registerBytes };
+    });
+    for (const memory of tallies(this.kernel)) this.#tallies.set(memory, new Tally(b, this.memory(memory)));
+    b.for(down.start, down.end, 1, (y) =>
+      forItems(b, across, (x) => {
+        this.#ids = [x, y, b.groupId(2)];
+        this.body(this.kernel.body);
+      }),
+    );
+    for (const tally of this.#tallies.values()) tally.flush();
+    return b.finish();
+  }
+
+  protected override value(old: Value, args: readonly Value[]): Value {
+    return old.instruction.op === "groupId" ? this.#ids[old.instruction.dimension] : super.value(old, args);
+  }
+
+  protected override statement(s: Statement): void {
+    const tally = s.kind === "value" && s.instruction.op === "atomic" && this.#tallies.get(s.instruction.memory);
+    if (tally) tally.add(this.use(s.args[0]), this.use(s.args[1]));
+    else super.statement(s);
+  }
+}
+
+/**
+ * Takes a kernel whose groups are single items, and gives one whose groups each run a tile of them. It has four more
+ * parameters: the number of items along x and a tile's width, then the same along y.
+ */
+export const inTiles = (kernel: Kernel, registerBytes: number): Kernel => new Tiler(kernel).tile(registerBytes);
