@@ -13,6 +13,7 @@ import { type Grouping, kernelFrame } from "../lang/kernel-frame.js";
 import type { AnyFunction } from "../lang/source.js";
 import { type Translation, translate } from "../lang/translate.js";
 import { Variants } from "../lang/variants.js";
+import type { ArrayUse } from "./array-uses.js";
 import {
   asArray,
   checkFunctionOptions,
@@ -24,10 +25,10 @@ import {
   parse,
   precisionOf,
 } from "./function-source.js";
-import { type ArrayUse, runSteps, type Step } from "./job.js";
+import { Job, type Step } from "./job.js";
 import { DEVICE_OPTIONS, type DeviceOptions, Kernel } from "./kernel.js";
 import { groupingOf, type Lowered, lower } from "./lowering.js";
-import { boxesOf, type CheckedRange, checkRange, localSizeOf, sameSizes } from "./range.js";
+import { boxesOf, type CheckedRange, checkRange, localSizeOf, productOf, sameSizes } from "./range.js";
 import { runInOrder } from "./sequential.js";
 import type { ArgumentsFor, KernelValue, WorkItem } from "./types.js";
 
@@ -50,10 +51,11 @@ interface Launch {
   readonly variant: Variant;
 }
 
-/** Which elements the stores will really reach is not known, so it is enough that they span the array. */
-function mayReplace({ isRead, writes, read }: ArrayInput, call: Call): boolean {
+/** Which elements the stores will reach is not known. It is enough that they span the array, or may and are many. */
+function replaces({ writes, read }: ArrayInput, call: Call): boolean {
   const { lo, hi } = writes.reduce((all, { now }) => hull(all, now), EMPTY);
-  return !isRead && lo <= 0 && hi >= lengthOf(read(call) as DeviceArray) - 1;
+  const last = lengthOf(read(call) as DeviceArray) - 1;
+  return (lo === 0 && hi === last) || (lo <= 0 && hi >= last && productOf(call.grid.global) > last);
 }
 
 const usesOf = ({ call, variant }: Launch): ArrayUse[] =>
@@ -61,7 +63,7 @@ const usesOf = ({ call, variant }: Launch): ArrayUse[] =>
     array: asArray(input.read(call), input.memory.type),
     name: input.name,
     written: input.memory.writable,
-    isReplaced: () => mayReplace(input, call),
+    replaces: input.isRead ? undefined : () => replaces(input, call),
   }));
 
 function stepOf(launch: Launch): Step {
@@ -124,7 +126,7 @@ class FunctionKernel<Args extends readonly unknown[]> extends Kernel<Args> {
     const launches = this.#launchesOf(range, args, placement.device);
     const [first] = launches;
     if (placement.device.kind !== "sequential" || first.variant.cooperates) {
-      return runSteps(this.subject, launches.map(stepOf), range, placement);
+      return new Job(this.subject, placement).run(launches.map(stepOf), range);
     }
     return runInOrder({ subject: this.subject, fn: this.#fn, range, args, uses: usesOf(first) });
   }

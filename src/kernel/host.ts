@@ -7,15 +7,7 @@ import type { Fence } from "../device/backend.js";
 import { DeviceEvent } from "../device/event.js";
 import { joinFaults, throwFaultsSync } from "../device/faults.js";
 import { selectDevice } from "../device/registry.js";
-import { NO_FAULTS } from "../device/storage.js";
-import { settledFault } from "./job.js";
-
-export interface HostRun {
-  readonly args: readonly unknown[];
-  /** What is known of an array's use. One that is not known to be written counts as such if it changes. */
-  readonly useOf?: (array: unknown) => { written: boolean; isReplaced?: () => boolean } | undefined;
-  work(args: unknown[]): void;
-}
+import { type ArrayUse, faultsLeft, faultsRead, settledFault } from "./array-uses.js";
 
 function lend(array: NDArray): TypedArray {
   const data = hostArrayOf(array.dtype, array.size);
@@ -23,29 +15,33 @@ function lend(array: NDArray): TypedArray {
   return data;
 }
 
-export function runOnHost({ args, useOf, work }: HostRun): DeviceEvent {
+/** Without `known` uses, every array counts as read, and as written if it changes. */
+export function runOnHost(
+  args: readonly unknown[],
+  work: (args: unknown[]) => void,
+  known?: readonly ArrayUse[],
+): DeviceEvent {
   const arrays = [...new Set(args.filter((arg) => arg instanceof NDArray))];
-  const lent = new Map<unknown, TypedArray>(arrays.map((array) => [array, lend(array)]));
-  const originals = arrays.map((array) => Buffer.from(asBytes(lent.get(array) as TypedArray)));
-  let faults = arrays.reduce(
-    (all, array) => (useOf?.(array)?.isReplaced?.() ? all : joinFaults(all, storageOf(array).faults)),
-    NO_FAULTS,
-  );
+  const uses = arrays.map((array) => known?.find((use) => use.array === array) ?? { array, name: "", written: false });
+  const lent = arrays.map(lend);
+  const originals = lent.map((data) => Buffer.from(asBytes(data)));
+  let faults = faultsRead(known ?? uses);
   const startMs = performance.now();
   try {
-    work(args.map((arg) => lent.get(arg) ?? arg));
+    work(args.map((arg) => lent[arrays.indexOf(arg as NDArray)] ?? arg));
   } catch (error) {
     if (!(error instanceof KernelError)) throw error;
     faults = joinFaults(faults, [settledFault(error)]);
   }
   const fence: Fence = { done: true, startMs, endMs: performance.now(), wait: async () => {}, waitSync: () => {} };
   arrays.forEach((array, at) => {
-    const bytes = asBytes(lent.get(array) as TypedArray);
-    if (!useOf?.(array)?.written && originals[at].equals(bytes)) return;
+    const bytes = asBytes(lent[at]);
+    if (!uses[at].written && originals[at].equals(bytes)) return;
     const storage = writableStorageOf(array, array.node.placement);
     storage.write(array.dtype === "bool" ? bytes.map((byte) => Math.min(byte, 1)) : bytes);
-    storage.faults = faults;
+    storage.faults = faultsLeft(uses[at], storage.faults, faults);
   });
-  if (args.some((arg) => ArrayBuffer.isView(arg) && (useOf?.(arg)?.written ?? true))) throwFaultsSync(faults);
+  const writesTypedArray = known?.some(({ array, written }) => written && ArrayBuffer.isView(array));
+  if (writesTypedArray ?? args.some(ArrayBuffer.isView)) throwFaultsSync(faults);
   return new DeviceEvent([{ device: selectDevice("sequential"), first: fence, last: fence }], faults);
 }

@@ -8,57 +8,21 @@ import { DeviceEvent } from "../device/event.js";
 import { isDeviceFailure } from "../device/fallback.js";
 import { type FaultExplainer, FaultRecord, joinFaults, throwFaultsSync } from "../device/faults.js";
 import type { Placement } from "../device/registry.js";
-import { type Fault, NO_FAULTS, Storage } from "../device/storage.js";
+import { NO_FAULTS, Storage } from "../device/storage.js";
 import { realize } from "../schedule/realize.js";
+import { type ArrayUse, checkNoOverlap, faultsLeft, faultsRead, settledFault } from "./array-uses.js";
 import { PacedPasses } from "./passes.js";
 import type { CheckedRange } from "./range.js";
-import type { HostElements } from "./types.js";
 
-export interface ArrayUse {
-  readonly array: NDArray | HostElements;
-  readonly name: string;
-  readonly written: boolean;
-  /** Whether the kernel overwrites all of it unread, so that an earlier failure no longer spoils it. */
-  readonly isReplaced?: () => boolean;
-}
+type QueuePass = (pass: number, timed: boolean) => Fence | undefined;
 
 /** One launch of each pass. */
 export interface Step {
   readonly arrays: readonly ArrayUse[];
   /** Present if the launch can fail, and then it gets a record to report to. */
   readonly explain?: FaultExplainer;
-  /** Gives what queues one pass. `buffers` has one for each of `arrays`. */
-  bind(
-    buffers: readonly unknown[],
-    record: unknown,
-    bytes: number,
-  ): (pass: number, timed: boolean) => Fence | undefined;
-}
-
-/** Typed arrays are copied one by one, so a write to one would not show in another over the same bytes. */
-function checkNoOverlap(subject: string, uses: readonly ArrayUse[]): void {
-  for (const { array: a, name, written } of uses) {
-    if (!written || a instanceof NDArray) continue;
-    const other = uses.find(
-      ({ array: b }) =>
-        b !== a &&
-        !(b instanceof NDArray) &&
-        b.buffer === a.buffer &&
-        Math.max(a.byteOffset, b.byteOffset) < Math.min(a.byteOffset + a.byteLength, b.byteOffset + b.byteLength),
-    );
-    if (other) {
-      throw new TypeError(
-        `${subject}: ${name}, which it writes, overlaps ${other.name}. Pass one array twice with an offset, or a copy.`,
-      );
-    }
-  }
-}
-
-/** Each array once, as written if any step writes it. */
-function merged(steps: readonly Step[]): Map<object, ArrayUse> {
-  const uses = new Map<object, ArrayUse>();
-  for (const { arrays } of steps) for (const use of arrays) if (!uses.get(use.array)?.written) uses.set(use.array, use);
-  return uses;
+  /** `buffers` has one for each of `arrays`, and `bytes` is how much memory the launch covers. */
+  bind(buffers: readonly unknown[], record: unknown, bytes: number): QueuePass;
 }
 
 function storageFor({ array, written }: ArrayUse, placement: Placement): Storage {
@@ -66,74 +30,105 @@ function storageFor({ array, written }: ArrayUse, placement: Placement): Storage
   return (written ? writableStorageOf(array, placement) : storageOf(array).on(placement.device)).retain();
 }
 
-/** Throws a device's failure only while every array is as it was, so that another device can try. */
-export function runSteps(
-  subject: string,
-  steps: readonly Step[],
-  range: CheckedRange,
-  placement: Placement,
-): DeviceEvent {
-  const { device } = placement;
-  const { passes, signal } = range;
-  const uses = [...merged(steps).values()];
-  checkNoOverlap(subject, uses);
-  const pending = uses.flatMap(({ array }) => (array instanceof NDArray && !array.node.storage ? array.node : []));
-  if (pending.length > 0) realize(pending);
+/** One run on one device. It throws that device's failure only while every array is as it was, so another can try. */
+export class Job {
+  readonly #subject: string;
+  readonly #placement: Placement;
+  /** Each array once, as written if any step writes it, and the storage that is held for it. */
+  readonly #uses: ArrayUse[] = [];
+  readonly #storages: Storage[] = [];
+  readonly #records: FaultRecord[] = [];
+  #launches: readonly QueuePass[] = [];
+  #faults = NO_FAULTS;
+  #first: Fence | undefined;
 
-  const storages = new Map<object, Storage>();
-  const release = (): void => {
-    for (const storage of storages.values()) storage.release();
-  };
-  let paced = false;
-  try {
-    let [faults, bytes] = [NO_FAULTS, 0];
-    for (const use of uses) {
-      const storage = storageFor(use, placement);
-      storages.set(use.array, storage);
-      bytes += storage.bytes;
-      const earlier = use.array instanceof NDArray ? storageOf(use.array).faults : NO_FAULTS;
-      if (earlier.length > 0 && !use.isReplaced?.()) faults = joinFaults(faults, earlier);
+  constructor(subject: string, placement: Placement) {
+    this.#subject = subject;
+    this.#placement = placement;
+  }
+
+  run(steps: readonly Step[], { passes, signal }: CheckedRange): DeviceEvent {
+    let paced = false;
+    try {
+      this.#bind(steps);
+      const uses = this.#uses;
+      let last = this.#queuePass(0, passes === 1 || signal !== undefined) as Fence;
+      const copiesBack = uses.some(({ array, written }) => written && !(array instanceof NDArray));
+      if (signal && passes > 1 && !copiesBack) {
+        const [queuePass, release] = [this.#queuePass.bind(this), this.#release.bind(this)];
+        const outputs = [...this.#outputs, ...this.#records.map(({ storage }) => storage)];
+        last = new PacedPasses({ after: last, passes, signal, outputs, queuePass, release });
+        paced = true;
+      } else for (let pass = 1; pass < passes; pass++) last = this.#queuePass(pass, pass === passes - 1) as Fence;
+      // Only now, since joining many faults reads their records.
+      this.#faults = joinFaults(this.#faults, this.#records);
+      this.#storages.forEach((storage, at) => {
+        if (uses[at].written) storage.faults = faultsLeft(uses[at], storage.faults, this.#faults);
+      });
+      if (copiesBack) this.#copyBack();
+      return new DeviceEvent([{ device: this.#placement.device, first: this.#first, last }], this.#faults);
+    } finally {
+      if (!paced) this.#release();
     }
-    const launches = steps.map((step) => {
-      const record = step.explain && new FaultRecord(device, step.explain);
-      if (record) faults = joinFaults(faults, [record]);
-      const buffers = step.arrays.map(({ array }) => storages.get(array)?.buffer);
-      return step.bind(buffers, record?.storage.buffer, bytes / steps.length);
-    });
+  }
 
-    let first: Fence | undefined;
-    const queuePass = (pass: number, timed: boolean): Fence | undefined => {
-      let last: Fence | undefined;
-      for (const launch of launches) {
-        try {
-          last = launch(pass, timed || !first);
-        } catch (cause) {
-          if (!first || !isDeviceFailure(cause)) throw cause;
-          const outcome = new KernelError(`${subject}: ${device.name} failed part of the way: ${cause.message}`, {
-            cause,
-          });
-          for (const storage of outputs) storage.faults = [settledFault(outcome)];
-          throw outcome;
-        }
-        first ??= last;
+  get #outputs(): Storage[] {
+    return this.#storages.filter((_, at) => this.#uses[at].written);
+  }
+
+  #positionOf({ array }: ArrayUse): number {
+    return this.#uses.findIndex((use) => use.array === array);
+  }
+
+  #bind(steps: readonly Step[]): void {
+    const uses = this.#uses;
+    for (const { arrays } of steps) {
+      for (const use of arrays) {
+        const at = this.#positionOf(use);
+        if (at < 0) uses.push(use);
+        else if (use.written) uses[at] = use;
       }
-      return last;
-    };
-    const outputs = uses.flatMap(({ array, written }) => (written ? (storages.get(array) as Storage) : []));
-    const hostOutputs = uses.filter(({ array, written }) => written && !(array instanceof NDArray));
-    let last = queuePass(0, passes === 1 || signal !== undefined) as Fence;
-    for (const storage of outputs) storage.faults = faults;
-    paced = signal !== undefined && passes > 1 && hostOutputs.length === 0;
-    if (signal && paced) last = new PacedPasses({ after: last, passes, signal, queuePass, outputs, release });
-    else for (let pass = 1; pass < passes; pass++) last = queuePass(pass, pass === passes - 1) as Fence;
+    }
+    checkNoOverlap(this.#subject, uses);
+    const pending = uses.filter(({ array }) => array instanceof NDArray && !array.node.storage);
+    if (pending.length > 0) realize(pending.map(({ array }) => (array as NDArray).node));
+    this.#faults = faultsRead(uses);
+    for (const use of uses) this.#storages.push(storageFor(use, this.#placement));
+    const bytes = this.#storages.reduce((sum, storage) => sum + storage.bytes, 0) / steps.length;
+    this.#launches = steps.map(({ arrays, explain, bind }) => {
+      const record = explain && new FaultRecord(this.#placement.device, explain);
+      if (record) this.#records.push(record);
+      const buffers = arrays.map((use) => this.#storages[this.#positionOf(use)].buffer);
+      return bind(buffers, record?.storage.buffer, bytes);
+    });
+  }
 
-    if (hostOutputs.length > 0) throwFaultsSync(faults);
-    for (const { array } of hostOutputs) storages.get(array)?.readSync(asBytes(array as HostElements));
-    return new DeviceEvent([{ device, first, last }], faults);
-  } finally {
-    if (!paced) release();
+  #queuePass(pass: number, timed: boolean): Fence | undefined {
+    let last: Fence | undefined;
+    try {
+      for (const launch of this.#launches) {
+        last = launch(pass, timed || !this.#first);
+        this.#first ??= last;
+      }
+    } catch (cause) {
+      if (!this.#first || !isDeviceFailure(cause)) throw cause;
+      const message = `${this.#subject}: ${this.#placement.device.name} failed part of the way. ${cause.message}`;
+      const error = new KernelError(message, { cause });
+      for (const storage of this.#outputs) storage.faults = [settledFault(error)];
+      throw error;
+    }
+    return last;
+  }
+
+  /** A typed array can't throw when it is read, so a failure is thrown here, and leaves the array as it was. */
+  #copyBack(): void {
+    throwFaultsSync(this.#faults);
+    this.#uses.forEach(({ array, written }, at) => {
+      if (written && !(array instanceof NDArray)) this.#storages[at].readSync(asBytes(array));
+    });
+  }
+
+  #release(): void {
+    for (const storage of this.#storages) storage.release();
   }
 }
-
-/** A failure that is already known. */
-export const settledFault = (outcome: Error): Fault => ({ outcome, settle: async () => {}, settleSync: () => {} });

@@ -6,8 +6,8 @@ import { DeviceEvent } from "../device/event.js";
 import { isDeviceFailure, warnOfFallback } from "../device/fallback.js";
 import { type DeviceSelector, type Placement, place, placementOf, selectDevice } from "../device/registry.js";
 import { NO_FAULTS } from "../device/storage.js";
+import { settledFault } from "./array-uses.js";
 import { runOnHost } from "./host.js";
-import { settledFault } from "./job.js";
 import { type Route, routeFrom, routeOf } from "./manager.js";
 import { type CheckedRange, checkRange, productOf } from "./range.js";
 import type { KernelRange } from "./types.js";
@@ -84,7 +84,7 @@ export abstract class Kernel<Args extends readonly unknown[] = unknown[]> {
       try {
         const event =
           stop === HOST
-            ? runOnHost({ args, work: (host) => this.#options.fallback?.(range, ...(host as never)) })
+            ? runOnHost(args, (host) => this.#options.fallback?.(range, ...(host as never)))
             : this.start(checked, args, placementOf(stop, route.chosen));
         for (const [at, failure] of failures.entries())
           warnOfFallback(stops[at] as Device, nameOf(stop), failure, this.subject);

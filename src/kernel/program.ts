@@ -10,7 +10,8 @@ import type { Device } from "../device/device.js";
 import type { DeviceEvent } from "../device/event.js";
 import type { KernelParameter, NativeKernel, NativeProgram, WorkSizes } from "../device/native.js";
 import { type Placement, place } from "../device/registry.js";
-import { type ArrayUse, runSteps, type Step } from "./job.js";
+import type { ArrayUse } from "./array-uses.js";
+import { Job, type Step } from "./job.js";
 import { DEVICE_OPTIONS, type DeviceOptions, Kernel } from "./kernel.js";
 import { compilerOf, Listing, openclDevice } from "./opencl-c.js";
 import { convertArgument, type ProgramArgument } from "./program-arguments.js";
@@ -74,7 +75,7 @@ export class ProgramKernel extends Kernel<ProgramArgument[]> {
           device.enqueue(this.name, { timed, bytes }, (wanted) => native.launch(sizes, bound, wanted));
       },
     };
-    return runSteps(this.subject, [step], range, placement);
+    return new Job(this.subject, placement).run([step], range);
   }
 
   /** The source has its own idea of which items exist, so the range can't be rounded up to whole groups. */

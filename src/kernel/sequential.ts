@@ -8,8 +8,8 @@ import type { Block, Word } from "../ir/philox.js";
 import { ATOMICS, VECTOR_SIZES } from "../lang/item.js";
 import { blockOf } from "../lang/random.js";
 import type { AnyFunction } from "../lang/source.js";
+import type { ArrayUse } from "./array-uses.js";
 import { runOnHost } from "./host.js";
-import type { ArrayUse } from "./job.js";
 import { type CheckedRange, localSizeOf } from "./range.js";
 import type { RandomStream } from "./types.js";
 
@@ -152,5 +152,5 @@ export function runInOrder({ subject, fn, range, args, uses }: SequentialRun): D
       }
     }
   };
-  return runOnHost({ args, useOf, work });
+  return runOnHost(args, work, uses);
 }
