@@ -220,6 +220,11 @@ onDevices([embedded], () => {
       expect(linalg.det(cl.complex(0, swap)).item()).toEqual({ re: 8, im: 0 });
     });
 
+    it("solve a system that is tall enough for narrow panels", () => {
+      // The elements of U grow with the side, and the residual with them.
+      expect(errorOf.solve(randomArray([1100, 1100], "float32"))).toBeLessThan(2 * TOLERANCE);
+    });
+
     it("solve for many columns", () => {
       expect(errorOf.solve(randomArray([100, 100]), randomArray([100, 131]))).toBeLessThan(TOLERANCE);
     });

@@ -49,6 +49,7 @@ class WarpEmulation extends Rewriter {
 
   value(old, args) {
     if (old.instruction.op !== "native") return super.value(old, args);
+    if (old.instruction.callee.name === "nearest_tf32") return args[0].mul(8193).sub(args[0].mul(8192));
     const result = old.instruction.callee.source.includes("mma.sync")
       ? this.#product(...args)
       : this.#butterfly(...args);

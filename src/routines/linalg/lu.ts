@@ -5,7 +5,7 @@ import type { RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
 import { div, type Element, isNonZero, select } from "../../ir/ops/complex.js";
 import { extremePosition } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
-import { Register } from "../products/places.js";
+import { accumulate } from "../products/loops.js";
 import type { Run } from "../products/tile.js";
 import { blockMultiplier } from "./block-product.js";
 import { BLOCK, blocksOf, type Entries, type Matrix, openList } from "./matrix.js";
@@ -15,6 +15,8 @@ import { substitution, unitLower } from "./triangular.js";
 
 /** The rest of the matrix is updated once for this many columns, which makes that product deep enough to be fast. */
 const STRIP = 8 * BLOCK;
+/** One team does a whole panel. So where there are many rows, a panel is narrow and products do more of the work. */
+const TALL = { rows: 1024, width: 8 };
 
 function swapRows(a: Entries, i: Value, j: Value, column: Value): void {
   const [x, y] = [a.get(i, column), a.get(j, column)];
@@ -22,16 +24,19 @@ function swapRows(a: Entries, i: Value, j: Value, column: Value): void {
   a.set(j, column, x);
 }
 
-/** Crout's order, in which each element of a panel is written once and then only swapped and scaled. */
+/**
+ * Takes the steps `from` to `to` in the block of columns `start` to `end`, in Crout's order: each makes a column of L and
+ * a row of U. The columns up to `updated` have had the block's earlier steps taken from them.
+ */
 function panelKernel(plan: RoutinePlan, matrix: Matrix, pivots: Slot, refusesSingular: boolean): JobLauncher {
   return teamKernel(plan, "lu_panel", { length: matrix.rows, vectorsOf: matrix.dtype }, (k, batch, _, team) => {
     const { b } = k;
-    const [from, to, end, rows] = range(4).map(() => k.varying());
+    const [start, end, from, to, updated, rows] = range(6).map(() => k.varying());
     const [a, chosen] = [matrix.open(k, batch, "write"), openList(k, pivots, batch, "write")];
-    const eliminate = (row: Value | Run, column: Value, depth: Value): Element => {
-      const rest = new Register(b, a.get(row, column));
-      b.for(from, depth, 1, (t) => rest.set(subtractProduct(rest.get(), a.get(row, t), a.get(t, column))));
-      const element = rest.get();
+    const eliminate = (row: Value | Run, column: Value, first: Value, last: Value): Element => {
+      const element = accumulate(b, first, last, a.get(row, column), (t, rest) =>
+        subtractProduct(rest, a.get(row, t), a.get(t, column)),
+      );
       a.set(row, column, element);
       return element;
     };
@@ -39,13 +44,13 @@ function panelKernel(plan: RoutinePlan, matrix: Matrix, pivots: Slot, refusesSin
 
     b.for(from, to, 1, (j) => {
       const [best] = team.fold(largest, j, rows, (run) => {
-        const size = eliminate(run, j, j)
+        const size = eliminate(run, j, from, j)
           .map((part) => part.abs())
           .reduce((x, y) => x.add(y));
         return [k.valueAt(k.index(run.first, matrix.rows, run.lanes)), size];
       });
       team.sync();
-      team.eachSingly(from, end, (column) => swapRows(a, j, best, column));
+      team.eachSingly(start, end, (column) => swapRows(a, j, best, column));
       team.sync();
       const pivot = a.get(j, j);
       const usable = isNonZero(pivot);
@@ -53,7 +58,7 @@ function panelKernel(plan: RoutinePlan, matrix: Matrix, pivots: Slot, refusesSin
         chosen.set(j, [best.cast("int32")]);
         if (refusesSingular) k.fail(usable.not(), batch);
       });
-      team.eachSingly(j.plus(1), end, (column) => eliminate(j, column, j));
+      team.eachSingly(j.plus(1), end, (column) => eliminate(j, column, column.lt(updated).select(from, start), j));
       team.each(j.plus(1), rows, (run) => {
         const element = a.get(run, j);
         a.set(run, j, select(usable, div(element, pivot), element));
@@ -80,7 +85,12 @@ export function factorLU(plan: RoutinePlan, matrix: Matrix, pivots: Slot, refuse
     for (const [from, to] of blocksOf([start, stop])) {
       const end = Math.min(from + BLOCK, columns);
       update([from, rows], [from, end], [start, from]);
-      panel(1, [from, to, end, rows]);
+      const width = rows - from > TALL.rows ? TALL.width : BLOCK;
+      for (const [first, last] of blocksOf([from, to], width)) {
+        const updated = Math.min(first + width, end);
+        update([first, rows], [first, updated], [from, first]);
+        panel(1, [from, end, first, last, updated, rows]);
+      }
       swapOthers(columns - (end - from), [from, to, end - from]);
       update([from, to], [end, columns], [start, from]);
       substitute([from, to], [end, columns]);

@@ -2,6 +2,7 @@
 // The roots follow R.-C. Li's "middle way" (1993), and the vectors M. Gu and S. Eisenstat (1994).
 import type { Builder } from "../../ir/builder.js";
 import type { Value } from "../../ir/value.js";
+import { accumulate } from "../products/loops.js";
 import type { List } from "./matrix.js";
 import { roundoffOf } from "./numbers.js";
 
@@ -24,22 +25,6 @@ export interface Root {
 /** How far a pole lies above a root. */
 export const gapTo = (pole: Value, { origin, shift }: Root): Value => pole.sub(origin).sub(shift);
 
-/** Folds some running values over some positions. */
-export function accumulate(
-  b: Builder,
-  from: Value,
-  to: Value,
-  initial: readonly Value[],
-  next: (i: Value, running: Value[]) => Value[],
-): Value[] {
-  const variables = initial.map((value) => b.variable(value));
-  const current = (): Value[] => variables.map((variable) => b.get(variable));
-  b.for(from, to, 1, (i) => {
-    for (const [which, value] of next(i, current()).entries()) b.set(variables[which], value);
-  });
-  return current();
-}
-
 /** The root of 1/ρ + Σ z²/(pole - λ) between pole j and the next. The length of z is at most 1. */
 export function findRoot(b: Builder, { from, to, poles }: Problem, weights: List, rho: Value, j: Value): Root {
   const [zero, inverse] = [rho.like(0), rho.like(1).div(rho)];
@@ -52,7 +37,7 @@ export function findRoot(b: Builder, { from, to, poles }: Problem, weights: List
 
   b.for(0, MAX_STEPS, 1, (step, done) => {
     const root = { origin: b.get(origin), shift: b.get(shift) };
-    const sumAndSlope = (start: Value, end: Value): Value[] =>
+    const sumAndSlope = (start: Value, end: Value): readonly Value[] =>
       accumulate(b, start, end, [zero, zero], (i, [sum, slope]) => {
         const [weight] = weights.get(i);
         const ratio = weight.div(gapTo(poles.get(i)[0], root));

@@ -8,7 +8,8 @@ import type { Value } from "../../ir/value.js";
 import { Accumulator, combineLanes, inBlocks } from "../../schedule/accumulator.js";
 import { lanesFor } from "../../schedule/domain.js";
 import { combineTeam } from "../../schedule/team.js";
-import { inRuns, type Run } from "../products/tile.js";
+import { inRuns } from "../products/loops.js";
+import type { Run } from "../products/tile.js";
 
 /** The size of a GPU's team, for loops up to each length. */
 // biome-ignore format: a table

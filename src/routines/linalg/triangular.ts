@@ -2,17 +2,20 @@
 import { partCount, partOf } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import type { Launcher, RoutineKernel, RoutinePlan } from "../../graph/routine.js";
-import { div, type Element } from "../../ir/ops/complex.js";
+import { div, type Element, select } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
+import { inRuns } from "../products/loops.js";
 import { Register, Scratch } from "../products/places.js";
-import { inRuns, type Run } from "../products/tile.js";
+import type { Run } from "../products/tile.js";
 import { blockMultiplier } from "./block-product.js";
 import { BLOCK, halvesOf, type Matrix, type Span } from "./matrix.js";
 import { subtractProduct } from "./numbers.js";
 
 /** The columns that one group solves, and that a CPU takes at once. */
 const COLUMNS = 64;
-const LANES = 8;
+const LANES = 4;
+/** The kernel is unrolled for the first of these sides that holds the triangle. */
+const SIDES = [4, 8, BLOCK];
 
 export interface Triangle {
   readonly matrix: Matrix;
@@ -32,36 +35,34 @@ function buildSubstitution(k: RoutineKernel, triangle: Triangle, sides: Matrix, 
   const [number, item] = [b.groupId(), b.localId()].map((id) => id.cast(k.indexType));
   const [batch, count, zero] = [number.div(groups), to.minus(from), from.like(0)];
   const [x, t] = [sides.open(k, batch, "write"), triangle.matrix.open(k, batch)];
-  const rowOf = (turn: Value): Value => (triangle.side === "lower" ? from.plus(turn) : to.minus(turn).minus(1));
+  const rowOf = (turn: Value): Value => {
+    const within = turn.min(count.minus(1));
+    return triangle.side === "lower" ? from.plus(within) : to.minus(within).minus(1);
+  };
+  const side = SIDES.find((each) => each >= sides.rows) ?? BLOCK;
+
+  // Line j has the diagonal's element for turn j, and then what that unknown adds to each later turn's equation.
   const elements = { type: partOf(sides.dtype), parts: partCount(sides.dtype) };
+  const staged = new Scratch(b, onGpu ? "local" : "private", elements, Math.max(side * side, COLUMNS));
+  const stage = (cell: Value): Element => {
+    const [j, later] = [cell.shr(Math.log2(side)), cell.and(side - 1)];
+    const own = t.get(rowOf(j.plus(later)), rowOf(j));
+    return triangle.diagonal ? select(later.eq(0), triangle.diagonal(k, batch, rowOf(j)), own) : own;
+  };
+  if (onGpu) {
+    const cells = range(Math.ceil((side * side) / COLUMNS)).map((turn) => item.plus(turn * COLUMNS));
+    for (const [turn, element] of cells.map(stage).entries()) staged.store(cells[turn], element);
+    b.barrier();
+  } else b.for(zero, count.times(side), 1, (cell) => staged.store(cell, stage(cell)));
 
-  // The block is staged as a lower triangle, whichever it is.
-  const staged = new Scratch(b, onGpu ? "local" : "private", elements, BLOCK * BLOCK);
-  b.for(item, count.times(count), b.groupSize[0], (cell) => {
-    const [i, j] = [cell.rem(count), cell.div(count)];
-    const own = t.get(rowOf(i), rowOf(j));
-    const diagonal = triangle.diagonal?.(k, batch, rowOf(i)) ?? own;
-    staged.store(
-      j.times(BLOCK).plus(i),
-      own.map((part, p) => i.eq(j).select(diagonal[p], part)),
-    );
-  });
-  if (onGpu) b.barrier();
-
-  const unknowns = new Scratch(b, "private", elements, BLOCK * (onGpu ? 1 : LANES));
+  // The equations move up one register at each turn, so that the loop needs no array.
   const solve = (column: Run): void => {
-    const lanes = column.lanes?.count ?? 1;
-    b.for(zero, count, 1, (i) => unknowns.store(i.times(lanes), x.get(rowOf(i), column)));
-    b.for(zero, count, 1, (i) => {
-      const rest = new Register(b, unknowns.load(i.times(lanes), lanes));
-      b.for(zero, i, 1, (j) => {
-        rest.set(
-          subtractProduct(rest.get(), unknowns.load(j.times(lanes), lanes), staged.load(j.times(BLOCK).plus(i))),
-        );
-      });
-      const unknown = (triangle.finish ?? div)(rest.get(), staged.load(i.times(BLOCK + 1)));
-      unknowns.store(i.times(lanes), unknown);
-      x.set(rowOf(i), column, unknown);
+    const rests = range(side).map((turn) => new Register(b, x.get(rowOf(zero.plus(turn)), column)));
+    b.for(zero, count, 1, (j) => {
+      const line = range(side).map((later) => staged.load(j.times(side).plus(later)));
+      const unknown = (triangle.finish ?? div)(rests[0].get(), line[0]);
+      x.set(rowOf(j), column, unknown);
+      for (let i = 1; i < side; i++) rests[i - 1].set(subtractProduct(rests[i].get(), line[i], unknown));
     });
   };
   const start = firstColumn.plus(number.rem(groups).times(COLUMNS));

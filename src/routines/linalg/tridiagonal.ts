@@ -4,11 +4,12 @@ import type { DType } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import type { RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
 import type { Value } from "../../ir/value.js";
+import { accumulate } from "../products/loops.js";
 import { Register } from "../products/places.js";
 import { blockMultiplier } from "./block-product.js";
 import { blocksOf, type List, Matrix, openList } from "./matrix.js";
 import { roundoffOf } from "./numbers.js";
-import { accumulate, exactWeight, findRoot, gapTo, type Problem, type Root } from "./secular.js";
+import { exactWeight, findRoot, gapTo, type Problem, type Root } from "./secular.js";
 import { type JobLauncher, teamKernel } from "./team.js";
 
 /**

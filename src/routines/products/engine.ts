@@ -18,6 +18,8 @@ export interface Slices {
   readonly side: number;
   left(row: Value, depth: Value): Element[][];
   right(column: Value, depth: Value): Element[][];
+  /** Stages the next slices and starts to fetch further ones. To be called once, at any point of the multiplication. */
+  refill(): void;
 }
 
 /** Adds the product of the slices to an item's sums, which go by row and then by column of its share. */
@@ -28,6 +30,8 @@ export interface Engine extends Pick<StageShape, "depth" | "skew"> {
   readonly groupSize: number;
   readonly rows: number;
   readonly columns: number;
+  /** How many slices are on their way from memory at a time: 1 or 2. */
+  readonly prefetch: number;
   /** Roughly, multiply-adds in a cycle of one compute unit. Only the ratios matter. */
   readonly speed: number;
   /** Whether only finite sums can be trusted. */
@@ -52,6 +56,7 @@ export const multiplyPlainly: Multiply = (b, slices, { tops, lefts }, sums) => {
       }
     }
   });
+  slices.refill();
 };
 
 /** `across` × `across` items, each with `squares` × `squares` squares that lie apart so that neighbours' loads join. */
@@ -65,6 +70,7 @@ function plainEngine(side: number, across: number, squares: number, depth: numbe
     columns: size,
     depth,
     skew: { outer: 0, depth: 1 },
+    prefetch: 1,
     speed,
     finiteOnly: false,
     shareOf: (item) => ({ tops: corners(item.shr(Math.log2(across))), lefts: corners(item.and(across - 1)) }),

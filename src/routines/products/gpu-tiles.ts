@@ -53,44 +53,64 @@ function writeShare(b: Builder, tile: Tile, { tops, lefts }: Share, sums: readon
   });
 }
 
+/** Calls `multiply` for each pair of slices. The last, which alone may be short, goes first, so no other tests its depth. */
+function sweep(
+  b: Builder,
+  tile: Tile,
+  stages: readonly Stage[],
+  { depth, prefetch }: Engine,
+  multiply: (copy: Value, refill: () => void) => void,
+): void {
+  const last = tile.from.plus(tile.to.minus(tile.from).minus(1).and(-depth));
+  const short = stages.map((stage) => stage.fetch(last, tile.to));
+  const queue = range(prefetch).map(() => short.map((lines) => lines.map((element) => new Register(b, element))));
+  const fetch = (turn: number, from: Value): void =>
+    b.if(from.lt(last), () => {
+      for (const [which, stage] of stages.entries())
+        for (const [line, element] of stage.fetch(from).entries()) queue[turn][which][line].set(element);
+    });
+  const fill = (turn: number, copy: Value): void => {
+    for (const [which, stage] of stages.entries())
+      stage.fill(
+        copy,
+        queue[turn][which].map((held) => held.get()),
+      );
+  };
+
+  fill(0, b.int(0));
+  for (const turn of range(prefetch)) fetch(turn, tile.from.plus(turn * depth));
+  b.barrier();
+  const current = b.variable(b.int(0));
+  // Unrolled over the queue, since a register that is still being loaded can't be moved up without a wait.
+  b.for(tile.from, last.plus(1), prefetch * depth, (from, done) => {
+    for (const turn of range(prefetch)) {
+      if (turn > 0) b.breakIf(from.plus(turn * depth).gt(last), done);
+      const copy = prefetch === 2 ? b.int(turn) : b.get(current);
+      multiply(copy, () => {
+        fill(turn, copy.xor(1));
+        fetch(turn, from.plus((turn + prefetch) * depth));
+      });
+      b.barrier();
+      b.set(current, copy.xor(1));
+    }
+  });
+}
+
 function buildTile(b: Builder, tile: Tile, elements: Elements, engine: Engine): void {
   const { side } = elements;
-  const { depth } = engine;
   const stages = stagesOf(elements, engine).map((shape, which) => new Stage(b, which ? tile.right : tile.left, shape));
   const share = engine.shareOf(b.localId());
   const zero = range(elements.parts).map(() => b.constant(elements.type, 0));
   const sums = range(share.tops.length * side).map(() =>
     range(share.lefts.length * side).map(() => new Register(b, zero)),
   );
-
-  const sweep = (multiply: Multiply): void => {
-    // The last slice, which alone may be short, goes first, so that the loop tests no depth.
-    const last = tile.from.plus(tile.to.minus(tile.from).minus(1).and(-depth));
-    const fetched = stages.map((stage) => stage.fetch(last, tile.to).map((element) => new Register(b, element)));
-    const turn = b.variable(b.int(0));
-    b.for(tile.from, last.plus(1), depth, (next) => {
-      const copy = b.get(turn);
-      for (const [which, stage] of stages.entries())
-        stage.fill(
-          copy,
-          fetched[which].map((held) => held.get()),
-        );
-      b.barrier();
-      b.if(next.lt(last), () => {
-        for (const [which, stage] of stages.entries())
-          for (const [line, element] of stage.fetch(next).entries()) fetched[which][line].set(element);
-      });
-      const [left, right] = stages.map(
-        (stage): Slices["left"] =>
-          (outer, step) =>
-            stage.square(copy, outer, step),
-      );
-      multiply(b, { depth, side, left, right }, share, sums);
-      b.set(turn, copy.xor(1));
+  const addUp = (multiply: Multiply): void =>
+    sweep(b, tile, stages, engine, (copy, refill) => {
+      const [left, right] = stages.map((stage): Slices["left"] => stage.square.bind(stage, copy));
+      multiply(b, { depth: engine.depth, side, left, right, refill }, share, sums);
     });
-  };
 
-  sweep(engine.multiply);
+  addUp(engine.multiply);
   if (engine.finiteOnly) {
     // Zero times a sum is NaN unless the sum is finite.
     const probe = sums
@@ -99,7 +119,7 @@ function buildTile(b: Builder, tile: Tile, elements: Elements, engine: Engine): 
       .reduce((total, part) => part.mad(0, total), zero[0]);
     b.if(anyInGroup(b, probe.isNaN()), () => {
       for (const sum of sums.flat()) sum.set(zero);
-      sweep(multiplyPlainly);
+      addUp(multiplyPlainly);
     });
   }
   writeShare(b, tile, share, sums, side);

@@ -9,12 +9,12 @@ import { add, type Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
 import { cpuTiling } from "./cpu-tiles.js";
 import { gpuTiling } from "./gpu-tiles.js";
-import { Register } from "./places.js";
+import { accumulate } from "./loops.js";
 import { accumulatorOf, type Extent, type Factor, type Layout, type Run, type Tiling, tileCount } from "./tile.js";
 
 /** Parts of a split depth start on whole slices. */
 const DEPTH_UNIT = 32;
-const MERGING_GROUP = 64;
+const MERGED_COLUMNS = 64;
 
 /** One product of a batch, inside a kernel. At most one of two runs has lanes. */
 export interface Operands {
@@ -85,19 +85,19 @@ function buildTiles(k: RoutineKernel, product: Product, tiling: Tiling, partials
   });
 }
 
-/** A group adds up the parts of one row. */
+/** A group adds up the parts of a piece of one row. */
 function buildMerge(k: RoutineKernel, product: Product, partials: Slot): void {
   const { b } = k;
-  const [lines, rows, columns, parts] = range(4).map(() => k.varying());
-  const line = b.groupId().cast(k.indexType);
+  const [pieces, lines, rows, columns, parts] = range(5).map(() => k.varying());
+  const [piece, line] = digitsOf(b.groupId().cast(k.indexType), [pieces]);
   const [row, batch] = digitsOf(line, [rows]);
   const operands = product.open(k, batch);
-  b.for(b.localId().cast(k.indexType), columns, b.groupSize[0], (first) => {
+  const start = piece.times(MERGED_COLUMNS);
+  b.for(start.plus(b.localId().cast(k.indexType)), start.plus(MERGED_COLUMNS).min(columns), b.groupSize[0], (first) => {
     const load = (part: Value): Element =>
       k.load(partials, partialAt(k, partials, part.times(lines).plus(line), columns, { first }));
-    const sum = new Register(b, load(parts.like(0)));
-    b.for(1, parts, 1, (part) => sum.set(add(sum.get(), load(part))));
-    writeSum(operands, product.dtype, row, { first }, sum.get());
+    const sum = accumulate(b, parts.like(1), parts, load(parts.like(0)), (part, total) => add(total, load(part)));
+    writeSum(operands, product.dtype, row, { first }, sum);
   });
 }
 
@@ -123,24 +123,13 @@ export function multiplier(plan: RoutinePlan, product: Product): Multiplier {
     const partials =
       parts > 1 ? plan.temporary({ shape: [parts * batches * rows * columns], dtype: summed }) : undefined;
     const key = partials ? `${tiling.name}_parts` : tiling.name;
-    launcher(
-      key,
-      tiling.groupSize,
-      (k) => buildTiles(k, product, tiling, partials),
-      partials,
-    )(parts * tileCount(extent, tiling.rows, tiling.columns), [
-      batches,
-      rows,
-      columns,
-      depth,
-      tiling.rows,
-      tiling.columns,
-      chunk,
-      ...varying,
-    ]);
+    const tiles = launcher(key, tiling.groupSize, (k) => buildTiles(k, product, tiling, partials), partials);
+    const sizes = [batches, rows, columns, depth, tiling.rows, tiling.columns, chunk];
+    tiles(parts * tileCount(extent, tiling.rows, tiling.columns), [...sizes, ...varying]);
     if (!partials) return;
-    const size = traits.schedule === "gpu" ? MERGING_GROUP : 1;
+    const size = traits.schedule === "gpu" ? MERGED_COLUMNS : 1;
     const merge = launcher("merge", size, (k) => buildMerge(k, product, partials), partials);
-    merge(batches * rows, [batches * rows, rows, columns, parts, ...varying]);
+    const [pieces, lines] = [Math.ceil(columns / MERGED_COLUMNS), batches * rows];
+    merge(pieces * lines, [pieces, lines, rows, columns, parts, ...varying]);
   };
 }

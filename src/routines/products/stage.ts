@@ -19,8 +19,8 @@ export interface StageShape {
   readonly skew: Readonly<Record<Axis, number>>;
 }
 
-const copyLength = ({ outer, depth, skew }: StageShape, contiguous: Axis): number =>
-  outer * depth + (contiguous === "depth" ? outer : depth) * skew[contiguous];
+const copyLength = ({ outer, depth, side, skew }: StageShape, contiguous: Axis): number =>
+  outer * depth + ((contiguous === "depth" ? outer : depth) - side) * skew[contiguous];
 
 /** The local memory that a stage takes at most. */
 export const stageBytes = (shape: StageShape): number =>
@@ -36,7 +36,8 @@ export class Stage {
   readonly #lanes: number;
   /** What this item fetches: one place in each of some lines. */
   readonly #place: Value;
-  readonly #lines: readonly Value[];
+  readonly #firstLine: Value;
+  readonly #lines: readonly number[];
 
   constructor(b: Builder, factor: Factor, shape: StageShape) {
     this.#factor = factor;
@@ -47,14 +48,12 @@ export class Stage {
     this.#lanes = factor.aligned ? shape.side : 1;
     const perLine = this.#lineLength / this.#lanes;
     const linesAtOnce = b.groupSize[0] / perLine;
-    const firstLine = b.localId().shr(Math.log2(perLine));
+    this.#firstLine = b.localId().shr(Math.log2(perLine));
     this.#place = b
       .localId()
       .and(perLine - 1)
       .times(this.#lanes);
-    this.#lines = range((shape.outer * shape.depth) / this.#lineLength / linesAtOnce).map((turn) =>
-      firstLine.plus(turn * linesAtOnce),
-    );
+    this.#lines = range((shape.outer * shape.depth) / this.#lineLength / linesAtOnce).map((turn) => turn * linesAtOnce);
   }
 
   /** Reads this item's share of the slice at `from`. Depths from `end` on are zeros, and lines past the edge repeat. */
@@ -65,7 +64,8 @@ export class Stage {
       const wanted = start.plus((axis === factor.contiguous ? this.#place : line).cast(start.type));
       return { wanted, first: limit ? wanted.min(limit.minus(count)) : wanted, lanes: { count, multipleOf: count } };
     };
-    return this.#lines.map((line) => {
+    return this.#lines.map((further) => {
+      const line = this.#firstLine.plus(further);
       const depth = run("depth", line, from, end);
       const element = factor.read(run("outer", line, factor.start, factor.end), depth);
       return end ? element.map((part) => depth.wanted.lt(end).select(part, 0)) : element;
@@ -73,8 +73,13 @@ export class Stage {
   }
 
   fill(copy: Value, fetched: readonly Element[]): void {
-    for (const [turn, line] of this.#lines.entries())
-      this.#memory.store(this.#at(copy, line, this.#place), fetched[turn]);
+    const { side, skew } = this.#shape;
+    const within = this.#firstLine.and(side - 1);
+    const first = this.#at(copy, this.#firstLine.minus(within), within.times(this.#lineLength).plus(this.#place));
+    for (const [turn, further] of this.#lines.entries()) {
+      const offset = further * this.#lineLength + (further & -side) * skew[this.#factor.contiguous];
+      this.#memory.store(first.plus(offset), fetched[turn]);
+    }
   }
 
   /** The square of elements, by outer position and then by depth, whose corner is at multiples of its side. */
@@ -88,9 +93,9 @@ export class Stage {
     );
   }
 
+  /** `line` is a multiple of the side. */
   #at(copy: Value, line: Value, place: Value): Value {
-    const { side, skew } = this.#shape;
-    const skipped = line.and(-side).times(skew[this.#factor.contiguous]);
-    return line.times(this.#lineLength).plus(skipped).plus(place).plus(copy.times(this.#copyLength));
+    const pitch = this.#lineLength + this.#shape.skew[this.#factor.contiguous];
+    return line.times(pitch).plus(place).plus(copy.times(this.#copyLength));
   }
 }

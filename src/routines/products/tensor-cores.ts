@@ -6,6 +6,7 @@ import type { NativeFunction, ScalarType } from "../../ir/kernel.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
 import type { Engine, Multiply } from "./engine.js";
+import type { Register } from "./places.js";
 import { termsOf } from "./tile.js";
 
 const WARP = 32;
@@ -38,11 +39,22 @@ function instruction(type: string, suffix: string, sum: string, factor: (lane: s
 const TF32 = instruction("float", "f32.tf32.tf32.f32", "f", (lane) => `"r"(as_uint(${lane}))`);
 const FLOAT64 = instruction("double", "f64.f64.f64.f64", "d", (lane) => `"d"(${lane})`);
 
-/** The nearest number with 11 significant bits, and what that leaves. */
-function halves(x: Value): { high: Value; low: Value } {
-  const high = x.bitcast("uint32").add(0x1000).and(0xffffe000).bitcast("float32");
-  return { high, low: x.sub(high) };
-}
+const NEAREST_TF32: NativeFunction = {
+  name: "nearest_tf32",
+  pure: true,
+  source: `float nearest_tf32(float x) {
+  uint bits;
+  asm("cvt.rn.tf32.f32 %0, %1;" : "=r"(bits) : "f"(x));
+  return as_float(bits);
+}`,
+};
+
+/** Gives the nearest numbers with 11 significant bits. */
+type Rounding = (b: Builder, x: Value) => Value;
+
+const roundNatively: Rounding = (b, x) =>
+  b.pack(range(x.lanes).map((lane) => b.native(NEAREST_TF32, "float32", 1, [x.lane(lane)])));
+const roundByBits: Rounding = (_, x) => x.bitcast("uint32").add(0x1000).and(0xffffe000).bitcast("float32");
 
 /** An item's operand for each instruction along the depth, by part. Any order of depths does, if both factors share it. */
 const fragmentsOf = (b: Builder, lines: readonly Element[][]): Value[][] =>
@@ -53,51 +65,74 @@ const fragmentsOf = (b: Builder, lines: readonly Element[][]): Value[][] =>
   );
 
 /** `sum` plus the products of some pairs of fragments. */
-function accumulate(b: Builder, pairs: readonly (readonly Value[])[], sum: Value): Value {
+function addProducts(b: Builder, round: Rounding, pairs: readonly (readonly Value[])[], sum: Value): Value {
   const chain = (callee: NativeFunction, operands: typeof pairs, start: Value): Value =>
     operands.reduce((total, [x, y]) => b.native(callee, sum.type, 4, [x, y, total]), start);
   if (sum.type === "float64") return chain(FLOAT64, pairs, sum);
   // The tensor core rounds toward zero. So small terms go first, and the long sum is made outside it.
-  const split = pairs.map((pair) => pair.map(halves));
+  const split = pairs.map((pair) => pair.map((x) => ({ high: round(b, x), low: x.sub(round(b, x)) })));
   // biome-ignore format: one pair for each cross term
   const small = split.flatMap(([x, y]) => [[x.low, y.high], [x.high, y.low]]);
   const large = split.map(([x, y]) => [x.high, y.high]);
   return sum.add(chain(TF32, [...small, ...large], b.constant("float32", 0, 4)));
 }
 
-const multiplyInWarps: Multiply = (b, slices, { tops, lefts }, sums) => {
-  const { side } = slices;
-  const [g, t] = [b.localId().shr(2).and(7), b.localId().and(3)];
-  for (const slab of range(slices.depth / (4 * side))) {
-    const depth = t.plus(4 * slab).times(side);
-    // An item loads the square of columns g, and sums the squares 2t and 2t + 1.
-    const columns = range(lefts.length / 2).flatMap((pair) =>
-      slices
-        .right(lefts[2 * pair].plus(g.minus(t.times(2)).times(side)), depth)
-        .map((line, j) => ({ fragments: fragmentsOf(b, [line]), first: 2 * pair * side + j })),
-    );
-    for (const [square, top] of tops.entries()) {
-      const rows = slices.left(top, depth);
-      for (let i = 0; i < side; i += 2) {
-        const left = fragmentsOf(b, rows.slice(i, i + 2));
-        for (const { fragments, first } of columns) {
-          const cells = [i, i + 1].flatMap((row) => [0, side].map((j) => sums[square * side + row][first + j]));
-          const before = cells.map((cell) => cell.get());
-          const after = termsOf(left, fragments, (steps) => steps.map((x) => x.neg())).map((terms, part) => {
-            const pairs = terms.flatMap(([xs, ys]) => xs.map((x, step) => [x, ys[step]]));
-            return accumulate(b, pairs, b.pack(before.map((element) => element[part])));
-          });
-          for (const [lane, cell] of cells.entries()) cell.set(after.map((part) => part.lane(lane)));
+/** Adds the product of two rows and a column to the four sums that an item holds of it. */
+function addToCells(
+  b: Builder,
+  round: Rounding,
+  rows: Element[][],
+  column: Element[],
+  cells: readonly Register[],
+): void {
+  const before = cells.map((cell) => cell.get());
+  const negate = (fragments: Value[]): Value[] => fragments.map((x) => x.neg());
+  const after = termsOf(fragmentsOf(b, rows), fragmentsOf(b, [column]), negate).map((terms, part) => {
+    const pairs = terms.flatMap(([xs, ys]) => xs.map((x, step) => [x, ys[step]]));
+    return addProducts(b, round, pairs, b.pack(before.map((element) => element[part])));
+  });
+  for (const [lane, cell] of cells.entries()) cell.set(after.map((part) => part.lane(lane)));
+}
+
+const multiplyInWarps =
+  (round: Rounding): Multiply =>
+  (b, slices, { tops, lefts }, sums) => {
+    const { side } = slices;
+    const [g, t] = [b.localId().shr(2).and(7), b.localId().and(3)];
+    const slabs = slices.depth / (4 * side);
+    // Staging is hidden best behind tensor cores that have just been given work.
+    let pairsToRefill = Math.ceil((slabs * sums.length) / 8);
+    for (const slab of range(slabs)) {
+      const depth = t.plus(4 * slab).times(side);
+      // Of eight squares side by side, an item loads the one at g, and sums those at 2t and 2t + 1.
+      const spans = range(lefts.length / 2).map((span) =>
+        slices.right(lefts[2 * span].plus(g.minus(t.times(2)).times(side)), depth),
+      );
+      for (const [square, top] of tops.entries()) {
+        const rows = slices.left(top, depth);
+        for (let i = 0; i < side; i += 2) {
+          const ownSums = sums.slice(square * side + i).slice(0, 2);
+          for (const [j, column] of spans.flat().entries()) {
+            const first = j + (j & -side);
+            addToCells(
+              b,
+              round,
+              rows.slice(i, i + 2),
+              column,
+              ownSums.flatMap((row) => [row[first], row[first + side]]),
+            );
+          }
+          if (--pairsToRefill === 0) slices.refill();
         }
       }
     }
-  }
-};
+  };
 
-/** The warps of a group down and across, the rows and columns of each, the slices' depth, and the speed. */
-type Arrangement = readonly [number, number, number, number, number, number];
+/** The warps of a group down and across, the rows and columns of each, the slices' depth, the prefetch and the speed. */
+type Arrangement = readonly [number, number, number, number, number, number, number];
 
-function warpEngine(side: number, [down, across, height, width, depth, speed]: Arrangement): Engine {
+function warpEngine(side: number, round: Rounding, arrangement: Arrangement): Engine {
+  const [down, across, height, width, depth, prefetch, speed] = arrangement;
   const span = 8 * side;
   return {
     name: `tensor_${down * height}x${across * width}`,
@@ -106,6 +141,7 @@ function warpEngine(side: number, [down, across, height, width, depth, speed]: A
     columns: across * width,
     depth,
     skew: { outer: 2, depth: 4 },
+    prefetch,
     speed,
     finiteOnly: side === 4,
     shareOf(item) {
@@ -120,21 +156,22 @@ function warpEngine(side: number, [down, across, height, width, depth, speed]: A
         lefts: range(width / span).flatMap((pair) => [left.plus(pair * span), left.plus(pair * span + side)]),
       };
     },
-    multiply: multiplyInWarps,
+    multiply: multiplyInWarps(round),
   };
 }
 
 // biome-ignore format: a table
 const ARRANGEMENTS: Readonly<Record<string, readonly Arrangement[]>> = {
-  "float32 1": [[2, 2, 64, 32, 16, 150], [2, 2, 32, 32, 16, 120]],
-  "float32 2": [[2, 2, 32, 32, 16, 150]],
-  "float64 1": [[2, 2, 64, 32, 8, 110], [2, 2, 32, 32, 16, 90], [2, 2, 16, 16, 16, 50]],
-  "float64 2": [[2, 2, 32, 16, 8, 110]],
+  "float32 1": [[2, 2, 64, 32, 16, 1, 150], [2, 2, 32, 32, 16, 1, 125], [1, 4, 32, 32, 16, 1, 115], [4, 1, 32, 32, 16, 1, 115]],
+  "float32 2": [[2, 2, 32, 32, 16, 1, 150]],
+  "float64 1": [[2, 4, 64, 32, 8, 2, 110], [2, 2, 32, 32, 16, 1, 90], [2, 2, 16, 16, 16, 1, 60]],
+  "float64 2": [[2, 2, 32, 16, 8, 1, 110]],
 };
 
 /** The engines that this device has for sums of `depth` elements, if any. */
 export function tensorEngines(traits: Traits, type: ScalarType, parts: number, depth: number): Engine[] {
   const single = type === "float32";
   if (traits.nvidiaArchitecture < (single ? 80 : 90) || (single && depth < SHORTEST_SPLIT_DEPTH)) return [];
-  return ARRANGEMENTS[`${type} ${parts}`]?.map((arrangement) => warpEngine(single ? 4 : 2, arrangement)) ?? [];
+  const round = traits.nvidiaArchitecture >= 90 ? roundNatively : roundByBits;
+  return ARRANGEMENTS[`${type} ${parts}`]?.map((arrangement) => warpEngine(single ? 4 : 2, round, arrangement)) ?? [];
 }

@@ -86,15 +86,3 @@ export function multiplyAdd(x: Element, y: Element, sum: Element): Element {
     terms.reduce((total, [u, v]) => (isFloat(u.type) ? u.mad(v, total) : u.mul(v).add(total)), sum[part]),
   );
 }
-
-/** Covers `start` to `end` with vectors of `count` lanes, and what is left with single positions. */
-export function inRuns(b: Builder, start: Value, end: Value, count: number, body: (run: Run) => void): void {
-  const rest = end.minus(
-    end
-      .minus(start)
-      .max(0)
-      .and(count - 1),
-  );
-  if (count > 1) b.for(start, rest, count, (first) => body({ first, lanes: { count, multipleOf: 1 } }));
-  b.for(count > 1 ? rest : start, end, 1, (first) => body({ first }));
-}
