@@ -3,6 +3,7 @@
 // and `check(results, inputs, shapes)`, on their host data. `steps` feeds the result back as the first input that many times.
 import * as cl from "clarray";
 import { erf, expectClose, random, samples, total } from "./data.js";
+import { pictures } from "./pictures.js";
 
 const length = (size) => size(2 ** 27, 2 ** 24);
 const side = (size) => size(8192, 2048);
@@ -201,4 +202,6 @@ export const workloads = {
       }
     },
   },
+
+  ...pictures,
 };
