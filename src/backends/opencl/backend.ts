@@ -9,6 +9,7 @@ import { create, type Handle } from "./driver.js";
 import type { Hardware } from "./inspect.js";
 import { KernelHandle } from "./kernel-handle.js";
 import { nativeCompiler } from "./native.js";
+import { FIRST_PAIRING_ARCHITECTURE, pairLanes } from "./paired-lanes.js";
 import { lendPinned } from "./pinned.js";
 import { entryName, printKernel } from "./print.js";
 import { type DeviceBuffer, Session } from "./session.js";
@@ -75,8 +76,10 @@ export class OpenCLBackend implements Backend<DeviceBuffer, Executable> {
   }
 
   source(kernel: Kernel): string {
+    const { schedule, nvidiaArchitecture } = this.facts.traits;
+    const paired = nvidiaArchitecture >= FIRST_PAIRING_ARCHITECTURE ? pairLanes(kernel) : kernel;
     // On a CPU our own formulas beat the driver's functions, most of them severalfold.
-    return printKernel(this.facts.traits.schedule === "cpu" ? expandMaths(kernel) : kernel, this.#hardware.dialect);
+    return printKernel(schedule === "cpu" ? expandMaths(kernel) : paired, this.#hardware.dialect);
   }
 
   compile(kernel: Kernel): Executable {

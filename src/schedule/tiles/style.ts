@@ -18,8 +18,6 @@ export interface TileStyle {
   /** Neighbouring tiles both compute their overlap. A stage's elements may be computed this many times on average. */
   readonly repeats: number;
   readonly stages: number;
-  laneBytes?: number;
-  maxLanes?: number;
 }
 
 export const STYLES: Record<Traits["schedule"], TileStyle> = {
@@ -44,10 +42,11 @@ export const STYLES: Record<Traits["schedule"], TileStyle> = {
     rows: 8,
     repeats: 1.8,
     stages: 7,
-    laneBytes: 4,
-    maxLanes: 4,
   },
 };
+
+/** Wider vectors than these take more registers than they save loads. */
+const GPU_VECTOR = { lanes: 4, bytes: 8 };
 
 export function styleOf({ schedule, maxGroupSize, localMemoryBytes }: Traits): TileStyle {
   const style = STYLES[schedule];
@@ -62,6 +61,5 @@ export function styleOf({ schedule, maxGroupSize, localMemoryBytes }: Traits): T
 /** How many neighbours along a row are computed as one vector. */
 export function lanesOf(traits: Traits, dtypes: readonly DType[]): number {
   if (traits.schedule === "cpu") return lanesFor(traits, dtypes);
-  const { laneBytes = 4, maxLanes = 4 } = STYLES.gpu;
-  return Math.max(1, Math.min(maxLanes, laneBytes / Math.max(...dtypes.map(bytesOf))));
+  return Math.max(1, Math.min(GPU_VECTOR.lanes, GPU_VECTOR.bytes / Math.max(...dtypes.map(bytesOf))));
 }
