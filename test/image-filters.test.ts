@@ -217,6 +217,61 @@ onDevices([embedded], () => {
     expect(image.threshold(img.astype("float32"), 10.5).toArray()).toEqual([[0, 0, 1, 1]]);
   });
 
+  test.each(["uint8", "uint16", "float32"])("equalize of %s", (dtype) => {
+    const source = reader(noise([13, 21, 2], dtype));
+    const host = picture([13, 21, 2], dtype, (y, x, c) => (c === 0 ? Math.floor(source(y, x, c) / 9) + 20 : 77));
+    const at = reader(host);
+    const values = host.data.filter((_, i) => i % 2 === 0);
+    const rank = (level) => values.filter((value) => value <= level).length;
+    const darkest = rank(Math.min(...values));
+    const white = { uint8: 255, uint16: 65535, float32: 1 }[dtype];
+    const wanted = picture(host.shape, dtype, (y, x, c) => {
+      const level = Math.fround(Math.fround((rank(at(y, x, c)) - darkest) / (values.length - darkest)) * white);
+      return c === 1 ? 77 : white > 1 ? Math.round(level) : level;
+    });
+    expectPicture(image.equalize(cl.array(host)), wanted);
+  });
+
+  test("integral includes the pixel, and wraps", () => {
+    const sums = image.integral(
+      cl.array(
+        [
+          [1, 2, 3],
+          [4, 5, 255],
+        ],
+        { dtype: "uint8" },
+      ),
+    );
+    expect([sums.dtype, sums.toArray()]).toEqual([
+      "uint32",
+      [
+        [1, 3, 6],
+        [5, 12, 270],
+      ],
+    ]);
+    const white = image.integral(cl.full([300, 300, 2], 65535, { dtype: "uint16" }));
+    expect(white.get(-1, -1, 1).item()).toBe((300 * 300 * 65535) % 2 ** 32);
+  });
+
+  test("colormap spans the finite values, or a given range", () => {
+    const field = cl.array([[2, 4, 3, Number.NaN, Infinity, -Infinity]]);
+    const grays = (options) =>
+      image
+        .colormap(field, { name: "gray", ...options })
+        .get(0, ":", 0)
+        .toArray();
+    expect(grays()).toEqual([0, 255, 128, 0, 255, 0]);
+    expect(grays({ range: [3, 8] })).toEqual([0, 51, 0, 0, 255, 0]);
+    expect(image.colormap(cl.array([[-128, 127]], { dtype: "int8" })).toArray()).toEqual([
+      [
+        [68, 1, 84],
+        [253, 231, 37],
+      ],
+    ]);
+    expect(image.colormap(cl.ones([1, 1])).toArray()).toEqual([[[68, 1, 84]]]);
+    expect(() => image.colormap(field, { name: "jet" })).toThrow(/viridis, inferno/);
+  });
+
   test("a filter's steps don't keep a disposed source alive", () => {
     const { bytesInUse } = counted(() => {
       const source = cl.array(noise([300, 300]));

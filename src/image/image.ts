@@ -116,7 +116,9 @@ export function bordered(
   return step(constantBorderRule(shape, before, dtype), [image], larger, dtype, value);
 }
 
-export const floatTypeOf = (dtype: ScalarType): FloatDType => inexactOf(dtype) as FloatDType;
+export const whiteOf = (dtype: DType): number => (isFloat(dtype) ? 1 : Number(integerRange(dtype)[1]));
+
+export const floatTypeOf = (dtype: DType): FloatDType => inexactOf(dtype) as FloatDType;
 
 /** The narrowest type that holds any sum of pixels whose weights add up, in magnitude, to `weight`. */
 export function sumTypeOf(dtype: ScalarType, weight: number, signed = isSigned(dtype)): ScalarType {

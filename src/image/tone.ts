@@ -4,13 +4,13 @@ import { filled } from "../array/make.js";
 import type { NDArray } from "../array/ndarray.js";
 import { and, ge, gt, le, where } from "../array/operators.js";
 import { record } from "../array/record.js";
-import { type DType, integerRange, isFloat } from "../core/dtype.js";
+import type { DType } from "../core/dtype.js";
 import { ShapeError } from "../core/errors.js";
 import { checkOptions } from "../core/options.js";
 import { type Rule, ruleFor } from "../graph/rule.js";
 import { Index } from "../graph/symbolic.js";
 import type { ScalarType } from "../ir/kernel.js";
-import { floatTypeOf, imageOf, resultOf } from "./image.js";
+import { floatTypeOf, imageOf, resultOf, whiteOf } from "./image.js";
 
 /** ITU-R BT.709. */
 const LUMA = [0.2126, 0.7152, 0.0722];
@@ -50,7 +50,7 @@ export interface ThresholdOptions {
 export function threshold<D extends DType>(img: NDArray<D>, level: number, options: ThresholdOptions = {}): NDArray<D> {
   checkOptions("threshold", options, ["upper", "pass", "fail"]);
   const { dtype, placement } = imageOf("threshold", img);
-  const { upper, pass = isFloat(dtype) ? 1 : Number(integerRange(dtype)[1]), fail = 0 } = options;
+  const { upper, pass = whiteOf(dtype), fail = 0 } = options;
   const passes = upper === undefined ? gt(img, level) : and(ge(img, level), le(img, upper));
   return where(passes, filled("threshold", [], pass, dtype, placement), fail) as NDArray<D>;
 }

@@ -1,0 +1,60 @@
+// Makes a colour picture of any field of numbers.
+import { take } from "../array/indexing.js";
+import { type NDArray, nodeOf } from "../array/ndarray.js";
+import { astype, div, isFinite as isFiniteAt, mul, round, sub, where } from "../array/operators.js";
+import { max, min } from "../array/reduce.js";
+import { upload } from "../array/upload.js";
+import { inexactOf, isComplex } from "../core/dtype.js";
+import { DTypeError, ShapeError } from "../core/errors.js";
+import { checkChoice, checkOptions } from "../core/options.js";
+import { showShape } from "../core/shape.js";
+
+/** Evenly spaced colours, which are joined by straight lines. */
+const COLORMAPS = {
+  viridis: [0x440154, 0x472d7b, 0x3b528b, 0x2c728e, 0x21918c, 0x28ae80, 0x5ec962, 0xaddc30, 0xfde725],
+  inferno: [0x000004, 0x210c4a, 0x57106e, 0x8a226a, 0xbc3754, 0xe45a31, 0xf98e09, 0xf9cb35, 0xfcffa4],
+  coolwarm: [0x3b4cc0, 0x8db0fe, 0xdddddd, 0xf49a7b, 0xb40426],
+  gray: [0x000000, 0xffffff],
+};
+const LEVELS = 256;
+
+type ColormapName = keyof typeof COLORMAPS;
+
+function paletteOf(colours: readonly number[]): Uint8Array {
+  return Uint8Array.from({ length: 3 * LEVELS }, (_, i) => {
+    const place = (Math.floor(i / 3) / (LEVELS - 1)) * (colours.length - 1);
+    const [from, to] = [Math.floor(place), Math.ceil(place)].map((k) => (colours[k] >> (16 - 8 * (i % 3))) & 0xff);
+    return Math.round(from + (to - from) * (place % 1));
+  });
+}
+
+export interface ColormapOptions {
+  /** "viridis" by default. */
+  name?: ColormapName;
+  /** The values of the first and the last colour. By default the least and the greatest that are finite. */
+  range?: readonly [number, number];
+}
+
+/**
+ * A uint8 RGB image of a 2-D array. Values outside the range get the nearest end's colour, and NaN gets the first.
+ *
+ * @example await cl.image.write("heat.png", cl.image.colormap(u, { name: "inferno", range: [0, 100] }));
+ */
+export function colormap(a: NDArray, options: ColormapOptions = {}): NDArray<"uint8"> {
+  checkOptions("colormap", options, ["name", "range"]);
+  const { shape, dtype, size, placement } = nodeOf("colormap", a);
+  if (shape.length !== 2) throw new ShapeError(`colormap: expected a 2-D array; got the shape ${showShape(shape)}.`);
+  if (isComplex(dtype)) throw new DTypeError("colormap: complex numbers have no order. Pass abs(a) or real(a).");
+  const name = checkChoice("colormap", "name", options.name ?? "viridis", Object.keys(COLORMAPS) as ColormapName[]);
+  const range = options.range ?? (size === 0 ? [0, 1] : undefined);
+  if (range && !(range.length === 2 && range.every(Number.isFinite))) {
+    throw new RangeError(`colormap: range must be two finite numbers; got ${String(range)}.`);
+  }
+  const values = astype(a, inexactOf(dtype));
+  const finiteOr = (other: number): NDArray => where(isFiniteAt(values), values, other);
+  const [low, high] = range ?? [min(finiteOr(Infinity)), max(finiteOr(-Infinity))];
+  const span = range ? range[1] - range[0] : sub(high, low);
+  const levels = astype(round(mul(div(sub(values, low), span), LEVELS - 1)), "uint8");
+  const palette = upload({ data: paletteOf(COLORMAPS[name]), shape: [LEVELS, 3], dtype: "uint8" }, placement);
+  return take(palette, levels, { axis: 0 });
+}
