@@ -15,7 +15,7 @@ import { isMathsOp } from "../../ir/maths/expand.js";
 import { prune } from "../../ir/prune.js";
 import type { Value } from "../../ir/value.js";
 import { atomic, load, loadEverywhere, type Place, store } from "./accesses.js";
-import { type Code, type FunctionCode, op, opWith, type Register, temporary } from "./code.js";
+import { type Code, type FunctionCode, i32, op, opWith, type Register, temporary } from "./code.js";
 import {
   anyLane,
   atWidth,
@@ -67,6 +67,15 @@ function constant(form: Form, value: number | bigint): Held {
 
 /** The longest loop test that is worth printing three times. */
 const MAX_TEST_VALUES = 64;
+
+function withoutConstants(index: Value): { rest: Value | undefined; constant: number } {
+  const { instruction, args, known } = index;
+  if (known !== undefined) return { rest: undefined, constant: Number(known) };
+  const isSum = instruction.op === "plus" || instruction.op === "add";
+  if (!isSum || args[1].known === undefined) return { rest: index, constant: 0 };
+  const { rest, constant } = withoutConstants(args[0]);
+  return { rest, constant: constant + Number(args[1].known) };
+}
 
 export class BodyPrinter {
   readonly #fn: FunctionCode;
@@ -178,11 +187,14 @@ export class BodyPrinter {
    */
   #place(memory: Memory, index: Value): Place {
     const base = this.#around.baseOf(memory);
-    const { op: primitive } = index.instruction;
-    const [rest, term] = primitive === "plus" || primitive === "add" ? index.args : [undefined, index];
-    const offset = Number(term.known) * bytesOf(memory.type);
-    if (index.lanes === 1 && offset >= 0 && offset < HEAP_START)
-      return { base, offset, index: rest && this.#held(rest) };
+    const { rest, constant } = withoutConstants(index);
+    const offset = constant * bytesOf(memory.type);
+    // An offset can't be negative, so those share one lower base.
+    const lowering = offset < 0 ? HEAP_START / 2 : 0;
+    if (index.lanes === 1 && offset + lowering >= 0 && offset < HEAP_START) {
+      const lowered = lowering ? op("i32.sub", base, i32(lowering)) : base;
+      return { base: lowered, offset: offset + lowering, index: rest && this.#held(rest) };
+    }
     return { base, offset: 0, index: this.#held(index) };
   }
 
