@@ -11,7 +11,7 @@ import { ShapeError } from "../core/errors.js";
 import { checkChoice, checkOptions } from "../core/options.js";
 import { checkShape, range, type Shape, showShape } from "../core/shape.js";
 import { type Rule, ruleFor } from "../graph/rule.js";
-import { broadcastCoords, type Coords } from "../graph/symbolic.js";
+import { broadcastCoords } from "../graph/symbolic.js";
 import { view } from "../graph/views.js";
 import type { ScalarType } from "../ir/kernel.js";
 import type { Value } from "../ir/value.js";
@@ -82,15 +82,19 @@ const pick = (image: Image, rows: Image, columns: Image, shape: Shape): Image =>
 /** Shrinking by a whole factor is a slice, as long as float32 holds the middle of every pixel exactly. */
 const isSlice = (from: number, to: number): boolean => from % to === 0 && from <= 2 ** 23;
 
-const sliceRule = (down: number, across: number): Rule =>
-  ruleFor(`every ${down} ${across}`, () =>
-    view((at: Coords) => [at[0].times(down).plus(down >> 1), at[1].times(across).plus(across >> 1), ...at.slice(2)]),
+/** Pixels with channels are picked lane by lane, which is work to do only once. Others are a plain view. */
+const sliceRule = (down: number, across: number, hasChannels: boolean): Rule =>
+  ruleFor(`every ${down} ${across} ${hasChannels}`, () =>
+    view(
+      (at) => [at[0].times(down).plus(down >> 1), at[1].times(across).plus(across >> 1), ...at.slice(2)],
+      hasChannels ? { name: "resize", cost: 3, emit: ({ args }) => args[0] } : {},
+    ),
   );
 
 function nearest(image: Image, shape: Shape): Image {
   const [height, width] = image.shape;
   if (isSlice(height, shape[0]) && isSlice(width, shape[1])) {
-    return step(sliceRule(height / shape[0], width / shape[1]), [image], shape, image.dtype);
+    return step(sliceRule(height / shape[0], width / shape[1], shape.length > 2), [image], shape, image.dtype);
   }
   return pick(image, centres(image, 0, shape[0], true), centres(image, 1, shape[1], true), shape);
 }

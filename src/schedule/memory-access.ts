@@ -1,5 +1,5 @@
 // Loads and stores for each pattern that the lanes' positions can have.
-import { bytesOf } from "../core/dtype.js";
+import { bytesOf, unsignedOfBytes } from "../core/dtype.js";
 import { range } from "../core/shape.js";
 import type { Traits } from "../device/backend.js";
 import { gcd } from "../graph/symbolic.js";
@@ -12,6 +12,13 @@ import type { IndexLowering, Ramp } from "./lower-index.js";
 const MAX_LANES = 16;
 /** Up to this stride, loading everything and shuffling beats loading lane by lane. */
 const DENSE_STRIDE = 4;
+
+/** The even lanes of one vector and then the odd ones of another. For narrow lanes, narrowing beats a shuffle. */
+function everyOther(first: Value, second: Value): Value {
+  const width = bytesOf(first.type);
+  const [evens, odds] = [first, second].map((vector) => vector.bitcast(unsignedOfBytes(2 * width)));
+  return evens.shuffle(range(first.lanes), odds.shr(8 * width)).cast(first.type);
+}
 
 export class MemoryAccess {
   readonly #b: Builder;
@@ -102,6 +109,7 @@ export class MemoryAccess {
     const [first, ...rest] = starts.map((start) =>
       this.#b.load(memory, lowest.plus(start), { lanes, early: !memory.writable }),
     );
+    if (stride === 2 && lanes >= 4 && bytesOf(memory.type) <= 2) return everyOther(first, rest[0]);
     const picks = range(lanes).map((lane) => {
       const offset = Math.abs(stride) * (stride > 0 ? lane : lanes - 1 - lane);
       const vector = Math.floor(offset / lanes);

@@ -14,6 +14,7 @@ import type { Item } from "../item.js";
 import { isSpecialised, type Writer } from "../writer.js";
 import { Box, type BoxAxis } from "./box.js";
 import { bufferShapeOf, buffersFor, extentsOf, tileFor } from "./layout.js";
+import type { Interval } from "./neighbours.js";
 import { loadPlaced, type Placing, storePlaced } from "./placing.js";
 import { columnAxisOf, depthOf, type Layer, outputLayerOf, type Stage } from "./stage.js";
 import { lanesOf, styleOf } from "./style.js";
@@ -23,8 +24,16 @@ import { type Survey, survey } from "./survey.js";
 const MAX_BLOCK_COST = 640;
 /** With fewer reads of one array, a plain loop does as well. */
 const MIN_STENCIL_READS = 5;
+/** The interior has more than this share of the rows. */
+const THIN_BORDERS = 0.99;
 
 const modulo = (value: number, by: number): number => ((value % by) + by) % by;
+
+const interiorShare = (interior: readonly Interval[]): number =>
+  sizeOf(interior.map(({ variable, start, end }) => (end - start) / (variable.max + 1)));
+
+const readsSeveralAlong = ({ loads }: Survey, axis: number): boolean =>
+  [...loads.values()].some((places) => places.some((at) => at[axis]?.key !== places[0][axis]?.key));
 
 class TileWriter {
   readonly #writer: Writer;
@@ -102,11 +111,9 @@ class TileWriter {
     const writer = this.#writer;
     const found = survey(this.#group, layer, results);
     const evaluator = new Evaluator(writer, this.#group);
-    for (const [item, places] of found.loads) {
-      const placing =
-        this.#staged.get(item) ??
-        (places.length > 1 || item.shape.length > 1 ? this.#placeBuffer(item, "read") : undefined);
-      if (placing) evaluator.overrides.set(item, (at) => loadPlaced(writer, placing, at));
+    for (const item of found.loads.keys()) {
+      const placing = this.#staged.get(item) ?? this.#placeBuffer(item, "read");
+      evaluator.overrides.set(item, (at) => loadPlaced(writer, placing, at));
     }
     new Box(writer, layer.shape, this.#axesOf(layer, results, found)).forEach((at) => {
       const elements = results.map((item) => evaluator.element(item, at));
@@ -120,18 +127,21 @@ class TileWriter {
     const onGpu = traits.schedule === "gpu";
     const column = columnAxisOf(shape);
     const extents = extentsOf(layer, this.#sides);
-    const dtypes = results.map(({ dtype }) => dtype);
+    // A CPU deals with the borders of the other axes once a row, unless that takes a branch and they are thin anyway.
+    const rimsAll = onGpu || (found.branches && interiorShare(found.interior.slice(0, column)) > THIN_BORDERS);
+    // Rows can't share loads across branches.
+    const blocksRows = onGpu || ((rimsAll || !found.branches) && readsSeveralAlong(found, column - 1));
     return spans.slice(0, column + 1).map(({ along, scale, low }, axis) => {
       const depth = axis === column ? depthOf(shape) : 1;
       const [length, extent] = [shape[axis] * depth, extents[axis] * depth];
       const start = this.#origin[along].times(scale).plus(low).times(depth);
       const [before, after] = [found.interior[axis].start * depth, length - found.interior[axis].end * depth];
       if (axis < column) {
-        const block = axis === column - 1 ? rowsFor(traits, found, axis, Math.min(length, extent)) : 1;
-        // A CPU deals with the borders of these axes once a row, which is cheaper than a rim.
-        return { length, start, extent, block, margins: onGpu ? [before, after] : [0, 0] };
+        const rows = Math.min(styleOf(traits).rows, length / 2, extent / 2, MAX_BLOCK_COST / found.cost);
+        const block = blocksRows && axis === column - 1 ? 2 ** Math.floor(Math.log2(Math.max(1, rows))) : 1;
+        return { length, start, extent, block, margins: rimsAll ? [before, after] : [0, 0] };
       }
-      const block = lanesOf(traits, dtypes);
+      const block = lanesOf(traits, results);
       if (!onGpu) return { length, start, extent, block, margins: [before, after] };
       const skew = modulo(low * depth, block);
       const margins = [before + modulo(skew - before, block), after + modulo(length - after - skew, block)] as const;
@@ -140,23 +150,13 @@ class TileWriter {
   }
 }
 
-/** On a CPU, a block of rows pays only if they share loads, which they can't across branches. */
-function rowsFor(traits: Traits, { loads, branches, cost }: Survey, axis: number, available: number): number {
-  const readsSeveralRows = (places: Survey["loads"] extends ReadonlyMap<Item, infer P> ? P : never): boolean =>
-    places.some((at) => at[axis]?.key !== places[0][axis]?.key);
-  if (traits.schedule === "cpu" && (branches || ![...loads.values()].some(readsSeveralRows))) return 1;
-  const rows = Math.min(styleOf(traits).rows, available / 2, MAX_BLOCK_COST / cost);
-  return 2 ** Math.floor(Math.log2(Math.max(1, rows)));
-}
-
 /** Whether a kernel is better off in tiles: it has stages, or it is one large stencil. */
 export function wantsTiles(group: Group): boolean {
   if (group.stages.length > 0) return true;
   if (!isSpecialised(sizeOf(group.shape)) || group.loads.length < MIN_STENCIL_READS) return false;
   const layer = outputLayerOf(group);
   const { loads, interior } = survey(group, layer, group.outputs);
-  const hasBorders = interior.some(({ variable, start, end }) => end - start <= variable.max);
-  return hasBorders && [...loads.values()].some((places) => places.length >= MIN_STENCIL_READS);
+  return interiorShare(interior) < 1 && [...loads.values()].some((places) => places.length >= MIN_STENCIL_READS);
 }
 
 export function tiledKernel(traits: Traits, open: WriterFactory, group: Group): Scheduled {

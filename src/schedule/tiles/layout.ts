@@ -87,7 +87,7 @@ export function tryToStage(traits: Traits, item: Item, accesses: readonly Access
   const style = styleOf(traits);
   const free = !group.rows && !group.routine && group.stages.length < style.stages && group.hasRoomFor(item, 1);
   if (!free || accesses.some((access) => access.group !== group)) return undefined;
-  const stage = stageFor(item, accesses, traits.schedule === "gpu" ? lanesOf(traits, [item.dtype]) : 1);
+  const stage = stageFor(item, accesses, traits.schedule === "gpu" ? lanesOf(traits, [item]) : 1);
   if (!stage) return undefined;
   const stages = [...group.stages, stage];
   const sides = largestTile(traits, group, stages, style.volume[1]);

@@ -1,7 +1,8 @@
 // The numbers by which each class of device shapes its tiles.
-import { bytesOf, type DType } from "../../core/dtype.js";
+import { bytesOf } from "../../core/dtype.js";
 import type { Traits } from "../../device/backend.js";
 import { lanesFor } from "../domain.js";
+import type { Item } from "../item.js";
 
 export interface TileStyle {
   readonly groupSize: number;
@@ -59,7 +60,8 @@ export function styleOf({ schedule, maxGroupSize, localMemoryBytes }: Traits): T
 }
 
 /** How many neighbours along a row are computed as one vector. */
-export function lanesOf(traits: Traits, dtypes: readonly DType[]): number {
+export function lanesOf(traits: Traits, items: readonly Item[]): number {
+  const dtypes = items.map(({ dtype }) => dtype);
   if (traits.schedule === "cpu") return lanesFor(traits, dtypes);
   return Math.max(1, Math.min(GPU_VECTOR.lanes, GPU_VECTOR.bytes / Math.max(...dtypes.map(bytesOf))));
 }
