@@ -45,7 +45,7 @@ onDevices(allDevices, () => {
 
   test("windows too large to unroll", () => {
     expectFilter("box", noise([40, 50], "uint16"), 41);
-    expectFilter("median", noise([20, 37]), 9);
+    expectFilter("median", noise([70, 19, 2]), 9);
   });
 });
 
@@ -77,13 +77,13 @@ onDevices([embedded], () => {
   test("NaN spreads over its windows, and infinities sort", () => {
     const host = noise([15, 20], "float32");
     Object.assign(host.data, { 44: Number.NaN, 250: Infinity, 251: -Infinity });
-    for (const name of ["median", "erode", "dilate"]) for (const size of [3, 9]) expectFilter(name, host, size);
+    for (const name of ["median", "erode", "dilate"]) for (const size of [3, 9, 11]) expectFilter(name, host, size);
   });
 
   test.each([
     [9, 1.5],
     [15, undefined],
-    [101, 12],
+    [171, 20],
   ])("gaussian of size %i and sigma %s", (size, sigma) => {
     const host = noise([21, 34]);
     const bell = binomials(size).map((weight, k) =>
@@ -106,7 +106,7 @@ onDevices([embedded], () => {
   test("convolve truncates, saturates and does not flip", () => {
     const host = noise([19, 33, 3]);
     const saturated = (value) => Math.min(Math.max(value, 0), 255);
-    const large = outer([1, -2, 3, 4, 5, 6, 7, 8, 9, 1, 1], [3, 1, 4, 1, -5, 9, 2, 6, 5]);
+    const large = outer([1, -2, 3, 4, 5, 6, 7, 8, 9, 1, 1, 0, 0, 0, 0, 1, -1, 0, 0], [3, 1, 4, 1, -5, 9, 2, 6, 5]);
     for (const [weights, scale] of [
       [[[1, 2, -7]], 4],
       [

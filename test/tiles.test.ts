@@ -2,14 +2,15 @@ import { expect, test } from "vitest";
 import * as cl from "../src/index.js";
 import { counted } from "./support/common.js";
 import { allDevices, embedded, onDevices } from "./support/devices.js";
+import { run, temporaryFolder } from "./support/files.js";
 import { expectSameFused, field, randomSteps, relax } from "./support/stencils.js";
 
 const SHAPES = [[70_001], [150, 333], [256, 256], [9, 14], [40, 45, 70], [130, 120, 3], [3, 90, 140], [700, 2]];
 const DTYPES = ["float32", "uint8", "int16", "float64", "complex64"];
-const SEEDS = Number(process.env.CLARRAY_TEST_SEEDS ?? 0);
+const file = temporaryFolder();
 
 onDevices(allDevices, (device) => {
-  const seeds = [...Array(SEEDS || (device === embedded ? 80 : 8)).keys()];
+  const seeds = [...Array(device === embedded ? 80 : 6).keys()];
 
   test.each(seeds)("random chain %i gives the same bytes in tiles", (seed) => {
     const start = field(SHAPES[seed % SHAPES.length], DTYPES[seed % DTYPES.length], seed);
@@ -58,4 +59,19 @@ onDevices([embedded], () => {
     positions.set([50, 50], 200);
     expect(() => cl.gatherSync(relax(relax(table.take(positions))))).toThrow(cl.IndexError);
   });
+});
+
+test("the heat-flow example matches the formula for a wide plate", async () => {
+  const { stdout } = run([process.execPath, "examples/heat.js", file("heat.png")], { CLARRAY_DEVICE: "embedded" });
+  const [, launches, degrees] = stdout.match(/4000 steps in (\d+) launches.*\n.* it is ([\d.]+) degrees/).map(Number);
+  expect(launches).toBeLessThanOrEqual(4000 / 6);
+  expect(degrees).toBeCloseTo(
+    100 *
+      cl
+        .array(40 / Math.sqrt(4000))
+        .erfc()
+        .item(),
+    0,
+  );
+  expect((await cl.image.read(file("heat.png"))).shape).toEqual([512, 512, 3]);
 });

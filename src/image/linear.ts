@@ -26,10 +26,10 @@ import {
   step,
   sumTypeOf,
 } from "./image.js";
-import { type Extent, extentAlong, rowsOf, slide, tap, windowRule } from "./window.js";
+import { type Extent, extentAlong, rowsOf, slide, tap, walkOver, windowRule } from "./window.js";
 
-/** Up to this many weights are kernel arguments, each with code of its own. More are an array, read in a loop. */
-const MAX_UNROLLED_WEIGHTS = 81;
+/** Weights that fit in this are kernel arguments, each with code of its own. More are an array, read in a loop. */
+const MAX_ARGUMENT_BYTES = 648;
 /** Up to this size the binomial weights are compiled in, and sums of integers are exact. */
 const MAX_EXACT_GAUSSIAN = 9;
 const MAX_SOBEL = 7;
@@ -79,17 +79,27 @@ const unrolledRule = (extent: Extent, sumType: ScalarType): Rule =>
     emit: (pixels, weights) => pixels.map((pixel, k) => pixel.cast(sumType).mul(weights[k])).reduce(sum),
   }));
 
-const loopingRule = ([height, width]: Extent, sumType: ScalarType): Rule =>
-  ruleFor(`weighted ${height} ${width} ${sumType}`, () => ({
-    kind: "reduce",
-    name: "convolve",
-    length: height * width,
-    reducer: { ...arithmetic("sum", sumType), lift: ([[pixel], [weight]]) => [pixel.cast(sumType).mul(weight)] },
-    reads: (at, position) => [tap(at, position.div(width), position.mod(width)), { input: 1, at: [position] }],
-  }));
+const loopingRule = (extent: Extent, sumType: ScalarType): Rule =>
+  ruleFor(`weighted ${extent} ${sumType}`, () => {
+    const { length, places } = walkOver(extent);
+    return {
+      kind: "reduce",
+      name: "convolve",
+      length,
+      reads: (at, position) =>
+        places(position).flatMap(([y, x]) => [tap(at, y, x), { input: 1, at: [y.times(extent[1]).plus(x)] }]),
+      reducer: {
+        ...arithmetic("sum", sumType),
+        lift(args) {
+          const products = rowsOf(args.flat(), 2).map(([pixel, weight]) => pixel.cast(sumType).mul(weight));
+          return [products.reduce(sum)];
+        },
+      },
+    };
+  });
 
 function weightedSum(image: Image, weights: readonly number[], extent: Extent, sumType: ScalarType): Image {
-  if (weights.length <= MAX_UNROLLED_WEIGHTS) {
+  if (weights.length * Math.max(4, bytesOf(sumType)) <= MAX_ARGUMENT_BYTES) {
     return slide(unrolledRule(extent, sumType), [image], extent, sumType, weights);
   }
   const table = asStep(upload(fromNested(weights, sumType), image.placement));

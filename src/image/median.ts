@@ -1,4 +1,4 @@
-// The median filter: a network of comparisons for small windows, and a search by counting for large ones.
+// The median filter: a network of comparisons for small windows, and counting for large ones.
 import { filled } from "../array/make.js";
 import type { NDArray } from "../array/ndarray.js";
 import { numbersOf } from "../array/scalar.js";
@@ -7,6 +7,7 @@ import { checkOptions } from "../core/options.js";
 import { range } from "../core/shape.js";
 import { type Rule, ruleFor } from "../graph/rule.js";
 import type { ScalarType } from "../ir/kernel.js";
+import type { State } from "../ir/ops/reducers.js";
 import type { Value } from "../ir/value.js";
 import {
   asStep,
@@ -19,9 +20,11 @@ import {
   resultOf,
   step,
 } from "./image.js";
-import { rowsOf, slide, tap, windowRule } from "./window.js";
+import { slidingMedianRule } from "./sliding-median.js";
+import { rowsOf, slide, tap, walkOver, windowRule } from "./window.js";
 
-const LARGEST_NETWORK = 7;
+/** Bytes have a faster way with larger windows than other types do. */
+const LARGEST_NETWORK = { bytes: 7, others: 9 };
 /** A window's pixels can then be counted in 16 bits. */
 const LARGEST_MEDIAN = 255;
 
@@ -91,21 +94,26 @@ function pixelOf(key: Value, dtype: ScalarType): Value {
   return (isFloat(dtype) ? flipNegative(signed) : signed).bitcast(dtype);
 }
 
-/** Counts the window's pixels whose keys are below input 1. A NaN gives a count that no window reaches. */
+/** Counts the window's pixels whose keys are below input 1. With a NaN among them, it gives 0. */
 const countRule = (size: number): Rule =>
-  ruleFor(`median count ${size}`, () => ({
-    kind: "reduce",
-    name: "median",
-    length: size * size,
-    reducer: {
-      types: ["uint16", "bool"],
-      identity: [0, 0],
-      lift: ([[pixel], [trial]]) => [keyOf(pixel).lt(trial).cast("uint16"), pixel.isNaN()],
-      combine: (a, b) => [a[0].add(b[0]), a[1].or(b[1])],
-      finish: ([count, hasNaN]) => [hasNaN.select(0, count)],
-    },
-    reads: (at, position) => [tap(at, position.div(size), position.mod(size)), { input: 1, at }],
-  }));
+  ruleFor(`median count ${size}`, () => {
+    const { length, places } = walkOver([size, size]);
+    const combine = (a: State, b: State): State => [a[0].add(b[0]), a[1].or(b[1])];
+    return {
+      kind: "reduce",
+      name: "median",
+      length,
+      reads: (at, position) => [{ input: 1, at }, ...places(position).map(([y, x]) => tap(at, y, x))],
+      reducer: {
+        types: ["uint16", "bool"],
+        identity: [0, 0],
+        lift: ([[trial], ...pixels]) =>
+          pixels.map(([pixel]): State => [keyOf(pixel).lt(trial).cast("uint16"), pixel.isNaN()]).reduce(combine),
+        combine,
+        finish: ([count, hasNaN]) => [hasNaN.select(0, count)],
+      },
+    };
+  });
 
 /** Takes the lowest bit out of a trial key if too many pixels are below it, and tries the next. The last gives the pixel. */
 const narrowRule = (size: number, dtype: ScalarType, last: boolean): Rule =>
@@ -139,6 +147,8 @@ function search(image: Image, size: number): Image {
 export function median<D extends DType>(img: NDArray<D>, size: number, options: BorderOptions = {}): NDArray<D> {
   checkOptions("median", options, BORDER_OPTIONS);
   const image = bordered("median", imageOf("median", img), checkWindow("median", size, LARGEST_MEDIAN), size, options);
-  if (size > LARGEST_NETWORK) return resultOf(search(image, size));
-  return resultOf(slide(networkRule(size), [image], [size, size], image.dtype));
+  const isBytes = image.dtype === "uint8";
+  if (!isBytes && size > LARGEST_NETWORK.others) return resultOf(search(image, size));
+  const rule = isBytes && size > LARGEST_NETWORK.bytes ? slidingMedianRule(size) : networkRule(size);
+  return resultOf(slide(rule, [image], [size, size], image.dtype));
 }

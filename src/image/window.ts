@@ -2,7 +2,7 @@
 import { range } from "../core/shape.js";
 import type { Numbers } from "../graph/node.js";
 import { type MapRule, type Read, type Rule, ruleFor } from "../graph/rule.js";
-import type { Coords, Index } from "../graph/symbolic.js";
+import { type Coords, Index } from "../graph/symbolic.js";
 import type { ScalarType } from "../ir/kernel.js";
 import type { Value } from "../ir/value.js";
 import { type Image, resized, step } from "./image.js";
@@ -34,6 +34,19 @@ export const windowRule = (key: string, [height, width]: Extent, define: () => W
       emit: ({ args, scalars }) => [emit(args.flat(), scalars)],
     };
   });
+
+/** A loop over a window takes a whole row at each step, unless that is longer than this. */
+const MAX_UNROLLED_ROW = 63;
+
+/** How a reduction walks over a window: the steps, and the row and column of each pixel that one step takes. */
+export function walkOver([height, width]: Extent): {
+  length: number;
+  places(step: Index): (readonly [Index, Index])[];
+} {
+  if (width > MAX_UNROLLED_ROW)
+    return { length: height * width, places: (step) => [[step.div(width), step.mod(width)]] };
+  return { length: height, places: (step) => range(width).map((column) => [step, Index.of(column)]) };
+}
 
 /** Applies a rule at every place where a window fits into the first input. */
 export function slide(

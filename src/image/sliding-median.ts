@@ -1,0 +1,75 @@
+// The median of large windows of bytes, by Huang's method: a histogram slides down each column, and the median with it.
+import { sizeOf } from "../core/shape.js";
+import type { RoutineKernel, RoutinePlan } from "../graph/routine.js";
+import { type Rule, ruleFor } from "../graph/rule.js";
+import type { Value } from "../ir/value.js";
+
+const LEVELS = 256;
+const GPU_GROUP_SIZE = 64;
+/** An item starts by counting a whole window, so it takes at least this many rows, and several windows' height. */
+const SHORTEST_RUN = 64;
+
+/** `column` counts elements, so each channel has its own. */
+function slideDown(k: RoutineKernel, plan: RoutinePlan, size: number, column: Value, [top, bottom]: Value[]): void {
+  const { b } = k;
+  const [source, target] = [plan.input(0), plan.result()];
+  const [pixels, medians] = [k.memory(source, "read"), k.memory(target, "write")];
+  const [sourcePitch, targetPitch] = [source, target].map(({ shape }) => k.size(sizeOf(shape.slice(1))));
+  const [side, channels] = [k.size(size), k.size(source.shape[2] ?? 1)];
+  const half = k.size((size * size) >> 1).cast("int32");
+  const counts = b.scratch("private", "uint16", LEVELS);
+  const countOf = (level: Value): Value => b.load(counts, level).cast("int32");
+  const [median, below] = [b.variable(b.int(0)), b.variable(b.int(0))];
+
+  const tally = (row: Value, change: 1 | -1): void => {
+    const start = row.times(sourcePitch).plus(column);
+    b.for(start, start.plus(side.times(channels)), channels, (position) => {
+      const level = b.load(pixels, position).cast("int32");
+      b.store(counts, level, countOf(level).plus(change).cast("uint16"));
+      b.set(below, b.get(below).plus(level.lt(b.get(median)).cast("int32").times(change)));
+    });
+  };
+  const settle = (): void => {
+    b.loop((label) => {
+      b.breakIf(b.get(below).le(half), label);
+      b.set(median, b.get(median).minus(1));
+      b.set(below, b.get(below).minus(countOf(b.get(median))));
+    });
+    b.loop((label) => {
+      const upTo = b.get(below).plus(countOf(b.get(median)));
+      b.breakIf(upTo.gt(half), label);
+      b.set(below, upTo);
+      b.set(median, b.get(median).plus(1));
+    });
+  };
+
+  b.for(0, LEVELS, 1, (level) => b.store(counts, level, 0));
+  b.for(top, top.plus(side).minus(1), 1, (row) => tally(row, 1));
+  b.for(top, bottom, 1, (row) => {
+    tally(row.plus(side).minus(1), 1);
+    settle();
+    b.store(medians, row.times(targetPitch).plus(column), b.get(median).cast("uint8"));
+    tally(row, -1);
+  });
+}
+
+/** Its input is a uint8 image with its border. */
+export const slidingMedianRule = (size: number): Rule =>
+  ruleFor(`sliding median ${size}`, () => ({
+    kind: "routine",
+    name: "median",
+    plan(plan) {
+      const [height, ...across] = plan.result().shape;
+      const [columns, run] = [sizeOf(across), Math.max(SHORTEST_RUN, 4 * size)];
+      const items = columns * Math.ceil(height / run);
+      const groupSize = plan.traits.schedule === "gpu" ? Math.min(GPU_GROUP_SIZE, plan.traits.maxGroupSize) : 1;
+      const launch = plan.kernel("median", groupSize, (k) => {
+        const item = k.b.globalId(0, k.indexType);
+        k.b.if(item.lt(k.size(items)), () => {
+          const top = item.div(k.size(columns)).times(k.size(run));
+          slideDown(k, plan, size, item.rem(k.size(columns)), [top, top.plus(k.size(run)).min(k.size(height))]);
+        });
+      });
+      launch(Math.ceil(items / groupSize));
+    },
+  }));
