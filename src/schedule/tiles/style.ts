@@ -34,7 +34,7 @@ export const STYLES: Record<Traits["schedule"], TileStyle> = {
     stages: 7,
   },
   gpu: {
-    groupSize: 256,
+    groupSize: 128,
     bytes: 48 * 1024,
     volume: [2 ** 10, 2 ** 13],
     enoughTiles: 512,
