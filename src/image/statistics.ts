@@ -8,7 +8,7 @@ import { min } from "../array/reduce.js";
 import { flatten } from "../array/reshape.js";
 import { type DType, isFloat, isSigned } from "../core/dtype.js";
 import { range } from "../core/shape.js";
-import { bincount } from "../routines/order/counts.js";
+import { bincount } from "../routines/order/bincount.js";
 import { searchsorted } from "../routines/order/search.js";
 import { sort } from "../routines/order/sort.js";
 import { cumsum } from "../routines/scan/cumulative.js";
