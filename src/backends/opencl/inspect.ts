@@ -54,6 +54,7 @@ export function inspectDevice(driver: Driver, libc: Libc, platform: Handle, hand
   };
   const memoryBytes = number(CL.CL_DEVICE_GLOBAL_MEM_SIZE);
   const platformVersion = queryText(driver.clGetPlatformInfo, platform, CL.CL_PLATFORM_VERSION);
+  const isPoclCpu = kind === "cpu" && /pocl/i.test(platformVersion);
   return {
     driver,
     libc,
@@ -63,7 +64,8 @@ export function inspectDevice(driver: Driver, libc: Libc, platform: Handle, hand
       float64,
       fusedMultiplyAdd: (floatAbilities & CL.CL_FP_FMA) !== 0,
       exactDivision: (floatAbilities & CL.CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) !== 0,
-      splitsVectors: kind === "cpu" && /pocl/i.test(platformVersion),
+      splitsVectors: isPoclCpu,
+      misroundsNaN: isPoclCpu,
     },
     discrete: kind !== "cpu" && !number(CL.CL_DEVICE_HOST_UNIFIED_MEMORY),
     compilerIdentity: [platformVersion, name, version, text(CL.CL_DRIVER_VERSION)].join("\n"),

@@ -13,6 +13,8 @@ export interface Dialect {
   readonly exactDivision: boolean;
   /** Whether its `vloadN` and `vstoreN` move each element by itself, as PoCL's do. */
   readonly splitsVectors?: boolean;
+  /** Whether its `floor` and the like give garbage or crash on a NaN that the compiler can foresee, as PoCL 3.1's do. */
+  readonly misroundsNaN?: boolean;
 }
 
 const OPERATORS: Readonly<Record<string, string>> = {

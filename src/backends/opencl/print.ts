@@ -136,12 +136,30 @@ class BodyPrinter {
   }
 }
 
+const CLANG_ROUNDINGS: Readonly<Record<string, string>> = {
+  floor: "floor",
+  ceil: "ceil",
+  trunc: "trunc",
+  rint: "roundeven",
+};
+
+/** Puts Clang's own rounding functions in place of the driver's. */
+function printRoundings(kernel: Kernel): string[] {
+  const used = new Set<string>();
+  walk(kernel.body, (s) => s.kind === "value" && s.instruction.op in CLANG_ROUNDINGS && used.add(s.instruction.op));
+  return [...used].map((op) => {
+    const builtIn = `__builtin_elementwise_${CLANG_ROUNDINGS[op]}`;
+    return `#if __has_builtin(${builtIn})\n#undef ${op}\n#define ${op} ${builtIn}\n#endif`;
+  });
+}
+
 export function printKernel(kernel: Kernel, dialect: Dialect): string {
   const body = new BodyPrinter(dialect);
   body.print(kernel.body, "  ");
   return [
     ...printPreamble(kernel, dialect),
     ...(dialect.splitsVectors ? printWholeMoves(kernel) : []),
+    ...(dialect.misroundsNaN ? printRoundings(kernel) : []),
     `__kernel __attribute__((reqd_work_group_size(${kernel.groupSize.join(", ")})))`,
     `void ${entryName(kernel)}(${kernel.parameters.map(printParameter).join(", ")}) {`,
     ...kernel.scratch.map(
