@@ -11,7 +11,7 @@ export function loneLink(): Link {
     rank: 0,
     size: 1,
     send(bytes, _, tag) {
-      sentByTag[tag].push(bytes);
+      sentByTag[tag].push(new Uint8Array(bytes));
       return [];
     },
     receive(into, _, tag) {

@@ -6,7 +6,7 @@ import type { Node } from "../graph/node.js";
 import { bytesIn, ENVELOPE_BYTES, seal, unseal } from "./envelope.js";
 import type { Ledger } from "./ledger.js";
 import { finish, hurry, isDone, type Link, type Request, TAGS } from "./link.js";
-import { arrayOf, bytesOfNode, roomFor } from "./staging.js";
+import { arrayOf, bytesOfNode, giveBack, type Room, roomFor } from "./staging.js";
 import { Turns } from "./turns.js";
 
 /** A send sees to its own transfer for about as long as that takes, and then leaves it to go on in the background. */
@@ -20,6 +20,7 @@ export class Messages {
   readonly #sending = new Turns();
   readonly #receiving = new Map<number, Turns>();
   readonly #backlog: Request[] = [];
+  readonly #backlogRooms: Room[] = [];
   #backlogBytes = 0;
   #delivering = false;
   /** Sent to this rank by itself, and not yet asked for. */
@@ -40,6 +41,7 @@ export class Messages {
       const requests = [envelope, bytes].flatMap((part) => link.send(part, to, TAGS.message));
       this.#ledger.sent[to]++;
       this.#backlog.push(...requests);
+      this.#backlogRooms.push(bytes);
       this.#backlogBytes += ENVELOPE_BYTES + bytes.length;
       await hurry(link, this.#backlog, bytes.length / EXPECTED_BYTES_PER_MS);
       if (this.isDelivered() || this.#delivering) return;
@@ -70,9 +72,10 @@ export class Messages {
   }
 
   isDelivered(): boolean {
-    const done = isDone(this.#backlog);
-    if (done) this.#backlogBytes = 0;
-    return done;
+    if (!isDone(this.#backlog)) return false;
+    for (const room of this.#backlogRooms.splice(0)) giveBack(room);
+    this.#backlogBytes = 0;
+    return true;
   }
 
   /** In the background it doesn't keep the process alive: the ledger delivers what is left at the end. */

@@ -13,7 +13,7 @@ import { Ledger } from "./ledger.js";
 import { finish, type Link, type SummedType, TAGS } from "./link.js";
 import { checkAlike, Meetings, type Offer } from "./meeting.js";
 import { Messages } from "./messages.js";
-import { arrayOf, bytesOfNode, roomFor } from "./staging.js";
+import { arrayOf, bytesOfNode, giveBack, type Room, roomFor } from "./staging.js";
 
 const REDUCTIONS = ["sum", "prod", "min", "max"] as const;
 
@@ -24,7 +24,7 @@ export interface HaloOptions {
 
 interface Given extends Offer {
   readonly node?: Node;
-  readonly bytes: Uint8Array<ArrayBuffer>;
+  readonly bytes: Room;
 }
 
 const offer = async (call: string, node?: Node): Promise<Given> => ({
@@ -114,6 +114,7 @@ export class World {
         const parts = range(this.size).map((rank) => withRows(whole, Math.ceil(Math.max(rows - rank, 0) / this.size)));
         const own = roomFor(bytesIn(parts[this.rank]));
         await finish(this.#link, this.#link.regroup("Iscatterv", own, bytes, boundsOf(parts), root), bytesIn(whole));
+        giveBack(bytes);
         return arrayOf<D>(own, parts[this.rank], node?.placement);
       },
     );
@@ -146,6 +147,7 @@ export class World {
         if (summed) {
           const total = roomFor(given.bytes.length);
           await finish(this.#link, this.#link.sum(given.bytes, total, summed), total.length);
+          giveBack(given.bytes);
           return arrayOf<D>(total, given.type, given.node?.placement);
         }
         // MPI's other reductions lose NaN, and know no order of complex numbers.
@@ -172,7 +174,7 @@ export class World {
    */
   exchangeHalo<D extends DType>(a: NDArray<D>, width = 1, options: HaloOptions = {}): Promise<NDArray<D>> {
     const link = this.#link;
-    const prepare = async (): Promise<Offer & { own: NDArray; edges: Uint8Array[] }> => {
+    const prepare = async (): Promise<Offer & { own: NDArray; edges: Room[] }> => {
       checkOptions("exchangeHalo", options, ["periodic"]);
       const node = withAxes("exchangeHalo", a);
       if (checkWhole("exchangeHalo", "width", width, 0) > node.shape[0]) {
@@ -200,6 +202,7 @@ export class World {
         sides.flatMap((side) => side?.requests ?? []),
         top.length,
       );
+      for (const edge of [top, bottom]) giveBack(edge);
       const [above, below] = sides.map((side) => side && arrayOf(side.halo, withRows(type, width), own.node.placement));
       const parts = [above, own, below].filter((part) => part !== undefined);
       const whole = concat(parts) as NDArray<D>;
@@ -228,6 +231,7 @@ export class World {
     const whole = (root ?? this.rank) === this.rank ? roomFor(bytesIn(type)) : undefined;
     const call = root === undefined ? "Iallgatherv" : "Igatherv";
     await finish(this.#link, this.#link.regroup(call, bytes, whole, boundsOf(types), root), bytesIn(type));
+    giveBack(bytes);
     return whole && arrayOf<D>(whole, type, node?.placement);
   }
 

@@ -82,6 +82,28 @@ async function messages() {
   assert.deepEqual([first.item(), second.mean().item(), third.shape], [before, before, [0, 2]]);
 }
 
+/** Large calls of one size, all under way at once, reuse each other's memory. */
+async function crowding() {
+  const large = (value) => cl.full([1, 200_000], value);
+  for (const k of [1, 2, 3]) {
+    const sending = [10, 20].map((value) => w.send(large(k * value), next));
+    const results = await Promise.all([
+      w.allreduce(large(k)),
+      w.broadcast(large(rank - k), last),
+      w.exchangeHalo(large(5 * k), 1, { periodic: true }),
+      w.allgather(large(7 * k)),
+      w.receive(before),
+      w.receive(before),
+    ]);
+    await Promise.all(sending);
+    const ranges = results.map((a) => [a.min().item(), a.max().item()]);
+    assert.deepEqual(
+      ranges,
+      [k * size, last - k, 5 * k, 7 * k, 10 * k, 20 * k].map((value) => [value, value]),
+    );
+  }
+}
+
 async function mistakes() {
   await assert.rejects(w.broadcast(cl.ones([1]), size), RangeError);
   await assert.rejects(w.exchangeHalo(cl.ones([1]), 2), /too few for a width of 2/);
@@ -95,7 +117,7 @@ async function mistakes() {
 
 const SCENARIOS = {
   async everything() {
-    for (const part of [regrouping, reducing, halos, messages, mistakes]) await part();
+    for (const part of [regrouping, reducing, halos, messages, crowding, mistakes]) await part();
     // The last rank comes late, and the others' timers go on meanwhile.
     let ticks = 0;
     const timer = setInterval(() => ticks++, 1);
