@@ -10,6 +10,23 @@ const side = (size) => size(8192, 2048);
 const vectors = (count, n) => Array.from({ length: count }, () => random([n]));
 const { fround } = Math;
 
+const square = (size, dtype) => random([size(4096, 1024), size(4096, 1024)], dtype);
+
+const product = (dtype, tolerance) => ({
+  inputs: (size) => [square(size, dtype), square(size, dtype)],
+  run: (a, b) => a.matmul(b),
+  check([c], [a, b]) {
+    const n = Math.sqrt(c.length);
+    for (const at of samples(c.length)) {
+      expectClose(
+        c[at],
+        total(n, (k) => a[at - (at % n) + k] * b[k * n + (at % n)]),
+        tolerance,
+      );
+    }
+  },
+});
+
 export const workloads = {
   triad: {
     fused: true,
@@ -181,6 +198,25 @@ export const workloads = {
       // The inputs have 24 bits, so these sums are exact in any order.
       const [got, wanted] = [sorted, x].map((values) => total(x.length, (i) => values[i]));
       expectClose(got, wanted, 0);
+    },
+  },
+
+  sgemm: product("float32", 2e-6),
+  dgemm: product("float64", 1e-13),
+
+  solve: {
+    inputs: (size) => [square(size, "float64"), random([size(4096, 1024)], "float64")],
+    run: (a, b) => cl.linalg.solve(a, b),
+    check([x], [a, b]) {
+      const n = b.length;
+      const scale = total(n, (j) => Math.abs(x[j]));
+      for (const i of samples(n))
+        expectClose(
+          total(n, (j) => a[i * n + j] * x[j]),
+          b[i],
+          1e-14,
+          scale,
+        );
     },
   },
 

@@ -264,6 +264,7 @@ onDevices([embedded], () => {
     expect(() => cl.ones([2, 3]).matmul(cl.ones([2, 3]))).toThrow(/matmul: shapes \[2, 3\] and \[2, 3\] don't fit/);
     expect(() => cl.ones([2, 1, 1]).matmul(cl.ones([3, 1, 1]))).toThrow(cl.ShapeError);
     expect(() => cl.ones([]).matmul(cl.ones(1))).toThrow(/Use mul/);
+    expect(() => cl.einsum(",".repeat(64), ...Array(65).fill(cl.ones([])))).toThrow(/limit of 64/);
     expect(() => cl.ones(2).dot([1, 2])).toThrow(/dot: expected an NDArray/);
     expect(() => cl.ones([2, 2]).convolve(cl.ones(2))).toThrow(/convolve: expected a vector/);
     expect(() => cl.ones(2).convolve(cl.ones(2), { mode: "all" })).toThrow(/full, same, valid/);

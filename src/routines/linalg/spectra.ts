@@ -130,7 +130,7 @@ export interface SVDOptions {
   fullMatrices?: boolean;
 }
 
-/** The singular value decomposition `a = u diag(s) vh`. Reading only `s` spares much of the work. */
+/** The singular value decomposition `a = u diag(s) vh`. Reading only `s` spares forming `u` and `vh`. */
 export function svd<D extends DType>(a: NDArray<D>, options: SVDOptions = {}): SVD<QuotientOf<D>> {
   checkOptions("svd", options, ["fullMatrices"]);
   const { matrices, restore } = stackOf("svd", a);

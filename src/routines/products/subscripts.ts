@@ -11,6 +11,8 @@ export interface Subscripts {
   readonly lengths: ReadonlyMap<Label, number>;
 }
 
+/** NumPy's limit. The search for an order of contraction grows faster than the number of arrays. */
+const MAX_ARRAYS = 64;
 const TERM = "[a-zA-Z]*(\\.\\.\\.[a-zA-Z]*)?";
 const GRAMMAR = new RegExp(`^${TERM}(,${TERM})*(->${TERM})?$`);
 
@@ -21,6 +23,10 @@ function labelsOf(term: string, hidden: number): Label[] {
 }
 
 export function parseSubscripts(spec: string, shapes: readonly Shape[]): Subscripts {
+  if (shapes.length > MAX_ARRAYS)
+    throw new RangeError(
+      `einsum: ${shapes.length} arrays are more than the limit of ${MAX_ARRAYS}. Contract them in groups.`,
+    );
   const refuse = (problem: string): never => {
     throw new ShapeError(`einsum: in ${JSON.stringify(spec)} for ${shapes.map(showShape).join(", ")}, ${problem}.`);
   };
