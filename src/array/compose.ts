@@ -14,6 +14,7 @@ import { record } from "./record.js";
 import { broadcastTo, expandDims, flatten } from "./reshape.js";
 import type { Scalar } from "./scalar.js";
 
+/** What `pad` puts around an array. */
 export interface PadOptions {
   /** "constant" by default. "reflect" mirrors about the edge element, and "symmetric" repeats it. */
   mode?: PadMode;
@@ -153,6 +154,7 @@ export function stack<D extends DType>(
   );
 }
 
+/** Which diagonal `diag`, `tril` and `triu` go by. */
 export interface DiagonalOptions {
   /** How far above the main diagonal; negative is below. */
   k?: number;

@@ -12,14 +12,14 @@ import {
 } from "../core/dtype.js";
 import { DTypeError, ShapeError } from "../core/errors.js";
 import { checkOptions } from "../core/options.js";
-import { showShape } from "../core/shape.js";
+import { showShape, sizeOf } from "../core/shape.js";
 import { DeviceEvent, type Span } from "../device/event.js";
 import { joinFaults, throwFaults, throwFaultsSync } from "../device/faults.js";
 import { NO_FAULTS, type Storage } from "../device/storage.js";
 import type { Node } from "../graph/node.js";
 import { precompile, realize } from "../schedule/realize.js";
 import { addMethods, describeValue, NDArray, nodeOf } from "./ndarray.js";
-import { elementAt, type Nested, toNested } from "./nested.js";
+import { elementAt, type NestedTo, toNested } from "./nested.js";
 import type { Complex } from "./scalar.js";
 
 /** An array, or a tuple or record of them. */
@@ -29,6 +29,7 @@ export type Arrays = NDArray | readonly NDArray[] | { readonly [name: string]: N
 export type Gathered<T> = T extends NDArray<infer D> ? HostArray<D> : { -readonly [K in keyof T]: Gathered<T[K]> };
 type Gatherable<T> = NDArray | { readonly [K in keyof T]: NDArray };
 
+/** Options of `gather` and `gatherSync`. */
 export interface GatherOptions {
   /** For a single array: a typed array of its type and size to fill, which saves allocating one. */
   into?: TypedArray;
@@ -82,7 +83,14 @@ function hostFor({ shape, dtype, size }: Node, into: TypedArray | undefined): Ho
     if (into.length !== length)
       throw new ShapeError(`gather: into has ${into.length} elements, and ${showShape(shape)} needs ${length}.`);
   }
-  return { data: into ?? hostArrayOf(dtype, size), shape: [...shape], dtype };
+  try {
+    return { data: into ?? hostArrayOf(dtype, size), shape: [...shape], dtype };
+  } catch (cause) {
+    throw new RangeError(
+      `gather: ${showShape(shape)} of ${dtype} is too large for a typed array here. Gather it in slices.`,
+      { cause },
+    );
+  }
 }
 
 /** Checks a request, and gives the host arrays to fill, both as a list and in the structure that was asked for. */
@@ -143,6 +151,7 @@ export function gatherSync<const T extends Gatherable<T>>(arrays: T, options: Ga
   return result as Gathered<T>;
 }
 
+/** Options of `item` and `toArray`. */
 export interface ReadOptions<Big extends boolean> {
   /** Gives integers as bigints, which 64-bit ones past 2^53 need. */
   bigint?: Big;
@@ -160,23 +169,39 @@ export function item<D extends DType, Big extends boolean = false>(
   return elementAt(gatherSync<NDArray>(a), 0, options.bigint === true) as ElementOf<D, Big>;
 }
 
+/** Options of `toArray`. */
+export interface ToArrayOptions<Big extends boolean, Axes extends number> extends ReadOptions<Big> {
+  /** The number of axes, which is checked. It makes the result's type exact, such as `number[][]` for 2. */
+  ndim?: Axes;
+}
+
+/** Much more than this, and V8 would end the process for want of heap. */
+const MAX_NESTED_ELEMENTS = 2 ** 26;
+
 /** The elements as nested JavaScript arrays. It blocks. */
-export function toArray<D extends DType, Big extends boolean = false>(
+export function toArray<D extends DType, Big extends boolean = false, Axes extends number = number>(
   a: NDArray<D>,
-  options: ReadOptions<Big> = {},
-): Nested<ElementOf<D, Big>> {
-  checkOptions("toArray", options, ["bigint"]);
-  nodeOf("toArray", a);
-  return toNested(gatherSync<NDArray>(a), options.bigint === true) as Nested<ElementOf<D, Big>>;
+  options: ToArrayOptions<Big, Axes> = {},
+): NestedTo<ElementOf<D, Big>, Axes> {
+  checkOptions("toArray", options, ["bigint", "ndim"]);
+  const { shape } = nodeOf("toArray", a);
+  if ((options.ndim ?? shape.length) !== shape.length)
+    throw new ShapeError(`toArray: ndim is ${String(options.ndim)}, but the array's shape is ${showShape(shape)}.`);
+  if (sizeOf(shape.slice(0, shape.includes(0) ? shape.indexOf(0) : undefined)) > MAX_NESTED_ELEMENTS) {
+    throw new RangeError(
+      `toArray: ${showShape(shape)} is past the limit of 2^26 elements. Use gather, for a typed array.`,
+    );
+  }
+  return toNested(gatherSync<NDArray>(a), options.bigint === true) as NestedTo<ElementOf<D, Big>, Axes>;
 }
 
 declare module "./ndarray.js" {
   interface NDArray<D> {
     item<E extends DType, Big extends boolean = false>(this: NDArray<E>, options?: ReadOptions<Big>): ElementOf<E, Big>;
-    toArray<E extends DType, Big extends boolean = false>(
+    toArray<E extends DType, Big extends boolean = false, Axes extends number = number>(
       this: NDArray<E>,
-      options?: ReadOptions<Big>,
-    ): Nested<ElementOf<E, Big>>;
+      options?: ToArrayOptions<Big, Axes>,
+    ): NestedTo<ElementOf<E, Big>, Axes>;
     gather(options?: GatherOptions): Promise<HostArray<D>>;
     gatherSync(options?: GatherOptions): HostArray<D>;
     submit(...others: Arrays[]): DeviceEvent;

@@ -14,6 +14,7 @@ import { flatten } from "./reshape.js";
 import { boxOf, checkPosition, type IndexArray, type IndexItem, outOfRange, type Pick, select } from "./selection.js";
 import { upload } from "./upload.js";
 
+/** The one axis that an operation works along. */
 export interface AxisOptions {
   /** Negative ones count from the last. */
   axis?: number;

@@ -14,6 +14,7 @@ import { astype, floor, pow } from "./operators.js";
 import { record } from "./record.js";
 import { dtypeOfScalar, numbersOf, type Scalar } from "./scalar.js";
 
+/** The dtype and device of a new array. */
 export interface MakeOptions<D extends DType = DType> {
   /** float64 by default. */
   dtype?: D;
@@ -178,6 +179,7 @@ export function arange(...args: (number | MakeOptions | undefined)[]): NDArray {
   return isComplex(dtype) ? astype(ramp, dtype) : ramp;
 }
 
+/** Options of `linspace` and `logspace`. */
 export interface SpaceOptions<D extends DType> extends MakeOptions<D> {
   /** Whether the last element is `stop`. True by default. */
   endpoint?: boolean;

@@ -18,6 +18,11 @@ import { type Complex, dtypeOfScalar, fitsInteger, numbersOf, type Scalar } from
 /** A value, or arrays of them to any depth. */
 export type Nested<T> = T | readonly Nested<T>[];
 
+/** Arrays of `T` to a depth, where that is known. */
+export type NestedTo<T, Depth extends number> = Depth extends 0 | 1 | 2 | 3 | 4
+  ? [T, T[], T[][], T[][][], T[][][][]][Depth]
+  : Nested<T>;
+
 type Row = ArrayLike<unknown>;
 const isRow = (value: unknown): value is Row => Array.isArray(value) || dtypeOfTypedArray(value) !== undefined;
 

@@ -16,11 +16,13 @@ import { record } from "./record.js";
 import type { AxesOptions } from "./reshape.js";
 import { ShapeMemo } from "./shape-memo.js";
 
+/** Options of every reduction. */
 export interface ReduceOptions extends AxesOptions {
   /** Keeps the reduced axes, with length 1, so that the result broadcasts against the input. */
   keepDims?: boolean;
 }
 
+/** Options of `var` and `std`. */
 export interface SpreadOptions extends ReduceOptions {
   /** The divisor is the count less this: 0 by default, and 1 for the sample variance. */
   ddof?: number;

@@ -8,6 +8,7 @@ import { addMethods, type Method, type NDArray, nodeOf } from "./ndarray.js";
 import { record, recordReshape } from "./record.js";
 import { sliceOf } from "./selection.js";
 
+/** The axes that an operation works along. */
 export interface AxesOptions {
   /** One axis or several. Negative ones count from the last. */
   axis?: number | readonly number[];

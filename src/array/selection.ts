@@ -11,8 +11,11 @@ import { ShapeMemo } from "./shape-memo.js";
 
 /** A range along one axis, as `cl.slice` makes it. */
 export class Slice {
+  /** The first position, or the start of the axis. */
   readonly start: number | undefined;
+  /** The position that it ends before, or the end of the axis. */
   readonly stop: number | undefined;
+  /** The distance between positions. A negative one runs backwards. */
   readonly step: number;
 
   constructor(start: number | undefined, stop: number | undefined, step = 1) {

@@ -25,6 +25,7 @@ import { astype } from "./operators.js";
 import { fromStorage, recordReshape } from "./record.js";
 import type { Complex, Scalar } from "./scalar.js";
 
+/** Options of `array`. */
 export interface ArrayOptions {
   /** The shape to give the data. One length may be -1. */
   shape?: number | Shape;

@@ -3,9 +3,13 @@ import { DTypeError } from "./errors.js";
 
 export type SignedDType = "int8" | "int16" | "int32" | "int64";
 export type UnsignedDType = "uint8" | "uint16" | "uint32" | "uint64";
+/** The signed and unsigned integers. */
 export type IntegerDType = SignedDType | UnsignedDType;
+/** The real floating-point dtypes. */
 export type FloatDType = "float32" | "float64";
+/** Pairs of float32 and of float64. */
 export type ComplexDType = "complex64" | "complex128";
+/** Every dtype that is not complex. */
 export type RealDType = "bool" | IntegerDType | FloatDType;
 /** The type of an array's elements. */
 export type DType = RealDType | ComplexDType;

@@ -1,6 +1,7 @@
 // Shapes and axes: checking, broadcasting and printing them.
 import { ShapeError } from "./errors.js";
 
+/** The length of each axis. */
 export type Shape = readonly number[];
 
 export const MAX_RANK = 32;

@@ -2,6 +2,7 @@
 import type { Kernel, Triple } from "../ir/kernel.js";
 import type { NativeCompiler } from "./native.js";
 
+/** The class of a device. The first three are OpenCL's. */
 export type DeviceKind = "accelerator" | "gpu" | "cpu" | "embedded" | "sequential";
 
 /** What schedules may know about a device. Results' bits may depend on these, so none follows the thread count. */

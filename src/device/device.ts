@@ -23,9 +23,13 @@ export interface LaunchOptions {
 export class Device {
   /** Names the device as a selector, such as `"opencl:0"` or `"embedded"`. */
   readonly id: string;
+  /** What the driver calls it. */
   readonly name: string;
+  /** Its class, which sets its place in `cl.devices()`. */
   readonly kind: DeviceKind;
+  /** All the memory that it has. */
   readonly memoryBytes: number;
+  /** Its cores, threads or multiprocessors. */
   readonly computeUnits: number;
   /** @internal */
   readonly traits: Traits;
@@ -62,6 +66,7 @@ export class Device {
     this.#backend.reset();
   }
 
+  /** Its name and id. */
   toString(): string {
     return `${this.name} (${this.id})`;
   }

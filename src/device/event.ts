@@ -49,6 +49,7 @@ export class DeviceEvent implements PromiseLike<void> {
     throwFaultsSync(this.#faults);
   }
 
+  /** Lets the event be awaited, which is the same as awaiting `wait()`. */
   // biome-ignore lint/suspicious/noThenProperty: `await event` is part of the API
   then<A = void, B = never>(
     onDone?: ((value: undefined) => A | PromiseLike<A>) | null,

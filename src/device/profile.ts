@@ -21,6 +21,7 @@ export interface KernelProfile {
   gigabytesPerSecond: number;
 }
 
+/** What `profile` gives. */
 export interface Profile<T> {
   /** What the function returned. */
   result: T;

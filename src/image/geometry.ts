@@ -177,6 +177,7 @@ function areaMeans(a: NDArray, axis: number, to: number): NDArray {
   return sum(mul(covered, table(weights, dtype, shape.length - axis - 1)), { axis: axis + 1 });
 }
 
+/** Options of `resize`. */
 export interface ResizeOptions extends BorderOptions {
   /** "bilinear" by default. "area" is the mean of all that a new pixel covers, which suits shrinking. */
   interpolation?: (typeof INTERPOLATIONS)[number];
@@ -219,6 +220,7 @@ const affineRule = (): Rule =>
     ],
   }));
 
+/** Options of `warpAffine`. */
 export interface WarpOptions extends BorderOptions {
   /** "bilinear" by default. "nearest" takes the pixel that a place falls in. */
   interpolation?: "nearest" | "bilinear";

@@ -28,6 +28,7 @@ const BORDERS = ["replicate", "constant", "reflect"] as const;
 /** Keeps a window's sums within 64 bits, and the border of a small image within memory. */
 const MAX_WINDOW = 4095;
 
+/** What a filter sees beyond the edge of an image. */
 export interface BorderOptions {
   /** What lies beyond the edges: the edge pixel (the default), `value`, or the mirror image about the edge pixel. */
   border?: (typeof BORDERS)[number];

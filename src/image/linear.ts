@@ -133,6 +133,7 @@ function bellCurve(size: number, sigma: number | undefined): number[] {
   return range(size).map((k) => half[Math.abs(k - middle)] / area);
 }
 
+/** Options of `gaussian`. */
 export interface GaussianOptions extends BorderOptions {
   /** The standard deviation, in pixels. Without it the weights are binomial, such as 1, 4, 6, 4, 1. */
   sigma?: number;
@@ -161,6 +162,7 @@ export function gaussian<D extends DType>(img: NDArray<D>, size: number, options
   return asPixels(weightedSum(weightedSum(image, weights, [1, size], sumType), weights, [size, 1], sumType), dtype);
 }
 
+/** Options of `convolve`. */
 export interface ConvolveOptions extends BorderOptions {
   /** What each sum is divided by. By default it is the magnitude of the weights' sum, or 1 if that is less. */
   scale?: number;
@@ -212,6 +214,7 @@ const sobelRule = (axis: number, size: number, dtype: ScalarType): Rule =>
     };
   });
 
+/** Options of `sobel`. */
 export interface SobelOptions extends BorderOptions {
   /** 3 (the default), 5 or 7. */
   size?: number;

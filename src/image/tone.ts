@@ -37,6 +37,7 @@ export function toGray<D extends DType>(img: NDArray<D>): NDArray<D> {
   throw new ShapeError(`toGray: an image has 1 to 4 channels, on its last axis; got ${channels}.`);
 }
 
+/** Options of `threshold`. */
 export interface ThresholdOptions {
   /** With this, the pixels from `level` to `upper` pass, both included. */
   upper?: number;

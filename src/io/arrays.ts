@@ -10,12 +10,14 @@ import { checkPath, fileSource, type OpenFile, withFile } from "./source.js";
 import { isZip, listMembers, readMember } from "./zip-reader.js";
 import { zipChunks } from "./zip-writer.js";
 
+/** Options of `load`. */
 export interface LoadOptions {
   device?: DeviceSelector;
   /** The arrays to read from a `.npz`, all by default. The others may be of any kind, such as strings. */
   names?: readonly string[];
 }
 
+/** Options of `save`. */
 export interface SaveOptions {
   /** Compresses a `.npz`, as `numpy.savez_compressed` does. */
   compress?: boolean;

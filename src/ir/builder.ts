@@ -21,6 +21,7 @@ import type {
 import { hasEffect, prune } from "./prune.js";
 import { type Emitter, type Operand, type Scope, Value } from "./value.js";
 
+/** Options of `load`. */
 export interface LoadOptions {
   /** How many consecutive elements a scalar index reads. */
   lanes?: number;

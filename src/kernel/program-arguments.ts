@@ -17,6 +17,7 @@ import type { HostElements } from "./types.js";
 
 /** The size of a `__local` argument. `cl.local` makes one. */
 export class LocalMemory {
+  /** The size for each work-group. */
   readonly bytes: number;
 
   /** @internal */

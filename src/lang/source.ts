@@ -56,6 +56,8 @@ export function parseFunction(subject: string, text: string): Source {
       if (tree.type === "FunctionExpression" || tree.type === "ArrowFunctionExpression") return { text, tree };
     } catch (error) {
       if (!(error instanceof SyntaxError)) throw error;
+      if (error.message.includes("stack space"))
+        throw new TranslationError(`${subject}: an expression is nested too deeply. Split it into statements.`);
     }
   }
   throw new TranslationError(

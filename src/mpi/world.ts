@@ -17,6 +17,7 @@ import { arrayOf, bytesOfNode, giveBack, type Room, roomFor } from "./staging.js
 
 const REDUCTIONS = ["sum", "prod", "min", "max"] as const;
 
+/** Options of `exchangeHalo`. */
 export interface HaloOptions {
   /** Makes the first rank and the last neighbours. */
   periodic?: boolean;

@@ -11,6 +11,7 @@ import { decode, hasCodec } from "./codecs.js";
 import type { Pixels } from "./pixels.js";
 import { decodePnm, isPnm } from "./pnm.js";
 
+/** Options of `read`. */
 export interface ImageReadOptions {
   /** Gives `[height, width]` whatever the file has, by `toGray`. */
   gray?: boolean;

@@ -11,6 +11,7 @@ import { type Codec, encode } from "./codecs.js";
 import type { Pixels } from "./pixels.js";
 import { encodePnm } from "./pnm.js";
 
+/** Options of `write`. */
 export interface ImageWriteOptions {
   /** From 1 to 100, for JPEG (90 by default) and WebP (lossless by default). */
   quality?: number;

@@ -17,12 +17,14 @@ const NORMS = ["backward", "ortho", "forward"] as const;
 /** Which direction divides by the length: "backward" by default. With "ortho", both divide by its square root. */
 export type Norm = (typeof NORMS)[number];
 
+/** Options of a transform along one axis. */
 export interface TransformOptions extends AxisOptions {
   /** The length of the signal. The input is cut or extended with zeros to suit it. */
   n?: number;
   norm?: Norm;
 }
 
+/** Options of a transform along several axes. */
 export interface MultiTransformOptions {
   /** Negative ones count from the last. */
   axes?: readonly number[];
@@ -152,6 +154,7 @@ export const rfftn = alongSeveral("rfftn", "real", 1) as ToSpectrum<MultiTransfo
 /** The inverse of `rfftn`. */
 export const irfftn = alongSeveral("irfftn", "real", -1) as ToSignal<MultiTransformOptions>;
 
+/** Options of `fftshift` and `ifftshift`. */
 export interface ShiftOptions extends AxesOptions {
   /** The same as `axis`, under NumPy's name. */
   axes?: AxesOptions["axis"];
@@ -176,6 +179,7 @@ export const fftshift = <D extends DType>(a: NDArray<D>, options: ShiftOptions =
 export const ifftshift = <D extends DType>(a: NDArray<D>, options: ShiftOptions = {}): NDArray<D> =>
   shifted("ifftshift", a, options, -1);
 
+/** Options of `fftfreq` and `rfftfreq`. */
 export interface FrequencyOptions<D extends FloatDType> extends MakeOptions<D> {
   /** The time between two samples. 1 by default. */
   d?: number;

@@ -15,6 +15,7 @@ import { stackOf, workingDType } from "./stack.js";
 
 type Order = number | "fro" | "nuc";
 
+/** Options of `norm`. */
 export interface NormOptions extends ReduceOptions {
   /** For vectors any number, and for matrices "fro", "nuc", ±1, ±2 or ±Infinity. By default the root of the squares' sum. */
   ord?: Order;

@@ -10,11 +10,13 @@ import { identityLike, run, stackOf } from "./stack.js";
 
 const MODES = ["reduced", "complete"] as const;
 
+/** Options of `qr`. */
 export interface QROptions {
   /** With "reduced", the default, `q` has no more columns than `a`. With "complete" it is square. */
   mode?: (typeof MODES)[number];
 }
 
+/** The factors that `qr` gives. */
 export interface QR<D extends DType> {
   /** Has orthonormal columns. */
   q: NDArray<D>;

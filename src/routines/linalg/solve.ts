@@ -56,6 +56,7 @@ function factor({ matrices, batches, rows, columns }: Stack): NDArray[] {
   return run(luRule, [matrices], matrices.shape, ...lists);
 }
 
+/** The factors that `lu` gives. */
 export interface LU<D extends DType> {
   /** A permutation matrix. */
   p: NDArray<PartOf<D>>;

@@ -39,6 +39,7 @@ function normalise(matrices: NDArray): [NDArray, NDArray] {
 const noValues = ({ node }: NDArray, length: number): NDArray =>
   filled("linalg", [node.shape[0], length], 0, partOf(node.dtype), node.placement);
 
+/** What `eigh` gives. */
 export interface Eigensystem<D extends DType> {
   /** In rising order. */
   values: NDArray<PartOf<D>>;
@@ -65,6 +66,7 @@ export function eigh<D extends DType>(a: NDArray<D>): Eigensystem<QuotientOf<D>>
   return { values: restore(mul(values, units)), vectors: restore(timesQ(q, conformed(vectors, matrices.dtype))) };
 }
 
+/** The factors that `svd` gives. */
 export interface SVD<D extends DType> {
   /** Has orthonormal columns. */
   u: NDArray<D>;
@@ -125,6 +127,7 @@ export function decompose(operation: string, matrices: NDArray, full: boolean): 
   return { u: timesQ(q, completed), s: mul(s, units), vh };
 }
 
+/** Options of `svd`. */
 export interface SVDOptions {
   /** By default `u` and `vh` are square. If this is false, they have one column and one row for each singular value. */
   fullMatrices?: boolean;
@@ -151,6 +154,7 @@ function shortened(system: NDArray, unknowns: number): NDArray {
   return shortened(reshape(r, [batches, chunks * unknowns, columns]), unknowns);
 }
 
+/** Options of `lstsq`. */
 export interface LeastSquaresOptions {
   /** Singular values up to this times the largest count as zero. By default, the dtype's epsilon times the longer side. */
   rcond?: number;

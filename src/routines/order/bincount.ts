@@ -40,6 +40,7 @@ export function tally(indexing: Indexing, bins: NDArray, length: number, weights
   return astype(flatten(accumulate(indexing, zeros, flatten(bins), values)), dtype);
 }
 
+/** Options of `bincount`. */
 export interface BincountOptions {
   /** The length of the result. A value that doesn't fit is an error. Without it, the call blocks to find the greatest. */
   length?: number;

@@ -57,6 +57,7 @@ const binRule = evenRule("bin", (x, bins, count) => {
   return x.le(edge(count)).select(bin, -1);
 });
 
+/** The bins and weights of `histogram`. */
 export interface HistogramOptions {
   /** The number of equal bins, 10 by default, or a rising list of edges. */
   bins?: number | readonly number[];
@@ -66,6 +67,7 @@ export interface HistogramOptions {
   weights?: NDArray;
 }
 
+/** What `histogram` gives. */
 export interface Histogram<Counts extends DType, D extends DType> {
   counts: NDArray<Counts>;
   /** One more than there are bins. */

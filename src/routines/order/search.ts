@@ -30,6 +30,7 @@ export function unique<D extends DType>(a: NDArray<D>): NDArray<D> {
   return get(sorted, pad(and(ne(later, earlier), eq(earlier, earlier)), [1, 0], { value: true }));
 }
 
+/** Options of `searchsorted`. */
 export interface SearchOptions {
   /** Whether a value goes ahead of the elements that equal it, which is the default, or after them. */
   side?: "left" | "right";

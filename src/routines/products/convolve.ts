@@ -15,6 +15,7 @@ import { conformed, type ProductMethod } from "./matmul.js";
 
 const MODES = ["full", "same", "valid"] as const;
 
+/** Options of `convolve`. */
 export interface ConvolveOptions {
   /** "full" (the default) has every overlap, "same" the longer input's length, and "valid" only whole overlaps. */
   mode?: (typeof MODES)[number];

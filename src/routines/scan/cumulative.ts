@@ -116,6 +116,7 @@ const functions = Object.fromEntries(Object.keys(SCANS).map((name) => [name, sca
 
 export const { cumsum, cumprod, cummin, cummax, cumargmin, cumargmax } = functions as unknown as Functions;
 
+/** Options of `diff`. */
 export interface DiffOptions extends AxisOptions {
   /** How many times to take differences. 1 by default. */
   n?: number;

@@ -1,0 +1,111 @@
+// Prints docs/reference.md from the built declarations. Fails if a public name has no comment for an editor to show.
+import { SignatureKind, SymbolFlags } from "typescript/sync";
+import { ENTRIES, withDeclarations } from "./declarations.js";
+
+/** Each name goes under the first heading that matches the path of its file. */
+const TOPICS = {
+  "Making and moving arrays": /array\/(make|upload)/,
+  "Reading results": /array\/download|device\/event/,
+  "Element-wise": /array\/operators/,
+  Indexing: /array\/(indexing|assign|selection)|routines\/index/,
+  Shapes: /array\/(reshape|compose)/,
+  "Reductions and scans": /array\/reduce|routines\/scan/,
+  "Order and counts": /routines\/order/,
+  Products: /routines\/products/,
+  Files: /io\//,
+  "Memory and measuring": /array\/(scope|explain)|device\/(stats|profile|counters)/,
+  Kernels: /kernel\/|backends\/|device\/native/,
+  Devices: /device\//,
+  Errors: /core\/errors/,
+  "Arrays and their types": /./,
+};
+
+const INTRODUCTION = `# Reference
+
+Every public name, with the comment that an editor shows for it. \`npm run reference\` writes this page from the source.
+
+\`a.sum({ axis, keepDims })\` is a method of \`NDArray\`, and also the function \`cl.sum(a, { axis, keepDims })\`. The names
+in braces are the options.`;
+
+const pathOf = ({ declarations }) => declarations[0]?.path.split("/dist/").slice(1).at(-1) ?? "";
+const inSourceOrder = (a, b) =>
+  pathOf(a).localeCompare(pathOf(b), "en") || a.declarations[0].index - b.declarations[0].index;
+const cell = (text) => text.replace(/\s+/g, " ").replaceAll("|", "\\|");
+const table = (rows) => ["| name | what it is |", "| --- | --- |", ...rows].join("\n");
+
+withDeclarations(({ checker, commentOf, membersOf, exportsOf }) => {
+  const main = exportsOf(ENTRIES.main);
+  const methods = new Map(
+    membersOf(main.find(({ name }) => name === "NDArray").symbol).map((each) => [each.name, each]),
+  );
+  const typeOf = (symbol) => checker.getNonNullableType(checker.getTypeOfSymbol(symbol));
+
+  function parameter(symbol) {
+    const { dotDotDotToken, questionToken } = symbol.valueDeclaration?.resolve() ?? {};
+    const options = symbol.name === "options" ? checker.getPropertiesOfType(typeOf(symbol)) : [];
+    if (options.length > 0) return `{ ${options.map(({ name }) => name).join(", ")} }`;
+    return `${dotDotDotToken ? "..." : ""}${symbol.name}${questionToken ? "?" : ""}`;
+  }
+
+  /** A function's parameters, from its last and most general overload. Nothing for any other symbol. */
+  function parameters(symbol, skipped = 0) {
+    const signature =
+      symbol.flags & SymbolFlags.Value && checker.getSignaturesOfType(typeOf(symbol), SignatureKind.Call).at(-1);
+    if (!signature) return "";
+    // `stray` is there only to catch lengths that were not given as one array.
+    const list = signature
+      .getParameters()
+      .filter(({ name }) => name !== "stray")
+      .map(parameter);
+    return `(${list.slice(list[0]?.startsWith("...") ? 0 : skipped).join(", ")})`;
+  }
+
+  function row(label, comment) {
+    if (!comment) {
+      console.error(`${label} has no comment.`);
+      process.exitCode = 1;
+    }
+    return `| \`${cell(label)}\` | ${cell(comment)} |`;
+  }
+
+  /** A class lists all its members, and an interface those that need more than their names. */
+  function memberRows(owner, symbol) {
+    if (!(symbol.flags & (SymbolFlags.Class | SymbolFlags.Interface)) || owner.endsWith("Error")) return [];
+    return membersOf(symbol)
+      .filter((member) => /^[a-z]/.test(member.name) && (symbol.flags & SymbolFlags.Class || commentOf(member)))
+      .filter((member) => member.getParent()?.name === symbol.name || owner === "WorkItem")
+      .filter((member) => owner !== "NDArray" || !main.some(({ name }) => name === member.name))
+      .map((member) => row(`${owner}.${member.name}${parameters(member)}`, commentOf(member)));
+  }
+
+  function rows({ name, symbol, comment }, prefix) {
+    const method = prefix === "cl." && methods.get(name);
+    if (method) return [row(`a.${name}${parameters(symbol, 1)}`, commentOf(method) && comment)];
+    const label = symbol.flags & SymbolFlags.Value ? `${prefix}${name}${parameters(symbol)}` : `type ${name}`;
+    return [row(label, comment), ...memberRows(name, symbol)];
+  }
+
+  const isType = ({ symbol }) => Number(!(symbol.flags & SymbolFlags.Value));
+  const section = (heading, entries, prefix) =>
+    `## ${heading}\n\n${table(
+      entries
+        .toSorted((a, b) => isType(a) - isType(b) || inSourceOrder(a.symbol, b.symbol))
+        .flatMap((entry) => rows(entry, prefix)),
+    )}`;
+
+  const isNamespace = ({ symbol }) => symbol.flags & SymbolFlags.ValueModule;
+  const topicOf = ({ symbol }) => Object.keys(TOPICS).find((heading) => TOPICS[heading].test(pathOf(symbol)));
+  const plain = main.filter((entry) => !isNamespace(entry));
+  const sections = [
+    ...Object.keys(TOPICS).map((topic) =>
+      section(
+        topic,
+        plain.filter((entry) => topicOf(entry) === topic),
+        "cl.",
+      ),
+    ),
+    ...main.filter(isNamespace).map(({ name, symbol }) => section(`cl.${name}`, exportsOf(symbol), `cl.${name}.`)),
+    section("clarray/mpi", exportsOf(ENTRIES.mpi), ""),
+  ];
+  console.log([INTRODUCTION, ...sections].join("\n\n"));
+});
