@@ -28,6 +28,7 @@ function paletteOf(colours: readonly number[]): Uint8Array {
   });
 }
 
+/** Options of `colormap`. */
 export interface ColormapOptions {
   /** "viridis" by default. */
   name?: ColormapName;
