@@ -200,7 +200,9 @@ function printInteger(op: string, { type, lanes }: Value, x: string, y: string):
     case "not":
       return `~${x}`;
     case "mulhi":
-      return `mul_hi(${x}, ${y})`;
+      if (lanes === 1) return `mul_hi(${x}, ${y})`;
+      // PoCL's vector mul_hi multiplies in four pieces, where the processor needs one.
+      return `convert_${own}(convert_ulong${lanes}(${x}) * convert_ulong${lanes}(${y}) >> 32)`;
     case "min":
     case "max":
       return `${op}(${x}, ${y})`;

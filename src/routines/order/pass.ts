@@ -1,4 +1,5 @@
 // What the schedules of the radix sort share: one stable pass, which orders each row by one byte of its keys.
+import { partOf } from "../../core/dtype.js";
 import { sizeOf } from "../../core/shape.js";
 import type { Launcher, RoutineKernel, Slot } from "../../graph/routine.js";
 import { type Coords, unflatten } from "../../graph/symbolic.js";
@@ -57,16 +58,16 @@ export class Chunk {
     this.#chunks = chunks;
   }
 
-  element(position: Value): Element {
+  element(position: Value, lanes = 1): Element {
     const { elements } = this.#pass.from;
-    return this.#k.load(elements, this.#at(elements, position));
+    return this.#k.load(elements, this.#at(elements, position, lanes));
   }
 
   /** The origin of the element at `position`, or nothing if the sort keeps none. */
-  origin(position: Value): Element {
+  origin(position: Value, lanes = 1): Element {
     const { from, to } = this.#pass;
-    if (from.origins) return this.#k.load(from.origins, this.#at(from.origins, position));
-    return to.origins ? [position.cast(to.origins.dtype as Value["type"])] : [];
+    if (from.origins) return this.#k.load(from.origins, this.#at(from.origins, position, lanes));
+    return to.origins ? [position.plus(this.#k.b.ramp(position.type, lanes)).cast(partOf(to.origins.dtype))] : [];
   }
 
   store(position: Value, element: Element, origin: Element): void {
@@ -90,7 +91,7 @@ export class Chunk {
     return this.#firstCount.plus(digit.cast(this.#k.indexType).times(this.#chunks));
   }
 
-  #at({ shape }: Slot, position: Value): Coords {
-    return unflatten(this.#k.index(this.#rowStart.plus(position), sizeOf(shape)), shape);
+  #at({ shape }: Slot, position: Value, count = 1): Coords {
+    return unflatten(this.#k.index(this.#rowStart.plus(position), sizeOf(shape), { count, multipleOf: 1 }), shape);
   }
 }

@@ -1,5 +1,7 @@
 // A radix pass on a CPU: each task walks its chunk with a counter for each digit.
+import { range } from "../../core/shape.js";
 import type { RoutineKernel, RoutinePlan } from "../../graph/routine.js";
+import type { Builder } from "../../ir/builder.js";
 import type { Memory } from "../../ir/kernel.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
@@ -7,16 +9,46 @@ import { Chunk, DIGITS, type Pass, type RadixSchedule } from "./pass.js";
 
 const MIN_CHUNK = 2 ** 15;
 const MAX_CHUNKS = 256;
-const CLEARED_AT_ONCE = 16;
+const BATCH = 8;
+
+/**
+ * Calls `body` for the elements of the chunk, several at once. Digits are worked out ahead of the stores that depend on
+ * them, since a processor may hold back every load until the addresses of all earlier stores are known.
+ */
+function inBatches(
+  { b }: RoutineKernel,
+  chunk: Chunk,
+  digitOf: (element: Element) => Value,
+  body: (digits: readonly Value[], position: Value, lanes: number) => void,
+): void {
+  const endOfBatches = chunk.end.minus(chunk.end.minus(chunk.start).and(BATCH - 1));
+  const run = (start: Value, end: Value, lanes: number): void =>
+    b.for(start, end, lanes, (position) => {
+      const digits = digitOf(chunk.element(position, lanes));
+      body(
+        range(lanes).map((lane) => digits.lane(lane)),
+        position,
+        lanes,
+      );
+    });
+  run(chunk.start, endOfBatches, BATCH);
+  run(endOfBatches, chunk.end, 1);
+}
+
+/** Adds 1 to a counter, and gives its old value. */
+function advance(b: Builder, counters: Memory, digit: Value): Value {
+  const old = b.load(counters, digit);
+  b.store(counters, digit, old.plus(1));
+  return old;
+}
 
 /** How often each digit is in the chunk. */
 function countDigits(k: RoutineKernel, chunk: Chunk, digitOf: (element: Element) => Value): Memory {
   const { b } = k;
   const counts = b.scratch("private", k.indexType, DIGITS);
-  b.for(0, DIGITS, CLEARED_AT_ONCE, (digit) => b.store(counts, digit, b.constant(k.indexType, 0, CLEARED_AT_ONCE)));
-  b.for(chunk.start, chunk.end, 1, (position) => {
-    const digit = digitOf(chunk.element(position));
-    b.store(counts, digit, b.load(counts, digit).plus(1));
+  b.for(0, DIGITS, BATCH, (digit) => b.store(counts, digit, b.constant(k.indexType, 0, BATCH)));
+  inBatches(k, chunk, digitOf, (digits) => {
+    for (const digit of digits) advance(b, counts, digit);
   });
   return counts;
 }
@@ -38,12 +70,13 @@ function scatter(k: RoutineKernel, pass: Pass, size: number, alone: boolean): vo
     if (alone) b.set(total, offset.plus(b.load(cursors, digit)));
     b.store(cursors, digit, offset);
   });
-  b.for(chunk.start, chunk.end, 1, (position) => {
-    const element = chunk.element(position);
-    const digit = digitOf(element);
-    const place = b.load(cursors, digit);
-    b.store(cursors, digit, place.plus(1));
-    chunk.store(place, element, chunk.origin(position));
+  inBatches(k, chunk, digitOf, (digits, position, lanes) => {
+    const record = [chunk.element(position, lanes), chunk.origin(position, lanes)];
+    const places = digits.map((digit) => advance(b, cursors, digit));
+    for (const [lane, place] of places.entries()) {
+      const [element, origin] = record.map((parts) => parts.map((part) => part.lane(lane)));
+      chunk.store(place, element, origin);
+    }
   });
 }
 
