@@ -53,8 +53,8 @@ onDevices([embedded], () => {
     for (const dtype of ["bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float64"])
       for (const shape of [
         [40, 19],
-        [3, 96],
-        [40, 97],
+        [40, 48],
+        [40, 49],
         [1, 3000],
       ])
         checkSort(anyBits(shape, dtype), 1);
@@ -107,8 +107,8 @@ onDevices([embedded], () => {
       checkTop(wholeNumbers([2, 30_001], "int16", 3000), 1, k);
       checkTop(anyBits([5000, 2], "float32"), 0, k);
     }
-    checkTop({ data: new Float64Array(1001).fill(-Infinity), shape: [1001], dtype: "float64" }, 0, 3);
-    checkTop(anyBits([999], "bool"), 0, 4);
+    checkTop({ data: new Float64Array(5001).fill(-Infinity), shape: [5001], dtype: "float64" }, 0, 3);
+    checkTop(anyBits([4999], "bool"), 0, 4);
     expect(cl.zeros([0, 900]).topK(2).values.shape).toEqual([0, 2]);
     expect(() => cl.ones([3]).topK(4)).toThrow(/k is 4, but the axis has only 3/);
   });

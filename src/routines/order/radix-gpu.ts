@@ -18,7 +18,7 @@ import { type Peers, peerBytes, peersIn } from "./peers.js";
 const GROUP_SIZE = DIGITS;
 const TEAMS = GROUP_SIZE / WARP;
 /** The most elements that an item holds. Without warps, each costs two barriers. */
-const MAX_STEPS = { warps: 20, portable: 8 };
+const MAX_STEPS = { warps: 24, portable: 8 };
 /** Local memory besides the tile: the teams' counters, each digit's shift, and what a scan needs. */
 const FIXED_BYTES = (4 * TEAMS + 8 + 5) * DIGITS;
 

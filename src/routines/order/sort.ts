@@ -19,11 +19,12 @@ import { type Ordering, planRadixSort } from "./radix.js";
 import { planRankSort } from "./ranks.js";
 
 /** Up to this length, comparing all pairs beats the passes of a radix sort. */
-const SHORT_ROW = { cpu: 96, gpu: 192 };
+const SHORT_ROW = { cpu: 48, gpu: 192 };
 /** And this many comparisons in all take less time than launching those passes. */
 const FEW_PAIRS = 2 ** 16;
-/** `topK` first narrows a row down to its best blocks, if those can be at least this long. */
+/** `topK` first narrows rows down to their best blocks, if those can be this long and there are this many elements. */
 const MIN_BLOCK = 8;
+const MIN_NARROWED = { cpu: 2 ** 12, gpu: 2 ** 20 };
 
 const sortRule = (ordering: Ordering): Rule =>
   ruleFor(`sort ${ordering.origins} ${ordering.descending}`, () => ({
@@ -66,7 +67,10 @@ export function sort<D extends DType>(a: NDArray<D>, options: AxisOptions = {}):
 
 /** The positions that would sort the array along an axis, by default the last. Equal elements keep their order. */
 export function argsort(a: NDArray, options: AxisOptions = {}): NDArray<"int64"> {
-  return astype(alongAxis("argsort", a, options, argsortRows), "int64");
+  const narrow = alongAxis("argsort", a, options, argsortRows);
+  const origins = astype(narrow, "int64");
+  narrow.forget();
+  return origins;
 }
 
 /** The `k` largest elements of a row all lie in the `k` blocks whose own largest are the largest. */
@@ -75,7 +79,8 @@ function largestIn(rows: NDArray, k: number): NDArray {
   const [count, length] = shape;
   const firstOf = (candidates: NDArray): NDArray => sliceOf(argsortRows(candidates, true), [":", `:${k}`]);
   const block = powerOfTwoBelow(Math.sqrt(length / Math.max(1, k)));
-  if (block < MIN_BLOCK || isComplex(dtype)) return firstOf(rows);
+  const few = count * length < MIN_NARROWED[placement.device.traits.schedule];
+  if (few || block < MIN_BLOCK || isComplex(dtype)) return firstOf(rows);
 
   // Padding loses every tie, since it comes last.
   const lowest = isFloat(dtype) ? -Infinity : integerRange(dtype)[0];
