@@ -28,6 +28,7 @@ import {
   resultOf,
   step,
 } from "./image.js";
+import { replayed } from "./replay.js";
 
 const { fround } = Math;
 const INTERPOLATIONS = ["nearest", "bilinear", "area"] as const;
@@ -197,9 +198,14 @@ export function resize<D extends DType>(
 ): NDArray<D> {
   checkOptions("resize", options, RESIZE_OPTIONS);
   const image = imageOf("resize", img);
+  if (options.interpolation === "nearest" && Array.isArray(size) && size.length === 2) {
+    return replayed(`nearest ${image.dtype} ${size[0]} ${size[1]}`, image, () =>
+      nearest(image, checkSize("resize", image, size)),
+    );
+  }
   const shape = checkSize("resize", image, size);
   const interpolation = checkChoice("resize", "interpolation", options.interpolation ?? "bilinear", INTERPOLATIONS);
-  if (interpolation === "nearest" || shape.includes(0)) return resultOf(nearest(image, shape));
+  if (shape.includes(0)) return resultOf(nearest(image, shape));
   if (interpolation === "bilinear") {
     const middles = [0, 1].map((axis) => centres(image, axis, shape[axis], false));
     return resultOf(sample("resize", image, middles, shape, options));

@@ -26,6 +26,7 @@ import {
   step,
   sumTypeOf,
 } from "./image.js";
+import { replayed } from "./replay.js";
 import { type Extent, extentAlong, rowsOf, slide, tap, walkOver, windowRule } from "./window.js";
 
 /** Weights that fit in this are kernel arguments, each with code of its own. More are an array, read in a loop. */
@@ -115,9 +116,9 @@ const quotientRule = (sumType: ScalarType, dtype: ScalarType, divides: boolean):
     emit: ({ args: [[weighted]], scalars }) => [asPixel(divides ? weighted.div(scalars[0]) : weighted, dtype)],
   }));
 
-function asPixels<D extends DType>(sums: Image, dtype: ScalarType, divisor = 1): NDArray<D> {
+function asPixels(sums: Image, dtype: ScalarType, divisor = 1): Image {
   const divisors = divisor === 1 ? [] : [divisor];
-  return resultOf(step(quotientRule(sums.dtype, dtype, divisor !== 1), [sums], sums.shape, dtype, divisors));
+  return step(quotientRule(sums.dtype, dtype, divisor !== 1), [sums], sums.shape, dtype, divisors);
 }
 
 function bellCurve(size: number, sigma: number | undefined): number[] {
@@ -151,15 +152,19 @@ export function gaussian<D extends DType>(img: NDArray<D>, size: number, options
   checkOptions("gaussian", options, GAUSSIAN_OPTIONS);
   const { sigma } = options;
   if (sigma !== undefined && !(sigma > 0)) throw new RangeError(`gaussian: sigma must be above 0; got ${sigma}.`);
-  const image = bordered("gaussian", imageOf("gaussian", img), checkWindow("gaussian", size), size, options);
-  const { dtype } = image;
-  if (sigma === undefined && size <= MAX_EXACT_GAUSSIAN) {
-    const sumType = sumTypeOf(dtype, 4 ** (size - 1));
-    const across = slide(binomialRule(1, size, sumType, dtype), [image], [1, size], sumType);
-    return resultOf(slide(binomialRule(0, size, sumType, dtype), [across], [size, 1], dtype));
-  }
-  const [weights, sumType] = [bellCurve(size, sigma), floatTypeOf(dtype)];
-  return asPixels(weightedSum(weightedSum(image, weights, [1, size], sumType), weights, [size, 1], sumType), dtype);
+  const source = imageOf("gaussian", img);
+  const { dtype } = source;
+  checkWindow("gaussian", size);
+  return replayed(`gaussian ${dtype} ${size} ${sigma} ${options.border} ${options.value}`, source, () => {
+    const image = bordered("gaussian", source, size, size, options);
+    if (sigma === undefined && size <= MAX_EXACT_GAUSSIAN) {
+      const sumType = sumTypeOf(dtype, 4 ** (size - 1));
+      const across = slide(binomialRule(1, size, sumType, dtype), [image], [1, size], sumType);
+      return slide(binomialRule(0, size, sumType, dtype), [across], [size, 1], dtype);
+    }
+    const [weights, sumType] = [bellCurve(size, sigma), floatTypeOf(dtype)];
+    return asPixels(weightedSum(weightedSum(image, weights, [1, size], sumType), weights, [size, 1], sumType), dtype);
+  });
 }
 
 /** Options of `convolve`. */
@@ -192,7 +197,7 @@ export function convolve<D extends DType>(
   const exact = Number.isInteger(scale) && flat.every(Number.isInteger) && weight < 2 ** 30;
   const sumType = exact ? sumTypeOf(source.dtype, weight, true) : floatTypeOf(source.dtype);
   const image = bordered("convolve", source, height, width, options);
-  return asPixels(weightedSum(image, flat, [height, width], sumType), source.dtype, scale);
+  return resultOf(asPixels(weightedSum(image, flat, [height, width], sumType), source.dtype, scale));
 }
 
 /** A difference along `axis`, smoothed along the other. Rows are summed first, which neighbouring rows can share. */

@@ -17,9 +17,9 @@ import {
   checkWindow,
   type Image,
   imageOf,
-  resultOf,
   step,
 } from "./image.js";
+import { replayed } from "./replay.js";
 import { slidingMedianRule } from "./sliding-median.js";
 import { rowsOf, slide, tap, walkOver, windowRule } from "./window.js";
 
@@ -146,9 +146,13 @@ function search(image: Image, size: number): Image {
 /** The middle pixel, by value, of each `size` by `size` window, or NaN if it has one. `size` is at most 255. */
 export function median<D extends DType>(img: NDArray<D>, size: number, options: BorderOptions = {}): NDArray<D> {
   checkOptions("median", options, BORDER_OPTIONS);
-  const image = bordered("median", imageOf("median", img), checkWindow("median", size, LARGEST_MEDIAN), size, options);
-  const isBytes = image.dtype === "uint8";
-  if (!isBytes && size > LARGEST_NETWORK.others) return resultOf(search(image, size));
-  const rule = isBytes && size > LARGEST_NETWORK.bytes ? slidingMedianRule(size) : networkRule(size);
-  return resultOf(slide(rule, [image], [size, size], image.dtype));
+  const source = imageOf("median", img);
+  checkWindow("median", size, LARGEST_MEDIAN);
+  return replayed(`median ${source.dtype} ${size} ${options.border} ${options.value}`, source, () => {
+    const image = bordered("median", source, size, size, options);
+    const isBytes = image.dtype === "uint8";
+    if (!isBytes && size > LARGEST_NETWORK.others) return search(image, size);
+    const rule = isBytes && size > LARGEST_NETWORK.bytes ? slidingMedianRule(size) : networkRule(size);
+    return slide(rule, [image], [size, size], image.dtype);
+  });
 }
