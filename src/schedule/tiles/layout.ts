@@ -86,7 +86,8 @@ export function tryToStage(traits: Traits, item: Item, accesses: readonly Access
   const { group } = accesses[0];
   const style = styleOf(traits);
   const free = !group.rows && !group.routine && group.stages.length < style.stages && group.hasRoomFor(item, 1);
-  if (!free || accesses.some((access) => access.group !== group)) return undefined;
+  const steps = group.stages.filter((stage) => stage.item.rule === item.rule).length / group.outputs.length;
+  if (!free || steps >= style.steps || accesses.some((access) => access.group !== group)) return undefined;
   const stage = stageFor(item, accesses, traits.schedule === "gpu" ? lanesOf(traits, [item]) : 1);
   if (!stage) return undefined;
   const stages = [...group.stages, stage];

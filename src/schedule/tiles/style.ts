@@ -19,6 +19,8 @@ export interface TileStyle {
   /** Neighbouring tiles both compute their overlap. A stage's elements may be computed this many times on average. */
   readonly repeats: number;
   readonly stages: number;
+  /** How many stages of one rule each output may have. More steps of a loop would only add to the build. */
+  readonly steps: number;
 }
 
 export const STYLES: Record<Traits["schedule"], TileStyle> = {
@@ -32,6 +34,7 @@ export const STYLES: Record<Traits["schedule"], TileStyle> = {
     rows: 4,
     repeats: 1.5,
     stages: 7,
+    steps: 3,
   },
   gpu: {
     groupSize: 128,
@@ -43,6 +46,7 @@ export const STYLES: Record<Traits["schedule"], TileStyle> = {
     rows: 8,
     repeats: 1.8,
     stages: 7,
+    steps: 7,
   },
 };
 
