@@ -17,7 +17,7 @@ const FORMULAS = {
   real: "a.real.copy()", imag: "a.imag.copy()",
 };
 
-// A view that nothing reads costs NumPy nothing, so each layout is measured by adding to it.
+// A view that nothing reads costs NumPy nothing, so each layout is measured by adding to it, into a row-major result.
 const LAYOUTS = {
   contiguous: [(a) => a, "a"],
   transposed: [(a) => a.transpose(), "a.T"],
@@ -64,7 +64,11 @@ export function* sweepCases(elements) {
     }
     if (dtype === "complex64") continue;
     for (const [layout, [view, python]] of Object.entries(LAYOUTS)) {
-      yield make(`add ${layout}`, (a) => view(a).add(1), `${python} + 1`);
+      yield make(
+        `add ${layout}`,
+        (a) => view(a).add(1),
+        `xp.add(${python}, 1, out=xp.empty(${python}.shape, a.dtype))`,
+      );
       yield make(`sum ${layout}`, (a) => view(a).sum({ axis: 1 }), `${python}.sum(1)`);
     }
     for (const [name, [run, python]] of Object.entries(OTHERS)) yield make(name, run, python);

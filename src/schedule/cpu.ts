@@ -2,13 +2,14 @@
 import { partCount, partOf } from "../core/dtype.js";
 import { sizeOf } from "../core/shape.js";
 import type { KernelWriter } from "../graph/routine.js";
-import { type Coords, Index, type IndexVariable, keyOf, newVariable } from "../graph/symbolic.js";
+import { type Coords, Index, type IndexVariable, keyOf, newVariable, unflatten } from "../graph/symbolic.js";
 import type { Memory } from "../ir/kernel.js";
+import type { Reducer, State } from "../ir/ops/reducers.js";
 import type { Value } from "../ir/value.js";
 import { Accumulator, combineLanes, inBlocks } from "./accumulator.js";
 import { type Domain, type ElementBody, flatLoop, type Scheduled, Tiling, type WriterFactory } from "./domain.js";
 import { Evaluator } from "./evaluate.js";
-import { Row, type RowLayout } from "./rows.js";
+import { Row, type RowLayout, type RowPass } from "./rows.js";
 import { sweep } from "./vector-loops.js";
 import type { Writer } from "./writer.js";
 
@@ -23,6 +24,9 @@ const ROW_CACHE_LENGTH = 2 ** 14;
 const MAX_ROW_CACHES = 2;
 /** A core fetches faster from several pages at once, so a reduction over this many vectors reads from several places. */
 const STREAMS = { count: 4, fromVectors: 2048 };
+const SEARCH_BLOCK = 256;
+/** A last axis this short is written out, and the lanes run over the others. */
+const MAX_UNROLLED_AXIS = 4;
 
 /** Deals `count` things out to tasks, and gives this task's range. */
 export function deal(
@@ -57,8 +61,18 @@ export function cpuForEach(open: WriterFactory, domain: Domain, prepare: (writer
     return { writer, groups };
   }
 
+  const inner = shape.slice(domain.firstMerged);
+  if (writer.specialised && lanes > 1 && sizeOf(inner) <= MAX_UNROLLED_AXIS && sizeOf(shape) > sizeOf(inner)) {
+    const outer = flatLoop(shape.slice(0, domain.firstMerged));
+    const { groups, span } = deal(writer, outer.variable.max + 1, work, TASK_ALIGNMENT);
+    sweep(writer, outer.variable, span, lanes, () => {
+      for (let k = 0; k < sizeOf(inner); k++) body([...outer.at, ...unflatten(Index.of(k), inner)]);
+    });
+    return { writer, groups };
+  }
+
   // Rows too short for a few vectors are walked as one run, at the price of a division in each lane.
-  const split = sizeOf(shape.slice(domain.firstMerged)) >= lanes ? domain.firstMerged : 0;
+  const split = sizeOf(inner) >= lanes ? domain.firstMerged : 0;
   const [rows, columns] = [flatLoop(shape.slice(0, split)), flatLoop(shape.slice(split))];
   const at: Coords = [...rows.at, ...columns.at];
   const { groups, span } = deal(
@@ -101,6 +115,53 @@ function cacheRows(evaluator: Evaluator, layout: RowLayout, position: IndexVaria
   }
 }
 
+/** The totals of a pass over its span. */
+function fold(
+  writer: Writer,
+  pass: Omit<RowPass, "finish">,
+  position: IndexVariable,
+  lanes: number,
+  streams = 1,
+): State[] {
+  const { reducers, span } = pass;
+  const [vectors, singles] = [lanes, 1].map((count) =>
+    reducers.map((reducer) => new Accumulator(writer.b, reducer, count)),
+  );
+  const foldBlock = (start: Value, end: Value): void => {
+    sweep(writer, position, [start, end], lanes, (count) => {
+      for (const [k, state] of pass.lift(Index.of(position)).entries()) (count > 1 ? vectors : singles)[k].add(state);
+    });
+  };
+  inBlocks(writer.b, [...vectors, ...singles], [...span, lanes], foldBlock, streams);
+  return reducers.map((reducer, k) =>
+    reducer.combine(combineLanes(reducer, vectors[k].state, lanes), singles[k].state),
+  );
+}
+
+/** For `argmax` and its kin: finds the best block by its values alone, and carries positions through that one only. */
+function search(writer: Writer, pass: RowPass, position: IndexVariable, lanes: number): State[] {
+  const { b } = writer;
+  const [start, end] = pass.span;
+  const blockAt = (first: Value): [Value, Value] => [first, first.plus(SEARCH_BLOCK).min(end)];
+  const bests = pass.reducers.map((reducer) => new Accumulator(b, reducer, 1));
+  b.for(start, end, SEARCH_BLOCK, (first) => {
+    const reducers = pass.reducers.map(({ values }) => values as Reducer);
+    const lift = (at: Index): State[] => pass.lift(at).map((state) => state.slice(1));
+    for (const [k, value] of fold(
+      writer,
+      { ...pass, reducers, lift, span: blockAt(first) },
+      position,
+      lanes,
+    ).entries()) {
+      bests[k].add([first.cast(bests[k].reducer.types[0]), ...value]);
+    }
+  });
+  return bests.map(({ reducer, state }, k) => {
+    const span = blockAt(state[0].cast(start.type).max(start));
+    return fold(writer, { ...pass, reducers: [reducer], lift: (at) => [pass.lift(at)[k]], span }, position, lanes)[0];
+  });
+}
+
 /** Each task takes whole rows, and the lanes run along them. */
 export function cpuRows(open: WriterFactory, layout: RowLayout, lanes: number): Scheduled {
   const writer = open(1);
@@ -121,22 +182,14 @@ export function cpuRows(open: WriterFactory, layout: RowLayout, lanes: number): 
     for (const each of layout.passes) {
       const pass = row.pass(each);
       const position = shared ?? newVariable(0, pass.length - 1);
-      const [vectors, singles] = [lanes, 1].map((count) =>
-        pass.reducers.map((reducer) => new Accumulator(b, reducer, count)),
-      );
-      const reduceSpan = (start: Value, end: Value): void => {
-        sweep(writer, position, [start, end], lanes, (count) => {
-          for (const [k, state] of pass.lift(Index.of(position)).entries())
-            (count > 1 ? vectors : singles)[k].add(state);
-        });
-      };
-      const isLong = (each.chunk ?? each.length) >= STREAMS.fromVectors * lanes;
-      const streams = isLong && passNumber === 0 && !pass.reducers.some(({ append }) => append) ? STREAMS.count : 1;
-      inBlocks(b, [...vectors, ...singles], [...pass.span, lanes], reduceSpan, streams);
+      const length = each.chunk ?? each.length;
+      const searches = writer.specialised && length >= 2 * SEARCH_BLOCK && pass.reducers.every(({ values }) => values);
+      const streams =
+        length >= STREAMS.fromVectors * lanes && passNumber === 0 && !pass.reducers.some(({ append }) => append);
       pass.finish(
-        pass.reducers.map((reducer, k) =>
-          reducer.combine(combineLanes(reducer, vectors[k].state, lanes), singles[k].state),
-        ),
+        searches
+          ? search(writer, pass, position, lanes)
+          : fold(writer, pass, position, lanes, streams ? STREAMS.count : 1),
       );
       passNumber++;
     }

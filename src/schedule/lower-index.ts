@@ -9,6 +9,7 @@ import type { Value } from "../ir/value.js";
 
 /** A divisor this many vectors long seldom falls inside one. */
 const RARELY_CROSSED = 8;
+const LONG_REACH = 2 ** 30;
 
 /** Lane k is `base + constant + k * stride`. If `base` is itself a vector, the stride is 0. */
 export interface Ramp {
@@ -21,7 +22,10 @@ export interface Ramp {
   readonly multipleOf: number;
 }
 
-/** Something that nearly every vector satisfies. It is tested ahead of the vector, which falls back to single lanes. */
+/**
+ * Something that nearly every vector satisfies. It gives the number of positions, from the first lane's on, for which it
+ * goes on holding. Where that is less than a vector, the schedule falls back to single lanes.
+ */
 export type Assumption = () => Value;
 
 export interface Numerals {
@@ -67,13 +71,13 @@ export class IndexLowering {
     return [...found.values()];
   }
 
-  /** Tests assumptions, for the vector that their variables are now bound to. */
-  test(assumptions: readonly Assumption[]): Value {
-    let holds = this.#b.constant("bool", 1);
+  /** For how many positions all assumptions hold, from where their variables are now bound, up to `most`. */
+  reach(assumptions: readonly Assumption[], most: Value): Value {
+    let reach = most;
     this.assuming(() => {
-      for (const assumption of assumptions) holds = holds.and(assumption());
+      for (const assumption of assumptions) reach = reach.min(assumption());
     });
-    return holds;
+    return reach;
   }
 
   ramp(index: Index): Ramp {
@@ -112,26 +116,42 @@ export class IndexLowering {
   /** The same as one scalar, if the lanes agree or may be assumed to. */
   uniformlyInside(bounds: readonly Bound[]): Value | undefined {
     const varying = bounds.filter((bound) => !isSettled(bound) && this.ramp(bound.index).lanes > 1);
-    const ends = (bound: Bound): Value[] => {
-      const ramp = this.ramp(bound.index);
-      return [this.laneOf(ramp), this.laneOf(ramp, ramp.lanes - 1)];
-    };
-    const allInside = (some: readonly Bound[]): Value =>
-      some
-        .flatMap((bound) => ends(bound).map((end) => this.#within(bound, end)))
-        .reduce((a, b) => a.and(b), this.#b.constant("bool", 1));
-    const allOutside = (bound: Bound): Value => {
-      const [first, last] = ends(bound);
-      return first
-        .max(last)
-        .lt(this.#numerals.numeral(Math.max(bound.low, bound.index.min)))
-        .or(first.min(last).gt(this.#numerals.numeral(Math.min(bound.high, bound.index.max))));
-    };
     if (varying.some(({ index }) => this.ramp(index).base.lanes > 1 || !this.#mayAssume(index))) return undefined;
     for (const bound of varying) {
-      this.#assume(`${bound.index.key} ${bound.low} ${bound.high}`, () => allInside([bound]).or(allOutside(bound)));
+      this.#assume(`${bound.index.key} ${bound.low} ${bound.high}`, () => {
+        const { before, after, untilEntry, untilExit } = this.#passage(bound);
+        return before.select(untilEntry, after.select(LONG_REACH, untilExit));
+      });
     }
-    return allInside(varying).and(this.inside(bounds.filter((bound) => !varying.includes(bound))));
+    const firstLane = (bound: Bound): Value => this.#within(bound, this.laneOf(this.ramp(bound.index)));
+    return varying.reduce(
+      (all, bound) => all.and(firstLane(bound)),
+      this.inside(bounds.filter((bound) => !varying.includes(bound))),
+    );
+  }
+
+  /** How many steps of `stride` from `first` stay on this side of `last`, counting the first. */
+  #stepsTo(last: number, first: Value, stride: number): Value {
+    const limit = this.#numerals.numeral(last);
+    const distance = stride > 0 ? limit.minus(first) : first.minus(limit);
+    return distance.div(this.#numerals.numeral(Math.abs(stride))).plus(1);
+  }
+
+  /** Where the first lane is in relation to a bound's range, seen in the direction in which the lanes run. */
+  #passage({ index, low, high }: Bound): Record<"before" | "after" | "untilEntry" | "untilExit", Value> {
+    const ramp = this.ramp(index);
+    const first = this.laneOf(ramp);
+    const ends = [
+      { at: Math.max(low, index.min), beyond: this.#within({ index, low, high: Infinity }, first).not() },
+      { at: Math.min(high, index.max), beyond: this.#within({ index, low: -Infinity, high }, first).not() },
+    ];
+    const [entry, exit] = ramp.stride > 0 ? ends : ends.reverse();
+    return {
+      before: entry.beyond,
+      after: exit.beyond,
+      untilEntry: this.#stepsTo(entry.at - Math.sign(ramp.stride), first, ramp.stride),
+      untilExit: this.#stepsTo(exit.at, first, ramp.stride),
+    };
   }
 
   #within({ index, low, high }: Bound, value: Value): Value {
@@ -168,8 +188,8 @@ export class IndexLowering {
       const bound = { index: atom.of, low: atom.low, high: atom.high };
       if (isRamp && atom.high - atom.low >= 2 * inner.lanes && this.#mayAssume(atom.of)) {
         this.#assume(atom.key, () => {
-          const ramp = this.ramp(atom.of);
-          return this.#within(bound, this.laneOf(ramp)).and(this.#within(bound, this.laneOf(ramp, ramp.lanes - 1)));
+          const { before, untilExit } = this.#passage(bound);
+          return before.select(0, untilExit);
         });
         return inner;
       }
@@ -184,10 +204,11 @@ export class IndexLowering {
       }
       this.#assume(`${atom.of.key} ${atom.by}`, () => {
         const ramp = this.ramp(atom.of);
-        const last = this.#divide(this.laneOf(ramp), atom.by).mod.plus(
-          this.#numerals.numeral(ramp.stride).times(ramp.lanes - 1),
+        return this.#stepsTo(
+          ramp.stride > 0 ? atom.by - 1 : 0,
+          this.#divide(this.laneOf(ramp), atom.by).mod,
+          ramp.stride,
         );
-        return ramp.stride > 0 ? last.lt(this.#numerals.numeral(atom.by)) : last.ge(0);
       });
     }
     // All lanes have the quotient of the first.

@@ -126,7 +126,7 @@ export function splitReduction(item: Item, rule: ReduceRule, { chunk, interleave
     kind: "reduce",
     name,
     length: parts,
-    reducer: { ...reducer, lift: (args) => args.flat(), append: undefined },
+    reducer: { ...reducer, lift: (args) => args.flat(), append: undefined, values: undefined },
     reads: partials,
   };
   // Dealing in turn leaves an unfinished round, of which each part takes one position here, if there is one for it.

@@ -1,8 +1,9 @@
 // Runs a body over a range in vectors, and on single lanes at the end and wherever the vector's assumptions fail.
 import type { Lanes } from "../graph/routine.js";
 import type { IndexVariable } from "../graph/symbolic.js";
-import type { Variable } from "../ir/kernel.js";
+import type { Statement, Variable } from "../ir/kernel.js";
 import type { Value } from "../ir/value.js";
+import type { Assumption } from "./lower-index.js";
 import type { Writer } from "./writer.js";
 
 /** Builds the work for one position of the loop's variable, or for `lanes` of them. */
@@ -17,20 +18,37 @@ interface Vector {
   readonly end?: Value;
 }
 
-/** Builds one vector, and `otherwise` for when what that assumed doesn't hold. */
-export function vectorOrElse({ b, lowering }: Writer, vector: Vector, build: () => void, otherwise: () => void): void {
+/** Builds `build` for the vector at the counter, and gives its statements and how many positions they are right for. */
+function assume(
+  { b, lowering }: Writer,
+  vector: Vector,
+  around: (build: () => void) => void,
+  build: () => void,
+): { statements: Statement[]; reach: Value } {
   const { variable, counter, lanes, end } = vector;
-  let assumptions: ReturnType<typeof lowering.assuming> = [];
+  let assumptions: Assumption[] = [];
   // The counter is read again inside, which keeps all that depends on it there while the rest can leave the loop.
-  const whenTrue = b.nest(() => {
-    lowering.bind(variable, b.get(counter), lanes);
-    assumptions = lowering.assuming(build);
+  const statements = b.nest(() => {
+    around(() => {
+      lowering.bind(variable, b.get(counter), lanes);
+      assumptions = lowering.assuming(build);
+    });
   }, false);
   const first = b.get(counter);
   lowering.bind(variable, first, lanes);
-  const holds = lowering.test(assumptions);
-  const condition = end ? first.le(end.minus(lanes.count)).and(holds) : holds;
-  b.add({ kind: "if", condition, whenTrue, whenFalse: condition.known === 1 ? [] : b.nest(otherwise, true) });
+  return { statements, reach: lowering.reach(assumptions, end ? end.minus(first) : first.like(lanes.count)) };
+}
+
+/** Builds one vector, and `otherwise` for when what that assumed doesn't hold. */
+export function vectorOrElse(writer: Writer, vector: Vector, build: () => void, otherwise: () => void): void {
+  const { statements, reach } = assume(writer, vector, (once) => once(), build);
+  const condition = reach.ge(vector.lanes.count);
+  writer.b.add({
+    kind: "if",
+    condition,
+    whenTrue: statements,
+    whenFalse: condition.known === 1 ? [] : writer.b.nest(otherwise, true),
+  });
 }
 
 export function scalarLoop(writer: Writer, variable: IndexVariable, start: Value, end: Value, body: LoopBody): void {
@@ -40,7 +58,7 @@ export function scalarLoop(writer: Writer, variable: IndexVariable, start: Value
   });
 }
 
-/** For a CPU: as many vectors as will go, then one single position, and so on to the end. */
+/** For a CPU: as many vectors as their assumptions reach, with no test between them, or else one single position. */
 export function sweep(
   writer: Writer,
   variable: IndexVariable,
@@ -54,25 +72,27 @@ export function sweep(
     return;
   }
   const counter = b.variable(start);
+  const stop = b.declare(start.type);
   const run = (count: number): void => {
     body(count);
     b.set(counter, b.get(counter).plus(count));
   };
-  b.loop((whole) => {
+  const untilStop = (vector: () => void): void =>
     b.loop((vectors) => {
-      const vector = { variable, counter, lanes: { count: lanes, multipleOf: 1 }, end };
-      vectorOrElse(
-        writer,
-        vector,
-        () => run(lanes),
-        () => b.break(vectors),
-      );
+      b.breakIf(b.get(counter).ge(b.get(stop)), vectors);
+      vector();
     });
-    b.breakIf(b.get(counter).ge(end), whole);
-    b.block(() => {
+  b.loop((whole) => {
+    const first = b.get(counter);
+    b.breakIf(first.ge(end), whole);
+    const vector = { variable, counter, lanes: { count: lanes, multipleOf: 1 }, end };
+    const { statements, reach } = assume(writer, vector, untilStop, () => run(lanes));
+    b.set(stop, first.plus(reach).minus(lanes - 1));
+    const single = b.nest(() => {
       lowering.bind(variable, b.get(counter));
       run(1);
-    });
+    }, true);
+    b.add({ kind: "if", condition: reach.ge(lanes), whenTrue: statements, whenFalse: single });
   });
 }
 

@@ -178,6 +178,11 @@ class Estimator {
     // A loop that opens with another shares a range with it, and does what the other leaves: a tail after vectors.
     if (first?.kind === "loop")
       return this.#apply(sum, [this.#costOfLoop(first.label, first.body), this.#costOfLoop(label, rest)]);
+    // One that ends in a choice between a run of vectors and a single step spends its time in the former.
+    const last = body.at(-1);
+    const run = last?.kind === "if" && last.whenFalse.length > 0 ? last.whenTrue.at(-1) : undefined;
+    const vector = run?.kind === "loop" && asWhileLoop(run.label, run.body);
+    if (vector && !asCountedLoop(label, body)) return this.#costOfLoop(label, [...body.slice(0, -1), ...vector.rest]);
     const loop = asCountedLoop(label, body);
     const start = loop && this.#variables.get(loop.counter)?.(0);
     // What a loop changes is unknown in it and after it.

@@ -17,6 +17,8 @@ export interface Reducer {
   combine(a: State, b: State): State;
   /** A cheaper `combine`, for when `b` is from a later position than all of `a`. */
   append?(a: State, b: State): State;
+  /** For a state that is a position and then a value: the cheaper reduction of the values alone. */
+  readonly values?: Reducer;
   finish(state: State): Element;
 }
 
@@ -67,12 +69,14 @@ export function extreme(direction: Direction, dtype: DType): Reducer {
 
 /** The first position of the extreme element. If nothing beats the identity, that is position 0. */
 export function extremePosition(direction: Direction, dtype: DType, positionType: ScalarType): Reducer {
-  const { types, identity } = extreme(direction, dtype);
+  const values = extreme(direction, dtype);
+  const { types, identity } = values;
   const valueIn = (state: State): Element => state.slice(1);
   const better = (b: Element, a: Element): Value => beats(direction, b, a).or(hasNaN(b).and(hasNaN(a).not()));
   return {
     types: [positionType, ...types],
     identity: [0, ...identity],
+    values,
     lift: ([element], position) => [position.cast(positionType), ...element],
     append(a: State, b: State): State {
       if (types.length > 1) return select(better(valueIn(b), valueIn(a)), b, a);
