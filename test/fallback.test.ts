@@ -84,6 +84,22 @@ test("operands on different devices meet on the first one's", () => {
   ]);
 });
 
+test("a card comes before an integrated GPU, and an emulator after the embedded device", () => {
+  const backends = [
+    { name: "Emulator", kind: "accelerator", standing: "emulated" },
+    { name: "Integrated", kind: "gpu", computeUnits: 128 },
+    { name: "Card", kind: "gpu", standing: "discrete", computeUnits: 36 },
+  ].map((facts) => backendLike(real, { standing: undefined, ...facts }));
+  useProviders([() => ({ backends, problems: [] }), embeddedBackends]);
+  expect(cl.devices().map(({ name, kind }) => (kind === "gpu" ? name : kind))).toEqual([
+    "Card",
+    "Integrated",
+    "embedded",
+    "accelerator",
+    "sequential",
+  ]);
+});
+
 test("selectors take a kind, an id or part of a name", () => {
   install({});
   expect(cl.devices().map(({ kind }) => kind)).toEqual(["gpu", "embedded", "sequential"]);

@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { workloads } from "../bench/workloads.js";
 import * as cl from "../src/index.js";
-import { counted } from "./support/common.js";
+import { counted, seeded } from "./support/common.js";
 import { allDevices, embedded, onDevices } from "./support/devices.js";
 
 function resident(shape, dtype = "float32") {
@@ -160,12 +160,57 @@ onDevices([embedded], () => {
     expect(before.sum().item()).toBe(2e6);
   });
 
+  test("so does a set by an array of positions", () => {
+    const a = cl.arange(1_000_000);
+    cl.submit(a);
+    const before = a.neg();
+    const { bytesInUse } = counted(() => {
+      for (let i = 0; i < 20; i++)
+        a.set([cl.array(Int32Array.of(i, 7, i))], a.take(cl.array(Int32Array.of(100, 200, 300))));
+    });
+    expect(bytesInUse).toBeLessThan(10_000);
+    expect(counted(() => cl.submit(a)).launches).toBe(0);
+    expect([a.get("6:9").toArray(), before.get("6:9").toArray()]).toEqual([
+      [300, 200, 300],
+      [-6, -7, -8],
+    ]);
+    a.set([cl.array(Int32Array.of(1_000_000))], 1);
+    expect(() => a.toArray()).toThrow(cl.IndexError);
+    expect(before.get(0).item()).toBe(-0);
+  });
+
+  test("rows taken between writes are read without going through the later writes", () => {
+    const a = cl.zeros([200, 100]);
+    cl.submit(a);
+    const rows = [];
+    const { compiles } = counted(() => {
+      for (let i = 0; i < 200; i++) {
+        a.set([i], i);
+        rows.push(a.get(i));
+      }
+      expect(rows.map((row) => row.toArray()[99])).toEqual(rows.map((_, i) => i));
+    });
+    expect(compiles).toBeLessThanOrEqual(3);
+  });
+
+  test("a loop that branches at random stops compiling", () => {
+    const below = seeded(5);
+    let [x, wanted] = [cl.ones([10]), 1];
+    const run = (steps) => {
+      for (let step = 0; step < steps; step++)
+        [x, wanted] = below(2) ? [x.add(3), wanted + 3] : [x.mul(0.5), wanted * 0.5];
+    };
+    run(1000);
+    expect(counted(() => run(4000)).compiles).toBe(0);
+    expect(x.get(0).item()).toBe(wanted);
+  });
+
   test("an old value outlives thousands of writes in place", () => {
-    const a = cl.arange(4000);
+    const a = cl.arange(10_000);
     cl.submit(a);
     const old = a.get("...");
     for (let i = 0; i < 3000; i++) a.set([i], -1);
-    expect([old.sum().item(), a.sum().item()]).toEqual([3999 * 2000, 3999 * 2000 - 2999 * 1500 - 3000]);
+    expect([old.sum().item(), a.sum().item()]).toEqual([9999 * 5000, 9999 * 5000 - 2999 * 1500 - 3000]);
   });
 
   test("transfers are counted", () => {

@@ -37,6 +37,43 @@ onDevices(realDevices, (device) => {
     expect(stdout.trim()).toBe(`${150 * 2 ** 22} true`);
   });
 
+  test("nor does a list of sums that are still to be computed", () => {
+    const { stdout } = runScript(
+      `const frame = new Float32Array(2 ** 22).fill(1);
+       const means = Array.from({ length: 100 }, () => cl.array(frame).mean());
+       console.log(cl.stats().peakBytes < 2 ** 30, means.every((mean) => mean.item() === 1));`,
+      { CLARRAY_DEVICE: device.id },
+    );
+    expect(stdout).toBe("true true\n");
+  });
+
+  test("a copy on another device is freed with its array, and outlives a reset of the first", async () => {
+    const source = megabyte().take(cl.arange(MIB, { dtype: "int32" }));
+    cl.submit(source);
+    const [dropped, kept] = [source.to("sequential"), source.to("sequential")];
+    await cl.gather(dropped);
+    expect(counted(() => dropped.dispose()).bytesInUse).toBe(-MIB);
+    cl.submit(kept);
+    if (device.kind !== "embedded") device.reset();
+    expect(kept.max().item()).toBe(1);
+  });
+
+  test("awaiting a move between devices leaves the event loop free", async () => {
+    let turns = 0;
+    const timer = setInterval(() => turns++, 1);
+    await cl.gather(slow().get("::2").to("sequential"));
+    clearInterval(timer);
+    expect(turns).toBeGreaterThan(3);
+  });
+
+  test("the good part of a bad pick can be read again and again", () => {
+    const picked = cl
+      .arange(4)
+      .take(cl.array(Int32Array.of(0, 1, 99)))
+      .exp();
+    expect([0, 0, 0].map((position) => picked.get(position).item())).toEqual([1, 1, 1]);
+  });
+
   test("dispose frees at once, and harms no other array", () => {
     const a = megabyte();
     const [pending, alias] = [a.add(1), a.reshape([-1, 2])];

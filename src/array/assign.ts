@@ -1,13 +1,11 @@
 // `set`: gives one array a new value, and leaves every other array as it was.
-import { bytesOf, type DType } from "../core/dtype.js";
+import type { DType } from "../core/dtype.js";
 import { ShapeError } from "../core/errors.js";
 import { type Shape, sameShape, showShape, sizeOf } from "../core/shape.js";
-import { isDeviceFailure } from "../device/fallback.js";
-import type { Storage } from "../device/storage.js";
-import { Node, type Numbers } from "../graph/node.js";
-import { type Region, SMALL_WRITE } from "../graph/region.js";
-import { distinctScatterRule, scatterRule } from "../graph/scatter.js";
-import { realize, realizeWithoutFallback } from "../schedule/realize.js";
+import { NO_NUMBERS, type Node } from "../graph/node.js";
+import { type Region, SMALL_SHARE, SMALL_WRITE } from "../graph/region.js";
+import { scatterInPlaceRule, scatterRule } from "../graph/scatter.js";
+import { realize } from "../schedule/realize.js";
 import type { Operand } from "./elementwise.js";
 import { get } from "./indexing.js";
 import { filled, positions } from "./make.js";
@@ -15,6 +13,7 @@ import { isMask } from "./masks.js";
 import { addMethods, describeValue, type Method, NDArray, nodeOf } from "./ndarray.js";
 import { fromNested, type Nested } from "./nested.js";
 import { astype, where } from "./operators.js";
+import { type Overwrite, overwrite } from "./overwrite.js";
 import { record, recordReshape, storageOf } from "./record.js";
 import { broadcastsTo, broadcastTo, reshape } from "./reshape.js";
 import { isScalar, numbersOf, type Scalar } from "./scalar.js";
@@ -23,11 +22,8 @@ import { upload } from "./upload.js";
 
 /** A few small writes to a pending array, such as a stencil's borders, are fused. More are made in place. */
 const MAX_FUSED_WRITES = 8;
-/** An old value is rebuilt through every later patch, so after this many the array is copied instead. */
-const MAX_PATCHES = 1024;
-
-/** The share of each buffer that has been saved in patches. */
-const patched = new WeakMap<Storage, number>();
+/** Below this many elements, copying the array costs less than waiting to check the positions. */
+const SCATTERED_IN_PLACE = 2 ** 16;
 
 type Value = NDArray | Scalar;
 
@@ -57,48 +53,37 @@ function pendingWrites(latest: Node): number {
   return count;
 }
 
-/**
- * Writes into the array's own buffer. Whoever else holds the old value needn't be known: that node becomes the new one
- * with the saved patch laid over it. Gives false, having changed nothing, if it can't be done.
- */
-function writeInPlace(a: NDArray, region: Region, value: Value, numbers: Numbers): boolean {
-  const old = a.node;
-  const source = value instanceof NDArray ? storageOf(value) : undefined;
-  const { storage, dtype, placement } = old;
-  if (!storage || storage.shared || storage === source || source?.faults.length) return false;
-  const saves = old.holders > 1;
-  const share =
-    (patched.get(storage) ?? 0) + Math.max((sizeOf(region.shape) * bytesOf(dtype)) / storage.bytes, 1 / MAX_PATCHES);
-  if (saves && share > 1) return false;
-
-  const inputs = value instanceof NDArray ? [old, value.node] : [old];
-  const rule = region.overwriteRule(dtype, inputs[1]?.shape, saves);
-  const patch = new Node(saves ? region.shape : [0], dtype, placement).define(rule, inputs, numbers).retain();
-  try {
-    storage.willChange();
-    realizeWithoutFallback(patch);
-    if (saves) {
-      patched.set(storage, share);
-      const next = new Node(old.shape, dtype, placement).settle(storage);
-      old.define(region.writeRule(region.shape), [next, patch], region.offsets);
-      a.node = next;
-    }
-    return true;
-  } catch (error) {
-    if (isDeviceFailure(error)) return false;
-    throw error;
-  } finally {
-    patch.release();
-  }
+function setRegion(a: NDArray, region: Region, value: Value): void {
+  const { dtype } = a;
+  const { offsets, shape } = region;
+  const sources = value instanceof NDArray ? [value.node] : [];
+  const numbers = value instanceof NDArray ? offsets : [...offsets, ...numbersOf("set", value, dtype)];
+  if (region.isSmall && pendingWrites(a.node) >= MAX_FUSED_WRITES) realize([a.node]);
+  const inPlace: Overwrite = {
+    shape,
+    sources,
+    numbers,
+    rule: (saves) => region.overwriteRule(dtype, sources[0]?.shape, saves),
+    undo: (old, next, patch) => old.define(region.writeRule(shape), [next, patch], offsets),
+  };
+  if (region.isSmall && a.node.storage && overwrite(a, inPlace)) return;
+  const rule = sources.length > 0 ? region.writeRule(sources[0].shape) : region.fillRule(dtype);
+  become(a, record(rule, [a.node, ...sources], a.node.shape, dtype, numbers));
 }
 
-function setRegion(a: NDArray, region: Region, value: Value): void {
-  const { node, dtype } = a;
-  const numbers = value instanceof NDArray ? region.offsets : [...region.offsets, ...numbersOf("set", value, dtype)];
-  if (region.isSmall && pendingWrites(node) >= MAX_FUSED_WRITES) realize([node]);
-  if (region.isSmall && node.storage && writeInPlace(a, region, value, numbers)) return;
-  const rule = value instanceof NDArray ? region.writeRule(value.node.shape) : region.fillRule(dtype);
-  become(a, record(rule, value instanceof NDArray ? [node, value.node] : [node], node.shape, dtype, numbers));
+/** `targets` has row-major positions, and `values` the same shape. */
+function setPositions(a: NDArray, targets: Node, values: Node, distinct: boolean): void {
+  const inPlace: Overwrite = {
+    shape: targets.shape,
+    sources: [targets, values],
+    numbers: NO_NUMBERS,
+    rule: (saves) => scatterInPlaceRule(distinct, saves),
+    undo: (old, next, patch) => old.define(scatterRule(distinct), [next, targets, patch], NO_NUMBERS),
+  };
+  // A scatter needs the whole array stored in any case.
+  if (a.size >= SCATTERED_IN_PLACE && targets.size <= SMALL_SHARE * a.size && storageOf(a) && overwrite(a, inPlace))
+    return;
+  become(a, record(scatterRule(distinct), [a.node, targets, values], a.node.shape, a.dtype));
 }
 
 function become(a: NDArray, result: NDArray): void {
@@ -143,8 +128,8 @@ export function set(a: NDArray, items: readonly IndexItem[], given: Operand | Ne
   if (items.some(isIndexArray)) {
     const targets = get(positions(shape, placement), ...items).node;
     const values = spread("set", conform("set", value, targets.shape, dtype), targets.shape, node);
-    const rule = items.some(isMask) && items.filter(isIndexArray).length === 1 ? distinctScatterRule : scatterRule;
-    if (targets.size > 0) become(a, record(rule, [node, targets, values.node], shape, dtype));
+    const distinct = items.some(isMask) && items.filter(isIndexArray).length === 1;
+    if (targets.size > 0) setPositions(a, targets, values.node, distinct);
     return;
   }
   const selection = select(shape, items);

@@ -1,6 +1,5 @@
 // Starting the work, and getting results back to the host.
 import {
-  asBytes,
   DTYPES,
   type DType,
   dtypeOfTypedArray,
@@ -17,7 +16,7 @@ import { DeviceEvent, type Span } from "../device/event.js";
 import { joinFaults, throwFaults, throwFaultsSync } from "../device/faults.js";
 import { NO_FAULTS, type Storage } from "../device/storage.js";
 import type { Node } from "../graph/node.js";
-import { precompile, realize } from "../schedule/realize.js";
+import { prepareToRealize, realize } from "../schedule/realize.js";
 import { addMethods, describeValue, NDArray, nodeOf } from "./ndarray.js";
 import { elementAt, type NestedTo, toNested } from "./nested.js";
 import type { Complex } from "./scalar.js";
@@ -49,10 +48,9 @@ export type ElementOf<D extends DType, Big extends boolean = false> = D extends 
 /** Adds to `nodes` that of an array, or those of a tuple or record of arrays. */
 export function nodesIn(operation: string, arrays: unknown, nodes: Node[] = []): Node[] {
   const isCollection =
-    typeof arrays === "object" &&
-    arrays !== null &&
-    !(arrays instanceof NDArray || ArrayBuffer.isView(arrays) || arrays instanceof Promise);
-  if (isCollection) for (const member of Object.values(arrays)) nodes.push(nodeOf(operation, member));
+    Array.isArray(arrays) ||
+    (!(arrays instanceof NDArray) && Object.prototype.toString.call(arrays) === "[object Object]");
+  if (isCollection) for (const member of Object.values(arrays as object)) nodes.push(nodeOf(operation, member));
   else nodes.push(nodeOf(operation, arrays));
   return nodes;
 }
@@ -113,8 +111,8 @@ export async function withStorages<T>(nodes: readonly Node[], use: (storages: St
   for (const node of nodes) node.retain();
   let storages: Storage[];
   try {
-    const building = precompile(nodes);
-    if (building) await building;
+    const preparing = prepareToRealize(nodes);
+    if (preparing) await preparing;
     realize(nodes);
     storages = nodes.map((node) => (node.storage as Storage).retain());
   } finally {
@@ -135,7 +133,7 @@ export async function gather<const T extends Gatherable<T>>(
   options: GatherOptions = {},
 ): Promise<Gathered<T>> {
   const { nodes, hosts, result } = prepare("gather", arrays, options);
-  await withStorages(nodes, (storages) => Promise.all(storages.map((each, k) => each.read(asBytes(hosts[k].data)))));
+  await withStorages(nodes, (storages) => Promise.all(storages.map((each, k) => each.read(hosts[k].data))));
   return result as Gathered<T>;
 }
 
@@ -146,7 +144,7 @@ export function gatherSync<const T extends Gatherable<T>>(arrays: T, options: Ga
   for (let k = 0; k < nodes.length; k++) {
     const storage = nodes[k].storage as Storage;
     throwFaultsSync(storage.faults);
-    storage.readSync(asBytes(hosts[k].data));
+    storage.readSync(hosts[k].data);
   }
   return result as Gathered<T>;
 }

@@ -2,6 +2,7 @@
 import {
   complexOf,
   type DType,
+  inexactOf,
   integerRange,
   isComplex,
   isFloat,
@@ -59,7 +60,10 @@ function operandRule(
 }
 
 function prepare(name: string, op: Op, signature: Signature, common: DType): Prepared {
-  const working = workingDType(op.typing, common);
+  // Each operand of a float function takes its own float type, so int8 and uint16 meet in float32.
+  const floats =
+    op.typing === "float" && signature.every((dtype) => dtype) ? (signature as DType[]).map(inexactOf) : [];
+  const working = workingDType(op.typing, floats.length > 1 ? promote(floats[0], floats[1]) : common);
   if (!working || (isComplex(working) && !op.complex)) {
     const advice = common === "bool" ? "Use not or xor, or convert" : "Convert";
     throw new DTypeError(`${name} is not defined for ${common}. ${advice} the array with astype first.`);

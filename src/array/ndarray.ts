@@ -8,13 +8,12 @@ import { joinScope } from "./scope.js";
 
 /** A row-major array of `D` on a device. Operations on it are lazy, and give new arrays. */
 export class NDArray<out D extends DType = DType> {
-  /** The type of the elements. */
-  declare readonly dtype: D;
+  readonly #dtype: D;
   #node: Node | undefined;
 
   /** @internal */
   constructor(node: Node) {
-    this.dtype = node.dtype as D;
+    this.#dtype = node.dtype as D;
     this.#node = node.retain();
     joinScope(this);
   }
@@ -30,6 +29,11 @@ export class NDArray<out D extends DType = DType> {
     const old = this.node;
     this.#node = node.retain();
     old.release();
+  }
+
+  /** The type of the elements. */
+  get dtype(): D {
+    return this.#dtype;
   }
 
   /** The length of each axis. */

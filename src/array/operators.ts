@@ -1,5 +1,5 @@
 // The element-wise functions and methods, with their types, all from the op table.
-import { checkDType, type DType } from "../core/dtype.js";
+import { checkDType, type DType, integerRange, isInteger } from "../core/dtype.js";
 import type { ComplexOf, Promote } from "../core/dtype-types.js";
 import { BINARY_OPS, type BinaryName, UNARY_OPS, type UnaryName } from "../ir/ops/table.js";
 import type { ResultOf } from "../ir/ops/typing.js";
@@ -102,8 +102,13 @@ export function clip<D extends DType, Low extends Operand | null, High extends O
   high: High,
 ): NDArray<Limited<Limited<D, Low>, High>> {
   const node = nodeOf("clip", a);
-  const raised = low === null ? recordReshape(node, node.shape) : binary.maximum(a, low);
-  return (high === null ? raised : binary.minimum(raised, high)) as NDArray<Limited<Limited<D, Low>, High>>;
+  // As in NumPy, a limit beyond all that an integer dtype holds is no limit.
+  const [least, greatest] = isInteger(node.dtype) ? integerRange(node.dtype) : [-Infinity, Infinity];
+  const raised =
+    low === null || (typeof low === "number" && low < least) ? recordReshape(node, node.shape) : binary.maximum(a, low);
+  const clipped =
+    high === null || (typeof high === "number" && high > greatest) ? raised : binary.minimum(raised, high);
+  return clipped as NDArray<Limited<Limited<D, Low>, High>>;
 }
 
 /** A complex array from its real and imaginary parts. */

@@ -54,7 +54,8 @@ const padAll = (texts: readonly string[]): string[] => {
 function formatFloats(values: readonly number[], dtype: DType, plus = ""): string[] {
   const sizes = values.map(Math.abs).filter((size) => size > 0 && Number.isFinite(size));
   const [least, most] = [Math.min(...sizes), Math.max(...sizes)];
-  const scientific = sizes.length > 0 && (most >= 1e8 || least < 1e-4 || most / least > 1000);
+  const scientific =
+    sizes.length > 0 && (most >= (dtype === "float32" ? 1e6 : 1e8) || least < 1e-4 || most / least > 1000);
   const pieces = values.map((value) => {
     const sign = value < 0 || Object.is(value, -0) ? "-" : plus;
     if (!Number.isFinite(value)) return `${sign}${Number.isNaN(value) ? "nan" : "inf"}`;

@@ -10,6 +10,7 @@ import { type Rule, ruleFor } from "../graph/rule.js";
 import { reshapeRule } from "../graph/views.js";
 import { cutChain, MAX_DEPTH } from "../schedule/chains.js";
 import { realize } from "../schedule/realize.js";
+import { addRemnant, isRemnant } from "../schedule/remnants.js";
 import { NDArray } from "./ndarray.js";
 
 /** A lazy array that follows from `inputs` by `rule`. It goes on the first input's device unless told otherwise. */
@@ -27,6 +28,7 @@ export function record<D extends DType>(
   const node = new Node(shape, dtype, placement);
   if (node.size === 0) return new NDArray(node.settle(new Storage(placement.device, 0)));
   const result = new NDArray<D>(node.define(rule, inputs, numbers));
+  if (isRemnant(node)) for (const batch of addRemnant(node)) realize(batch);
   if (node.depth >= MAX_DEPTH) cutChain(node);
   return result;
 }
@@ -80,7 +82,7 @@ export function writableStorageOf(a: NDArray, placement: Placement): Storage {
   const { device } = placement;
   const storage = storageOf(a);
   if (a.node.holders === 1 && !storage.shared && storage.device === device) {
-    storage.willChange();
+    storage.dropMirror();
     return storage;
   }
   const copy = storage.copyTo(device);

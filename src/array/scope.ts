@@ -29,7 +29,7 @@ class Scope {
   close(result: unknown): void {
     const spared = reachableFrom(result);
     this.open = false;
-    openScopes--;
+    if (--openScopes === 0) switchOffSoon();
     for (const reference of this.members) {
       const member = reference.deref();
       if (member && spared.has(member)) this.outer?.add(member);
@@ -41,6 +41,18 @@ class Scope {
 
 const current = new AsyncLocalStorage<Scope | undefined>();
 let openScopes = 0;
+
+let switchingOff = false;
+
+/** While the storage is enabled, Node 20 and 22 make every promise of the process slower. */
+function switchOffSoon(): void {
+  if (switchingOff) return;
+  switchingOff = true;
+  queueMicrotask(() => {
+    switchingOff = false;
+    if (openScopes === 0) current.disable();
+  });
+}
 
 function reachableFrom(result: unknown): Set<unknown> {
   const found = new Set([result]);

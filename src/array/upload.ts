@@ -40,9 +40,7 @@ export function upload<D extends DType>(
   wanted: Placement,
 ): NDArray<D> {
   const bytes =
-    dtype === "bool" && asBytes(data).some((byte) => byte > 1)
-      ? asBytes(data).map((byte) => Math.min(byte, 1))
-      : asBytes(data);
+    dtype === "bool" && data.some((byte) => byte > 1) ? asBytes(data).map((byte) => Math.min(byte, 1)) : data;
   return withFallback(needsFloat64(dtype) ? withFloat64(wanted) : wanted, (placement) =>
     fromStorage(Storage.from(placement.device, bytes), shape, dtype, placement),
   );

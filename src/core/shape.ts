@@ -82,7 +82,7 @@ export function checkAxis(operation: string, axis: number, rank: number): number
 
 /** One axis, several, or by default all, as non-negative numbers in the order given. */
 export function checkAxes(operation: string, given: number | readonly number[] | undefined, rank: number): number[] {
-  if (given === undefined) return range(rank);
+  if (given === undefined || given === null) return range(rank);
   const axes = [given].flat().map((axis) => checkAxis(operation, axis, rank));
   if (new Set(axes).size < axes.length) throw new ShapeError(`${operation}: ${showShape(axes)} repeats an axis.`);
   return axes;

@@ -26,6 +26,10 @@ export interface DeviceFacts {
   readonly kind: DeviceKind;
   readonly memoryBytes: number;
   readonly computeUnits: number;
+  /** The largest buffer that is promised to work, if that is less than all memory. */
+  readonly maxBufferBytes?: number;
+  /** A card of its own beats one that shares the host's memory, and any real device beats an emulated one. */
+  readonly standing?: "discrete" | "emulated";
   readonly traits: Traits;
 }
 

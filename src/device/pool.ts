@@ -17,15 +17,18 @@ export interface Lease {
   /** Undefined once the lease has ended. */
   buffer: unknown;
   readonly bytes: number;
+  readonly bin: number;
   census: Census<Lease> | undefined;
   /** Its place in the pool's list. */
   position: number;
 }
 
 /** Rounds up to one of 16 sizes for each power of two, which wastes 6% at most. */
-function binOf(bytes: number): number {
+function binOf(bytes: number, maxBufferBytes = Infinity): number {
   const step = bytes <= 4096 ? 256 : 2 ** (Math.floor(Math.log2(bytes)) - 4);
-  return Math.ceil(bytes / step) * step;
+  const bin = Math.ceil(bytes / step) * step;
+  // Rounding must not take a buffer past the driver's limit. Kernels may read to the end of a vector, hence the margin.
+  return bin > maxBufferBytes && bytes + 256 <= maxBufferBytes ? maxBufferBytes : bin;
 }
 
 /** What was leased since one kind of collection last ran, and so may be garbage. */
@@ -80,8 +83,8 @@ export class Pool {
   }
 
   acquire(bytes: number): Lease {
-    const bin = binOf(bytes);
-    const lease: Lease = { buffer: this.#reuse(bin) ?? this.#obtain(bin), bytes, census: undefined, position: 0 };
+    const bin = binOf(bytes, this.#backend.facts.maxBufferBytes);
+    const lease: Lease = { buffer: this.#reuse(bin) ?? this.#obtain(bin), bytes, bin, census: undefined, position: 0 };
     lease.position = this.#leases.push(lease) - 1;
     this.#account(bytes, 1);
     counters.peakBytes = Math.max(counters.peakBytes, counters.bytesInUse);
@@ -91,7 +94,7 @@ export class Pool {
   /** From now on the lease also ends when nothing refers to the returned object any more. */
   claim(lease: Lease): object {
     lease.census = lease.bytes >= LARGE_BYTES ? this.#large : this.#small;
-    this.#lastClaimedBin = binOf(lease.bytes);
+    this.#lastClaimedBin = lease.bin;
     return lease.census.claim(lease);
   }
 
@@ -102,7 +105,7 @@ export class Pool {
       this.#leases[lease.position] = last;
       last.position = lease.position;
     }
-    const bin = binOf(lease.bytes);
+    const { bin } = lease;
     const idle = this.#idle.get(bin);
     if (idle) idle.push(lease.buffer);
     else this.#idle.set(bin, [lease.buffer]);

@@ -87,7 +87,7 @@ export async function profile<T>(fn: () => T, options: { trace?: string } = {}):
   try {
     result = await current.run([...(current.getStore() ?? []), launches], async (): Promise<Awaited<T>> => await fn());
   } finally {
-    running--;
+    if (--running === 0) current.disable();
   }
   for (const { fence } of launches) await fence.wait();
   if (options.trace !== undefined) await (await import("node:fs/promises")).writeFile(options.trace, traceOf(launches));

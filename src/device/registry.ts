@@ -37,15 +37,19 @@ function discover(source: Source): { devices: Device[]; problems: string[] } {
   return source.found;
 }
 
-/** Every device, best first: accelerators, GPUs, OpenCL CPUs, then `embedded` and `sequential`. */
+/** The lower the better. An emulator goes behind `embedded`, whatever kind it claims to be. */
+function rankOf({ kind, backend: { facts } }: Device): number {
+  if (facts.standing === "emulated") return KINDS.indexOf("embedded") + 0.75;
+  return KINDS.indexOf(kind) + (facts.standing === "discrete" ? 0 : 0.5);
+}
+
+/** Every device, best first: accelerators, GPUs (cards ahead of integrated ones), OpenCL CPUs, `embedded`, `sequential`. */
 export function devices(): Device[] {
   return sources
     .flatMap((source) => discover(source).devices)
     .sort(
       (a, b) =>
-        KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind) ||
-        Number(b.traits.float64) - Number(a.traits.float64) ||
-        b.computeUnits - a.computeUnits,
+        rankOf(a) - rankOf(b) || Number(b.traits.float64) - Number(a.traits.float64) || b.computeUnits - a.computeUnits,
     );
 }
 

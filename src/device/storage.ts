@@ -2,6 +2,7 @@
 import { DeviceError } from "../core/errors.js";
 import { counters } from "./counters.js";
 import type { Device } from "./device.js";
+import { Mirrors } from "./mirrors.js";
 import type { Lease } from "./pool.js";
 
 /** A failure that a kernel may have found, and that spoils whatever was computed from its output. */
@@ -14,7 +15,22 @@ export interface Fault {
 
 export const NO_FAULTS: readonly Fault[] = [];
 
+/** Node 20 has no view of more than 2^32 bytes, so host data moves in windows. */
+const WINDOW_BYTES = 2 ** 30;
+
 let created = 0;
+const mirrors = new Mirrors<Storage>();
+
+function windowsOf({ buffer, byteOffset, byteLength }: ArrayBufferView): { start: number; bytes: Uint8Array }[] {
+  const windows = [];
+  for (let start = 0; start < byteLength; start += WINDOW_BYTES) {
+    windows.push({
+      start,
+      bytes: new Uint8Array(buffer, byteOffset + start, Math.min(WINDOW_BYTES, byteLength - start)),
+    });
+  }
+  return windows;
+}
 
 export class Storage {
   readonly device: Device;
@@ -28,8 +44,6 @@ export class Storage {
   readonly claim: object | undefined;
   readonly #lease: Lease | undefined;
   #holders = 1;
-  /** A copy on the device that last needed one. */
-  #mirror: Storage | undefined;
 
   /** Uninitialised, with one holder. Empty storage has no buffer. */
   constructor(device: Device, bytes: number) {
@@ -39,8 +53,8 @@ export class Storage {
     this.claim = this.#lease && device.pool.claim(this.#lease);
   }
 
-  static from(device: Device, data: Uint8Array): Storage {
-    const storage = new Storage(device, data.length);
+  static from(device: Device, data: ArrayBufferView): Storage {
+    const storage = new Storage(device, data.byteLength);
     try {
       storage.write(data);
     } catch (error) {
@@ -70,32 +84,35 @@ export class Storage {
 
   release(): void {
     if (--this.#holders > 0) return;
-    this.willChange();
+    this.dropMirror();
     if (this.#lease) this.device.pool.release(this.#lease);
   }
 
   /** To be called before a kernel writes to storage that already has contents. */
-  willChange(): void {
-    this.#mirror?.release();
-    this.#mirror = undefined;
+  dropMirror(): void {
+    mirrors.drop(this.serial);
   }
 
   /** Fills part of storage that nobody has read yet. */
-  write(data: Uint8Array, byteOffset = 0): void {
-    if (data.length > 0) this.device.pool.retrying(() => this.device.backend.write(this.buffer, byteOffset, data));
-    counters.bytesUploaded += data.length;
+  write(data: ArrayBufferView, byteOffset = 0): void {
+    const { pool, backend } = this.device;
+    for (const { start, bytes } of windowsOf(data))
+      pool.retrying(() => backend.write(this.buffer, byteOffset + start, bytes));
+    counters.bytesUploaded += data.byteLength;
   }
 
-  readSync(into: Uint8Array, byteOffset = 0): void {
-    if (into.length > 0) this.device.backend.readSync(this.buffer, byteOffset, into);
-    counters.bytesDownloaded += into.length;
+  readSync(into: ArrayBufferView, byteOffset = 0): void {
+    for (const { start, bytes } of windowsOf(into))
+      this.device.backend.readSync(this.buffer, byteOffset + start, bytes);
+    counters.bytesDownloaded += into.byteLength;
   }
 
-  async read(into: Uint8Array, byteOffset = 0): Promise<void> {
+  async read(into: ArrayBufferView, byteOffset = 0): Promise<void> {
     this.retain();
     try {
-      if (into.length > 0) await this.device.backend.read(this.buffer, byteOffset, into);
-      counters.bytesDownloaded += into.length;
+      for (const { start, bytes } of windowsOf(into))
+        await this.device.backend.read(this.buffer, byteOffset + start, bytes);
+      counters.bytesDownloaded += into.byteLength;
     } finally {
       this.release();
     }
@@ -103,27 +120,44 @@ export class Storage {
 
   /** New storage with the same contents and faults, on this or another device. */
   copyTo(device: Device): Storage {
-    let copy: Storage;
-    if (device === this.device) {
-      const source = this.buffer;
-      copy = new Storage(device, this.bytes);
-      if (this.bytes > 0) device.pool.retrying(() => device.backend.copy(source, copy.buffer, this.bytes));
-    } else {
-      const data = new Uint8Array(this.bytes);
+    if (device !== this.device) {
+      const data = new DataView(new ArrayBuffer(this.bytes));
       this.readSync(data);
-      copy = Storage.from(device, data);
+      for (const fault of this.faults) fault.settleSync();
+      return this.#arrive(device, data);
     }
+    const source = this.buffer;
+    const copy = new Storage(device, this.bytes);
+    if (this.bytes > 0) device.pool.retrying(() => device.backend.copy(source, copy.buffer, this.bytes));
     copy.faults = this.faults;
     return copy;
   }
 
-  /** These contents on `device`, to read. The result belongs to this storage: retain it to keep it. */
+  /** These contents on `device`, to read. Retain the result before asking for another. */
   on(device: Device): Storage {
+    return this.#presentOn(device) ?? mirrors.set(this.serial, this.copyTo(device));
+  }
+
+  /** Does the waiting that `on` would do, if there is any, with the event loop free. */
+  prefetch(device: Device): Promise<void> | undefined {
+    if (this.#presentOn(device)) return undefined;
+    const data = new DataView(new ArrayBuffer(this.bytes));
+    this.retain();
+    return Promise.all([this.read(data), ...this.faults.map((fault) => fault.settle())])
+      .then(() => void mirrors.set(this.serial, this.#arrive(device, data)))
+      .finally(() => this.release());
+  }
+
+  #presentOn(device: Device): Storage | undefined {
     if (device === this.device) return this;
-    const mirror = this.#mirror;
-    if (mirror?.device === device && mirror.#lease?.buffer !== undefined) return mirror;
-    this.willChange();
-    this.#mirror = this.copyTo(device);
-    return this.#mirror;
+    const mirror = mirrors.get(this.serial);
+    return mirror?.device === device && mirror.#lease?.buffer !== undefined ? mirror : undefined;
+  }
+
+  /** Faults must be settled by now, so that the copy needs nothing more from this device. */
+  #arrive(device: Device, data: ArrayBufferView): Storage {
+    const copy = Storage.from(device, data);
+    copy.faults = this.faults;
+    return copy;
   }
 }

@@ -10,8 +10,8 @@ export type Numbers = readonly (number | bigint)[];
 export const NO_INPUTS: readonly Node[] = [];
 export const NO_NUMBERS: Numbers = [];
 
-/** A chain keeps its inputs alive, so each new one adds a step for each MiB, up to this many. */
-const MAX_STEPS_PER_INPUT = 6;
+/** A chain keeps its inputs alive, so each new one adds a step for each MiB, up to a few. */
+const stepsFor = (bytes: number): number => Math.min(6, Math.floor(bytes / 2 ** 20));
 const ROUTINE_STEPS = 4;
 
 export class Node {
@@ -30,9 +30,9 @@ export class Node {
   declare holders: number;
   /** The longest chain of pending work that ends here. */
   declare depth: number;
-  /** The serial of the latest storage that the chain reads, and the steps that it adds to a chain that it joins. */
+  /** The serial and the size of the latest storage that the chain reads. */
   declare newest: number;
-  declare burden: number;
+  declare newestBytes: number;
   /** Whether some kernel has already computed this node in passing. */
   declare computedBefore: boolean;
   /** Scratch for walks: the last one that came by, and the node's place in it. */
@@ -53,7 +53,7 @@ export class Node {
     this.holders = 0;
     this.depth = 0;
     this.newest = 0;
-    this.burden = 0;
+    this.newestBytes = 0;
     this.computedBefore = false;
     this.visit = 0;
     this.position = 0;
@@ -82,9 +82,9 @@ export class Node {
     }
     this.depth = this.rule?.kind === "routine" ? ROUTINE_STEPS : 1;
     if (!deepest || !freshest) return;
-    this.depth += deepest.depth + (freshest.newest > deepest.newest ? freshest.burden : 0);
+    this.depth += deepest.depth + (freshest.newest > deepest.newest ? stepsFor(freshest.newestBytes) : 0);
     this.newest = freshest.newest;
-    this.burden = freshest.burden;
+    this.newestBytes = freshest.newestBytes;
   }
 
   /** Gives the node its result, whose hold passes to it, and lets go of the inputs. */
@@ -93,7 +93,7 @@ export class Node {
     this.#forget();
     this.storage = storage;
     this.newest = storage.serial;
-    this.burden = Math.min(MAX_STEPS_PER_INPUT, Math.floor(storage.bytes / 2 ** 20));
+    this.newestBytes = storage.bytes;
     for (const input of inputs) input.release();
     return this;
   }

@@ -10,7 +10,7 @@ import { view } from "./views.js";
 const STENCIL_SLACK = { computed: 4, pending: 32 };
 
 /** A region of up to this share of the array is worth writing in place. */
-const SMALL_SHARE = 1 / 4;
+export const SMALL_SHARE = 1 / 4;
 /** The name of the rules that write such a region lazily. */
 export const SMALL_WRITE = "patch";
 

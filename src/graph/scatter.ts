@@ -1,51 +1,62 @@
-// Writing by an array of positions. Items run in no order, so where positions repeat, they first agree on the last one.
+// Writing by an array of positions. Input 1 holds row-major positions in input 0, and input 2 a value for each.
 import { sizeOf } from "../core/shape.js";
 import type { Value } from "../ir/value.js";
-import type { RoutineKernel } from "./routine.js";
-import { type Rule, uniqueRule } from "./rule.js";
+import type { RoutineKernel, RoutinePlan, Slot } from "./routine.js";
+import { type Rule, ruleFor } from "./rule.js";
 import { type Coords, flatten, unflatten } from "./symbolic.js";
 
-/** Input 0, with the elements of input 2 at the row-major positions that input 1 holds. */
-export const scatterRule: Rule = uniqueRule({
-  kind: "routine",
-  name: "scatter",
-  readCounts: [1, 3, 1],
-  plan(plan): void {
-    const [{ shape }, targets] = plan.inputs;
-    const type = sizeOf(targets.shape) < 2 ** 31 ? "int32" : "int64";
-    const winners = plan.temporary({ shape: [sizeOf(shape)], dtype: type });
-    const forEachTarget = (
-      name: string,
-      body: (k: RoutineKernel, target: Value, turn: Value, at: Coords) => void,
-    ): void =>
-      plan.forEach(
-        name,
-        targets.shape,
-        (k, at) => body(k, k.read(1, at)[0], k.valueAt(flatten(at, targets.shape)).cast(type), at),
-        1,
-      );
+const placeIn = ({ shape }: Slot, k: RoutineKernel, at: Coords): Coords =>
+  unflatten(k.index(k.read(1, at)[0], sizeOf(shape)), shape);
 
-    plan.forEach("copy", shape, (k, at) => k.store(plan.result(), at, k.read(0, at)));
-    forEachTarget("scatter_clear", (k, target) => k.b.atomic("exchange", k.memory(winners, "write"), target, 0));
-    forEachTarget("scatter_claim", (k, target, turn) => k.b.atomic("max", k.memory(winners, "write"), target, turn));
-    forEachTarget("scatter", (k, target, turn, at) => {
-      k.b.if(k.b.load(k.memory(winners, "read"), target).eq(turn), () => {
-        k.store(plan.result(), unflatten(k.index(target, sizeOf(shape)), shape), k.read(2, at));
-      });
-    });
-  },
-});
+/** Items run in no order, so unless positions are known to be `distinct`, those that share one first agree on the last. */
+function writeInto(plan: RoutinePlan, target: Slot, distinct: boolean): void {
+  const { shape } = plan.inputs[1];
+  const write = (k: RoutineKernel, at: Coords): void => k.store(target, placeIn(target, k, at), k.read(2, at));
+  if (distinct) {
+    plan.forEach("scatter", shape, write);
+    return;
+  }
+  const type = sizeOf(shape) < 2 ** 31 ? "int32" : "int64";
+  // Only the elements at the positions are ever touched.
+  const winners = plan.temporary({ shape: [sizeOf(target.shape)], dtype: type });
+  const forEachPosition = (
+    name: string,
+    body: (k: RoutineKernel, position: Value, turn: Value, at: Coords) => void,
+  ): void =>
+    plan.forEach(name, shape, (k, at) => body(k, k.read(1, at)[0], k.valueAt(flatten(at, shape)).cast(type), at), 1);
+  forEachPosition("scatter_clear", (k, position) => k.b.atomic("exchange", k.memory(winners, "write"), position, 0));
+  forEachPosition("scatter_claim", (k, position, turn) =>
+    k.b.atomic("max", k.memory(winners, "write"), position, turn),
+  );
+  forEachPosition("scatter", (k, position, turn, at) =>
+    k.b.if(k.b.load(k.memory(winners, "read"), position).eq(turn), () => write(k, at)),
+  );
+}
 
-/** The same, for positions that are known not to repeat. */
-export const distinctScatterRule: Rule = uniqueRule({
-  kind: "routine",
-  name: "scatter",
-  readCounts: [1, 1, 1],
-  plan(plan): void {
-    const [{ shape }, targets] = plan.inputs;
-    plan.forEach("copy", shape, (k, at) => k.store(plan.result(), at, k.read(0, at)));
-    plan.forEach("scatter", targets.shape, (k, at) => {
-      k.store(plan.result(), unflatten(k.index(k.read(1, at)[0], sizeOf(shape)), shape), k.read(2, at));
-    });
-  },
-});
+/** A copy of input 0 with the values written. */
+export const scatterRule = (distinct: boolean): Rule =>
+  ruleFor(`scatter ${distinct}`, () => ({
+    kind: "routine",
+    name: "scatter",
+    readCounts: [1, distinct ? 1 : 3, 1],
+    plan(plan): void {
+      plan.forEach("copy", plan.inputs[0].shape, (k, at) => k.store(plan.result(), at, k.read(0, at)));
+      writeInto(plan, plan.result(), distinct);
+    },
+  }));
+
+/** Writes into the very buffer of input 0, with its last launch. With `saves`, its result is what was there before. */
+export const scatterInPlaceRule = (distinct: boolean, saves: boolean): Rule =>
+  ruleFor(`scatter in place ${distinct} ${saves}`, () => ({
+    kind: "routine",
+    name: "scatter",
+    readCounts: [0, 1, 1],
+    plan(plan): void {
+      const target = plan.input(0);
+      if (saves)
+        plan.forEach("save", plan.inputs[1].shape, (k, at) =>
+          k.store(plan.result(), at, k.load(target, placeIn(target, k, at))),
+        );
+      writeInto(plan, target, distinct);
+    },
+  }));

@@ -1,5 +1,8 @@
 // Keeps the graph of a loop that never reads from growing, by computing its older part.
+
+import { counters } from "../device/counters.js";
 import { type Node, nodesBehind } from "../graph/node.js";
+import { isFirstSighting } from "./plan-cache.js";
 import { realize } from "./realize.js";
 
 /** Deeper graphs launch less often, but take longer to compile. */
@@ -11,14 +14,19 @@ export const MAX_DEPTH = 112;
 const CUT = { from: 72, to: 96 };
 /** Shallow nodes, such as a loop's constants, are left pending, since they add little to each new chain. */
 const SHALLOW = 24;
+const MAX_NOVEL_CUTS = 4;
+/** Up to this size, a chain of single operations takes less time than compiling it. */
+const UNFUSED_SIZE = 2 ** 18;
+
+const isView = ({ rule }: Node): boolean => rule?.kind === "map" && !rule.emit;
 
 /** For each depth, how many more elements cross a cut there than at the depth before. */
 const change = new Float64Array(CUT.to + 2);
 
 /** What it costs to store a node at a cut. */
-function weightOf({ rule, size, inputs }: Node): number {
+function weightOf(node: Node): number {
   // A slice of a step's result looks cheap, but leaves the rest of that result to be computed again.
-  return rule?.kind === "map" && !rule.emit ? 2 * Math.max(size, inputs[0].size) : size;
+  return isView(node) ? 2 * Math.max(node.size, node.inputs[0].size) : node.size;
 }
 
 /** The nodes at the depth where the fewest elements cross. `nodes` is a walk whose depths are up to date. */
@@ -50,6 +58,33 @@ function narrowestCut(nodes: readonly Node[]): Node[] {
   return candidates.filter((node) => node.depth <= best && readUntil[node.position] > best);
 }
 
+/** How many cuts in a row have needed new kernels. */
+let novelCuts = 0;
+
+/**
+ * A loop that branches at random never repeats a chain, and would compile without end. Once that shows, a chain of small
+ * arrays is fused only when it comes up a second time, and otherwise runs in single operations, which do repeat.
+ */
+function realizeCut(cut: readonly Node[]): void {
+  const { compiles } = counters;
+  if (novelCuts >= MAX_NOVEL_CUTS) {
+    const nodes = nodesBehind(cut);
+    const steps = nodes.filter((node) => node.rule && !isView(node));
+    if (steps.every(({ size }) => size <= UNFUSED_SIZE) && isFirstSighting(nodes, cut)) {
+      for (const node of steps) node.retain();
+      try {
+        for (const node of steps) realize([node]);
+        realize(cut);
+      } finally {
+        for (const node of steps) node.release();
+      }
+      return;
+    }
+  }
+  realize(cut);
+  novelCuts = counters.compiles > compiles ? novelCuts + 1 : 0;
+}
+
 /** Cuts where the fewest elements cross, which in a loop is between two steps, so that the same kernels come up again. */
 export function cutChain(latest: Node): void {
   for (;;) {
@@ -58,6 +93,6 @@ export function cutChain(latest: Node): void {
     for (let k = 0; k < nodes.length; k++) if (nodes[k].rule) nodes[k].measure();
     if (latest.depth < MAX_DEPTH) return;
     const cut = narrowestCut(nodes);
-    realize(cut.length > 0 ? cut : [latest]);
+    realizeCut(cut.length > 0 ? cut : [latest]);
   }
 }

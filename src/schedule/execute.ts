@@ -7,6 +7,7 @@ import type { Placement } from "../device/registry.js";
 import { type Fault, NO_FAULTS, Storage } from "../device/storage.js";
 import type { Node } from "../graph/node.js";
 import type { Plan, StepArgument } from "./plan.js";
+import { remnants } from "./remnants.js";
 
 /** For each node, the faults that would spoil it. */
 function faultsOf(nodes: readonly Node[], records: ReadonlyMap<number, Fault> | undefined): (readonly Fault[])[] {
@@ -48,6 +49,8 @@ export function execute(plan: Plan, nodes: readonly Node[], placement: Placement
       if (node === undefined) continue;
       const storage = nodes[node].storage as Storage;
       held[buffer] = storage.on(device).retain();
+      // A copy that becomes an array of its own lives as long as that array, and no longer.
+      if (buffers[buffer].kept && storage.device !== device) storage.dropMirror();
       tainted ||= storage.faults.length > 0;
     }
     for (const node of plan.fallible) {
@@ -72,7 +75,10 @@ export function execute(plan: Plan, nodes: readonly Node[], placement: Placement
     device.pool.submitted();
 
     const faults = tainted ? faultsOf(nodes, records) : undefined;
-    for (const node of nodes) node.computedBefore = node.storage === undefined;
+    for (let k = 0; k < nodes.length; k++) {
+      nodes[k].computedBefore = nodes[k].storage === undefined;
+      if (remnants.size > 0) remnants.delete(nodes[k]);
+    }
     // Consumers settle first, so that a result which only they held is freed at once.
     for (let k = plan.results.length - 1; k >= 0; k--) {
       const { node: position, sibling, buffer } = plan.results[k];

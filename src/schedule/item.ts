@@ -43,6 +43,8 @@ export class Item {
   reduction: Item | undefined;
   /** Whether an earlier plan computed this in passing, and new work now reads it. */
   computedBefore = false;
+  /** Whether computing it may find an error, such as an index out of range. */
+  fallible = false;
   /** Whether the result has to outlive the plan. */
   wanted = false;
   /** Set once it is decided that the item gets a buffer, with the reason. */
@@ -62,6 +64,7 @@ export class Item {
   define(rule: RuleDefinition, inputs: readonly Item[]): void {
     this.rule = rule;
     this.inputs = inputs;
+    this.fallible = rule.explainFault !== undefined || inputs.some(({ fallible }) => fallible);
     if (rule.kind === "routine" || rule.kind === "result") return;
     this.level = Math.max(0, ...inputs.map(({ level }) => level)) + Number(rule.kind === "reduce");
     this.reduction = rule.kind === "reduce" ? this : inputs.find(({ level }) => level === this.level)?.reduction;

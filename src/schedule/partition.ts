@@ -16,7 +16,7 @@ const RECENT_GROUPS = 8;
 /** A reduction inside another one's loop runs on one lane, so it must be short. */
 const LONGEST_NESTED = 64;
 /** Bounds the registers and local memory of a kernel's reductions. */
-const MAX_STATE_BYTES = 64;
+const MAX_STATE_BYTES = 48;
 /** A routine writes its results from many places in its code, and each gets a copy of the consumers. */
 const MAX_EPILOGUE = 16;
 

@@ -40,11 +40,23 @@ function matches({ signature: known }: Entry, length: number): boolean {
   return true;
 }
 
-export function planFor(device: Device, nodes: readonly Node[], roots: readonly Node[]): Plan {
-  const length = sign(nodes, roots);
+function hashOf(length: number): number {
   let hash = 0;
   for (let i = 0; i < length; i++) hash = Math.imul(hash ^ signature[i], 0x01000193) ^ (hash >>> 15);
-  hash >>= 2;
+  return hash >> 2;
+}
+
+const sighted = new Set<number>();
+
+/** Whether this is, as far as is remembered, the first call for a graph of this structure. */
+export function isFirstSighting(nodes: readonly Node[], roots: readonly Node[]): boolean {
+  if (sighted.size >= MAX_PLANS) sighted.clear();
+  return sighted.size < sighted.add(hashOf(sign(nodes, roots))).size;
+}
+
+export function planFor(device: Device, nodes: readonly Node[], roots: readonly Node[]): Plan {
+  const length = sign(nodes, roots);
+  const hash = hashOf(length);
   let cache = caches.get(device);
   if (!cache) {
     cache = new Map();

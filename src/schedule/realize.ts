@@ -57,16 +57,39 @@ export function plansOf(roots: readonly Node[]): { placement: Placement; plan: P
   });
 }
 
-/** Builds off the main thread the kernels that `roots` need, if there are any to wait for. */
-export function precompile(roots: readonly Node[]): Promise<unknown> | undefined {
+/** `realize` meets the same failure, and falls back. */
+function ignoreDeviceFailure(error: unknown): undefined {
+  if (isDeviceFailure(error)) return undefined;
+  throw error;
+}
+
+function waitsFor(batch: readonly Node[]): Promise<unknown>[] {
+  const { placement } = batch[0];
+  const { device } = placement;
+  const nodes = nodesBehind(batch, placement);
+  const foreign = pendingElsewhere(nodes, placement);
+  if (foreign.length > 0) {
+    const thenTheRest = (): Promise<unknown> | undefined => {
+      realize(foreign);
+      return prepareToRealize(batch);
+    };
+    return [Promise.resolve(prepareToRealize(foreign)).then(thenTheRest)];
+  }
+  const waits = planFor(device, nodes, batch).steps.map(({ program }) => device.programs.prepare(program));
+  for (const { storage } of nodes) if (storage && storage.device !== device) waits.push(storage.prefetch(device));
+  return waits.filter((wait) => wait !== undefined);
+}
+
+/** Does ahead, with the event loop free, what `realize` would block for: builds, and moves between devices. */
+export function prepareToRealize(roots: readonly Node[]): Promise<unknown> | undefined {
   try {
-    const builds = plansOf(roots).flatMap(({ placement, plan }) =>
-      plan.steps.flatMap(({ program }) => placement.device.programs.prepare(program) ?? []),
-    );
-    return builds.length > 0 ? Promise.all(builds) : undefined;
+    const waits: Promise<unknown>[] = [];
+    for (let rest = roots, batch = nextBatch(rest); batch.length > 0; batch = nextBatch(rest)) {
+      for (const wait of waitsFor(batch)) waits.push(wait.catch(ignoreDeviceFailure));
+      rest = rest.filter(({ placement }) => placement !== batch[0].placement);
+    }
+    return waits.length > 0 ? Promise.all(waits) : undefined;
   } catch (error) {
-    // `realize` meets the same failure, and falls back.
-    if (isDeviceFailure(error)) return undefined;
-    throw error;
+    return ignoreDeviceFailure(error);
   }
 }

@@ -62,12 +62,14 @@ export function reasonToStore(item: Item, accesses: readonly Access[], oncePerRo
     return "it is read in many places";
   }
   if (item.cost <= TRIVIAL_COST) return undefined;
+  const repeats = repeatsOf(item, accesses);
+  // A stored array fails as a whole, so a part of one that may fail is computed again instead.
+  const mayKeep = item.computedBefore && (repeats >= 1 || !item.fallible);
   // One that is larger than its sources is a broadcast, which must not be built just because it might be read again.
-  if (item.computedBefore && item.cost > ROUND_TRIP_COST && item.size <= item.sourceSize) {
+  if (mayKeep && item.cost > ROUND_TRIP_COST && item.size <= item.sourceSize) {
     item.wanted = true;
     return "it was computed before";
   }
-  const repeats = repeatsOf(item, accesses);
   if (item.size * bytesOf(item.dtype) >= HUGE_BYTES && item.sourceSize <= 1 && repeats <= MAX_REMAKES) return undefined;
   if (item.cost * (repeats - 1) <= ROUND_TRIP_COST || repeats <= 1.1 || isSharedByPasses(item, accesses))
     return undefined;

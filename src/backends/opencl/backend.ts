@@ -1,5 +1,5 @@
 // One OpenCL device behind the back-end interface.
-import { DeviceError } from "../../core/errors.js";
+import { DeviceError, OutOfMemoryError } from "../../core/errors.js";
 import type { Backend, DeviceFacts, Fence } from "../../device/backend.js";
 import type { Kernel, Triple } from "../../ir/kernel.js";
 import { expandMaths } from "../../ir/maths/expand.js";
@@ -44,7 +44,16 @@ export class OpenCLBackend implements Backend<DeviceBuffer, Executable> {
 
   allocate(bytes: number): DeviceBuffer {
     const { driver, context } = this.#started.session;
-    return { handle: create(driver, "clCreateBuffer", context, CL.CL_MEM_READ_WRITE, bytes, null) };
+    try {
+      return { handle: create(driver, "clCreateBuffer", context, CL.CL_MEM_READ_WRITE, bytes, null) };
+    } catch (cause) {
+      const { name, maxBufferBytes = Infinity } = this.facts;
+      if (bytes <= maxBufferBytes) throw cause;
+      throw new OutOfMemoryError(
+        `${name} takes no array over ${maxBufferBytes} bytes, and one needs ${bytes}. Work in parts.`,
+        { cause },
+      );
+    }
   }
 
   free(buffer: DeviceBuffer): void {

@@ -55,11 +55,15 @@ export function inspectDevice(driver: Driver, libc: Libc, platform: Handle, hand
   const memoryBytes = number(CL.CL_DEVICE_GLOBAL_MEM_SIZE);
   const platformVersion = queryText(driver.clGetPlatformInfo, platform, CL.CL_PLATFORM_VERSION);
   const isPoclCpu = kind === "cpu" && /pocl/i.test(platformVersion);
+  const discrete = kind !== "cpu" && !number(CL.CL_DEVICE_HOST_UNIFIED_MEMORY);
+  const standing = /Emulation|Basic Render/.test(name) ? "emulated" : discrete ? "discrete" : undefined;
+  const maxBufferBytes = number(CL.CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  const computeUnits = number(CL.CL_DEVICE_MAX_COMPUTE_UNITS);
   return {
     driver,
     libc,
     handle,
-    facts: { id, name, kind, memoryBytes, computeUnits: number(CL.CL_DEVICE_MAX_COMPUTE_UNITS), traits },
+    facts: { id, name, kind, memoryBytes, maxBufferBytes, computeUnits, standing, traits },
     dialect: {
       float64,
       fusedMultiplyAdd: (floatAbilities & CL.CL_FP_FMA) !== 0,
@@ -67,7 +71,7 @@ export function inspectDevice(driver: Driver, libc: Libc, platform: Handle, hand
       splitsVectors: isPoclCpu,
       misroundsNaN: isPoclCpu,
     },
-    discrete: kind !== "cpu" && !number(CL.CL_DEVICE_HOST_UNIFIED_MEMORY),
+    discrete,
     compilerIdentity: [platformVersion, name, version, text(CL.CL_DRIVER_VERSION)].join("\n"),
   };
 }

@@ -60,7 +60,14 @@ export function extreme(direction: Direction, dtype: DType): Reducer {
     identity: types.map(() => (direction === "min" ? greatest : least)),
     lift: ([element]) => element,
     combine(a: State, b: State): State {
-      if (a.length > 1) return select(hasNaN(b).or(beats(direction, b, a)), b, a);
+      if (a.length > 1)
+        return select(
+          hasNaN(b)
+            .and(hasNaN(a).not())
+            .or(beats(direction, b, a)),
+          b,
+          a,
+        );
       return [b[0].isNaN().select(b[0], a[0][direction](b[0]))];
     },
     finish: (state) => state,
