@@ -53,6 +53,14 @@ onDevices([embedded], () => {
     expect(twice().max({ axis: 1 }).toArray()).toEqual(stored.max({ axis: 1 }).toArray());
   });
 
+  test("a stencil over a subsample computes only the subsample", () => {
+    const sparse = field([200, 200]).sin().get("::2", "::2");
+    expect(cl.explain(relax(sparse).sum({ axis: 1 })).match(/Stores: [^:]*/g)).toEqual([
+      "Stores: float32[100, 100]",
+      "Stores: float32[100]",
+    ]);
+  });
+
   test("a stage reports a bad index only if the array has one", () => {
     const [table, positions] = [field([200]), field([100, 100], "int32")];
     expectSameFused(positions, [(i) => table.take(i), relax, relax], embedded);

@@ -48,7 +48,7 @@ const hasInnerAxes = ({ rows, shape }: Group): boolean =>
 /** A view passes the question on to its input, unless storing all of that would be far more work than its readers do. */
 function leavesItToInput({ size, inputs: [input] }: Item, accesses: readonly Access[]): boolean {
   if (!input.rule) return true;
-  const reads = input.size <= input.sourceSize ? accesses.reduce((sum, { count }) => sum + count, 0) : 0;
+  const reads = input.size <= input.sourceSize ? accesses.reduce((most, { count }) => Math.max(most, count), 0) : 0;
   return 2 * Math.max(size, reads) > input.size && accesses.length <= MAX_COPIED_COST;
 }
 
