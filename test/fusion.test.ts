@@ -144,7 +144,17 @@ onDevices([embedded], () => {
 
   test("a graph wider than a kernel's arguments is split", () => {
     const parts = Array.from({ length: 700 }, (_, k) => cl.array([k, -k]).mul(2));
-    expect(cl.concat(parts).abs().sum().item()).toBe(2 * 699 * 700);
+    const sevens = Array.from({ length: 7 }, (_, k) => cl.concat(parts.slice(100 * k, 100 * k + 100)));
+    expect(cl.concat(sevens).abs().sum().item()).toBe(2 * 699 * 700);
+  });
+
+  test("joining a long list compiles a few kernels, not code for each array", () => {
+    const x = cl.array([1, 2]);
+    const parts = Array.from({ length: 600 }, (_, k) => x.mul(k));
+    const { compiles } = counted(() => {
+      expect(cl.stack(parts, { axis: 1 }).toArray()).toEqual([1, 2].map((value) => parts.map((_, k) => value * k)));
+    });
+    expect(compiles).toBeLessThanOrEqual(4);
   });
 
   test("a small set costs its region, whoever else holds the old value", async () => {

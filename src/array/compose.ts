@@ -6,6 +6,7 @@ import { checkChoice, checkOptions, checkWhole } from "../core/options.js";
 import { checkAxis, checkShape, sameShape, showShape } from "../core/shape.js";
 import { type Rule, ruleFor } from "../graph/rule.js";
 import { concatRule, diagonalRule, PAD_MODES, type PadMode, padRule, repeatRule, tileRule } from "../graph/views.js";
+import { set } from "./assign.js";
 import { type AxisOptions, take } from "./indexing.js";
 import { filled } from "./make.js";
 import { addMethods, describeValue, type Method, type NDArray, nodeOf } from "./ndarray.js";
@@ -13,6 +14,7 @@ import { astype } from "./operators.js";
 import { record } from "./record.js";
 import { broadcastTo, expandDims, flatten } from "./reshape.js";
 import type { Scalar } from "./scalar.js";
+import { slice } from "./selection.js";
 
 /** What `pad` puts around an array. */
 export interface PadOptions {
@@ -113,6 +115,22 @@ function join(arrays: readonly NDArray[], axis: number): NDArray {
   return record(concatRule(axis, first.shape[axis]), [first, second], shape, first.dtype);
 }
 
+/** A tree has code for each array, so from this many on it takes far longer to compile than they take to copy. */
+const MANY_ARRAYS = 128;
+
+/** One small write for each array. They all use the same few kernels. */
+function joinByWriting(arrays: readonly NDArray[], axis: number): NDArray {
+  const { shape, dtype, placement } = arrays[0].node;
+  const length = arrays.reduce((total, a) => total + a.shape[axis], 0);
+  const whole = filled("concat", checkShape("concat", shape.with(axis, length)), false, dtype, placement);
+  let start = 0;
+  for (const a of arrays) {
+    set(whole, [...Array(axis).fill(":"), slice(start, start + a.shape[axis])], a);
+    start += a.shape[axis];
+  }
+  return whole;
+}
+
 /** Joins arrays along an axis, by default the first. */
 export function concat<D extends DType>(
   arrays: readonly NDArray<D>[],
@@ -131,7 +149,7 @@ export function concat<D extends DType>(
   const dtype = arrays.reduce<DType>((common, a) => promote(common, a.dtype), "bool");
   const parts = arrays.filter((a) => a.shape[axis] > 0);
   if (parts.length < 2) return astype(parts[0] ?? arrays[0], dtype) as NDArray<Promote<D, D>>;
-  return join(
+  return (parts.length < MANY_ARRAYS ? join : joinByWriting)(
     parts.map((a) => (a.dtype === dtype ? a : astype(a, dtype))),
     axis,
   ) as NDArray<Promote<D, D>>;
