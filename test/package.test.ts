@@ -3,10 +3,12 @@ import { execSync, spawnSync } from "node:child_process";
 import { mkdirSync, readFileSync } from "node:fs";
 import { buildSync } from "esbuild";
 import { beforeAll, expect, test } from "vitest";
+import { temporaryFolder } from "./support/files.js";
 import { codeBlocks, projectFolder, withoutDriver } from "./support/project.js";
 
 const { dependencies, bin } = JSON.parse(readFileSync("package.json", "utf8"));
 const file = projectFolder(Object.fromEntries(Object.keys(dependencies).map((name) => [name, `node_modules/${name}`])));
+const elsewhere = temporaryFolder();
 const example = codeBlocks(readFileSync("README.md", "utf8"))[0].code;
 
 /** The example for CommonJS, which has no `await` at the top. */
@@ -35,9 +37,9 @@ test.runIf(process.features.require_module)("it runs through require", () => {
   expectExample(file("example.cjs", inFunction('const cl = require("clarray");\nrequire("clarray/mpi").world();')));
 });
 
-test.each(["esm", "cjs"])("it runs from a minified %s bundle", (format) => {
+test.each(["esm", "cjs"])("it runs from a minified %s bundle, with no node_modules", (format) => {
   const entry = file(`${format}.mjs`, inFunction('import * as cl from "clarray";'));
-  const outfile = file(format === "esm" ? "bundle.mjs" : "bundle.cjs");
+  const outfile = elsewhere(format === "esm" ? "bundle.mjs" : "bundle.cjs");
   const { warnings } = buildSync({
     entryPoints: [entry],
     outfile,
@@ -56,7 +58,7 @@ test("`clarray image` filters a picture", () => {
   expect([...readFileSync(file("in.pgm_out.ppm")).subarray(-7)]).toEqual([10, ...Array(6).fill(100)]);
 });
 
-test("importing it loads none of its dependencies", () => {
+test("importing it loads neither koffi nor sharp", () => {
   const script =
     'import "clarray"; import { createRequire } from "node:module"; console.log(Object.keys(createRequire(import.meta.url).cache));';
   expect(node(file("import.mjs", script))).toBe("[]\n");

@@ -1,7 +1,6 @@
 // A function's text and syntax tree, and errors that point into it.
-import type * as Acorn from "acorn";
+import * as Acorn from "acorn";
 import { TranslationError } from "../core/errors.js";
-import { loadModule } from "../core/load.js";
 
 export type AnyFunction = (...args: never[]) => unknown;
 
@@ -46,11 +45,10 @@ export function excerpt({ source: { text }, node }: Place): string {
 }
 
 export function parseFunction(subject: string, text: string): Source {
-  const acorn = loadModule<typeof Acorn>("acorn");
   for (const [open, close] of WRAPPERS) {
     try {
       const options = { ecmaVersion: "latest", allowImportExportEverywhere: true, checkPrivateFields: false } as const;
-      const { expression } = acorn.parse(open + text + close, options).body[0] as Acorn.ExpressionStatement;
+      const { expression } = Acorn.parse(open + text + close, options).body[0] as Acorn.ExpressionStatement;
       const tree =
         expression.type === "ObjectExpression" ? (expression.properties[0] as Acorn.Property).value : expression;
       if (tree.type === "FunctionExpression" || tree.type === "ArrowFunctionExpression") return { text, tree };
