@@ -12,8 +12,6 @@ import { Carry } from "./carry.js";
 import { coordsOf, type Monoid, type Scan, scanRest, sidesOf, type Walk, widestBytes } from "./job.js";
 
 const STEPS = 4;
-/** Shuffles don't pay in a vector of fewer lanes. */
-const MIN_LANES = 4;
 /** With fewer lines than this, long ones are cut up so that every thread has work. That reads them twice. */
 const ENOUGH_LINES = 8;
 const CHUNK = 2 ** 16;
@@ -37,7 +35,7 @@ export function walkAlongOnCpu(plan: RoutinePlan, scan: Scan): Walk {
   const { name, monoid } = scan;
   const { outer, length } = sidesOf(scan);
   const fitting = Math.min(16, plan.traits.vectorBytes / widestBytes(monoid));
-  const lanes = isSpecialised(sizeOf(scan.shape)) && fitting >= MIN_LANES && length >= STEPS * fitting ? fitting : 1;
+  const lanes = isSpecialised(sizeOf(scan.shape)) && length >= STEPS * fitting ? fitting : 1;
   const tile = STEPS * lanes;
   const chunk = outer < ENOUGH_LINES && length > 4 * CHUNK ? CHUNK : length;
   const grid = [outer, Math.ceil(length / chunk)];
