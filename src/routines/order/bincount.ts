@@ -60,7 +60,7 @@ export function bincount(a: NDArray, options: BincountOptions = {}): NDArray {
     );
   if (shape.length !== 1)
     throw new ShapeError(`bincount: expected a vector, got the shape ${showShape(shape)}. Flatten it first.`);
-  const length = options.length ?? (size === 0 ? 0 : Math.max(0, Number(item(max(a)))) + 1);
+  const length = options.length ?? (size === 0 ? 0 : Math.max(0, Number(item(max(a), { bigint: true }))) + 1);
   return tally(BINCOUNT, a, checkWhole("bincount", "length", length, Math.min(size, 1)), options.weights);
 }
 

@@ -17,23 +17,35 @@ import { searchsorted } from "./search.js";
 
 const HISTOGRAM: Indexing = { name: "histogram", negativesCountBack: false };
 
+interface EvenBins {
+  /** Whether floats can tell all the edges apart. */
+  readonly distinct: Value;
+  edge(bin: Value): Value;
+  guess(x: Value): Value;
+}
+
 /** Equal ends are moved apart, as in NumPy. */
-function evenBins(low: Value, high: Value, count: Value): { edge(bin: Value): Value; guess(x: Value): Value } {
+function evenBins(low: Value, high: Value, count: Value): EvenBins {
   const margin = low.eq(high).select(low.like(0.5), 0);
   const [start, stop] = [low.sub(margin), high.add(margin)];
   const bins = count.cast(low.type);
   const [width, density] = [stop.sub(start).div(bins), bins.div(stop.sub(start))];
   return {
+    distinct: width.isFinite().and(start.add(width).gt(start)).and(stop.sub(width).lt(stop)),
     edge: (bin) => bin.eq(count).select(stop, bin.cast(low.type).mul(width).add(start)),
     guess: (x) => x.cast(low.type).sub(start).mul(density).cast(count.type),
   };
 }
 
-const explainRange = (): Error =>
-  new RangeError("histogram: the array holds a NaN or an infinity, so it has no range of its own. Give one.");
+const explainRange = (site: number, bins: bigint): Error =>
+  new RangeError(
+    site === 0
+      ? "histogram: the array holds a NaN or an infinity, so it has no range of its own. Give one."
+      : `histogram: floats can't cut the range into ${bins} equal bins. Give another range, or fewer bins.`,
+  );
 
 /** Both rules take the low and high end as inputs 1 and 2, and the number of bins. */
-const evenRule = (name: string, emit: (x: Value, bins: ReturnType<typeof evenBins>, count: Value) => Value): Rule =>
+const evenRule = (name: string, emit: (x: Value, bins: EvenBins, count: Value) => Value): Rule =>
   uniqueRule({
     kind: "map",
     name,
@@ -41,8 +53,10 @@ const evenRule = (name: string, emit: (x: Value, bins: ReturnType<typeof evenBin
     scalarTypes: ["int32"],
     explainFault: explainRange,
     emit({ args: [[x], [low], [high]], scalars: [count], fail }) {
-      fail(low.isFinite().and(high.isFinite()).not(), count);
-      return [emit(x, evenBins(low, high, count), count)];
+      const bins = evenBins(low, high, count);
+      fail(low.isFinite().and(high.isFinite()).not(), count, 0);
+      fail(bins.distinct.not(), count, 1);
+      return [emit(x, bins, count)];
     },
   });
 
