@@ -34,6 +34,15 @@ export type Common<A, B> = A extends { readonly dtype: infer D extends DType }
 type Unary = typeof UNARY_OPS;
 type Binary = typeof BINARY_OPS;
 
+/** The dtype of a binary op. A float function takes 16-bit integers in float32, though two of them may meet in int32. */
+type BinaryResult<Name extends BinaryName, Meeting extends DType, Operands> = ResultOf<
+  Binary[Name]["typing"] extends "float"
+    ? [Operands] extends [{ readonly dtype: "int8" | "int16" | "uint16" }]
+      ? "float32"
+      : Meeting
+    : Meeting
+>[Binary[Name]["typing"]];
+
 type UnaryFunctions = {
   [Name in keyof Unary]: <A extends Operand>(a: A) => NDArray<ResultOf<Common<A, boolean>>[Unary[Name]["typing"]]>;
 };
@@ -41,7 +50,7 @@ type BinaryFunctions = {
   [Name in keyof Binary]: <A extends Operand, B extends Operand>(
     a: A,
     b: B,
-  ) => NDArray<ResultOf<Common<A, B>>[Binary[Name]["typing"]]>;
+  ) => NDArray<BinaryResult<Name, Common<A, B>, A | B>>;
 };
 type UnaryMethods = {
   [Name in keyof Unary]: <D extends DType>(this: NDArray<D>) => NDArray<ResultOf<D>[Unary[Name]["typing"]]>;
@@ -50,7 +59,7 @@ type BinaryMethods = {
   [Name in keyof Binary]: <D extends DType, B extends Operand>(
     this: NDArray<D>,
     b: B,
-  ) => NDArray<ResultOf<With<D, B>>[Binary[Name]["typing"]]>;
+  ) => NDArray<BinaryResult<Name, With<D, B>, NDArray<D> | B>>;
 };
 
 /** The names of all element-wise functions of one operand and of two. */
