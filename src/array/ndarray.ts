@@ -107,8 +107,14 @@ export function addMethods(
 /** The node of an argument that has to be an array. */
 export function nodeOf(operation: string, a: unknown): Node {
   if (a instanceof NDArray) return a.node;
-  const advice = typeof a === "object" && a !== null ? " Make one with cl.array(data)." : "";
-  throw new TypeError(`${operation}: expected an NDArray, got ${describeValue(a)}.${advice}`);
+  throw new TypeError(`${operation}: expected an NDArray, got ${describeValue(a)}.${adviceOn(a)}`);
+}
+
+/** The way out, if there is an evident one, for a value that stands where an array or a number should. */
+export function adviceOn(value: unknown): string {
+  if (value instanceof Promise) return " Await it first.";
+  if (value instanceof NDArray) return " Read it with item(), or join arrays with cl.stack.";
+  return typeof value === "object" && value !== null ? " Make an array of it with cl.array(data)." : "";
 }
 
 export function describeValue(value: unknown): string {

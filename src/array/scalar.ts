@@ -2,7 +2,7 @@
 import { type DType, integerRange, isComplex, isInteger } from "../core/dtype.js";
 import { DTypeError } from "../core/errors.js";
 import type { Numbers } from "../graph/node.js";
-import { describeValue } from "./ndarray.js";
+import { adviceOn, describeValue } from "./ndarray.js";
 
 /** A complex number on the host. */
 export interface Complex {
@@ -26,8 +26,9 @@ export function dtypeOfScalar(operation: string, value: unknown): DType {
   if (typeof value === "bigint") return "int64";
   if (typeof value === "boolean") return "bool";
   if (isScalar(value)) return "complex128";
-  const advice = typeof value === "object" && value !== null ? " Make an array of it with cl.array(data)." : "";
-  throw new TypeError(`${operation}: expected a number, a bigint or a boolean, got ${describeValue(value)}.${advice}`);
+  throw new TypeError(
+    `${operation}: expected a number, a bigint or a boolean, got ${describeValue(value)}.${adviceOn(value)}`,
+  );
 }
 
 const RANGES = new Map<DType, readonly [bigint, bigint]>();

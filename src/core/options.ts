@@ -1,7 +1,11 @@
 /** Refuses a misplaced or misspelt option, which would otherwise give a wrong result in silence. */
 export function checkOptions(operation: string, options: unknown, known: readonly string[]): void {
-  if (typeof options !== "object" || options === null || Array.isArray(options)) {
-    throw new TypeError(`${operation}: options go in one object, as in { ${known[0]}: ... }; got ${String(options)}.`);
+  const isObject = typeof options === "object" && options !== null;
+  // An NDArray, as in max(a, b), which would be computed in order to be shown.
+  const isArray = isObject && Symbol.toPrimitive in options;
+  if (!isObject || isArray || Array.isArray(options)) {
+    const given = isArray ? "an array" : String(options);
+    throw new TypeError(`${operation}: options go in one object, as in { ${known[0]}: ... }; got ${given}.`);
   }
   for (const name in options) {
     if (!known.includes(name)) {

@@ -1,5 +1,5 @@
 // `cl.map`: a function of numbers, applied to arrays lazily and fused with its neighbours.
-import { describeValue, NDArray } from "../array/ndarray.js";
+import { adviceOn, describeValue, NDArray } from "../array/ndarray.js";
 import { record } from "../array/record.js";
 import { isRealScalar, type RealScalar } from "../array/scalar.js";
 import { upload } from "../array/upload.js";
@@ -76,8 +76,9 @@ function knownFunction(subject: string, fn: AnyFunction, options: FunctionOption
 function dtypeOf(subject: string, operand: unknown): RealDType | undefined {
   if (isRealScalar(operand)) return undefined;
   if (!(operand instanceof NDArray)) {
-    const advice = typeof operand === "object" && operand !== null ? " Make an array of it with cl.array(data)." : "";
-    throw new TypeError(`${subject}: an operand is an NDArray or a number; got ${describeValue(operand)}.${advice}`);
+    throw new TypeError(
+      `${subject}: an operand is an NDArray or a number; got ${describeValue(operand)}.${adviceOn(operand)}`,
+    );
   }
   const dtype: DType = operand.dtype;
   if (isComplex(dtype)) throw new DTypeError(`${subject}: an operand is ${dtype}. Pass a.real() and a.imag() instead.`);
