@@ -28,10 +28,10 @@ function programOf(blocks) {
   return `import assert from "node:assert";\n${[...imports].join("\n")}\n${checked}`;
 }
 
-/** Writes each picture that the code reads, unless the code has named it before. */
+/** Writes each picture that the code reads. */
 async function supplyPictures(code) {
   const picture = cl.random.generator(1).integers(0, 256, [48, 64, 3], { dtype: "uint8", device: "embedded" });
-  for (const [, name] of code.matchAll(/image\.read\("([\w.-]+)"/g)) await cl.image.write(file(name), picture);
+  for (const [, name] of code.matchAll(/\bread\("([\w.-]+)"/g)) await cl.image.write(file(name), picture);
 }
 
 for (const page of pages.filter((each) => codeBlocks(textOf(each)).length > 0)) {
