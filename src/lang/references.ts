@@ -39,11 +39,13 @@ export function outerThing(cx: Context, path: readonly string[]): Thing | undefi
 
 function outerReference(cx: Context, path: readonly string[]): Reference {
   const name = path.join(".");
+  // Such as cl.sin, which takes arrays.
+  const builtIn = path.length === 2 && Object.hasOwn(Math, path[1]) ? ` Or write Math.${path[1]}.` : "";
   const unlisted = (): never =>
     refuse(
       name.startsWith("console.")
         ? 'A kernel can only print on the "sequential" device. Run it there to debug it.'
-        : `\`${name}\` comes from outside the function. List it in the options, as in { uses: () => [${name}] }.`,
+        : `\`${name}\` comes from outside the function. List it in the options, as in { uses: () => [${name}] }.${builtIn}`,
     );
   return {
     get: () => outerThing(cx, path) ?? unlisted(),
