@@ -7,7 +7,7 @@ import { counters } from "./counters.js";
 const MIB = 2 ** 20;
 /** How much may be handed out between two collections. On a GPU, the full one waits for a sixteenth of its memory. */
 const SLACK = {
-  young: { hostBytes: 8 * MIB, gpuBytes: 512 * MIB, leases: 1024, usualMs: 0.4 },
+  young: { hostBytes: 8 * MIB, gpuBytes: 32 * MIB, leases: 1024, usualMs: 1 },
   all: { hostBytes: 192 * MIB, leases: 4096, usualMs: 8 },
 };
 /** Large buffers have a census of their own, so that finding them doesn't take a look at every small one. */
@@ -37,7 +37,7 @@ class Unproven {
   leases = 0;
   /** A collection that took longer than usual, as on a large heap, runs that much less often. */
   patience = 1;
-  #lastMs = 0;
+  #recentMs = [0, 0, 0];
 
   add(bytes: number, leases: number): void {
     this.bytes = Math.max(0, this.bytes + bytes);
@@ -48,10 +48,9 @@ class Unproven {
   settle(usualMs: number, collect: () => void): void {
     const start = performance.now();
     collect();
-    const ms = performance.now() - start;
-    // One slow collection, such as the first, says little about the next.
-    this.patience = Math.max(1, Math.min(ms, this.#lastMs) / usualMs);
-    this.#lastMs = ms;
+    // The first few are slow, as they move all that start-up made, and say little about the next.
+    this.#recentMs = [...this.#recentMs.slice(1), performance.now() - start];
+    this.patience = Math.max(1, Math.min(...this.#recentMs) / usualMs);
     this.bytes = this.leases = 0;
   }
 }
@@ -71,7 +70,8 @@ export class Pool {
   #idleCount = 0;
   /** 0 if nothing has been claimed since the last submission. */
   #lastClaimedBin = 0;
-  #youngCollections = 0;
+  /** How many there have been after a result of each bin. */
+  readonly #youngCollections = new Map<number, number>();
 
   constructor(backend: Backend) {
     this.#backend = backend;
@@ -176,12 +176,10 @@ export class Pool {
     const { bytes, leases, patience } = this.#young;
     const many = leases >= SLACK.young.leases * patience;
     // A GPU can finish a kernel in less than a collection, so in a long loop they become rarer.
-    const gpuBytes = Math.min(
-      SLACK.young.gpuBytes * (1 + (this.#youngCollections >> 4)),
-      this.#backend.facts.memoryBytes / 32,
-    );
+    const earlier = this.#youngCollections.get(this.#lastClaimedBin) ?? 0;
+    const gpuBytes = Math.min(SLACK.young.gpuBytes * 2 ** (earlier >> 4), this.#backend.facts.memoryBytes / 32);
     if (!many && bytes < (this.#onGpu ? gpuBytes : SLACK.young.hostBytes) * patience) return;
-    this.#youngCollections++;
+    this.#youngCollections.set(this.#lastClaimedBin, earlier + 1);
     this.#young.settle(SLACK.young.usualMs, () => {
       collectGarbage("young");
       this.sweep(many ? undefined : [this.#large]);
