@@ -23,7 +23,7 @@ export interface TileStyle {
   readonly steps: number;
 }
 
-export const STYLES: Record<Traits["schedule"], TileStyle> = {
+const STYLES: Record<Traits["schedule"], TileStyle> = {
   cpu: {
     groupSize: 1,
     bytes: 256 * 1024,
