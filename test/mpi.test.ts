@@ -82,6 +82,10 @@ for (const [launcher, { args, env }] of Object.entries(LAUNCHERS)) {
       expect(Number(stdout.match(/from one process: (.+)/)[1])).toBeLessThanOrEqual(tolerance);
     });
 
+    test.runIf(process.platform === "linux")("joining takes nothing from a heap that can't grow", () => {
+      expect(launch(1, "test/support/blocked-heap.js").stdout).toBe("0 bytes lost\n");
+    });
+
     test("a message arrives although its sender exits at once", () => {
       expect(launch(2, JOB, "leavesAtOnce")).toMatchObject({ status: 0, stdout: "got 1000000\n" });
     });

@@ -13,6 +13,7 @@ function join(): World {
   const launch = findLaunch();
   if (!launch) return new World(loneLink());
   if (!isMainThread) throw new DeviceError("world: only a rank's main thread can use MPI, not a worker.");
+  shareCores(launch);
   const link = new MpiLink(launch);
   const joined = new World(link);
   // The launcher ends the whole job when a rank leaves without finalizing. MPI_Abort would lose the error's text.
@@ -26,7 +27,6 @@ function join(): World {
       process.exitCode = 1;
     }
   });
-  shareCores(launch);
   shareGpus(launch.localRank);
   return joined;
 }

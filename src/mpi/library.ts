@@ -40,6 +40,16 @@ const FILES: Record<Flavour, string[]> = {
   MPICH: ["libmpich.so.12", "libmpi.so.12", "libmpi.12.dylib"],
 };
 
+/** For the libraries that MPI loads, whose defaults harm a Node process. */
+const SETTINGS = {
+  // UCX would take over SIGSEGV, which V8 needs for WebAssembly.
+  UCX_ERROR_SIGNALS: "",
+  // It tests its memory hooks by moving the heap's end up and down. Where V8's code lies in the way, that cuts off a live page.
+  UCX_MEM_EVENTS: "no",
+  // hwloc would start the OpenCL drivers, which take over SIGSEGV too.
+  HWLOC_COMPONENTS: "-opencl",
+};
+
 const TEXT_BYTES = 8192;
 
 export type CallName = keyof typeof SIGNATURES;
@@ -88,8 +98,7 @@ function open(flavour: Flavour, file: string): Library {
 }
 
 export function loadLibrary(flavour: Flavour): Library {
-  // UCX, which MPI may load, would take over SIGSEGV, which V8 needs for WebAssembly.
-  process.env.UCX_ERROR_SIGNALS ??= "";
+  for (const [name, value] of Object.entries(SETTINGS)) process.env[name] ??= value;
   const override = process.env.CLARRAY_MPI_LIBRARY;
   const failures: string[] = [];
   for (const file of override ? [override] : FILES[flavour]) {

@@ -125,7 +125,9 @@ const SCENARIOS = {
     await w.barrier();
     clearInterval(timer);
     assert.ok(ticks > 0);
-    console.log(`rank ${rank} of ${size} has ${cl.defaultDevice().computeUnits} threads`);
+    // PoCL's devices are named so.
+    const sharing = cl.devices().filter(({ id, name }) => id === "embedded" || /^(pthread|cpu)-/.test(name));
+    console.log(`rank ${rank} of ${size} has ${Math.max(...sharing.map((device) => device.computeUnits))} threads`);
   },
   async leavesAtOnce() {
     if (rank === 0) {
