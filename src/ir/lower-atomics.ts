@@ -1,5 +1,5 @@
 // Makes a translated kernel's atomic updates ready for a back end, and cheap on a CPU.
-import { atomicAdd } from "./atomics.js";
+import { atomicAdd, atomicAddOnNvidia } from "./atomics.js";
 import type { Builder } from "./builder.js";
 import { type AtomicUpdate, type Kernel, type Memory, operandsOf, walk } from "./kernel.js";
 import { Rewriter } from "./rewrite.js";
@@ -14,6 +14,14 @@ function updated(update: AtomicUpdate, old: Value, [value, expected]: readonly V
 }
 
 class AtomicLowering extends Rewriter {
+  /** The arrays that the device can add to with no loop. */
+  readonly #direct: readonly Memory[];
+
+  constructor(kernel: Kernel, nvidiaArchitecture: number) {
+    super(kernel);
+    this.#direct = nvidiaArchitecture >= 60 ? tallies(kernel) : [];
+  }
+
   protected override value(old: Value, args: readonly Value[]): Value {
     const { instruction } = old;
     if (instruction.op !== "atomic") return super.value(old, args);
@@ -24,12 +32,16 @@ class AtomicLowering extends Rewriter {
       b.store(memory, index, updated(instruction.update, found, operands));
       return found;
     }
-    return instruction.update === "add" ? atomicAdd(b, memory, index, operands[0]) : super.value(old, args);
+    if (instruction.update !== "add") return super.value(old, args);
+    if (!this.#direct.includes(instruction.memory)) return atomicAdd(b, memory, index, operands[0]);
+    atomicAddOnNvidia(b, memory, index, operands[0]);
+    return b.constant(old.type, 0);
   }
 }
 
 /** Takes an `add` on floats too, which becomes a loop. In a group of one item, local memory needs no atomics. */
-export const lowerAtomics = (kernel: Kernel): Kernel => new AtomicLowering(kernel).run();
+export const lowerAtomics = (kernel: Kernel, nvidiaArchitecture: number): Kernel =>
+  new AtomicLowering(kernel, nvidiaArchitecture).run();
 
 /** The arrays that a kernel only adds to, never looking at what they hold. */
 export function tallies({ body, parameters }: Kernel): Memory[] {

@@ -6,7 +6,7 @@ import type { Program } from "../device/programs.js";
 import { type Kernel, type Triple, walk } from "../ir/kernel.js";
 import { lowerAtomics } from "../ir/lower-atomics.js";
 import { serialise } from "../ir/serialise.js";
-import { inTiles } from "../ir/tiles.js";
+import { inTiles, inTurns } from "../ir/tiles.js";
 import type { Box } from "../lang/call.js";
 import type { Grouping } from "../lang/kernel-frame.js";
 import { type CheckedRange, eachAxis, localSizeOf, productOf } from "./range.js";
@@ -18,6 +18,8 @@ const LIGHT_TILE = 2 ** 14;
 const HEAVY_TILES = 256;
 /** Tiles are a multiple of the most lanes wide, so that which items are left over for scalar code never changes. */
 const TILE_WIDTH = 16;
+const MANY_GROUPS = 2 ** 13;
+const TURNS = 4;
 
 export interface Lowered {
   readonly program: Program;
@@ -59,28 +61,40 @@ function tileFor([width, height]: Triple, hasLoops: boolean): [number, number] {
   return [across, Math.max(1, Math.floor(items / width))];
 }
 
+/** A GPU takes longer to start a group than to run a short kernel in it, so in a large launch each takes some turns. */
+const turnsFor = ([across, down, deep]: Triple): number =>
+  across * down * deep >= MANY_GROUPS ? Math.min(across, Number(process.env.TURNS ?? TURNS)) : 1;
+
 export function lower(device: Device, kernel: Kernel, { local }: Grouping, cooperates: boolean): Lowered {
-  const { schedule, vectorBytes } = device.traits;
+  const { schedule, vectorBytes, nvidiaArchitecture } = device.traits;
   checkFits(device, kernel);
-  if (schedule === "gpu" || cooperates) {
-    const size = cooperates ? local : kernel.groupSize;
-    return {
-      program: device.programs.intern(lowerAtomics(schedule === "gpu" ? kernel : serialise(kernel, vectorBytes))),
-      launchOf: (box) => ({ groups: eachAxis((d) => Math.ceil(box.size[d] / size[d])), extra: [] }),
-    };
-  }
+  const programOf = (shaped: Kernel): Program => device.programs.intern(lowerAtomics(shaped, nvidiaArchitecture));
+  const groupsOf = ({ size }: Box): Triple =>
+    eachAxis((d) => Math.ceil(size[d] / (cooperates ? local : kernel.groupSize)[d]));
   let hasLoops = false;
   walk(kernel.body, ({ kind }) => {
     hasLoops ||= kind === "loop";
   });
+  if (schedule === "cpu" && !cooperates) {
+    return {
+      program: programOf(inTiles(kernel, vectorBytes)),
+      launchOf({ size }) {
+        const [across, down] = tileFor(size, hasLoops);
+        const groups: Triple = [Math.ceil(size[0] / across), Math.ceil(size[1] / down), size[2]];
+        return { groups, extra: [size[0], across, size[1], down] };
+      },
+    };
+  }
+  if (cooperates || hasLoops || kernel.groupSize[0] === 1) {
+    const program = programOf(schedule === "cpu" ? serialise(kernel, vectorBytes) : kernel);
+    return { program, launchOf: (box) => ({ groups: groupsOf(box), extra: [] }) };
+  }
   return {
-    program: device.programs.intern(lowerAtomics(inTiles(kernel, vectorBytes))),
-    launchOf({ size }) {
-      const [across, down] = tileFor(size, hasLoops);
-      return {
-        groups: [Math.ceil(size[0] / across), Math.ceil(size[1] / down), size[2]],
-        extra: [size[0], across, size[1], down],
-      };
+    program: programOf(inTurns(kernel)),
+    launchOf(box) {
+      const groups = groupsOf(box);
+      const turns = turnsFor(groups);
+      return { groups: [Math.ceil(groups[0] / turns), groups[1], groups[2]], extra: [turns] };
     },
   };
 }
