@@ -1,4 +1,4 @@
-// Gives a device fewer and larger tasks than one for each item.
+// Gives a CPU a few large tasks in place of many items.
 import type { Kernel, Memory, Statement } from "./kernel.js";
 import { Tally, tallies } from "./lower-atomics.js";
 import { Rewriter } from "./rewrite.js";
@@ -43,25 +43,3 @@ class Tiler extends Rewriter {
  * parameters: the number of items along x and a tile's width, then the same along y.
  */
 export const inTiles = (kernel: Kernel, registerBytes: number): Kernel => new Tiler(kernel).tile(registerBytes);
-
-class Repeater extends Rewriter {
-  #group = this.b.int(0);
-
-  override run(): Kernel {
-    const { b } = this;
-    const turns = b.scalar("int32");
-    const first = b.groupId().times(turns);
-    b.for(first, first.plus(turns), 1, (group) => {
-      this.#group = group;
-      this.body(this.kernel.body);
-    });
-    return b.finish();
-  }
-
-  protected override value(old: Value, args: readonly Value[]): Value {
-    return old.instruction.op === "groupId" && old.instruction.dimension === 0 ? this.#group : super.value(old, args);
-  }
-}
-
-/** Makes each group do the work of several along x. Their number is one more parameter. */
-export const inTurns = (kernel: Kernel): Kernel => new Repeater(kernel).run();

@@ -84,8 +84,9 @@ export interface ItemLoop {
   readonly end: Value;
   /** If given, the items from here on would do nothing that the first does not, and need not run. */
   readonly limit?: Value;
-  /** 0 to run the items one by one. */
-  readonly registerBytes: number;
+  /** How many items to run at once, or else the size of the registers by which to work that out. */
+  readonly lanes?: number;
+  readonly registerBytes?: number;
   /** Variables from outside that `build` uses. They must be the same for all items. */
   readonly shared?: ReadonlySet<Variable>;
 }
@@ -93,7 +94,7 @@ export interface ItemLoop {
 /** Builds `build` for each item from `start` up to `end`. It is called once, and must have no barrier. */
 export function forItems(
   b: Builder,
-  { start, end, limit, registerBytes, shared }: ItemLoop,
+  { start, end, limit, lanes: given, registerBytes = 0, shared }: ItemLoop,
   build: (item: Value) => void,
 ): void {
   let item = start;
@@ -105,7 +106,7 @@ export function forItems(
   );
   if (body.length === 0) return;
   const count = end.minus(start);
-  const most = Math.min(lanesFor(body, item, registerBytes), Number(count.known ?? Infinity));
+  const most = Math.min(given ?? lanesFor(body, item, registerBytes), Number(count.known ?? Infinity));
   const lanes = 2 ** Math.floor(Math.log2(most));
   const run = (from: Value, to: Value, width: number): void => {
     if (from === to) return;

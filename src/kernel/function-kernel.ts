@@ -165,7 +165,7 @@ class FunctionKernel<Args extends readonly unknown[]> extends Kernel<Args> {
     const argumentCount = call.args.length;
     const debugging = device.kind === "sequential";
     const float = debugging ? "float64" : precisionOf(this.#options, call.args);
-    const groupingFor = (cooperates: boolean): Grouping => groupingOf(device, range, call.grid.box, cooperates);
+    const groupingFor = (cooperates: boolean): Grouping => groupingOf(range, call.grid.box, cooperates);
     const suits = (variant: Variant): boolean => {
       if (variant.device !== device || variant.dimensions !== dimensions) return false;
       if (variant.float !== float || variant.argumentCount !== argumentCount) return false;

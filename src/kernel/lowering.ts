@@ -1,12 +1,14 @@
 // Shapes a translated kernel for one device's schedule, and works out its launches.
 import { bytesOf } from "../core/dtype.js";
 import { DeviceError } from "../core/errors.js";
+import type { Traits } from "../device/backend.js";
 import type { Device } from "../device/device.js";
 import type { Program } from "../device/programs.js";
 import { type Kernel, type Triple, walk } from "../ir/kernel.js";
 import { lowerAtomics } from "../ir/lower-atomics.js";
 import { serialise } from "../ir/serialise.js";
-import { inTiles, inTurns } from "../ir/tiles.js";
+import { inThreads, streamingLanes } from "../ir/threads.js";
+import { inTiles } from "../ir/tiles.js";
 import type { Box } from "../lang/call.js";
 import type { Grouping } from "../lang/kernel-frame.js";
 import { type CheckedRange, eachAxis, localSizeOf, productOf } from "./range.js";
@@ -18,6 +20,8 @@ const LIGHT_TILE = 2 ** 14;
 const HEAVY_TILES = 256;
 /** Tiles are a multiple of the most lanes wide, so that which items are left over for scalar code never changes. */
 const TILE_WIDTH = 16;
+const MAX_FREE_GROUP = 256;
+/** A GPU takes longer to start a group than to run a short kernel in it, so in a large launch each takes some turns. */
 const MANY_GROUPS = 2 ** 13;
 const TURNS = 4;
 
@@ -28,14 +32,9 @@ export interface Lowered {
 }
 
 /** `box` matters to items that cooperate, whose last groups may be smaller. */
-export function groupingOf({ traits }: Device, range: CheckedRange, box: Box, cooperates: boolean): Grouping {
+export function groupingOf(range: CheckedRange, box: Box, cooperates: boolean): Grouping {
   const local = localSizeOf(range, cooperates);
-  if (cooperates) return { local, physical: eachAxis((d) => Math.min(local[d], box.size[d])) };
-  if (traits.schedule === "cpu") return { local, physical: ONE_ITEM };
-  // Nothing ties these items to their groups, so the device's may be of any size that suits it.
-  const suits = (size: Triple): boolean => productOf(size) <= Math.min(256, traits.maxGroupSize) && size[2] <= 64;
-  const usual = localSizeOf({ ...range, local: undefined }, false);
-  return { local, physical: [local, usual].find(suits) ?? ONE_ITEM };
+  return { local, physical: cooperates ? eachAxis((d) => Math.min(local[d], box.size[d])) : ONE_ITEM };
 }
 
 function checkFits({ name, traits }: Device, { groupSize, scratch }: Kernel): void {
@@ -55,46 +54,62 @@ function checkFits({ name, traits }: Device, { groupSize, scratch }: Kernel): vo
   }
 }
 
-function tileFor([width, height]: Triple, hasLoops: boolean): [number, number] {
-  const items = hasLoops ? Math.min(LIGHT_TILE, (width * height) / HEAVY_TILES) : LIGHT_TILE;
+function tileFor([width, height]: Triple, isHeavy: boolean): [number, number] {
+  const items = isHeavy ? Math.min(LIGHT_TILE, (width * height) / HEAVY_TILES) : LIGHT_TILE;
   const across = Math.ceil(Math.min(items, width) / TILE_WIDTH) * TILE_WIDTH;
   return [across, Math.max(1, Math.floor(items / width))];
 }
 
-/** A GPU takes longer to start a group than to run a short kernel in it, so in a large launch each takes some turns. */
-const turnsFor = ([across, down, deep]: Triple): number =>
-  across * down * deep >= MANY_GROUPS ? Math.min(across, Number(process.env.TURNS ?? TURNS)) : 1;
-
-export function lower(device: Device, kernel: Kernel, { local }: Grouping, cooperates: boolean): Lowered {
-  const { schedule, vectorBytes, nvidiaArchitecture } = device.traits;
-  checkFits(device, kernel);
-  const programOf = (shaped: Kernel): Program => device.programs.intern(lowerAtomics(shaped, nvidiaArchitecture));
-  const groupsOf = ({ size }: Box): Triple =>
-    eachAxis((d) => Math.ceil(size[d] / (cooperates ? local : kernel.groupSize)[d]));
-  let hasLoops = false;
-  walk(kernel.body, ({ kind }) => {
-    hasLoops ||= kind === "loop";
+function hasLoops({ body }: Kernel): boolean {
+  let found = false;
+  walk(body, ({ kind }) => {
+    found ||= kind === "loop";
   });
-  if (schedule === "cpu" && !cooperates) {
-    return {
-      program: programOf(inTiles(kernel, vectorBytes)),
-      launchOf({ size }) {
-        const [across, down] = tileFor(size, hasLoops);
-        const groups: Triple = [Math.ceil(size[0] / across), Math.ceil(size[1] / down), size[2]];
-        return { groups, extra: [size[0], across, size[1], down] };
-      },
-    };
-  }
-  if (cooperates || hasLoops || kernel.groupSize[0] === 1) {
-    const program = programOf(schedule === "cpu" ? serialise(kernel, vectorBytes) : kernel);
-    return { program, launchOf: (box) => ({ groups: groupsOf(box), extra: [] }) };
-  }
+  return found;
+}
+
+/** A kernel in its final shape, and its launches. */
+type Shaped = Omit<Lowered, "program"> & { readonly kernel: Kernel };
+
+function asGroups({ schedule, vectorBytes }: Traits, kernel: Kernel, local: Triple): Shaped {
   return {
-    program: programOf(inTurns(kernel)),
-    launchOf(box) {
-      const groups = groupsOf(box);
-      const turns = turnsFor(groups);
-      return { groups: [Math.ceil(groups[0] / turns), groups[1], groups[2]], extra: [turns] };
+    kernel: schedule === "cpu" ? serialise(kernel, vectorBytes) : kernel,
+    launchOf: ({ size }) => ({ groups: eachAxis((d) => Math.ceil(size[d] / local[d])), extra: [] }),
+  };
+}
+
+function asTiles({ vectorBytes }: Traits, kernel: Kernel): Shaped {
+  const isHeavy = hasLoops(kernel);
+  return {
+    kernel: inTiles(kernel, vectorBytes),
+    launchOf({ size }) {
+      const [across, down] = tileFor(size, isHeavy);
+      const groups: Triple = [Math.ceil(size[0] / across), Math.ceil(size[1] / down), size[2]];
+      return { groups, extra: [size[0], across, size[1], down] };
     },
   };
+}
+
+/** Nothing ties these items to their groups, so the device's may be of any size that suits it. */
+function asThreads({ vectorBytes, maxGroupSize }: Traits, kernel: Kernel, local: Triple): Shaped {
+  const suits = (size: Triple): boolean => productOf(size) <= Math.min(MAX_FREE_GROUP, maxGroupSize) && size[2] <= 64;
+  const halved = (size: Triple): Triple => (suits(size) ? size : halved(eachAxis((d) => Math.ceil(size[d] / 2))));
+  const [groupSize, lanes] = [halved(local), streamingLanes(kernel, vectorBytes)];
+  const takesTurns = lanes === 1 && !hasLoops(kernel);
+  return {
+    kernel: inThreads(kernel, { groupSize, lanes, takesTurns }),
+    launchOf({ size }) {
+      const [across, down, deep] = eachAxis((d) => Math.ceil(size[d] / (groupSize[d] * (d === 0 ? lanes : 1))));
+      const turns = takesTurns && across * down * deep >= MANY_GROUPS ? Math.min(across, TURNS) : 1;
+      return { groups: [Math.ceil(across / turns), down, deep], extra: [...size, turns] };
+    },
+  };
+}
+
+export function lower(device: Device, kernel: Kernel, { local }: Grouping, cooperates: boolean): Lowered {
+  const { traits } = device;
+  checkFits(device, kernel);
+  const shape = cooperates ? asGroups : traits.schedule === "cpu" ? asTiles : asThreads;
+  const { kernel: shaped, launchOf } = shape(traits, kernel, local);
+  return { program: device.programs.intern(lowerAtomics(shaped, traits.nvidiaArchitecture)), launchOf };
 }

@@ -12,7 +12,7 @@ import type { Frame } from "./translate.js";
 export interface Grouping {
   /** The size that the kernel is told. */
   readonly local: Triple;
-  /** The size that the device runs. On a CPU, items that don't cooperate are each a group. */
+  /** The size that is translated. Items that don't cooperate are each a group, for a later pass to gather. */
   readonly physical: Triple;
 }
 
@@ -27,7 +27,7 @@ export interface KernelShape {
 
 function positionOf({ b }: Context, dimensions: number, { local }: Grouping, cooperates: boolean): Position {
   const all = range(dimensions);
-  if (!cooperates) return { ids: all.map((d) => b.globalId(d)) };
+  if (!cooperates) return { ids: all.map((d) => b.groupId(d)) };
   const inGroup = { localIds: all.map((d) => b.localId(d)), groupIds: all.map((d) => b.groupId(d)) };
   return { ids: all.map((d) => inGroup.groupIds[d].times(local[d]).plus(inGroup.localIds[d])), inGroup };
 }
@@ -41,14 +41,6 @@ export function kernelFrame({ name, dimensions, argumentNames, barriersBlock, gr
       const cooperates = cx.facts.has(COOPERATES);
       const grouping = groupingFor(cooperates);
       const position = positionOf(cx, dimensions, grouping, cooperates);
-      // Only items that don't cooperate are launched in excess, to fill the last group.
-      const isWanted = position.ids.reduce(
-        (all, id, d) =>
-          cooperates || b.groupSize[d] === 1
-            ? all
-            : all.and(id.lt(inputs.scalar(`box ${d}`, "int32", ({ grid }) => grid.box.size[d]))),
-        b.constant("bool", 1),
-      );
       const record = b.buffer("int32", "write");
       const locals: Memory[] = [];
       checks.carriesOn = cooperates && barriersBlock;
@@ -57,7 +49,7 @@ export function kernelFrame({ name, dimensions, argumentNames, barriersBlock, gr
         invoke([itemObject(cx, position, grouping.local, locals), ...args], "effect");
       };
       const report: Report = (site, value): void => reportFault(b, record, site, value);
-      const body = b.nest(() => b.if(isWanted, () => checks.around(report, work)), true);
+      const body = b.nest(() => checks.around(report, work), true);
       clearLocalMemory(b, locals);
       b.block(() => b.scope.statements.push(...body));
     },
