@@ -114,6 +114,14 @@ onDevices([embedded], () => {
     expectLikeJavaScript(fn, 6, [new Float64Array(6), Int16Array.of(3, -1, 4), true]);
   });
 
+  test("a variable with no value at first is checked where it is read", () => {
+    const fn = new Function(
+      "return (n) => { let last; for (let k = 0; k < n; k++) last = k > 0 ? last + 0.5 : 2; return last; }",
+    )();
+    expect(cl.map(fn, cl.array([1, 4])).toArray()).toEqual([2, 3.5]);
+    expect(() => cl.map(fn, cl.array([1, 0])).toArray()).toThrow("`last` is read before it has a value");
+  });
+
   test("uses takes objects, lists, built-in functions and device arrays, read at each run", () => {
     const [{ sqrt }, settings, weights, offsets] = [Math, { gain: 2 }, [1, 2.5], cl.array([10, 20])];
     const fn = (t, out) => {
@@ -187,7 +195,7 @@ onDevices([embedded], () => {
     ["out.fill(0);", "out.fill", /has no `fill`.*write a loop/],
     ["out[0][1] = 2;", "out[0][1]", /Arrays are flat/],
     ["out[0] = t.x + 1n;", "t.x + 1n", /Number\(x\) or BigInt\(x\)/],
-    ["let y; if (t.x) y = 1; out[0] = y;", "y;", /`y` may have no value/],
+    ["const f = () => { if (t.x) return 1; }; out[0] = f();", "f()", /may have no value/],
     ["const f = (n) => (n > 0 ? f(n - 1) : 0); f(t.x);", "f(n - 1)", /calls itself.*Write a loop/],
     ["out[0] = new Float32Array(t.x).length;", "new Float32Array", /same for every item/],
     ["const a = t.x ? out : table;", "t.x ?", /can't vary and be the array out/],

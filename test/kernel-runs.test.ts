@@ -231,12 +231,16 @@ onDevices([embedded], () => {
     expect(whole.elapsedMs).toBeGreaterThanOrEqual(0);
   });
 
-  test("compile builds ahead of the first run", () => {
-    const fresh = cl.kernel((t, out) => {
+  test("compile builds ahead of the first run, in one dimension or more", () => {
+    const x = cl.array(new Float64Array(6));
+    const flat = cl.kernel((t, out) => {
       out[t.x] = 41.5;
     });
-    const x = cl.array([0, 0]);
-    expect([counted(() => fresh.compile(x)).compiles, counted(() => fresh.run(2, x)).compiles]).toEqual([1, 0]);
+    const rows = cl.kernel((t, out) => {
+      out[t.y * 3 + t.x] = 42.5;
+    });
+    expect(counted(() => [flat.compile(x), rows.compile(x)]).compiles).toBe(2);
+    expect(counted(() => [flat.run(6, x), rows.run([3, 2], x)]).compiles).toBe(0);
   });
 
   test.each([

@@ -19,6 +19,8 @@ const IDLING = 1.5;
 const REGISTERS = 4;
 /** Vector code takes several times as long to compile, which past this size is many seconds on PoCL. */
 const MAX_STATEMENTS = 2000;
+/** Each open label is one more mask to combine at every branch, as in a long `switch`. */
+const MAX_DEPTH = 24;
 
 interface Costs {
   scalar: number;
@@ -65,6 +67,9 @@ function addCosts(body: Body, divergence: Divergence, registerBytes: number, wei
   }
 }
 
+const depthOf = (body: Body): number =>
+  body.flatMap(bodiesOf).reduce((most, inner) => Math.max(most, 1 + depthOf(inner)), 0);
+
 /** How many items to run at once: 1 if vectors would be no faster, or if the body has vectors of its own. */
 function lanesFor(body: Body, item: Value, registerBytes: number): number {
   let [hasVectors, statements] = [false, 0];
@@ -72,7 +77,7 @@ function lanesFor(body: Body, item: Value, registerBytes: number): number {
     statements++;
     hasVectors ||= (s.kind === "value" && s.lanes > 1) || (s.kind === "store" && s.value.lanes > 1);
   });
-  if (hasVectors || statements > MAX_STATEMENTS || registerBytes === 0) return 1;
+  if (hasVectors || statements > MAX_STATEMENTS || depthOf(body) > MAX_DEPTH || registerBytes === 0) return 1;
   const divergence = divergenceOf(body, { lanes: 2, inputs: new Map([[item, { value: item, stride: 1 }]]) });
   const total = { scalar: 0, vector: 0, widest: 4 };
   addCosts(body, divergence, registerBytes, { scalar: 1, vector: 1, widest: 0 }, total);

@@ -8,7 +8,7 @@ import type { Placement } from "../device/registry.js";
 import { type Box, type Call, type DeviceArray, FIRST_PASS, lengthOf } from "../lang/call.js";
 import type { ArrayInput } from "../lang/inputs.js";
 import { EMPTY, hull } from "../lang/interval.js";
-import { COOPERATES } from "../lang/item.js";
+import { asksForAxis, COOPERATES } from "../lang/item.js";
 import { type Grouping, kernelFrame } from "../lang/kernel-frame.js";
 import type { AnyFunction } from "../lang/source.js";
 import { type Translation, translate } from "../lang/translate.js";
@@ -131,11 +131,13 @@ class FunctionKernel<Args extends readonly unknown[]> extends Kernel<Args> {
     return runInOrder({ subject: this.subject, fn: this.#fn, range, args, uses: usesOf(first) });
   }
 
-  /** The range is not known yet, so the first array stands for it. */
+  /** The range is not known yet. It is taken to have the axes that the function asks about, or one like its first array. */
   protected build(args: readonly unknown[], device: Device): void {
     const array = args.find((arg) => typeof arg === "object") as DeviceArray | undefined;
-    const range = checkRange(this.subject, Math.max(1, array ? lengthOf(array) : 1));
-    for (const launch of this.#launchesOf(range, args, device)) stepOf(launch);
+    const launchesFor = (sizes: number[]): Launch[] => this.#launchesOf(checkRange(this.subject, sizes), args, device);
+    const flat = launchesFor([Math.max(1, array ? lengthOf(array) : 1)]);
+    const last = [2, 1].find((dimension) => flat[0].variant.translation.facts.has(asksForAxis(dimension)));
+    for (const launch of last ? launchesFor(Array(last + 1).fill(1)) : flat) stepOf(launch);
   }
 
   #namesOf(count: number): string[] {

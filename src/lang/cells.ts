@@ -4,9 +4,9 @@ import type { ScalarType, Variable } from "../ir/kernel.js";
 import type { Scope, Value } from "../ir/value.js";
 import type { Context } from "./context.js";
 import { type Layout, NUMBER_LAYOUTS } from "./facts.js";
-import { type IntegerType, RANGE_OF_TYPE, wrapTo } from "./integers.js";
+import { type IntegerType, intConstant, RANGE_OF_TYPE, wrapTo } from "./integers.js";
 import { assignsFact } from "./loops.js";
-import { toFloat, toNumeric, truthOf } from "./numbers.js";
+import { boolConstant, toFloat, toNumeric, truthOf } from "./numbers.js";
 import { refuse } from "./source.js";
 import { bool, type Int, nameOf, type Thing, type Tuple, UNDEFINED, type Use } from "./things.js";
 
@@ -23,6 +23,10 @@ export class Cell {
   #fixed: { thing: Thing; scope: Scope } | undefined;
   #registers: { layout: Layout; variables: Variable[]; members: Cell[]; keys?: readonly string[] } | undefined;
 
+  /** For a variable that was declared with no value, and may be read before it has one: whether it has. */
+  #hasValue: Variable | undefined;
+  #startsEmpty = false;
+
   constructor(cx: Context, key: string, name: string) {
     this.#cx = cx;
     this.key = key;
@@ -32,6 +36,16 @@ export class Cell {
   get #varies(): boolean {
     const { facts } = this.#cx;
     return facts.has(`${this.key} is assigned`) || facts.has(`${this.key} outlives its block`);
+  }
+
+  /** If the paths can't show that it has a value wherever it is read, it gets a stand-in, and reads are checked. */
+  leaveEmpty(): void {
+    const cx = this.#cx;
+    const layout = cx.facts.layouts.get(this.key) ?? "int32";
+    this.#startsEmpty = rankOf(layout) >= 0;
+    if (!this.#startsEmpty || !cx.facts.has(`${this.key} may be empty`)) return;
+    this.write(layout === "bool" ? boolConstant(cx, false) : intConstant(cx, 0));
+    this.#hasValue = cx.b.variable(cx.b.constant("bool", 0));
   }
 
   initialise(thing: Thing): this {
@@ -64,6 +78,7 @@ export class Cell {
     }
     const { variables, members } = this.#registers;
     for (const [at, value] of values.entries()) b.set(variables[at], value);
+    if (this.#hasValue) b.set(this.#hasValue, 1);
     if (thing.kind === "tuple") this.#copy(thing, members);
     const integer = Object.hasOwn(RANGE_OF_TYPE, layout) ? (toNumeric(this.#cx, thing) as Int) : undefined;
     flow.state.cells.set(this, integer && { id: integer.id, range: flow.rangeOf(integer), drift: integer.drift });
@@ -74,8 +89,10 @@ export class Cell {
     if (this.#fixed?.scope.open) return this.#fixed.thing;
     if (this.#fixed) facts.learn(`${this.key} outlives its block`);
     if (!this.#registers || (flow.state.reachable && !facts.revised && !flow.state.cells.has(this))) {
+      if (this.#startsEmpty) facts.learn(`${this.key} may be empty`);
       refuse(`${this.#name} may have no value here. Give it one on every path, such as 0 to start with.`);
     }
+    if (this.#hasValue) this.#cx.checks.demand(b.get(this.#hasValue), `${this.#name} is read before it has a value.`);
     const { layout, variables, members, keys } = this.#registers;
     const [value, negative, exact] = variables.map((variable) => b.get(variable));
     const maybeBoolean = facts.has(`${this.key} mixes`);

@@ -33,7 +33,7 @@ function runBody(cx: Context, body: FunctionNode["body"], site: string, use: Use
   for (const node of nested) {
     if (node.type !== "VariableDeclaration" || node.kind !== "var") continue;
     const names = node.declarations.flatMap(({ id }) => namesIn(id));
-    for (const name of names) if (!scope.cells.has(name.name)) declare(cx, scope, name);
+    for (const name of names) if (!scope.cells.has(name.name)) declare(cx, scope, name).leaveEmpty();
   }
   hoistFunctions(cx, body.body);
   // With one way out, the result can be anything, even an array or a function.

@@ -38,6 +38,9 @@ export const ATOMICS = {
 /** The fact that a kernel's items need their groups, for local memory or a barrier. */
 export const COOPERATES = "cooperates";
 
+/** The fact that a kernel asks about an axis that its range lacks. */
+export const asksForAxis = (dimension: number): string => `asks for axis ${dimension}`;
+
 type Members = Record<string, () => Thing>;
 
 const below = (count: Interval): Interval => between(0, count.hi - 1);
@@ -71,8 +74,11 @@ function placeMembers(cx: Context, { ids, inGroup }: Position, local: Triple): M
     const value = inGroup?.localIds[d] ?? ids[d].cast("uint32").rem(local[d]).cast("int32");
     return int(cx, value, fixedRange(between(0, local[d] - 1)), `local ${d}`);
   };
-  const along = (d: number, get: (d: number) => Int, absent: number): Int =>
-    d < ids.length ? get(d) : intConstant(cx, absent);
+  const along = (d: number, get: (d: number) => Int, absent: number): Int => {
+    if (d < ids.length) return get(d);
+    cx.facts.learn(asksForAxis(d));
+    return intConstant(cx, absent);
+  };
   const method = (name: string, get: (d: number) => Int, absent: number) => (): Thing =>
     builtIn(name, ([dimension]) => {
       const d = dimension ? toConstant(cx, dimension, "A dimension") : 0;

@@ -130,7 +130,7 @@ export const STATEMENTS: Handlers = {
   VariableDeclaration: (cx, node) => {
     for (const { id, init } of node.declarations) {
       if (init) bind(cx, id, cx.evaluate(init), bindingOf(node));
-      else if (node.kind !== "var") declare(cx, cx.scope, id as Syntax.Identifier);
+      else if (node.kind !== "var") declare(cx, cx.scope, id as Syntax.Identifier).leaveEmpty();
     }
   },
   IfStatement: (cx, { test: condition, consequent, alternate }) =>
