@@ -3,7 +3,9 @@ import { isInteger } from "../core/dtype.js";
 import type { Body, Label, Statement, Variable } from "./kernel.js";
 import type { Value } from "./value.js";
 
-/** A stride is how much a value grows from one item to the next: 0 if all have the same, and this if there is no rule. */
+/**
+ * A stride is how much a value grows from one item to the next: 0 if all have the same, and this if there is no rule.
+ */
 export const IRREGULAR = Infinity;
 
 /** Gives the stride of a value that makes items differ. */

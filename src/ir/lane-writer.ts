@@ -11,7 +11,9 @@ import type { Value } from "./value.js";
 export interface LaneJob {
   readonly b: Builder;
   readonly lanes: number;
-  /** The values that tell the items apart, with their strides. One with a regular stride is given for the first lane. */
+  /**
+   * The values that tell the items apart, with their strides. One with a regular stride is given for the first lane.
+   */
   readonly inputs: ReadonlyMap<Value, { readonly value: Value; readonly stride: number }>;
   /** The variables that the surrounding code has too. They must be the same for all items. */
   readonly shared?: ReadonlySet<Variable>;

@@ -25,7 +25,9 @@ export function faultsRead(uses: readonly ArrayUse[]): readonly Fault[] {
   return faults;
 }
 
-/** What spoils a written array afterwards: the run's `own` failures, and those from `before` unless it is overwritten. */
+/**
+ * What spoils a written array afterwards: the run's `own` failures, and those from `before` unless it is overwritten.
+ */
 export const faultsLeft = (
   { replaces }: ArrayUse,
   before: readonly Fault[],

@@ -131,7 +131,10 @@ class FunctionKernel<Args extends readonly unknown[]> extends Kernel<Args> {
     return runInOrder({ subject: this.subject, fn: this.#fn, range, args, uses: usesOf(first) });
   }
 
-  /** The range is not known yet. It is taken to have the axes that the function asks about, or one like its first array. */
+  /**
+   * The range is not known yet. It is taken to have the axes that the function asks about, or one like its first
+   * array.
+   */
   protected build(args: readonly unknown[], device: Device): void {
     const array = args.find((arg) => typeof arg === "object") as DeviceArray | undefined;
     const launchesFor = (sizes: number[]): Launch[] => this.#launchesOf(checkRange(this.subject, sizes), args, device);

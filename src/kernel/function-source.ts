@@ -16,7 +16,9 @@ import type { HostElements } from "./types.js";
 export interface FunctionOptions {
   /** Shown in errors and profiles. By default, the function's own. */
   readonly name?: string;
-  /** Lists the outer functions, constants and typed arrays that the function refers to, as in `() => [helper, LIMIT]`. */
+  /**
+   * Lists the outer functions, constants and typed arrays that the function refers to, as in `() => [helper, LIMIT]`.
+   */
   readonly uses?: () => readonly unknown[];
   /** The type of floats. By default, the widest among the array arguments, or float64 if there is none. */
   readonly precision?: FloatDType;

@@ -1,4 +1,5 @@
-// Runs a prepared kernel on its arrays: finds their storage, queues the passes, and leaves any failure on what it wrote.
+// Runs a prepared kernel on its arrays: finds their storage, queues the passes, and leaves any failure on what it
+// wrote.
 import { NDArray } from "../array/ndarray.js";
 import { storageOf, writableStorageOf } from "../array/record.js";
 import { asBytes } from "../core/dtype.js";

@@ -28,7 +28,9 @@ function orderFrom(home: Placement): readonly Device[] {
  * }
  */
 export class KernelManager {
-  /** The devices to try, in order: the kernel's own list if it has one, and else the default device and then the rest. */
+  /**
+   * The devices to try, in order: the kernel's own list if it has one, and else the default device and then the rest.
+   */
   preferredDevices(kernel: AnyKernel): Device[] {
     return [...(lists.get(this)?.get(kernel) ?? orderFrom(place()))];
   }
@@ -74,7 +76,9 @@ export const routeFrom = (home: Placement): Route => ({
   managed: false,
 });
 
-/** Unless a manager has a view, a kernel runs where its first array is. A manager's list ends with the embedded device. */
+/**
+ * Unless a manager has a view, a kernel runs where its first array is. A manager's list ends with the embedded device.
+ */
 export function routeOf(kernel: AnyKernel, home: Placement | undefined): Route {
   const isStock = installed.preferredDevices === KernelManager.prototype.preferredDevices;
   if (isStock && !lists.get(installed)?.has(kernel)) return routeFrom(home ?? place());

@@ -96,7 +96,8 @@ export class Operation {
       .createHash("sha1")
       .update(type + listing.text)
       .digest("hex")}`;
-    const source = `#define DATATYPE ${typeName}\nDATATYPE ${name}(DATATYPE element) {\n${listing.numbered}}\n#undef DATATYPE`;
+    const definition = `DATATYPE ${name}(DATATYPE element) {\n${listing.numbered}}`;
+    const source = `#define DATATYPE ${typeName}\n${definition}\n#undef DATATYPE`;
     const callee = { name, source, pure: true };
     const b = new Builder("operation");
     const memory = b.buffer(type, "write");

@@ -59,9 +59,10 @@ export class ProgramKernel extends Kernel<ProgramArgument[]> {
     const converted = parameters.map((parameter, at) => convertArgument(this.subject, parameter, args[at]));
     const sizes = this.#sizesOf(range, native, device);
     const localBytes = converted.reduce<number>((sum, arg) => sum + (typeof arg === "number" ? arg : 0), 0);
-    if (localBytes > device.traits.localMemoryBytes) {
+    const { localMemoryBytes } = device.traits;
+    if (localBytes > localMemoryBytes) {
       throw new DeviceError(
-        `${this.subject}: ${device.name} has ${device.traits.localMemoryBytes} bytes of local memory, not ${localBytes}.`,
+        `${this.subject}: ${device.name} has ${localMemoryBytes} bytes of local memory, not ${localBytes}.`,
       );
     }
     const pointers = parameters.flatMap(({ space }, at) => (space === "global" || space === "constant" ? at : []));
@@ -87,8 +88,8 @@ export class ProgramKernel extends Kernel<ProgramArgument[]> {
     const local = (given ?? native.requiredGroup)?.slice(0, dimensions);
     if (local?.some((size, d) => global[d] % size !== 0)) {
       throw new RangeError(
-        `${this.subject}: the local size [${local}] doesn't divide the range [${global.slice(0, dimensions)}]. Round the ` +
-          "range up and test the id in the kernel, or leave local out.",
+        `${this.subject}: the local size [${local}] doesn't divide the range [${global.slice(0, dimensions)}]. ` +
+          "Round the range up and test the id in the kernel, or leave local out.",
       );
     }
     if (
@@ -132,7 +133,7 @@ export class Program {
     const parameters = this.#first.kernels.get(name)?.parameters;
     if (!parameters) {
       throw new RangeError(
-        `program: there is no kernel ${describeValue(name)}. There ${this.kernelNames.length === 1 ? "is" : "are"}: ${this.kernelNames.join(", ") || "none"}.`,
+        `program: there is no kernel ${describeValue(name)}. The source has [${this.kernelNames.join(", ")}].`,
       );
     }
     const on = (device: Device): NativeKernel => {

@@ -91,7 +91,10 @@ function toElement(cx: Context, { name, memory: { type }, flavour }: TypedArrayT
   return flavour === "bool" ? element.ne(0).cast(type) : element;
 }
 
-/** Three elements are no vector of the IR, and move one by one. `aligned` promises an index that is a multiple of `lanes`. */
+/**
+ * Three elements are no vector of the IR, and move one by one. `aligned` promises an index that is a multiple of
+ * `lanes`.
+ */
 export function loadElements(cx: Context, array: TypedArrayThing, index: Int, lanes: number, aligned = false): Value[] {
   const { at, ok } = locate(cx, array, index, lanes, false);
   const load = (from: Value, width: number): Value =>

@@ -116,7 +116,9 @@ export class Cell {
 
   #snapshot(): Cell {
     const copy = new Cell(this.#cx, `${this.key} read`, this.#name).initialise(this.read());
-    copy.locked = `${this.#name} holds one tuple or another, so its elements can't be assigned. Assign a whole new tuple, or copy it with [...v].`;
+    copy.locked =
+      `${this.#name} holds one tuple or another, so its elements can't be assigned. ` +
+      "Assign a whole new tuple, or copy it with [...v].";
     return copy;
   }
 
