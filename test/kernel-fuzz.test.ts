@@ -18,10 +18,15 @@ function inBatches(count, size, check, barriers = false) {
 }
 
 onDevices(realDevices, (device) => {
-  const [size, scales] = device === embedded ? [1, [1, 4, -2]] : [10, [1]];
+  const [size, scales] = device === embedded ? [1, [1, 4, -2]] : [20, [1]];
   test("random functions", { timeout: TIMEOUT_MS }, () =>
     inBatches(COUNT, size, (all) => checkAsKernel(all, { scales })),
   );
+});
+
+// Twenty functions are too much code to be vectorised, and five are not.
+onDevices(realDevices.slice(1), () => {
+  test("random functions in vector lanes", () => inBatches(10, 5, checkAsKernel));
 });
 
 onDevices([embedded], () => {
