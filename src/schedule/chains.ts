@@ -11,7 +11,7 @@ export const MAX_DEPTH = 112;
  * The cut is made between these depths. The latest steps are left alone: only what follows a node shows whether it is
  * all that a step hands on, or just a part of one.
  */
-const CUT = { from: 72, to: 96 };
+const CUT = { from: 48, to: 96 };
 /** Shallow nodes, such as a loop's constants, are left pending, since they add little to each new chain. */
 const SHALLOW = 24;
 const MAX_NOVEL_CUTS = 4;
