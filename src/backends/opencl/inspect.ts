@@ -70,6 +70,7 @@ export function inspectDevice(driver: Driver, libc: Libc, platform: Handle, hand
       exactDivision: (floatAbilities & CL.CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) !== 0,
       splitsVectors: isPoclCpu,
       misroundsNaN: isPoclCpu,
+      mergesAlignments: nvidiaArchitecture > 0,
     },
     discrete,
     compilerIdentity: [platformVersion, name, version, text(CL.CL_DRIVER_VERSION)].join("\n"),

@@ -15,6 +15,8 @@ export interface Dialect {
   readonly splitsVectors?: boolean;
   /** Whether its `floor` and the like give garbage or crash on a NaN that the compiler can foresee, as PoCL 3.1's do. */
   readonly misroundsNaN?: boolean;
+  /** Whether, as NVIDIA's, it can fault on loads from local memory that are aligned in only one of two branches. */
+  readonly mergesAlignments?: boolean;
 }
 
 const OPERATORS: Readonly<Record<string, string>> = {

@@ -5,6 +5,7 @@ import {
   type Body,
   type Kernel,
   type Label,
+  type Memory,
   type Parameter,
   type Statement,
   usesFloat64,
@@ -153,6 +154,33 @@ function printRoundings(kernel: Kernel): string[] {
   });
 }
 
+function loadsFrom(body: Body, memory: Memory): boolean {
+  let found = false;
+  walk(body, (s) => {
+    found ||= s.kind === "value" && s.instruction.op === "load" && s.instruction.memory === memory;
+  });
+  return found;
+}
+
+function printScratch(memory: Memory, kernel: Kernel, dialect: Dialect): string[] {
+  const { space, name, length } = memory;
+  const type = `__${space} ${cType(memory.type)}`;
+  const array = (as: string): string =>
+    `  ${type} ${as}[${length}] __attribute__((aligned(${16 * bytesOf(memory.type)})));`;
+  let loadedOnBothSides = false;
+  walk(kernel.body, (s) => {
+    loadedOnBothSides ||= s.kind === "if" && loadsFrom(s.whenTrue, memory) && loadsFrom(s.whenFalse, memory);
+  });
+  if (!dialect.mergesAlignments || space !== "local" || !loadedOnBothSides) return [array(name)];
+  // An offset that the compiler can't see to be 0 keeps it from inferring any alignment.
+  return [
+    array(`${name}_array`),
+    `  int ${name}_zero;`,
+    `  asm volatile("mov.u32 %0, 0;" : "=r"(${name}_zero));`,
+    `  ${type} *${name} = ${name}_array + ${name}_zero;`,
+  ];
+}
+
 export function printKernel(kernel: Kernel, dialect: Dialect): string {
   const body = new BodyPrinter(dialect);
   body.print(kernel.body, "  ");
@@ -162,10 +190,7 @@ export function printKernel(kernel: Kernel, dialect: Dialect): string {
     ...(dialect.misroundsNaN ? printRoundings(kernel) : []),
     `__kernel __attribute__((reqd_work_group_size(${kernel.groupSize.join(", ")})))`,
     `void ${entryName(kernel)}(${kernel.parameters.map(printParameter).join(", ")}) {`,
-    ...kernel.scratch.map(
-      ({ space, type, name, length }) =>
-        `  __${space} ${cType(type)} ${name}[${length}] __attribute__((aligned(${16 * bytesOf(type)})));`,
-    ),
+    ...kernel.scratch.flatMap((memory) => printScratch(memory, kernel, dialect)),
     ...kernel.variables.map(
       ({ id, type, lanes }) => `  ${cType(type === "bool" && lanes > 1 ? USUAL_MASK : type, lanes)} r${id};`,
     ),
