@@ -17,7 +17,7 @@ async function unlessRefused(step) {
 }
 
 /** Gives how many of its steps were refused. One failure can't refuse two. */
-async function session(length) {
+async function scenario(length) {
   const data = Int32Array.from({ length }, (_, i) => i % 100);
   const sum = data.reduce((x, y) => x + y);
   const a = cl.array(data);
@@ -48,7 +48,7 @@ describe.runIf(opencl?.kind === "cpu").each([
     const failed = new Set();
     for (let failAt = 0; ; failAt++) {
       const watch = watchDriver({ ...options, failAt });
-      expect(await session(length), `${watch.failed}, call ${failAt}`).toBeLessThanOrEqual(watch.failed ? 1 : 0);
+      expect(await scenario(length), `${watch.failed}, call ${failAt}`).toBeLessThanOrEqual(watch.failed ? 1 : 0);
       for (const device of cl.devices()) if (device.traits.openclC) device.reset();
       expect(watch.objects, `${watch.failed}, call ${failAt}`).toBe(0);
       if (!watch.failed) break;

@@ -52,10 +52,15 @@ export function checkShape(operation: string, given: number | Shape): Shape {
   return copy;
 }
 
+/** Lets a loop's steps share one shape object, by which later operations find what they worked out before. */
+const lastBroadcast = new WeakMap<Shape, { readonly with: Shape; readonly shape: Shape }>();
+
 /** The shape in which two operands meet. It is the first one's own object if that fits. */
 export function broadcastShapes(operation: string, a: Shape, b: Shape): Shape {
   if (b.length === 0 || sameShape(a, b)) return a;
   if (a.length === 0) return b;
+  const earlier = lastBroadcast.get(a);
+  if (earlier?.with === b) return earlier.shape;
   const rank = Math.max(a.length, b.length);
   const shape: number[] = [];
   for (let back = rank; back > 0; back--) {
@@ -69,8 +74,10 @@ export function broadcastShapes(operation: string, a: Shape, b: Shape): Shape {
     }
     shape.push(x === 1 ? y : x);
   }
-  if (sameShape(shape, a)) return a;
-  return sizeOf(shape) > MAX_ELEMENTS ? checkShape(operation, shape) : shape;
+  if (sizeOf(shape) > MAX_ELEMENTS) checkShape(operation, shape);
+  const common = sameShape(shape, a) ? a : shape;
+  lastBroadcast.set(a, { with: b, shape: common });
+  return common;
 }
 
 export function checkAxis(operation: string, axis: number, rank: number): number {

@@ -4,6 +4,7 @@ import type { Backend, DeviceFacts, Fence } from "../../device/backend.js";
 import type { Kernel, Triple } from "../../ir/kernel.js";
 import { expandMaths } from "../../ir/maths/expand.js";
 import { build, buildOffThread } from "./compiler.js";
+import { Connection, type DeviceBuffer } from "./connection.js";
 import { CL } from "./constants.js";
 import { create, type Handle } from "./driver.js";
 import type { Hardware } from "./inspect.js";
@@ -12,7 +13,6 @@ import { nativeCompiler } from "./native.js";
 import { FIRST_PAIRING_ARCHITECTURE, pairLanes } from "./paired-lanes.js";
 import { lendPinned } from "./pinned.js";
 import { entryName, printKernel } from "./print.js";
-import { type DeviceBuffer, Session } from "./session.js";
 import { Transfers } from "./transfers.js";
 
 interface Executable {
@@ -22,11 +22,11 @@ interface Executable {
 
 export class OpenCLBackend implements Backend<DeviceBuffer, Executable> {
   readonly facts: DeviceFacts;
-  readonly native = nativeCompiler(() => this.#started.session);
+  readonly native = nativeCompiler(() => this.#started.connection);
   readonly #hardware: Hardware;
   /** `-w`, because PoCL prints the count of its warnings on the user's terminal. */
   readonly #options: string;
-  #open: { session: Session; transfers: Transfers } | undefined;
+  #open: { connection: Connection; transfers: Transfers } | undefined;
 
   constructor(hardware: Hardware) {
     this.facts = hardware.facts;
@@ -34,16 +34,16 @@ export class OpenCLBackend implements Backend<DeviceBuffer, Executable> {
     this.#options = hardware.dialect.exactDivision ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
   }
 
-  get #started(): { session: Session; transfers: Transfers } {
+  get #started(): { connection: Connection; transfers: Transfers } {
     if (!this.#open) {
-      const session = new Session(this.#hardware);
-      this.#open = { session, transfers: new Transfers(session) };
+      const connection = new Connection(this.#hardware);
+      this.#open = { connection, transfers: new Transfers(connection) };
     }
     return this.#open;
   }
 
   allocate(bytes: number): DeviceBuffer {
-    const { driver, context } = this.#started.session;
+    const { driver, context } = this.#started.connection;
     try {
       return { handle: create(driver, "clCreateBuffer", context, CL.CL_MEM_READ_WRITE, bytes, null) };
     } catch (cause) {
@@ -73,7 +73,7 @@ export class OpenCLBackend implements Backend<DeviceBuffer, Executable> {
   }
 
   copy(from: DeviceBuffer, to: DeviceBuffer, bytes: number): void {
-    const { driver, queue } = this.#started.session;
+    const { driver, queue } = this.#started.connection;
     queue.send(
       "clEnqueueCopyBuffer",
       driver.clEnqueueCopyBuffer(queue.handle, from.handle, to.handle, 0, 0, bytes, 0, null, null),
@@ -81,7 +81,7 @@ export class OpenCLBackend implements Backend<DeviceBuffer, Executable> {
   }
 
   pinned(bytes: number): ArrayBuffer {
-    return this.#hardware.discrete && bytes > 0 ? lendPinned(this.#started.session, bytes) : new ArrayBuffer(bytes);
+    return this.#hardware.discrete && bytes > 0 ? lendPinned(this.#started.connection, bytes) : new ArrayBuffer(bytes);
   }
 
   source(kernel: Kernel): string {
@@ -92,13 +92,13 @@ export class OpenCLBackend implements Backend<DeviceBuffer, Executable> {
   }
 
   compile(kernel: Kernel): Executable {
-    const { session } = this.#started;
-    return this.#executable(session, kernel, build(session, this.source(kernel), this.#options));
+    const { connection } = this.#started;
+    return this.#executable(connection, kernel, build(connection, this.source(kernel), this.#options));
   }
 
   async compileAsync(kernel: Kernel): Promise<Executable> {
-    const { session } = this.#started;
-    return this.#executable(session, kernel, await buildOffThread(session, this.source(kernel), this.#options));
+    const { connection } = this.#started;
+    return this.#executable(connection, kernel, await buildOffThread(connection, this.source(kernel), this.#options));
   }
 
   discard({ handle }: Executable): void {
@@ -116,25 +116,25 @@ export class OpenCLBackend implements Backend<DeviceBuffer, Executable> {
   }
 
   fence(): Fence {
-    return this.#started.session.queue.fence();
+    return this.#started.connection.queue.fence();
   }
 
   useDeviceClock(): void {
-    this.#open?.session.queue.useDeviceClock();
+    this.#open?.connection.queue.useDeviceClock();
   }
 
   reset(): void {
     this.#open?.transfers.close();
-    this.#open?.session.close();
+    this.#open?.connection.close();
     this.#open = undefined;
   }
 
-  #executable(session: Session, kernel: Kernel, program: Handle): Executable {
+  #executable(connection: Connection, kernel: Kernel, program: Handle): Executable {
     try {
-      if (session.closed) throw new DeviceError(`${this.facts.name} was reset while a kernel was being built.`);
-      return { kernel, handle: new KernelHandle(session, program, entryName(kernel)) };
+      if (connection.closed) throw new DeviceError(`${this.facts.name} was reset while a kernel was being built.`);
+      return { kernel, handle: new KernelHandle(connection, program, entryName(kernel)) };
     } finally {
-      session.driver.clReleaseProgram(program);
+      connection.driver.clReleaseProgram(program);
     }
   }
 }

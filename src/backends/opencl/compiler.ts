@@ -1,10 +1,10 @@
 // Turns OpenCL C into a built `cl_program`, from the disk cache where it can.
 import { promisify } from "node:util";
 import { BuildError } from "../../core/errors.js";
+import type { Connection } from "./connection.js";
 import { CL, errorName } from "./constants.js";
 import { loadBinary, storeBinary } from "./disk-cache.js";
 import { check, create, type Handle, queryNumber, queryText, words } from "./driver.js";
-import type { Session } from "./session.js";
 
 /** Builds take turns in this many lanes, which leaves libuv threads for file I/O. */
 const lanes: Promise<unknown>[] = [Promise.resolve(), Promise.resolve()];
@@ -12,14 +12,14 @@ const lanes: Promise<unknown>[] = [Promise.resolve(), Promise.resolve()];
 /** An asynchronous call does not keep its arguments alive, so this one lives for good. */
 const sizeSink = new BigUint64Array(new ArrayBuffer(8));
 
-const keyOf = (session: Session, source: string, options: string): string =>
-  JSON.stringify([session.hardware.compilerIdentity, options, source]);
+const keyOf = (connection: Connection, source: string, options: string): string =>
+  JSON.stringify([connection.hardware.compilerIdentity, options, source]);
 
-function fromSource({ driver, context }: Session, source: string): Handle {
+function fromSource({ driver, context }: Connection, source: string): Handle {
   return create(driver, "clCreateProgramWithSource", context, 1, driver.koffi.as([source], "const char **"), null);
 }
 
-function fromCache({ driver, context, hardware }: Session, key: string, options: string): Handle | undefined {
+function fromCache({ driver, context, hardware }: Connection, key: string, options: string): Handle | undefined {
   const binary = loadBinary(key);
   if (!binary) return undefined;
   const [device, status] = [words(hardware.handle), new Int32Array(1)];
@@ -33,7 +33,7 @@ function fromCache({ driver, context, hardware }: Session, key: string, options:
   return undefined;
 }
 
-function checkBuilt({ driver, hardware }: Session, program: Handle, status: number): void {
+function checkBuilt({ driver, hardware }: Connection, program: Handle, status: number): void {
   hardware.libc.restoreSignals();
   if (status === 0) return;
   try {
@@ -44,7 +44,7 @@ function checkBuilt({ driver, hardware }: Session, program: Handle, status: numb
   }
 }
 
-function binaryOf({ driver }: Session, program: Handle): Uint8Array {
+function binaryOf({ driver }: Connection, program: Handle): Uint8Array {
   const binary = Buffer.allocUnsafeSlow(queryNumber(driver.clGetProgramInfo, program, CL.CL_PROGRAM_BINARY_SIZES));
   const pointer = words(driver.koffi.address(binary.buffer));
   check("clGetProgramInfo", driver.clGetProgramInfo(program, CL.CL_PROGRAM_BINARIES, 8, pointer, null));
@@ -52,28 +52,28 @@ function binaryOf({ driver }: Session, program: Handle): Uint8Array {
 }
 
 /** Builds from source alone, which drivers need in order to say what a kernel's arguments are. */
-export function buildFromSource(session: Session, source: string, options: string): Handle {
-  const program = fromSource(session, source);
-  checkBuilt(session, program, session.driver.clBuildProgram(program, 0, null, options, null, null));
+export function buildFromSource(connection: Connection, source: string, options: string): Handle {
+  const program = fromSource(connection, source);
+  checkBuilt(connection, program, connection.driver.clBuildProgram(program, 0, null, options, null, null));
   return program;
 }
 
-export function build(session: Session, source: string, options: string): Handle {
-  const key = keyOf(session, source, options);
-  const cached = fromCache(session, key, options);
+export function build(connection: Connection, source: string, options: string): Handle {
+  const key = keyOf(connection, source, options);
+  const cached = fromCache(connection, key, options);
   if (cached) return cached;
-  const program = buildFromSource(session, source, options);
-  storeBinary(key, () => binaryOf(session, program));
+  const program = buildFromSource(connection, source, options);
+  storeBinary(key, () => binaryOf(connection, program));
   return program;
 }
 
-export async function buildOffThread(session: Session, source: string, options: string): Promise<Handle> {
-  const { driver } = session;
-  if (!driver.buildsOffThread) return build(session, source, options);
-  const key = keyOf(session, source, options);
-  const cached = fromCache(session, key, options);
+export async function buildOffThread(connection: Connection, source: string, options: string): Promise<Handle> {
+  const { driver } = connection;
+  if (!driver.buildsOffThread) return build(connection, source, options);
+  const key = keyOf(connection, source, options);
+  const cached = fromCache(connection, key, options);
   if (cached) return cached;
-  const program = fromSource(session, source);
+  const program = fromSource(connection, source);
   const turn = (lanes.shift() as Promise<unknown>).then(async () => {
     const call = (name: "clBuildProgram" | "clGetProgramInfo", ...args: unknown[]): Promise<unknown> =>
       Reflect.apply(promisify(driver[name].async), undefined, [program, ...args]);
@@ -83,7 +83,7 @@ export async function buildOffThread(session: Session, source: string, options: 
     return status;
   });
   lanes.push(turn.catch(() => {}));
-  checkBuilt(session, program, await turn);
-  storeBinary(key, () => binaryOf(session, program));
+  checkBuilt(connection, program, await turn);
+  storeBinary(key, () => binaryOf(connection, program));
   return program;
 }

@@ -2,8 +2,8 @@
 import { DTYPES, hostArrayOf, is64BitInteger, type RealDType, type TypedArray } from "../../core/dtype.js";
 import type { Fence } from "../../device/backend.js";
 import type { WorkSizes } from "../../device/native.js";
+import type { Connection, DeviceBuffer } from "./connection.js";
 import { check, create, type Handle } from "./driver.js";
-import type { DeviceBuffer, Session } from "./session.js";
 
 const cells: Partial<Record<RealDType, TypedArray>> = {};
 const pointerCell = new BigUint64Array(1);
@@ -17,13 +17,13 @@ function filled(cell: BigUint64Array, sizes: readonly number[] | undefined): Big
 
 export class KernelHandle {
   readonly handle: Handle;
-  readonly session: Session;
+  readonly connection: Connection;
   readonly #current: unknown[] = [];
 
   /** The kernel keeps its program alive. */
-  constructor(session: Session, program: Handle, name: string) {
-    this.session = session;
-    this.handle = create(session.driver, "clCreateKernel", program, name);
+  constructor(connection: Connection, program: Handle, name: string) {
+    this.connection = connection;
+    this.handle = create(connection.driver, "clCreateKernel", program, name);
   }
 
   /** An empty array has no buffer, and is passed as a null pointer. */
@@ -46,11 +46,11 @@ export class KernelHandle {
   /** Any value by its bytes, or with `null`, that much local memory. */
   setBytes(position: number, bytes: number, value: ArrayBufferView | null): void {
     this.#current[position] = undefined;
-    check("clSetKernelArg", this.session.driver.clSetKernelArg(this.handle, position, bytes, value));
+    check("clSetKernelArg", this.connection.driver.clSetKernelArg(this.handle, position, bytes, value));
   }
 
   enqueue({ global, local, offset }: WorkSizes, timed: boolean): Fence | undefined {
-    const { driver, queue } = this.session;
+    const { driver, queue } = this.connection;
     const [origin, items, group] = [filled(offsetCell, offset), filled(globalCell, global), filled(localCell, local)];
     const launch = (event: BigUint64Array | null): number =>
       driver.clEnqueueNDRangeKernel(queue.handle, this.handle, global.length, origin, items, group, 0, null, event);
@@ -60,6 +60,6 @@ export class KernelHandle {
   }
 
   release(): void {
-    this.session.driver.clReleaseKernel(this.handle);
+    this.connection.driver.clReleaseKernel(this.handle);
   }
 }

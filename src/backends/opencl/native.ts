@@ -4,10 +4,10 @@ import { range } from "../../core/shape.js";
 import type { KernelParameter, NativeCompiler, NativeKernel, NativeProgram } from "../../device/native.js";
 import { C_NAMES } from "./c-types.js";
 import { buildFromSource } from "./compiler.js";
+import type { Connection, DeviceBuffer } from "./connection.js";
 import { CL } from "./constants.js";
 import { query, queryNumber, queryText } from "./driver.js";
 import { KernelHandle } from "./kernel-handle.js";
-import type { DeviceBuffer, Session } from "./session.js";
 
 const SPACES: Readonly<Record<number, KernelParameter["space"]>> = {
   [CL.CL_KERNEL_ARG_ADDRESS_GLOBAL]: "global",
@@ -35,7 +35,7 @@ function elementsOf(typeName: string, source: string, depth = 0): Pick<KernelPar
   return meanings.length === 1 && depth < 8 ? elementsOf(meanings[0][1], source, depth + 1) : { dtype, lanes: 1 };
 }
 
-function parametersOf({ handle, session: { driver } }: KernelHandle, source: string): KernelParameter[] {
+function parametersOf({ handle, connection: { driver } }: KernelHandle, source: string): KernelParameter[] {
   return range(queryNumber(driver.clGetKernelInfo, handle, CL.CL_KERNEL_NUM_ARGS)).map((position) => {
     const text = (property: number): string => queryText(driver.clGetKernelArgInfo, handle, position, property);
     const number = (property: number): number => queryNumber(driver.clGetKernelArgInfo, handle, position, property);
@@ -46,7 +46,7 @@ function parametersOf({ handle, session: { driver } }: KernelHandle, source: str
 }
 
 function nativeKernel(handle: KernelHandle, source: string): NativeKernel {
-  const { driver, hardware } = handle.session;
+  const { driver, hardware } = handle.connection;
   const subject = [driver.clGetKernelWorkGroupInfo, handle.handle, hardware.handle] as const;
   const required = query(...subject, CL.CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
   const requiredGroup = [0, 8, 16].map((offset) => Number(required.readBigUInt64LE(offset)));
@@ -70,17 +70,17 @@ function nativeKernel(handle: KernelHandle, source: string): NativeKernel {
   return kernel;
 }
 
-function buildProgram(session: Session, source: string, options: string): NativeProgram {
-  const { driver, hardware } = session;
+function buildProgram(connection: Connection, source: string, options: string): NativeProgram {
+  const { driver, hardware } = connection;
   const doubles = hardware.dialect.float64 ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "";
   const quiet = options.includes("-Werror") ? "" : "-w";
-  const program = buildFromSource(session, doubles + source, `-cl-kernel-arg-info ${quiet} ${options}`);
+  const program = buildFromSource(connection, doubles + source, `-cl-kernel-arg-info ${quiet} ${options}`);
   try {
     const names = queryText(driver.clGetProgramInfo, program, CL.CL_PROGRAM_KERNEL_NAMES).split(";").filter(Boolean);
     return {
-      kernels: new Map(names.map((name) => [name, nativeKernel(new KernelHandle(session, program, name), source)])),
+      kernels: new Map(names.map((name) => [name, nativeKernel(new KernelHandle(connection, program, name), source)])),
       get stale(): boolean {
-        return session.closed;
+        return connection.closed;
       },
     };
   } finally {
@@ -88,7 +88,7 @@ function buildProgram(session: Session, source: string, options: string): Native
   }
 }
 
-export const nativeCompiler = (session: () => Session): NativeCompiler => ({
-  build: (source, options) => buildProgram(session(), source, options),
+export const nativeCompiler = (connection: () => Connection): NativeCompiler => ({
+  build: (source, options) => buildProgram(connection(), source, options),
   typeName: (dtype) => C_NAMES[dtype],
 });

@@ -1,8 +1,9 @@
 // Host memory that the driver has locked in place, so that the device reads and writes it at the speed of the bus.
+
+import type { Connection } from "./connection.js";
 import { CL } from "./constants.js";
 import { create, type Handle } from "./driver.js";
 import { Queue } from "./queue.js";
-import type { Session } from "./session.js";
 
 const pinnedBuffers = new WeakSet<ArrayBufferLike>();
 
@@ -10,8 +11,8 @@ const finalizers = new FinalizationRegistry<() => void>((unmap) => unmap());
 
 export const isPinned = (data: Uint8Array): boolean => pinnedBuffers.has(data.buffer);
 
-/** A queue of its own: mapping must not wait for kernels, and unmapping may come after the session has closed. */
-function withQueue<T>({ driver, context, hardware }: Session, command: (queue: Handle) => T): T {
+/** A queue of its own: mapping must not wait for kernels, and unmapping may come after the connection has closed. */
+function withQueue<T>({ driver, context, hardware }: Connection, command: (queue: Handle) => T): T {
   const queue = new Queue(driver, context, hardware.handle);
   try {
     return command(queue.handle);
@@ -20,18 +21,18 @@ function withQueue<T>({ driver, context, hardware }: Session, command: (queue: H
   }
 }
 
-const unmapper = (session: Session, memory: Handle, pointer: Handle) => (): void => {
+const unmapper = (connection: Connection, memory: Handle, pointer: Handle) => (): void => {
   try {
-    withQueue(session, (queue) => session.driver.clEnqueueUnmapMemObject(queue, memory, pointer, 0, null, null));
+    withQueue(connection, (queue) => connection.driver.clEnqueueUnmapMemObject(queue, memory, pointer, 0, null, null));
   } catch {
     // The device has died, and there may be no caller to tell.
   }
-  session.driver.clReleaseMemObject(memory);
+  connection.driver.clReleaseMemObject(memory);
 };
 
 /** `view` must not be touched after `free`. */
-export function allocatePinned(session: Session, bytes: number): { view: ArrayBuffer; free(): void } {
-  const { driver, context } = session;
+export function allocatePinned(connection: Connection, bytes: number): { view: ArrayBuffer; free(): void } {
+  const { driver, context } = connection;
   const memory = create(
     driver,
     "clCreateBuffer",
@@ -43,7 +44,7 @@ export function allocatePinned(session: Session, bytes: number): { view: ArrayBu
   let pointer: Handle;
   try {
     const access = CL.CL_MAP_READ | CL.CL_MAP_WRITE;
-    pointer = withQueue(session, (queue) =>
+    pointer = withQueue(connection, (queue) =>
       create(driver, "clEnqueueMapBuffer", queue, memory, 1, access, 0, bytes, 0, null, null),
     );
   } catch (error) {
@@ -52,12 +53,12 @@ export function allocatePinned(session: Session, bytes: number): { view: ArrayBu
   }
   const view = driver.koffi.view(pointer, bytes);
   pinnedBuffers.add(view);
-  return { view, free: unmapper(session, memory, pointer) };
+  return { view, free: unmapper(connection, memory, pointer) };
 }
 
 /** Zeroed memory for a user. A view can't be detached, so it is freed only once nothing can reach it, even past a reset. */
-export function lendPinned(session: Session, bytes: number): ArrayBuffer {
-  const { view, free } = allocatePinned(session, bytes);
+export function lendPinned(connection: Connection, bytes: number): ArrayBuffer {
+  const { view, free } = allocatePinned(connection, bytes);
   finalizers.register(view, free);
   new Uint8Array(view).fill(0);
   return view;

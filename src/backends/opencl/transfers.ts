@@ -3,9 +3,9 @@
 import { setImmediate } from "node:timers/promises";
 import { DeviceError } from "../../core/errors.js";
 import type { Fence } from "../../device/backend.js";
+import type { Connection, DeviceBuffer } from "./connection.js";
 import { allocatePinned, isPinned } from "./pinned.js";
 import { Queue } from "./queue.js";
-import type { DeviceBuffer, Session } from "./session.js";
 
 const CHUNK_BYTES = 4 << 20;
 /** Below this, the driver's own staging is as fast. */
@@ -22,7 +22,7 @@ interface Chunk {
 }
 
 export class Transfers {
-  readonly #session: Session;
+  readonly #connection: Connection;
   /** The least recently used first. */
   readonly #uploadChunks: Chunk[] = [];
   readonly #downloadChunks: Chunk[] = [];
@@ -32,12 +32,12 @@ export class Transfers {
   readonly #copies: { fence: Fence; bytes: number }[] = [];
   #copiedBytes = 0;
 
-  constructor(session: Session) {
-    this.#session = session;
+  constructor(connection: Connection) {
+    this.#connection = connection;
   }
 
   write(buffer: DeviceBuffer, offset: number, data: Uint8Array): void {
-    const { driver, queue, hardware } = this.#session;
+    const { driver, queue, hardware } = this.#connection;
     const staged = hardware.discrete && data.length >= STAGED_BYTES;
     if (queue.idle && (!staged || isPinned(data))) {
       const status = driver.clEnqueueWriteBuffer(
@@ -69,19 +69,19 @@ export class Transfers {
   }
 
   readSync(buffer: DeviceBuffer, offset: number, into: Uint8Array): void {
-    this.#session.hardware.libc.preferHugePages(into);
-    this.#readOn(this.#session.queue, buffer, offset, into);
+    this.#connection.hardware.libc.preferHugePages(into);
+    this.#readOn(this.#connection.queue, buffer, offset, into);
   }
 
   async read(buffer: DeviceBuffer, offset: number, into: Uint8Array): Promise<void> {
-    const { driver, context, queue, hardware } = this.#session;
+    const { driver, context, queue, hardware } = this.#connection;
     hardware.libc.preferHugePages(into);
     if (!hardware.discrete) return this.#start("clEnqueueReadBuffer", queue, buffer, offset, into).wait();
     // Over a bus, a read into ordinary memory may block although it was asked not to.
     await queue.fence().wait();
     for (let start = 0; start < into.length; start += SLICE_BYTES) {
       if (start > 0) await setImmediate();
-      if (this.#session.closed)
+      if (this.#connection.closed)
         throw new DeviceError(`${hardware.facts.name} was reset while an array was being read.`);
       this.#sideQueue ??= new Queue(driver, context, hardware.handle);
       this.#readOn(this.#sideQueue, buffer, offset + start, into.subarray(start, start + SLICE_BYTES));
@@ -90,7 +90,7 @@ export class Transfers {
 
   close(): void {
     this.#sideQueue?.close();
-    this.#session.queue.finish();
+    this.#connection.queue.finish();
     for (const chunk of [...this.#uploadChunks, ...this.#downloadChunks]) chunk.free();
   }
 
@@ -101,7 +101,7 @@ export class Transfers {
     offset: number,
     host: Uint8Array,
   ): Fence {
-    const transfer = this.#session.driver[call];
+    const transfer = this.#connection.driver[call];
     // A tiny typed array lives on V8's heap, where it may move, until its buffer is asked for.
     const held = host.buffer;
     return queue.fenced(
@@ -118,13 +118,13 @@ export class Transfers {
       this.#copiedBytes -= bytes;
       fence.waitSync();
     }
-    const fence = this.#start("clEnqueueWriteBuffer", this.#session.queue, buffer, offset, new Uint8Array(data));
+    const fence = this.#start("clEnqueueWriteBuffer", this.#connection.queue, buffer, offset, new Uint8Array(data));
     copies.push({ fence, bytes: data.length });
     this.#copiedBytes += data.length;
   }
 
   #newChunk(): Chunk {
-    const { view, free } = allocatePinned(this.#session, CHUNK_BYTES);
+    const { view, free } = allocatePinned(this.#connection, CHUNK_BYTES);
     return { memory: new Uint8Array(view), free };
   }
 
@@ -138,7 +138,7 @@ export class Transfers {
   }
 
   #readOn(queue: Queue, buffer: DeviceBuffer, offset: number, into: Uint8Array): void {
-    const { driver, hardware } = this.#session;
+    const { driver, hardware } = this.#connection;
     if (!hardware.discrete || into.length < STAGED_BYTES || isPinned(into)) {
       const status = driver.clEnqueueReadBuffer(
         queue.handle,

@@ -8,7 +8,7 @@ export interface DeviceBuffer {
   readonly handle: Handle;
 }
 
-export class Session {
+export class Connection {
   readonly hardware: Hardware;
   readonly driver: Driver;
   readonly context: Handle;
