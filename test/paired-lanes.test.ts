@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { pairLanes } from "../src/backends/opencl/paired-lanes.js";
 import { Device } from "../src/device/device.js";
 import * as cl from "../src/index.js";
-import { Rewriter } from "../src/ir/rewrite.js";
+import { Rewriter } from "../src/ir/passes/rewrite.js";
 import { available, backendLike } from "./support/common.js";
 import { opencl } from "./support/devices.js";
 import { noise, reference } from "./support/pictures.js";

@@ -5,7 +5,7 @@ import { type Shape, sameShape, showShape, sizeOf } from "../core/shape.js";
 import { NO_NUMBERS, type Node } from "../graph/node.js";
 import { type Region, SMALL_SHARE, SMALL_WRITE } from "../graph/region.js";
 import { scatterInPlaceRule, scatterRule } from "../graph/scatter.js";
-import { realize } from "../schedule/realize.js";
+import { realize } from "../schedule/run/realize.js";
 import type { Operand } from "./elementwise.js";
 import { get } from "./indexing.js";
 import { filled, positions } from "./make.js";

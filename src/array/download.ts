@@ -16,7 +16,7 @@ import { DeviceEvent, type Span } from "../device/event.js";
 import { joinFaults, throwFaults, throwFaultsSync } from "../device/faults.js";
 import { NO_FAULTS, type Storage } from "../device/storage.js";
 import type { Node } from "../graph/node.js";
-import { prepareToRealize, realize } from "../schedule/realize.js";
+import { prepareToRealize, realize } from "../schedule/run/realize.js";
 import { addMethods, describeValue, NDArray, nodeOf } from "./ndarray.js";
 import { elementAt, type NestedTo, toNested } from "./nested.js";
 import type { Complex } from "./scalar.js";

@@ -1,4 +1,4 @@
-import { plansOf } from "../schedule/realize.js";
+import { plansOf } from "../schedule/run/realize.js";
 import { type Arrays, nodesIn } from "./download.js";
 import { addMethods } from "./ndarray.js";
 

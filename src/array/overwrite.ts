@@ -5,8 +5,8 @@ import { isDeviceFailure } from "../device/fallback.js";
 import type { Storage } from "../device/storage.js";
 import { Node, type Numbers } from "../graph/node.js";
 import type { Rule } from "../graph/rule.js";
-import { realize, realizeWithoutFallback } from "../schedule/realize.js";
-import { remnants } from "../schedule/remnants.js";
+import { realize, realizeWithoutFallback } from "../schedule/run/realize.js";
+import { remnants } from "../schedule/run/remnants.js";
 import type { NDArray } from "./ndarray.js";
 import { writableStorageOf } from "./record.js";
 

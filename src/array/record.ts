@@ -8,9 +8,9 @@ import { NO_NUMBERS, Node, type Numbers } from "../graph/node.js";
 import type { ArrayType } from "../graph/routine.js";
 import { type Rule, ruleFor } from "../graph/rule.js";
 import { reshapeRule } from "../graph/views.js";
-import { cutChain, MAX_DEPTH } from "../schedule/chains.js";
-import { realize } from "../schedule/realize.js";
-import { addRemnant, isRemnant } from "../schedule/remnants.js";
+import { cutChain, MAX_DEPTH } from "../schedule/run/chains.js";
+import { realize } from "../schedule/run/realize.js";
+import { addRemnant, isRemnant } from "../schedule/run/remnants.js";
 import { NDArray } from "./ndarray.js";
 
 /** A lazy array that follows from `inputs` by `rule`. It goes on the first input's device unless told otherwise. */

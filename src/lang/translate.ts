@@ -3,7 +3,7 @@ import type { AnyNode, Expression, Statement } from "acorn";
 import { TranslationError } from "../core/errors.js";
 import { Builder } from "../ir/builder.js";
 import type { Kernel, Parameter, Triple } from "../ir/kernel.js";
-import { tidy } from "../ir/tidy.js";
+import { tidy } from "../ir/passes/tidy.js";
 import type { Call, Read } from "./call.js";
 import { Checks, type Site } from "./checks.js";
 import type { Activation, Context, Scope, Settings } from "./context.js";

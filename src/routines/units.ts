@@ -1,8 +1,8 @@
 // Launches a kernel over independent units of work that are larger than an element, such as rows or butterflies.
 import type { RoutineKernel, RoutinePlan } from "../graph/routine.js";
 import type { Value } from "../ir/value.js";
-import { deal } from "../schedule/cpu.js";
-import { groupSizeFor } from "../schedule/gpu.js";
+import { deal } from "../schedule/loops/cpu.js";
+import { groupSizeFor } from "../schedule/loops/gpu.js";
 
 export interface Units {
   readonly name: string;

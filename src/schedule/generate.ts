@@ -5,7 +5,6 @@ import type { ArrayType, Launcher, RoutineKernel, RoutinePlan, Slot } from "../g
 import type { ReduceRule, RoutineRule } from "../graph/rule.js";
 import { Index } from "../graph/symbolic.js";
 import type { Kernel, Triple } from "../ir/kernel.js";
-import { cpuForEach, cpuRows } from "./cpu.js";
 import {
   type Domain,
   type ElementBody,
@@ -16,11 +15,12 @@ import {
   type WriterFactory,
 } from "./domain.js";
 import { Evaluator } from "./evaluate.js";
-import { gpuForEach, gpuRows } from "./gpu.js";
 import type { Group } from "./group.js";
 import { type Item, variablesOf } from "./item.js";
+import { cpuForEach, cpuRows } from "./loops/cpu.js";
+import { gpuForEach, gpuRows } from "./loops/gpu.js";
+import { Row, RowLayout } from "./loops/rows.js";
 import { loadsBehind } from "./probe.js";
-import { Row, RowLayout } from "./rows.js";
 import { tiledKernel, wantsTiles } from "./tiles/kernel.js";
 import { type Argument, Writer } from "./writer.js";
 

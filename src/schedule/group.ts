@@ -3,7 +3,7 @@ import { bytesOf } from "../core/dtype.js";
 import type { Shape } from "../core/shape.js";
 import { type Coords, Index, type IndexVariable, keyOf } from "../graph/symbolic.js";
 import { type Item, variablesOf } from "./item.js";
-import type { Direction } from "./reduction.js";
+import type { Direction } from "./partition/reduction.js";
 import type { Stage } from "./tiles/stage.js";
 
 /** OpenCL promises 1,024 bytes of arguments. The rest is left for sizes and strides. */

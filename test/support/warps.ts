@@ -1,7 +1,7 @@
 // The embedded device posing as an NVIDIA GPU: warp instructions are acted out in local memory, as PTX defines them.
 import { range } from "../../src/core/shape.js";
 import { Device } from "../../src/device/device.js";
-import { Rewriter } from "../../src/ir/rewrite.js";
+import { Rewriter } from "../../src/ir/passes/rewrite.js";
 import { backendLike } from "./common.js";
 
 class WarpEmulation extends Rewriter {

@@ -3,7 +3,7 @@
 import { bytesOf } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import { type Kernel, type NativeFunction, walk } from "../../ir/kernel.js";
-import { Rewriter } from "../../ir/rewrite.js";
+import { Rewriter } from "../../ir/passes/rewrite.js";
 import type { Value } from "../../ir/value.js";
 
 export const FIRST_PAIRING_ARCHITECTURE = 90;

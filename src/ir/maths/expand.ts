@@ -1,7 +1,7 @@
 // Every maths function as plain IR, for devices whose own are missing or slow. docs/accuracy.md has their errors.
 import type { Builder } from "../builder.js";
 import type { Kernel, MathsOp } from "../kernel.js";
-import { Rewriter } from "../rewrite.js";
+import { Rewriter } from "../passes/rewrite.js";
 import type { Value } from "../value.js";
 import { cosh, exp, exp2, expm1, sinh, tanh } from "./exponential.js";
 import { unless } from "./floats.js";

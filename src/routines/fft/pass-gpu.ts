@@ -7,8 +7,8 @@ import { range } from "../../core/shape.js";
 import type { RoutineKernel, RoutinePlan } from "../../graph/routine.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
-import { groupSizeFor } from "../../schedule/gpu.js";
-import { WARP } from "../../schedule/team.js";
+import { groupSizeFor } from "../../schedule/loops/gpu.js";
+import { WARP } from "../../schedule/loops/team.js";
 import { isSpecialised } from "../../schedule/writer.js";
 import { butterfliesOf, Columns, type Pass, type PassSchedule, runsOf } from "./pass.js";
 

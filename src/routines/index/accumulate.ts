@@ -16,7 +16,7 @@ import type { Memory } from "../../ir/kernel.js";
 import { add } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
 import { lanesFor } from "../../schedule/domain.js";
-import { groupSizeFor } from "../../schedule/gpu.js";
+import { groupSizeFor } from "../../schedule/loops/gpu.js";
 import { forEachUnit } from "../units.js";
 
 /** What an operation makes of indices outside its target. */

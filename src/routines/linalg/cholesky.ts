@@ -2,7 +2,7 @@
 import type { RoutinePlan } from "../../graph/routine.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
-import { accumulate } from "../products/loops.js";
+import { accumulate } from "../loops.js";
 import { blockMultiplier } from "./block-product.js";
 import { BLOCK, halvesOf, type Matrix, type Span } from "./matrix.js";
 import { conjugate, realLike, subtractProduct } from "./numbers.js";

@@ -5,7 +5,7 @@ import type { RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
 import { div, type Element, isNonZero, select } from "../../ir/ops/complex.js";
 import { extremePosition } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
-import { accumulate } from "../products/loops.js";
+import { accumulate } from "../loops.js";
 import type { Run } from "../products/tile.js";
 import { blockMultiplier } from "./block-product.js";
 import { BLOCK, blocksOf, type Entries, type Matrix, openList } from "./matrix.js";

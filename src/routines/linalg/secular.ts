@@ -2,7 +2,7 @@
 // The roots follow R.-C. Li's "middle way" (1993), and the vectors M. Gu and S. Eisenstat (1994).
 import type { Builder } from "../../ir/builder.js";
 import type { Value } from "../../ir/value.js";
-import { accumulate } from "../products/loops.js";
+import { accumulate } from "../loops.js";
 import type { List } from "./matrix.js";
 import { roundoffOf } from "./numbers.js";
 

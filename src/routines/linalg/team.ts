@@ -7,8 +7,8 @@ import type { Reducer, State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
 import { Accumulator, combineLanes, inBlocks } from "../../schedule/accumulator.js";
 import { lanesFor } from "../../schedule/domain.js";
-import { combineTeam } from "../../schedule/team.js";
-import { inRuns } from "../products/loops.js";
+import { combineTeam } from "../../schedule/loops/team.js";
+import { inRuns } from "../loops.js";
 import type { Run } from "../products/tile.js";
 
 /** The size of a GPU's team, for loops up to each length. */

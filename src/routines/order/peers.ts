@@ -4,9 +4,9 @@ import type { Traits } from "../../device/backend.js";
 import type { Builder } from "../../ir/builder.js";
 import type { NativeFunction } from "../../ir/kernel.js";
 import type { Value } from "../../ir/value.js";
-import { WARP } from "../../schedule/team.js";
+import { WARP } from "../../schedule/loops/team.js";
 import { hasWarps } from "../scan/team-scan.js";
-import { DIGIT_BITS, DIGITS } from "./pass.js";
+import { DIGIT_BITS, DIGITS } from "./radix-pass.js";
 
 export interface Peers {
   /** A bit for each member with the same digit. It comes after all that the team has stored in local memory. */

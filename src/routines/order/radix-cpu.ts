@@ -5,7 +5,7 @@ import type { Builder } from "../../ir/builder.js";
 import type { Memory } from "../../ir/kernel.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
-import { Chunk, DIGITS, type Pass, type RadixSchedule } from "./pass.js";
+import { Chunk, DIGITS, type Pass, type RadixSchedule } from "./radix-pass.js";
 
 const MIN_CHUNK = 2 ** 15;
 const MAX_CHUNKS = 256;

@@ -8,11 +8,11 @@ import type { Builder } from "../../ir/builder.js";
 import type { Memory, ScalarType } from "../../ir/kernel.js";
 import { arithmetic } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
-import { WARP } from "../../schedule/team.js";
+import { WARP } from "../../schedule/loops/team.js";
 import { runningStates } from "../scan/job.js";
 import { hasWarps, scanTeam, sharedStates } from "../scan/team-scan.js";
-import { Chunk, DIGIT_BITS, DIGITS, type Pass, type RadixSchedule } from "./pass.js";
 import { type Peers, peerBytes, peersIn } from "./peers.js";
+import { Chunk, DIGIT_BITS, DIGITS, type Pass, type RadixSchedule } from "./radix-pass.js";
 
 /** Each item looks after one digit. */
 const GROUP_SIZE = DIGITS;

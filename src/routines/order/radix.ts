@@ -5,9 +5,9 @@ import type { ScalarType } from "../../ir/kernel.js";
 import { arithmetic } from "../../ir/ops/reducers.js";
 import { planScan } from "../scan/plan.js";
 import { keyBytesOf, keysOf } from "./keys.js";
-import { DIGITS, type Pass, type Records } from "./pass.js";
 import { cpuRadix } from "./radix-cpu.js";
 import { gpuRadix, suitsGpuRadix } from "./radix-gpu.js";
+import { DIGITS, type Pass, type Records } from "./radix-pass.js";
 
 export interface Ordering {
   /** Whether the result is the positions that the sorted elements came from, rather than the elements. */

@@ -8,8 +8,8 @@ import type { Builder } from "../../ir/builder.js";
 import type { ScalarType } from "../../ir/kernel.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
-import { inRuns } from "./loops.js";
-import { Register, Scratch } from "./places.js";
+import { inRuns } from "../loops.js";
+import { Register, Scratch } from "../places.js";
 import {
   type Axis,
   accumulatorOf,

@@ -3,7 +3,7 @@ import { range } from "../../core/shape.js";
 import type { Builder } from "../../ir/builder.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
-import type { Register } from "./places.js";
+import type { Register } from "../places.js";
 import type { StageShape } from "./stage.js";
 import { multiplyAdd } from "./tile.js";
 

@@ -7,9 +7,9 @@ import type { Launcher, RoutineKernel, RoutinePlan, Slot } from "../../graph/rou
 import type { Coords } from "../../graph/symbolic.js";
 import { add, type Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
+import { accumulate } from "../loops.js";
 import { cpuTiling } from "./cpu-tiles.js";
 import { gpuTiling } from "./gpu-tiles.js";
-import { accumulate } from "./loops.js";
 import { accumulatorOf, type Extent, type Factor, type Layout, type Run, type Tiling, tileCount } from "./tile.js";
 
 /** Parts of a split depth start on whole slices. */

@@ -5,7 +5,7 @@ import type { Builder } from "../../ir/builder.js";
 import type { ScalarType } from "../../ir/kernel.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
-import { Scratch } from "./places.js";
+import { Scratch } from "../places.js";
 import type { Axis, Factor, Run } from "./tile.js";
 
 export interface StageShape {

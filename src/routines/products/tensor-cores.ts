@@ -5,8 +5,8 @@ import type { Builder } from "../../ir/builder.js";
 import type { NativeFunction, ScalarType } from "../../ir/kernel.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
+import type { Register } from "../places.js";
 import type { Engine, Multiply } from "./engine.js";
-import type { Register } from "./places.js";
 import { termsOf } from "./tile.js";
 
 const WARP = 32;

@@ -8,7 +8,7 @@ import type { RoutineKernel, RoutinePlan } from "../../graph/routine.js";
 import { type Coords, unflatten } from "../../graph/symbolic.js";
 import type { State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
-import { groupSizeFor } from "../../schedule/gpu.js";
+import { groupSizeFor } from "../../schedule/loops/gpu.js";
 import { isSpecialised } from "../../schedule/writer.js";
 import { Carry } from "./carry.js";
 import { coordsOf, runningStates, type Scan, type Stage, scanRest, sidesOf, type Walk, widestBytes } from "./job.js";

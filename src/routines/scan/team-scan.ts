@@ -8,7 +8,7 @@ import { select } from "../../ir/ops/complex.js";
 import type { State } from "../../ir/ops/reducers.js";
 import type { Operand, Value } from "../../ir/value.js";
 import { identityOf } from "../../schedule/accumulator.js";
-import { fromPartner, WARP } from "../../schedule/team.js";
+import { fromPartner, WARP } from "../../schedule/loops/team.js";
 import { type Monoid, runningStates } from "./job.js";
 
 /** Without warps, items share their states in segments of this many. */

@@ -4,7 +4,7 @@ import { range, type Shape } from "../../core/shape.js";
 import { type Coords, Index, newVariable, unflatten } from "../../graph/symbolic.js";
 import type { Builder } from "../../ir/builder.js";
 import type { Value } from "../../ir/value.js";
-import { scalarLoop, vectorOrElse } from "../vector-loops.js";
+import { scalarLoop, vectorOrElse } from "../loops/vector-loops.js";
 import type { Writer } from "../writer.js";
 
 /** One axis of a box. The last is the columns, counted in elements with the short axes after them. */

@@ -1,13 +1,13 @@
 // A kernel with long reductions, seen row by row: the part that does not depend on the class of device.
-import { range, sizeOf } from "../core/shape.js";
-import type { ReduceRule } from "../graph/rule.js";
-import { type Coords, Index, type IndexVariable, unflatten, ZERO } from "../graph/symbolic.js";
-import type { Element } from "../ir/ops/complex.js";
-import type { Reducer, State } from "../ir/ops/reducers.js";
-import type { Value } from "../ir/value.js";
-import { lengthsOf } from "./domain.js";
-import type { Evaluator } from "./evaluate.js";
-import type { Group, Pass, Rows } from "./group.js";
+import { range, sizeOf } from "../../core/shape.js";
+import type { ReduceRule } from "../../graph/rule.js";
+import { type Coords, Index, type IndexVariable, unflatten, ZERO } from "../../graph/symbolic.js";
+import type { Element } from "../../ir/ops/complex.js";
+import type { Reducer, State } from "../../ir/ops/reducers.js";
+import type { Value } from "../../ir/value.js";
+import { lengthsOf } from "../domain.js";
+import type { Evaluator } from "../evaluate.js";
+import type { Group, Pass, Rows } from "../group.js";
 
 const MAX_UNROLLED_ROW = 16;
 

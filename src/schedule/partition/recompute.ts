@@ -1,9 +1,9 @@
 // Whether an item is better computed wherever it is read, or once into a buffer.
-import { bytesOf } from "../core/dtype.js";
-import { sizeOf } from "../core/shape.js";
-import { type Bound, keyOf } from "../graph/symbolic.js";
-import type { Access, Group } from "./group.js";
-import type { Item } from "./item.js";
+import { bytesOf } from "../../core/dtype.js";
+import { sizeOf } from "../../core/shape.js";
+import { type Bound, keyOf } from "../../graph/symbolic.js";
+import type { Access, Group } from "../group.js";
+import type { Item } from "../item.js";
 
 /** Storing an element and loading it again costs about this many additions. */
 const ROUND_TRIP_COST = 12;

@@ -1,9 +1,9 @@
 // Loops that products and factorisations share.
-import type { Builder } from "../../ir/builder.js";
-import type { Element } from "../../ir/ops/complex.js";
-import type { Value } from "../../ir/value.js";
+import type { Builder } from "../ir/builder.js";
+import type { Element } from "../ir/ops/complex.js";
+import type { Value } from "../ir/value.js";
 import { Register } from "./places.js";
-import type { Run } from "./tile.js";
+import type { Run } from "./products/tile.js";
 
 /** Covers `start` to `end` with vectors of `count` lanes, and what is left with single positions. */
 export function inRuns(b: Builder, start: Value, end: Value, count: number, body: (run: Run) => void): void {

@@ -1,8 +1,8 @@
 // Runs a whole work-group on one thread: each phase between barriers becomes a loop over the group's items.
-import type { Kernel, Label, Memory, ScalarType, Statement, Variable } from "./kernel.js";
+import type { Kernel, Label, Memory, ScalarType, Statement, Variable } from "../kernel.js";
+import type { Value } from "../value.js";
 import { type GroupStatement, type Phase, Phases, type Step } from "./phases.js";
 import { Rewriter } from "./rewrite.js";
-import type { Value } from "./value.js";
 import { forItems } from "./vectorise.js";
 
 /** The phase being written, for one item. */

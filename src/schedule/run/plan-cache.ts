@@ -1,7 +1,7 @@
 // Finds the plan for a graph by its structure: rules, shapes and wiring, but not the data or the run-time numbers.
-import { ALL_DTYPES } from "../core/dtype.js";
-import type { Device } from "../device/device.js";
-import type { Node } from "../graph/node.js";
+import { ALL_DTYPES } from "../../core/dtype.js";
+import type { Device } from "../../device/device.js";
+import type { Node } from "../../graph/node.js";
 import { makePlan, type Plan } from "./plan.js";
 
 const MAX_PLANS = 1024;

@@ -1,6 +1,5 @@
 // Cuts a kernel at its barriers into phases, and finds what an item must keep from one phase to the next.
-import { isInteger } from "../core/dtype.js";
-import { bodiesOf, Divergence, IRREGULAR } from "./divergence.js";
+import { isInteger } from "../../core/dtype.js";
 import {
   type Body,
   type Kernel,
@@ -10,9 +9,10 @@ import {
   type Statement,
   type Variable,
   walk,
-} from "./kernel.js";
-import { hasEffect } from "./prune.js";
-import type { Value } from "./value.js";
+} from "../kernel.js";
+import { hasEffect } from "../prune.js";
+import type { Value } from "../value.js";
+import { bodiesOf, Divergence, IRREGULAR } from "./divergence.js";
 
 /** Statements with no barrier among them, which every item runs before any goes on. */
 export interface Phase {

@@ -1,6 +1,6 @@
 // A pending sum or slice keeps all of its source alive. A loop that collects one from each of many arrays would keep
 // every array, so once enough of them wait, they are computed.
-import type { Node } from "../graph/node.js";
+import type { Node } from "../../graph/node.js";
 
 const MIN_SOURCE_BYTES = 2 ** 14;
 /** An expression may well have a few large sources, and should still be fused. */

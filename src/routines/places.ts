@@ -1,9 +1,9 @@
 // Where a kernel keeps real or complex elements: in variables, or in memory of its own.
-import { range } from "../../core/shape.js";
-import type { Builder } from "../../ir/builder.js";
-import type { Memory, ScalarType, Variable } from "../../ir/kernel.js";
-import type { Element } from "../../ir/ops/complex.js";
-import type { Value } from "../../ir/value.js";
+import { range } from "../core/shape.js";
+import type { Builder } from "../ir/builder.js";
+import type { Memory, ScalarType, Variable } from "../ir/kernel.js";
+import type { Element } from "../ir/ops/complex.js";
+import type { Value } from "../ir/value.js";
 
 export class Register {
   readonly #b: Builder;

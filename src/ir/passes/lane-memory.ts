@@ -1,9 +1,9 @@
 // Loads and stores for several items at once. Lanes that are off must touch nothing that they could not have touched.
-import { range } from "../core/shape.js";
-import type { Builder } from "./builder.js";
+import { range } from "../../core/shape.js";
+import type { Builder } from "../builder.js";
+import type { Memory, ScalarType } from "../kernel.js";
+import type { Value } from "../value.js";
 import { IRREGULAR } from "./divergence.js";
-import type { Memory, ScalarType } from "./kernel.js";
-import type { Value } from "./value.js";
 
 /** The lanes that are on, or undefined for all. */
 export type Mask = Value | undefined;

@@ -1,7 +1,7 @@
 // Keeps the graph of a loop that never reads from growing, by computing its older part.
 
-import { counters } from "../device/counters.js";
-import { type Node, nodesBehind } from "../graph/node.js";
+import { counters } from "../../device/counters.js";
+import { type Node, nodesBehind } from "../../graph/node.js";
 import { isFirstSighting } from "./plan-cache.js";
 import { realize } from "./realize.js";
 

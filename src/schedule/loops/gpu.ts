@@ -1,18 +1,18 @@
 // The GPU schedule: many items with one vector each, neighbours on neighbouring memory.
-import { powerOfTwoAbove } from "../core/rounding.js";
-import { range, sizeOf } from "../core/shape.js";
-import type { Traits } from "../device/backend.js";
-import { Index, newVariable } from "../graph/symbolic.js";
-import { select } from "../ir/ops/complex.js";
-import type { Reducer, State } from "../ir/ops/reducers.js";
-import type { Value } from "../ir/value.js";
-import { Accumulator, combineAll, combineLanes, identityOf, inBlocks } from "./accumulator.js";
-import { type Domain, type ElementBody, flatLoop, type Scheduled, Tiling, type WriterFactory } from "./domain.js";
-import { Evaluator } from "./evaluate.js";
+import { powerOfTwoAbove } from "../../core/rounding.js";
+import { range, sizeOf } from "../../core/shape.js";
+import type { Traits } from "../../device/backend.js";
+import { Index, newVariable } from "../../graph/symbolic.js";
+import { select } from "../../ir/ops/complex.js";
+import type { Reducer, State } from "../../ir/ops/reducers.js";
+import type { Value } from "../../ir/value.js";
+import { Accumulator, combineAll, combineLanes, identityOf, inBlocks } from "../accumulator.js";
+import { type Domain, type ElementBody, flatLoop, type Scheduled, Tiling, type WriterFactory } from "../domain.js";
+import { Evaluator } from "../evaluate.js";
+import type { Writer } from "../writer.js";
 import { Row, type RowLayout, type RowPass } from "./rows.js";
 import { combineTeam } from "./team.js";
 import { vectorAt } from "./vector-loops.js";
-import type { Writer } from "./writer.js";
 
 const GROUP_SIZE = 256;
 /** Below this many elements, more items do better than wider ones. */

@@ -1,9 +1,9 @@
 // Gives items that don't cooperate to a GPU's threads.
-import { bytesOf } from "../core/dtype.js";
+import { bytesOf } from "../../core/dtype.js";
+import type { Kernel, Statement, Triple } from "../kernel.js";
+import type { Value } from "../value.js";
 import { Divergence, isFatal } from "./divergence.js";
-import type { Kernel, Statement, Triple } from "./kernel.js";
 import { Rewriter } from "./rewrite.js";
-import type { Value } from "./value.js";
 import { forItems } from "./vectorise.js";
 
 /** Past these, a kernel's time goes into more than moving each element once, and wider threads may do harm. */

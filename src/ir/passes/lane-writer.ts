@@ -1,12 +1,12 @@
 // Writes a body that was made for one item so that it runs several at once, one in each lane. Where their paths part,
 // it takes both under a mask. A body is only entered if some lane is on, unless running it can do no harm.
-import { isInteger } from "../core/dtype.js";
-import { range } from "../core/shape.js";
-import type { Builder } from "./builder.js";
+import { isInteger } from "../../core/dtype.js";
+import { range } from "../../core/shape.js";
+import type { Builder } from "../builder.js";
+import { type Body, type Label, MATHS_OPS, type Memory, type Statement, type Variable } from "../kernel.js";
+import type { Value } from "../value.js";
 import { bodiesOf, Divergence, IRREGULAR, isFatal } from "./divergence.js";
-import { type Body, type Label, MATHS_OPS, type Memory, type Statement, type Variable } from "./kernel.js";
 import { type Access, LaneMemory, type Mask } from "./lane-memory.js";
-import type { Value } from "./value.js";
 
 export interface LaneJob {
   readonly b: Builder;

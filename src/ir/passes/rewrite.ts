@@ -1,5 +1,5 @@
 // The frame of an IR pass: copies a kernel into a new builder, letting the pass replace values on the way.
-import { Builder } from "./builder.js";
+import { Builder } from "../builder.js";
 import type {
   Body,
   Instruction,
@@ -10,8 +10,8 @@ import type {
   Statement,
   Triple,
   Variable,
-} from "./kernel.js";
-import type { Value } from "./value.js";
+} from "../kernel.js";
+import type { Value } from "../value.js";
 
 /** A pass overrides `value` or `statement`, and calls the inherited method for whatever it leaves alone. */
 export class Rewriter {

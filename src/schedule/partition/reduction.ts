@@ -1,13 +1,13 @@
 // Decides how a long reduction is spread over a device: which way its lanes run, and whether it takes two stages.
-import { roundUp } from "../core/rounding.js";
-import { range } from "../core/shape.js";
-import type { Traits } from "../device/backend.js";
-import type { Read, ReduceRule } from "../graph/rule.js";
-import { type Coords, Index, type IndexVariable, newVariable } from "../graph/symbolic.js";
-import { select } from "../ir/ops/complex.js";
-import type { State } from "../ir/ops/reducers.js";
-import { Item, variablesOf } from "./item.js";
-import { loadsBehind } from "./probe.js";
+import { roundUp } from "../../core/rounding.js";
+import { range } from "../../core/shape.js";
+import type { Traits } from "../../device/backend.js";
+import type { Read, ReduceRule } from "../../graph/rule.js";
+import { type Coords, Index, type IndexVariable, newVariable } from "../../graph/symbolic.js";
+import { select } from "../../ir/ops/complex.js";
+import type { State } from "../../ir/ops/reducers.js";
+import { Item, variablesOf } from "../item.js";
+import { loadsBehind } from "../probe.js";
 
 /** "along": lanes, and on a GPU several items, share one result. "across": each lane has a result of its own. */
 export type Direction = "along" | "across";

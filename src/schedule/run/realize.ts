@@ -1,8 +1,8 @@
 // Computes pending nodes: on their own device, or on the next one if that fails.
-import type { Span } from "../device/event.js";
-import { isDeviceFailure, withFallback } from "../device/fallback.js";
-import type { Placement } from "../device/registry.js";
-import { type Node, nodesBehind } from "../graph/node.js";
+import type { Span } from "../../device/event.js";
+import { isDeviceFailure, withFallback } from "../../device/fallback.js";
+import type { Placement } from "../../device/registry.js";
+import { type Node, nodesBehind } from "../../graph/node.js";
 import { execute } from "./execute.js";
 import type { Plan } from "./plan.js";
 import { planFor } from "./plan-cache.js";

@@ -1,12 +1,12 @@
 // Combines the states of a team of neighbouring GPU items, and gives every member the total.
-import { bytesOf } from "../core/dtype.js";
-import { range } from "../core/shape.js";
-import type { Traits } from "../device/backend.js";
-import type { Builder } from "../ir/builder.js";
-import type { NativeFunction } from "../ir/kernel.js";
-import type { Reducer, State } from "../ir/ops/reducers.js";
-import type { Value } from "../ir/value.js";
-import { combineAll } from "./accumulator.js";
+import { bytesOf } from "../../core/dtype.js";
+import { range } from "../../core/shape.js";
+import type { Traits } from "../../device/backend.js";
+import type { Builder } from "../../ir/builder.js";
+import type { NativeFunction } from "../../ir/kernel.js";
+import type { Reducer, State } from "../../ir/ops/reducers.js";
+import type { Value } from "../../ir/value.js";
+import { combineAll } from "../accumulator.js";
 
 export const WARP = 32;
 /** Up to this many warps, every member reads all their totals. More are combined as a warp's items are. */

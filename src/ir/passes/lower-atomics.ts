@@ -1,9 +1,9 @@
 // Makes a translated kernel's atomic updates ready for a back end, and cheap on a CPU.
-import { atomicAdd, atomicAddOnNvidia } from "./atomics.js";
-import type { Builder } from "./builder.js";
-import { type AtomicUpdate, type Kernel, type Memory, operandsOf, walk } from "./kernel.js";
+import { atomicAdd, atomicAddOnNvidia } from "../atomics.js";
+import type { Builder } from "../builder.js";
+import { type AtomicUpdate, type Kernel, type Memory, operandsOf, walk } from "../kernel.js";
+import type { Value } from "../value.js";
 import { Rewriter } from "./rewrite.js";
-import type { Value } from "./value.js";
 
 /** How many of an array's first elements a thread adds up by itself. Clearing and flushing more would cost too much. */
 const TALLY_LENGTH = 1024;

@@ -1,10 +1,10 @@
 // Runs a body over a range in vectors, and on single lanes at the end and wherever the vector's assumptions fail.
-import type { Lanes } from "../graph/routine.js";
-import type { IndexVariable } from "../graph/symbolic.js";
-import type { Statement, Variable } from "../ir/kernel.js";
-import type { Value } from "../ir/value.js";
-import type { Assumption } from "./lower-index.js";
-import type { Writer } from "./writer.js";
+import type { Lanes } from "../../graph/routine.js";
+import type { IndexVariable } from "../../graph/symbolic.js";
+import type { Statement, Variable } from "../../ir/kernel.js";
+import type { Value } from "../../ir/value.js";
+import type { Assumption } from "../lower-index.js";
+import type { Writer } from "../writer.js";
 
 /** Builds the work for one position of the loop's variable, or for `lanes` of them. */
 export type LoopBody = (lanes: number) => void;

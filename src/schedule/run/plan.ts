@@ -1,16 +1,16 @@
 // The launches that compute a graph, with their buffers' lifetimes. A plan serves every graph of the same structure.
-import { bytesOf } from "../core/dtype.js";
-import { sizeOf } from "../core/shape.js";
-import type { Device } from "../device/device.js";
-import type { Program } from "../device/programs.js";
-import type { Node } from "../graph/node.js";
-import type { Slot } from "../graph/routine.js";
-import type { Kernel, Triple } from "../ir/kernel.js";
-import { launchesOf } from "./generate.js";
-import type { Group } from "./group.js";
-import { type Item, itemsOf } from "./item.js";
-import { partition } from "./partition.js";
-import type { Argument } from "./writer.js";
+import { bytesOf } from "../../core/dtype.js";
+import { sizeOf } from "../../core/shape.js";
+import type { Device } from "../../device/device.js";
+import type { Program } from "../../device/programs.js";
+import type { Node } from "../../graph/node.js";
+import type { Slot } from "../../graph/routine.js";
+import type { Kernel, Triple } from "../../ir/kernel.js";
+import { launchesOf } from "../generate.js";
+import type { Group } from "../group.js";
+import { type Item, itemsOf } from "../item.js";
+import { partition } from "../partition/partition.js";
+import type { Argument } from "../writer.js";
 
 /** Results of routines and reductions are kept in case they are read again, the last ones first, up to this much. */
 const SPARE_RESULT_BYTES = 256 * 2 ** 20;

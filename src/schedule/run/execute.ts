@@ -1,11 +1,11 @@
 // Runs a plan on a graph. If anything throws, the graph is as it was, so that another device can try.
-import type { Fence } from "../device/backend.js";
-import type { Span } from "../device/event.js";
-import { type FaultExplainer, FaultRecord, joinFaults } from "../device/faults.js";
-import type { Lease } from "../device/pool.js";
-import type { Placement } from "../device/registry.js";
-import { type Fault, NO_FAULTS, Storage } from "../device/storage.js";
-import type { Node } from "../graph/node.js";
+import type { Fence } from "../../device/backend.js";
+import type { Span } from "../../device/event.js";
+import { type FaultExplainer, FaultRecord, joinFaults } from "../../device/faults.js";
+import type { Lease } from "../../device/pool.js";
+import type { Placement } from "../../device/registry.js";
+import { type Fault, NO_FAULTS, Storage } from "../../device/storage.js";
+import type { Node } from "../../graph/node.js";
 import type { Plan, StepArgument } from "./plan.js";
 import { remnants } from "./remnants.js";
 

@@ -1,17 +1,17 @@
 // The CPU schedule, for PoCL and WebAssembly alike: a few tasks, each one long loop over vectors.
-import { partCount, partOf } from "../core/dtype.js";
-import { sizeOf } from "../core/shape.js";
-import type { KernelWriter } from "../graph/routine.js";
-import { type Coords, Index, type IndexVariable, keyOf, newVariable, unflatten } from "../graph/symbolic.js";
-import type { Memory } from "../ir/kernel.js";
-import type { Reducer, State } from "../ir/ops/reducers.js";
-import type { Value } from "../ir/value.js";
-import { Accumulator, combineLanes, inBlocks } from "./accumulator.js";
-import { type Domain, type ElementBody, flatLoop, type Scheduled, Tiling, type WriterFactory } from "./domain.js";
-import { Evaluator } from "./evaluate.js";
+import { partCount, partOf } from "../../core/dtype.js";
+import { sizeOf } from "../../core/shape.js";
+import type { KernelWriter } from "../../graph/routine.js";
+import { type Coords, Index, type IndexVariable, keyOf, newVariable, unflatten } from "../../graph/symbolic.js";
+import type { Memory } from "../../ir/kernel.js";
+import type { Reducer, State } from "../../ir/ops/reducers.js";
+import type { Value } from "../../ir/value.js";
+import { Accumulator, combineLanes, inBlocks } from "../accumulator.js";
+import { type Domain, type ElementBody, flatLoop, type Scheduled, Tiling, type WriterFactory } from "../domain.js";
+import { Evaluator } from "../evaluate.js";
+import type { Writer } from "../writer.js";
 import { Row, type RowLayout, type RowPass } from "./rows.js";
 import { sweep } from "./vector-loops.js";
-import type { Writer } from "./writer.js";
 
 /** In additions: enough to hide the cost of handing a task to a thread. */
 const TASK_WORK = 2 ** 17;

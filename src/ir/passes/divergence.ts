@@ -1,7 +1,7 @@
 // Works out how values differ between items that run a body together, and where their paths may part.
-import { isInteger } from "../core/dtype.js";
-import type { Body, Label, Statement, Variable } from "./kernel.js";
-import type { Value } from "./value.js";
+import { isInteger } from "../../core/dtype.js";
+import type { Body, Label, Statement, Variable } from "../kernel.js";
+import type { Value } from "../value.js";
 
 /**
  * A stride is how much a value grows from one item to the next: 0 if all have the same, and this if there is no rule.

@@ -1,15 +1,15 @@
 // Cuts a graph into kernels. Going from the results back, every place that reads an item is known by the time that the
 // item is reached, and it is then either computed at those places or given a buffer and a kernel.
-import { bytesOf } from "../core/dtype.js";
-import { sameShape, sizeOf } from "../core/shape.js";
-import type { Traits } from "../device/backend.js";
-import type { MapRule, ReduceRule, RoutineRule } from "../graph/rule.js";
-import { flatten, Index, type IndexVariable, keyOf, newVariable, ZERO } from "../graph/symbolic.js";
-import { type Access, Group } from "./group.js";
-import { type Item, stepOf, variablesOf } from "./item.js";
+import { bytesOf } from "../../core/dtype.js";
+import { sameShape, sizeOf } from "../../core/shape.js";
+import type { Traits } from "../../device/backend.js";
+import type { MapRule, ReduceRule, RoutineRule } from "../../graph/rule.js";
+import { flatten, Index, type IndexVariable, keyOf, newVariable, ZERO } from "../../graph/symbolic.js";
+import { type Access, Group } from "../group.js";
+import { type Item, stepOf, variablesOf } from "../item.js";
+import { tryToStage } from "../tiles/layout.js";
 import { reasonToStore, sharesOf, worthRowCache } from "./recompute.js";
 import { type Direction, fillsDevice, isSplit, splitReduction, spreadOf } from "./reduction.js";
-import { tryToStage } from "./tiles/layout.js";
 
 /** How far back to look for a kernel of the same shape to share. */
 const RECENT_GROUPS = 8;

@@ -1,11 +1,11 @@
 // Loops over work items on a CPU, several at a time in vector lanes where that pays.
-import { bytesOf, is64BitInteger, isInteger } from "../core/dtype.js";
-import type { Builder } from "./builder.js";
+import { bytesOf, is64BitInteger, isInteger } from "../../core/dtype.js";
+import type { Builder } from "../builder.js";
+import { type Body, MATHS_OPS, type Statement, type Variable, walk } from "../kernel.js";
+import { prune } from "../prune.js";
+import type { Value } from "../value.js";
 import { bodiesOf, type Divergence, IRREGULAR, isFatal } from "./divergence.js";
-import { type Body, MATHS_OPS, type Statement, type Variable, walk } from "./kernel.js";
 import { divergenceOf, LaneWriter } from "./lane-writer.js";
-import { prune } from "./prune.js";
-import type { Value } from "./value.js";
 
 /** Rough costs, in scalar instructions. */
 const MATHS_COST = 20;
