@@ -39,7 +39,7 @@ class Scope {
   }
 }
 
-const current = new AsyncLocalStorage<Scope | undefined>();
+const current = new AsyncLocalStorage<Scope>();
 let openScopes = 0;
 
 let switchingOff = false;
@@ -67,9 +67,6 @@ function reachableFrom(result: unknown): Set<unknown> {
 export function joinScope(member: Freeable): void {
   if (openScopes > 0) current.getStore()?.add(member);
 }
-
-/** For arrays that the library keeps for itself, which no scope may free. */
-export const outsideScopes = <T>(make: () => T): T => (openScopes > 0 ? current.run(undefined, make) : make());
 
 /**
  * Runs `fn`, which may be async, and then frees the arrays that it made, except those that it returns, alone or inside

@@ -5,7 +5,6 @@ import type { Box } from "../lang/call.js";
 import type { KernelRange, RangeOptions, Sizes } from "./types.js";
 
 export interface CheckedRange {
-  readonly given: KernelRange;
   readonly dimensions: number;
   readonly global: Triple;
   readonly local: Triple | undefined;
@@ -48,7 +47,6 @@ export function checkRange(subject: string, given: KernelRange): CheckedRange {
     );
   };
   const range: CheckedRange = {
-    given,
     dimensions,
     global: triple("the range", global, 0, 1),
     local: local === undefined ? undefined : triple("local", local, 1, 1),

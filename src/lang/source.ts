@@ -32,9 +32,6 @@ const PREFIX_LENGTH = 2;
 
 export const textOf = (fn: AnyFunction): string => Function.prototype.toString.call(fn);
 
-export const quote = ({ source, node }: Place): string =>
-  source.text.slice(node.start - PREFIX_LENGTH, node.end - PREFIX_LENGTH);
-
 /** The line of a place, with a caret under it. */
 export function excerpt({ source: { text }, node }: Place): string {
   const linesBefore = text.slice(0, Math.max(0, node.start - PREFIX_LENGTH)).split("\n");
