@@ -6,6 +6,7 @@ import {
   hostArrayOf,
   is64BitInteger,
   isComplex,
+  isFloat,
   isInteger,
   partCount,
   promote,
@@ -81,8 +82,7 @@ export function fromNested(nested: unknown, wanted: DType | undefined): HostArra
   const data = hostArrayOf(dtype, sizeOf(shape));
   for (const [k, row] of rows.entries()) {
     const start = k * row.length * partCount(dtype);
-    const plainFloats =
-      (dtype === "float32" || dtype === "float64") && dtypeOfTypedArray(row) === undefined && row.length > 0;
+    const plainFloats = isFloat(dtype) && dtypeOfTypedArray(row) === undefined && row.length > 0;
     if (plainFloats && Array.prototype.every.call(row, (value) => typeof value === "number")) {
       (data as Float64Array).set(row as number[], start);
     } else writeRow(data, start, row, dtype);

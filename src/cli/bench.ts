@@ -1,6 +1,8 @@
 // `clarray bench`: a device's speed as a program sees it, through the public API and by the wall clock.
+
 import type { Command } from "commander";
 import { bytesOf, type FloatDType } from "../core/dtype.js";
+import { powerOfTwoBelow } from "../core/rounding.js";
 import { range } from "../core/shape.js";
 import * as cl from "../index.js";
 import { printColumns, showProgress } from "./output.js";
@@ -37,7 +39,7 @@ const isGpuLike = ({ kind }: cl.Device): boolean => kind === "gpu" || kind === "
 
 /** Far more than any cache, and enough to hide a GPU's launch. */
 function arrayBytes(device: cl.Device): number {
-  return Math.min(isGpuLike(device) ? 1 << 30 : 128 << 20, 2 ** Math.floor(Math.log2(device.memoryBytes / 8)));
+  return Math.min(isGpuLike(device) ? 1 << 30 : 128 << 20, powerOfTwoBelow(device.memoryBytes / 8));
 }
 
 function memoryBandwidth(device: cl.Device): number {

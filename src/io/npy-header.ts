@@ -1,6 +1,8 @@
 // The header of a .npy file: a version, and a Python dictionary with the dtype, the order and the shape.
+
 import { ALL_DTYPES, bytesOf, DTYPES, type DType } from "../core/dtype.js";
 import { FormatError } from "../core/errors.js";
+import { roundUp } from "../core/rounding.js";
 import { checkShape, type Shape } from "../core/shape.js";
 import { readBytes, type Source } from "./source.js";
 
@@ -67,7 +69,7 @@ export function formatHeader(dtype: DType, shape: Shape): Buffer {
   const descr = (bytesOf(dtype) === 1 ? "|" : "<") + codeOf(dtype);
   const tuple = shape.length === 1 ? `${shape[0]},` : shape.join(", ");
   const text = `${MAGIC}\x01\0\0\0{'descr': '${descr}', 'fortran_order': False, 'shape': (${tuple}), }`;
-  const length = Math.ceil((text.length + 1) / DATA_ALIGNMENT) * DATA_ALIGNMENT;
+  const length = roundUp(text.length + 1, DATA_ALIGNMENT);
   const header = Buffer.from(`${text.padEnd(length - 1)}\n`, "latin1");
   header.writeUInt16LE(length - MAGIC.length - 4, MAGIC.length + 2);
   return header;

@@ -1,7 +1,9 @@
 // `cl.kernel`: a kernel written as an ordinary function.
+
 import { describeValue, NDArray } from "../array/ndarray.js";
 import { dtypeOfTypedArray, type FloatDType } from "../core/dtype.js";
 import { checkOptions } from "../core/options.js";
+import { sameShape, sizeOf } from "../core/shape.js";
 import type { Device } from "../device/device.js";
 import type { DeviceEvent } from "../device/event.js";
 import type { Placement } from "../device/registry.js";
@@ -28,7 +30,7 @@ import {
 import { Job, type Step } from "./job.js";
 import { DEVICE_OPTIONS, type DeviceOptions, Kernel } from "./kernel.js";
 import { groupingOf, type Lowered, lower } from "./lowering.js";
-import { boxesOf, type CheckedRange, checkRange, localSizeOf, productOf, sameSizes } from "./range.js";
+import { boxesOf, type CheckedRange, checkRange, localSizeOf } from "./range.js";
 import { runInOrder } from "./sequential.js";
 import type { ArgumentsFor, KernelValue, WorkItem } from "./types.js";
 
@@ -55,7 +57,7 @@ interface Launch {
 function replaces({ writes, read }: ArrayInput, call: Call): boolean {
   const { lo, hi } = writes.reduce((all, { now }) => hull(all, now), EMPTY);
   const last = lengthOf(read(call) as DeviceArray) - 1;
-  return (lo === 0 && hi === last) || (lo <= 0 && hi >= last && productOf(call.grid.global) > last);
+  return (lo === 0 && hi === last) || (lo <= 0 && hi >= last && sizeOf(call.grid.global) > last);
 }
 
 const usesOf = ({ call, variant }: Launch): ArrayUse[] =>
@@ -175,7 +177,7 @@ class FunctionKernel<Args extends readonly unknown[]> extends Kernel<Args> {
       if (variant.device !== device || variant.dimensions !== dimensions) return false;
       if (variant.float !== float || variant.argumentCount !== argumentCount) return false;
       const { local, physical } = groupingFor(variant.cooperates);
-      return sameSizes(local, variant.grouping.local) && sameSizes(physical, variant.grouping.physical);
+      return sameShape(local, variant.grouping.local) && sameShape(physical, variant.grouping.physical);
     };
     return this.#variants.find(call, suits, (caution) => {
       const { name, subject } = this;

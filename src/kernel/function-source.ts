@@ -2,14 +2,13 @@
 import { describeValue, NDArray } from "../array/ndarray.js";
 import { dtypeOfTypedArray, type FloatDType, isFloat, partOf } from "../core/dtype.js";
 import { KernelError } from "../core/errors.js";
-import { checkChoice } from "../core/options.js";
+import { checkChoice, checkFunctions } from "../core/options.js";
 import type { FaultExplainer } from "../device/faults.js";
 import type { Call, DeviceArray } from "../lang/call.js";
 import type { Complaint } from "../lang/checks.js";
 import { type AnyFunction, parseFunction, type Source, textOf } from "../lang/source.js";
 import type { Translation } from "../lang/translate.js";
 import { type OuterNames, parseUses } from "../lang/uses.js";
-import { checkFunctions } from "./kernel.js";
 import type { HostElements } from "./types.js";
 
 /** The options of a function in the kernel language. */

@@ -1,6 +1,9 @@
 // What all kernels have in common: a range, arguments, and the choice of a device, with the next one in reserve.
+
 import { NDArray } from "../array/ndarray.js";
 import { DeviceError } from "../core/errors.js";
+import { checkFunctions } from "../core/options.js";
+import { sizeOf } from "../core/shape.js";
 import type { Device } from "../device/device.js";
 import { DeviceEvent } from "../device/event.js";
 import { isDeviceFailure, warnOfFallback } from "../device/fallback.js";
@@ -9,7 +12,7 @@ import { NO_FAULTS } from "../device/storage.js";
 import { settledFault } from "./array-uses.js";
 import { runOnHost } from "./host.js";
 import { type Route, routeFrom, routeOf } from "./manager.js";
-import { type CheckedRange, checkRange, productOf } from "./range.js";
+import { type CheckedRange, checkRange } from "./range.js";
 import type { KernelRange } from "./types.js";
 
 /** Where a kernel may run. `Host` is its arguments with typed arrays in place of `NDArray`s. */
@@ -32,14 +35,6 @@ const HOST = "fallback";
 type Stop = Device | typeof HOST;
 
 const nameOf = (stop: Stop): string => (stop === HOST ? "its fallback function" : stop.name);
-
-export function checkFunctions(operation: string, options: object, names: readonly string[]): void {
-  for (const [name, value] of Object.entries(options)) {
-    if (names.includes(name) && value !== undefined && typeof value !== "function") {
-      throw new TypeError(`${operation}: ${name} must be a function; got ${String(value)}.`);
-    }
-  }
-}
 
 /** A function that runs once for each item of a range, on a device. `cl.kernel` and `Program.kernel` make them. */
 export abstract class Kernel<Args extends readonly unknown[] = unknown[]> {
@@ -76,7 +71,7 @@ export abstract class Kernel<Args extends readonly unknown[] = unknown[]> {
     const home = this.#check(args);
     const { signal } = checked;
     if (signal?.aborted) return new DeviceEvent([], [settledFault(signal.reason)]);
-    if (productOf(checked.global) === 0 || checked.passes === 0) return new DeviceEvent([], NO_FAULTS);
+    if (sizeOf(checked.global) === 0 || checked.passes === 0) return new DeviceEvent([], NO_FAULTS);
     const route = this.#routeFor(home);
     const stops = this.#stopsOn(route);
     const failures: Error[] = [];

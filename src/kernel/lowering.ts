@@ -1,6 +1,9 @@
 // Shapes a translated kernel for one device's schedule, and works out its launches.
+
 import { bytesOf } from "../core/dtype.js";
 import { DeviceError } from "../core/errors.js";
+import { roundUp } from "../core/rounding.js";
+import { sizeOf } from "../core/shape.js";
 import type { Traits } from "../device/backend.js";
 import type { Device } from "../device/device.js";
 import type { Program } from "../device/programs.js";
@@ -11,7 +14,7 @@ import { inTiles } from "../ir/passes/tasks.js";
 import { inThreads, streamingLanes } from "../ir/passes/threads.js";
 import type { Box } from "../lang/call.js";
 import type { Grouping } from "../lang/kernel-frame.js";
-import { type CheckedRange, eachAxis, localSizeOf, productOf } from "./range.js";
+import { type CheckedRange, eachAxis, localSizeOf } from "./range.js";
 
 const ONE_ITEM: Triple = [1, 1, 1];
 /** A tile of items with no loops is this large, which makes the cost of starting it small. */
@@ -42,7 +45,7 @@ function checkFits({ name, traits }: Device, { groupSize, scratch }: Kernel): vo
     (sum, { space, type, length }) => sum + (space === "local" ? length * bytesOf(type) : 0),
     0,
   );
-  if (productOf(groupSize) > traits.maxGroupSize) {
+  if (sizeOf(groupSize) > traits.maxGroupSize) {
     throw new DeviceError(
       `${name} takes groups of up to ${traits.maxGroupSize} items, not [${groupSize}]. Use a smaller local size.`,
     );
@@ -56,7 +59,7 @@ function checkFits({ name, traits }: Device, { groupSize, scratch }: Kernel): vo
 
 function tileFor([width, height]: Triple, isHeavy: boolean): [number, number] {
   const items = isHeavy ? Math.min(LIGHT_TILE, (width * height) / HEAVY_TILES) : LIGHT_TILE;
-  const across = Math.ceil(Math.min(items, width) / TILE_WIDTH) * TILE_WIDTH;
+  const across = roundUp(Math.min(items, width), TILE_WIDTH);
   return [across, Math.max(1, Math.floor(items / width))];
 }
 
@@ -92,7 +95,7 @@ function asTiles({ vectorBytes }: Traits, kernel: Kernel): Shaped {
 
 /** Nothing ties these items to their groups, so the device's may be of any size that suits it. */
 function asThreads({ vectorBytes, maxGroupSize }: Traits, kernel: Kernel, local: Triple): Shaped {
-  const suits = (size: Triple): boolean => productOf(size) <= Math.min(MAX_FREE_GROUP, maxGroupSize) && size[2] <= 64;
+  const suits = (size: Triple): boolean => sizeOf(size) <= Math.min(MAX_FREE_GROUP, maxGroupSize) && size[2] <= 64;
   const halved = (size: Triple): Triple => (suits(size) ? size : halved(eachAxis((d) => Math.ceil(size[d] / 2))));
   const [groupSize, lanes] = [halved(local), streamingLanes(kernel, vectorBytes)];
   const takesTurns = lanes === 1 && !hasLoops(kernel);

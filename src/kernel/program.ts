@@ -1,10 +1,12 @@
 // `cl.program`: kernels written in OpenCL C.
+
 import { readFileSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describeValue } from "../array/ndarray.js";
 import { BuildError, DeviceError } from "../core/errors.js";
 import { checkOptions } from "../core/options.js";
+import { sizeOf } from "../core/shape.js";
 import { counters } from "../device/counters.js";
 import type { Device } from "../device/device.js";
 import type { DeviceEvent } from "../device/event.js";
@@ -92,10 +94,7 @@ export class ProgramKernel extends Kernel<ProgramArgument[]> {
           "Round the range up and test the id in the kernel, or leave local out.",
       );
     }
-    if (
-      local &&
-      local.reduce((product, size) => product * size) > Math.max(native.maxGroupSize, device.traits.maxGroupSize)
-    ) {
+    if (local && sizeOf(local) > Math.max(native.maxGroupSize, device.traits.maxGroupSize)) {
       throw new DeviceError(
         `${this.subject}: ${device.name} takes groups of up to ${native.maxGroupSize} items, not [${local}].`,
       );

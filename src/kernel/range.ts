@@ -1,5 +1,7 @@
 // Checks a run's range, and cuts it into the boxes that are launched.
+
 import { checkOptions, checkWhole } from "../core/options.js";
+import { sizeOf } from "../core/shape.js";
 import type { Triple } from "../ir/kernel.js";
 import type { Box } from "../lang/call.js";
 import type { KernelRange, RangeOptions, Sizes } from "./types.js";
@@ -26,8 +28,6 @@ const MAX_LAUNCH_ITEMS = 2 ** 30;
 const MAX_LAUNCH_ROWS = 65535;
 const MAX_ITEMS = 2 ** 48;
 
-export const productOf = (sizes: Triple): number => sizes[0] * sizes[1] * sizes[2];
-export const sameSizes = (a: Triple, b: Triple): boolean => a[0] === b[0] && a[1] === b[1] && a[2] === b[2];
 export const eachAxis = (size: (dimension: number) => number): Triple => [size(0), size(1), size(2)];
 const countOf = (sizes: Sizes): number => (Array.isArray(sizes) ? sizes.length : 1);
 
@@ -54,7 +54,7 @@ export function checkRange(subject: string, given: KernelRange): CheckedRange {
     passes: checkWhole(subject, "passes", passes, 0),
     signal,
   };
-  if (productOf(range.global) > MAX_ITEMS || Math.max(...range.offset) > MAX_ITEMS) {
+  if (sizeOf(range.global) > MAX_ITEMS || Math.max(...range.offset) > MAX_ITEMS) {
     throw new RangeError(`${subject}: a range's size and offset are at most 2^48. Give each item a loop instead.`);
   }
   if (signal !== undefined && typeof signal?.aborted !== "boolean")

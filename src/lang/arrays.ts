@@ -1,6 +1,6 @@
 // Loads, stores and atomic updates of typed arrays, with their conversions and bounds checks.
 import { bytesOf, integerRange, is64BitInteger, isFloat } from "../core/dtype.js";
-import { range as count } from "../core/shape.js";
+import { range as upTo } from "../core/shape.js";
 import type { AtomicUpdate } from "../ir/kernel.js";
 import type { Value } from "../ir/value.js";
 import { bigOf, bigToInt } from "./bigints.js";
@@ -99,9 +99,9 @@ export function loadElements(cx: Context, array: TypedArrayThing, index: Int, la
   const { at, ok } = locate(cx, array, index, lanes, false);
   const load = (from: Value, width: number): Value =>
     orZero(cx, array, ok, width, () => cx.b.load(array.memory, from, { lanes: width, aligned: aligned && width > 1 }));
-  if (lanes === 3) return count(lanes).map((lane) => load(at.plus(lane), 1));
+  if (lanes === 3) return upTo(lanes).map((lane) => load(at.plus(lane), 1));
   const vector = load(at, lanes);
-  return count(lanes).map((lane) => vector.lane(lane));
+  return upTo(lanes).map((lane) => vector.lane(lane));
 }
 
 export function storeElements(
