@@ -68,7 +68,7 @@ function setRegion(a: NDArray, region: Region, value: Value): void {
   };
   if (region.isSmall && a.node.storage && overwrite(a, inPlace)) return;
   const rule = sources.length > 0 ? region.writeRule(sources[0].shape) : region.fillRule(dtype);
-  become(a, record(rule, [a.node, ...sources], a.node.shape, dtype, numbers));
+  a.become(record(rule, [a.node, ...sources], a.node.shape, dtype, numbers));
 }
 
 /** `targets` has row-major positions, and `values` the same shape. */
@@ -83,12 +83,7 @@ function setPositions(a: NDArray, targets: Node, values: Node, distinct: boolean
   // A scatter needs the whole array stored in any case.
   if (a.size >= SCATTERED_IN_PLACE && targets.size <= SMALL_SHARE * a.size && storageOf(a) && overwrite(a, inPlace))
     return;
-  become(a, record(scatterRule(distinct), [a.node, targets, values], a.node.shape, a.dtype));
-}
-
-function become(a: NDArray, result: NDArray): void {
-  a.node = result.node;
-  result.forget();
+  a.become(record(scatterRule(distinct), [a.node, targets, values], a.node.shape, a.dtype));
 }
 
 /** Whether the index is one bool array over the leading axes. */
@@ -119,8 +114,7 @@ export function set(a: NDArray, items: readonly IndexItem[], given: Operand | Ne
     const [mask] = items;
     const rest = shape.slice(mask.ndim);
     const chosen = spread("set", conform("set", value, rest, dtype), rest, node);
-    become(
-      a,
+    a.become(
       recordReshape(where(reshape(mask, [...mask.shape, ...rest.map(() => 1)]), chosen, a).node, shape, placement),
     );
     return;
@@ -134,7 +128,7 @@ export function set(a: NDArray, items: readonly IndexItem[], given: Operand | Ne
   }
   const selection = select(shape, items);
   const fitted = conform("set", value, selection.shape, dtype);
-  if (selection.whole) become(a, recordReshape(spread("set", fitted, selection.shape, node).node, shape, placement));
+  if (selection.whole) a.become(recordReshape(spread("set", fitted, selection.shape, node).node, shape, placement));
   else if (!selection.shape.includes(0)) setRegion(a, regionOf(node, selection), fitted);
 }
 

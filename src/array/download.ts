@@ -6,7 +6,7 @@ import {
   type HostArray,
   hostArrayOf,
   partCount,
-  partOf,
+  storedTypeOf,
   type TypedArray,
 } from "../core/dtype.js";
 import { DTypeError, ShapeError } from "../core/errors.js";
@@ -74,7 +74,7 @@ export function submit(...arrays: Arrays[]): DeviceEvent {
 
 function hostFor({ shape, dtype, size }: Node, into: TypedArray | undefined): HostArray {
   if (into !== undefined) {
-    if (dtypeOfTypedArray(into) !== (dtype === "bool" ? "uint8" : partOf(dtype))) {
+    if (dtypeOfTypedArray(into) !== storedTypeOf(dtype)) {
       throw new DTypeError(`gather: ${dtype} goes into a ${DTYPES[dtype].Host.name}, not into ${describeValue(into)}.`);
     }
     const length = size * partCount(dtype);

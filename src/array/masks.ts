@@ -4,7 +4,7 @@ import { type Shape, sameShape, showShape, sizeOf } from "../core/shape.js";
 import type { Node } from "../graph/node.js";
 import { NDArray } from "./ndarray.js";
 import { fromNested } from "./nested.js";
-import type { IndexItem } from "./selection.js";
+import { type IndexItem, tooManyIndices } from "./selection.js";
 import { upload } from "./upload.js";
 
 /** Gives the row-major positions of a mask's true elements. */
@@ -34,8 +34,7 @@ export function resolveMasks(
   const axesOf = (item: IndexItem): number =>
     item instanceof NDArray && isMask(item) ? item.ndim : Number(item !== null && item !== "...");
   const named = items.reduce<number>((count, item) => count + axesOf(item), 0);
-  if (named > shape.length)
-    throw new IndexError(`There are ${named} indices for an array of shape ${showShape(shape)}.`);
+  if (named > shape.length) throw tooManyIndices(named, shape);
 
   const rest = [...shape];
   const merged: number[] = [];

@@ -73,6 +73,12 @@ export class NDArray<out D extends DType = DType> {
     this.#node = undefined;
   }
 
+  /** @internal Takes the value of a temporary, and lets go of that. */
+  become(temporary: NDArray): void {
+    this.node = temporary.node;
+    temporary.forget();
+  }
+
   /** Disposes the array at the end of a `using` block. */
   [Symbol.dispose](): void {
     this.dispose();

@@ -85,6 +85,9 @@ function spanOf({ start, stop, step }: Slice, size: number, axis: number): Span 
 export const outOfRange = (index: number | bigint, length: number): IndexError =>
   new IndexError(`Index ${index} is out of range for an axis of length ${length}.`);
 
+export const tooManyIndices = (count: number, shape: Shape): IndexError =>
+  new IndexError(`There are ${count} indices for an array of shape ${showShape(shape)}.`);
+
 /** A position from the front. */
 export function checkPosition(index: number | bigint, length: number): number {
   if (!Number.isInteger(Number(index)))
@@ -111,8 +114,7 @@ export function select(from: Shape, items: readonly IndexItem[]): Selection {
 
 function readItems(from: Shape, items: readonly IndexItem[]): Selection {
   const spare = from.length - items.filter((item) => item !== null && item !== "...").length;
-  if (spare < 0)
-    throw new IndexError(`There are ${from.length - spare} indices for an array of shape ${showShape(from)}.`);
+  if (spare < 0) throw tooManyIndices(from.length - spare, from);
   const spans: Span[] = [];
   const shape: number[] = [];
   const picks: Pick[] = [];

@@ -88,6 +88,9 @@ export function partOf(dtype: DType): RealDType {
   return dtype === "complex128" ? "float64" : dtype;
 }
 
+/** The type of the numbers that hold a dtype in memory. */
+export const storedTypeOf = (dtype: DType): RealDType => (dtype === "bool" ? "uint8" : partOf(dtype));
+
 /** How many host numbers one element takes. */
 export const partCount = (dtype: DType): 1 | 2 => (isComplex(dtype) ? 2 : 1);
 

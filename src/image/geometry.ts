@@ -21,6 +21,7 @@ import {
   type BorderOptions,
   bordered,
   borderOf,
+  checkNotEmpty,
   floatTypeOf,
   type Image,
   imageOf,
@@ -36,8 +37,7 @@ const INTERPOLATIONS = ["nearest", "bilinear", "area"] as const;
 function checkSize(operation: string, image: Image, size: Shape): Shape {
   const shape = checkShape(operation, size);
   if (shape.length !== 2) throw new ShapeError(`${operation}: a size is [height, width]; got ${showShape(shape)}.`);
-  if (image.size === 0)
-    throw new ShapeError(`${operation}: the image is empty; its shape is ${showShape(image.shape)}.`);
+  checkNotEmpty(operation, image);
   return checkShape(operation, resized(image.shape, shape[0], shape[1]));
 }
 

@@ -55,6 +55,10 @@ export function imageOf(operation: string, given: NDArray): Image {
   return node as Image;
 }
 
+export function checkNotEmpty(operation: string, { shape, size }: Image): void {
+  if (size === 0) throw new ShapeError(`${operation}: the image is empty; its shape is ${showShape(shape)}.`);
+}
+
 export function checkWindow(operation: string, size: number, limit = MAX_WINDOW): number {
   if (Number.isInteger(size) && size % 2 === 1 && size <= limit) return size;
   throw new RangeError(`${operation}: a window's size must be odd, from 1 to ${limit}; got ${String(size)}.`);
@@ -107,7 +111,7 @@ export function bordered(
 ): Image {
   const { shape, dtype } = image;
   const border = borderOf(operation, options);
-  if (image.size === 0) throw new ShapeError(`${operation}: the image is empty; its shape is ${showShape(shape)}.`);
+  checkNotEmpty(operation, image);
   const before = [height >> 1, width >> 1, 0];
   const larger = resized(shape, shape[0] + height - 1, shape[1] + width - 1);
   if (border !== "constant") {

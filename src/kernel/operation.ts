@@ -2,7 +2,7 @@
 import type Crypto from "node:crypto";
 import { describeValue, type NDArray, nodeOf } from "../array/ndarray.js";
 import { record } from "../array/record.js";
-import { type DType, isComplex, type RealDType } from "../core/dtype.js";
+import { type DType, isComplex, type RealDType, storedTypeOf } from "../core/dtype.js";
 import { DTypeError } from "../core/errors.js";
 import { loadModule } from "../core/load.js";
 import { range } from "../core/shape.js";
@@ -36,15 +36,13 @@ const fillIn = (body: string, parameters: OperationParameters, suffix: string): 
     body,
   );
 
-const storedAs = (dtype: RealDType): RealDType => (dtype === "bool" ? "uint8" : dtype);
-
 const ruleOf = (callee: NativeFunction, dtype: RealDType): Rule =>
   ruleFor(`operation ${dtype} ${callee.source}`, () => ({
     kind: "map",
     name: "operation",
     cost: COST,
     emit: ({ b, args: [[x]] }) => {
-      const type = storedAs(dtype);
+      const type = storedTypeOf(dtype);
       return [b.pack(range(x.lanes).map((lane) => b.native(callee, type, 1, [x.lane(lane).cast(type)]))).cast(dtype)];
     },
   }));
@@ -80,15 +78,13 @@ export class Operation {
 
   /** Changes `a`, and no other array. Gives `a`. */
   applyInPlace<D extends RealDType>(a: NDArray<D>): NDArray<D> {
-    const result = this.apply(a);
-    a.node = result.node;
-    result.forget();
+    a.become(this.apply(a));
     return a;
   }
 
   /** It is built alone first, so that a mistake shows here and not in whatever it is fused with. */
   #build(dtype: RealDType, device: Device): Rule {
-    const type = storedAs(dtype);
+    const type = storedTypeOf(dtype);
     const typeName = compilerOf("operation", device).typeName(type);
     const isSingle = dtype === "float32" || !device.traits.float64;
     const listing = new Listing("operation.cl", fillIn(this.#body, this.#parameters, isSingle ? "f" : ""));

@@ -7,8 +7,8 @@ import {
   hostArrayOf,
   is64BitInteger,
   isInteger,
-  partOf,
   type RealDType,
+  storedTypeOf,
 } from "../core/dtype.js";
 import { DTypeError } from "../core/errors.js";
 import { checkWhole } from "../core/options.js";
@@ -31,11 +31,6 @@ export const local = (bytes: number): LocalMemory => new LocalMemory(checkWhole(
 
 /** An argument of a kernel in OpenCL C. A short list is a vector such as `float4`, and a struct takes its bytes. */
 export type ProgramArgument = NDArray | HostElements | RealScalar | readonly (number | bigint)[] | LocalMemory;
-
-function elementsOf(arg: unknown): RealDType | undefined {
-  if (!(arg instanceof NDArray)) return dtypeOfTypedArray(arg);
-  return arg.dtype === "bool" ? "uint8" : partOf(arg.dtype);
-}
 
 function byValue(wants: string, { lanes }: KernelParameter, dtype: RealDType, arg: unknown): HostElements {
   const numbers: unknown[] =
@@ -75,7 +70,7 @@ export function convertArgument(
   }
   if (!typeName.includes("*") && /^(image|sampler|pipe)/.test(typeName))
     throw new TypeError(`${wants} is not supported. Use a pointer.`);
-  const given = elementsOf(arg);
+  const given = arg instanceof NDArray ? storedTypeOf(arg.dtype) : dtypeOfTypedArray(arg);
   if (!given) throw new TypeError(`${wants} takes an NDArray or a typed array; got ${describeValue(arg)}.`);
   if (dtype && given !== dtype) {
     throw new DTypeError(

@@ -12,7 +12,7 @@ import { outerThing, type Reference, referenceTo } from "./references.js";
 import { privateArray } from "./scratch.js";
 import { refuse } from "./source.js";
 import { type Bool, type Thing, UNDEFINED, type Use } from "./things.js";
-import { fixedKey, isCoverageCounter, keepsName, pathOf } from "./tooling.js";
+import { fieldKey, isCoverageCounter, keepsName, pathOf } from "./tooling.js";
 import { callOf, itemsOf, tupleOf } from "./tuples.js";
 
 type Handlers = {
@@ -114,7 +114,7 @@ function unary(cx: Context, { operator, argument }: Syntax.UnaryExpression): Thi
 
 function objectLiteral(cx: Context, node: Syntax.ObjectExpression): Thing {
   const fields = node.properties.map((field) => {
-    const key = field.type === "Property" ? fixedKey({ computed: field.computed, property: field.key }) : undefined;
+    const key = fieldKey(field);
     if (field.type !== "Property" || field.kind !== "init" || key === undefined) {
       refuse("Name each member of an object, as in { x: 1, y }.");
     }

@@ -6,7 +6,7 @@ import { intConstant } from "./integers.js";
 import { elementReference, memberOf, optionalMember, referenceTo } from "./references.js";
 import { refuse } from "./source.js";
 import { type Thing, UNDEFINED } from "./things.js";
-import { fixedKey } from "./tooling.js";
+import { fieldKey } from "./tooling.js";
 import { itemsOf, tupleOf } from "./tuples.js";
 
 /** How a pattern's names get their values. A `var` has been declared at the top of its function. */
@@ -72,7 +72,7 @@ export function bind(cx: Context, pattern: Pattern, thing: Thing, how: Binding):
     bindEach(cx, elements, items, how);
   } else if (pattern.type === "ObjectPattern") {
     for (const field of pattern.properties) {
-      const key = field.type === "Property" ? fixedKey({ computed: field.computed, property: field.key }) : undefined;
+      const key = fieldKey(field);
       if (field.type !== "Property" || key === undefined) refuse("Name each member that you take, as in { x, y }.");
       const hasDefault = field.value.type === "AssignmentPattern";
       bind(cx, field.value, (hasDefault ? optionalMember : memberOf)(cx, thing, key) ?? UNDEFINED, how);

@@ -8,6 +8,10 @@ export function fixedKey({ computed, property }: Pick<MemberExpression, "compute
   return property.type === "Literal" && typeof property.value === "string" ? property.value : undefined;
 }
 
+/** The key of a member of an object literal or pattern, unless it is computed or spread. */
+export const fieldKey = (field: AnyNode): string | undefined =>
+  field.type === "Property" ? fixedKey({ computed: field.computed, property: field.key }) : undefined;
+
 /** The names in `a.b.c`, which is what an import becomes in CommonJS. */
 export function pathOf(node: AnyNode): string[] | undefined {
   if (node.type === "Identifier") return [node.name];
