@@ -11,7 +11,15 @@ import { addMethods, type Method, NDArray, nodeOf } from "./ndarray.js";
 import { fromNested } from "./nested.js";
 import { record, recordReshape } from "./record.js";
 import { flatten } from "./reshape.js";
-import { boxOf, checkPosition, type IndexArray, type IndexItem, outOfRange, type Pick, select } from "./selection.js";
+import {
+  type AxisPick,
+  boxOf,
+  checkPosition,
+  type IndexArray,
+  type IndexItem,
+  outOfRange,
+  select,
+} from "./selection.js";
 import { upload } from "./upload.js";
 
 /** The one axis that an operation works along. */
@@ -60,7 +68,7 @@ function pickRule(
   }));
 }
 
-function pick<D extends DType>(a: NDArray<D>, picks: readonly Pick[], first: number): NDArray<D> {
+function pick<D extends DType>(a: NDArray<D>, picks: readonly AxisPick[], first: number): NDArray<D> {
   const { node } = a;
   const inputs = picks.map(({ indices, axis }) => indicesOnDevice(indices, node.shape[axis], node.placement).node);
   const axes = picks.map(({ axis }) => axis);

@@ -194,7 +194,7 @@ function squaredMagnitude(operation: string, a: NDArray, widen: (dtype: DType) =
 const average = (operation: string, a: NDArray, options: ReduceOptions, ddof = 0): NDArray =>
   reduce("mean", a, options, operation, ddof);
 
-function spread(operation: string, a: NDArray, options: SpreadOptions): NDArray {
+function varianceOf(operation: string, a: NDArray, options: SpreadOptions): NDArray {
   checkOptions(operation, options, ["axis", "keepDims", "ddof"]);
   const { ddof = 0, ...rest } = options;
   if (!Number.isFinite(ddof)) throw new RangeError(`${operation}: ddof must be a number; got ${String(ddof)}.`);
@@ -209,8 +209,8 @@ const functions = {
     reduce("sum", squaredMagnitude("sumsq", a, sumOf), options, "sumsq"),
   meansq: (a: NDArray, options: ReduceOptions = {}): NDArray =>
     average("meansq", squaredMagnitude("meansq", a, quotientOf), options),
-  variance: (a: NDArray, options: SpreadOptions = {}): NDArray => spread("var", a, options),
-  std: (a: NDArray, options: SpreadOptions = {}): NDArray => sqrt(spread("std", a, options)),
+  variance: (a: NDArray, options: SpreadOptions = {}): NDArray => varianceOf("var", a, options),
+  std: (a: NDArray, options: SpreadOptions = {}): NDArray => sqrt(varianceOf("std", a, options)),
 };
 
 export const {

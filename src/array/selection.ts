@@ -43,8 +43,8 @@ export type IndexArray =
 export type IndexItem = number | bigint | string | Slice | null | IndexArray;
 
 /** An index array, and the axis of the box that it picks along. */
-export interface Pick<T = IndexArray> {
-  readonly indices: T;
+export interface AxisPick {
+  readonly indices: IndexArray;
   readonly axis: number;
 }
 
@@ -52,7 +52,7 @@ export interface Selection {
   readonly spans: readonly Span[];
   /** The box's. Axes that index arrays pick along are whole in it. */
   readonly shape: Shape;
-  readonly picks: readonly Pick[];
+  readonly picks: readonly AxisPick[];
   /** Where the index arrays' axes go among the others: in their place if they stand together, and else first. */
   readonly picksAt: number;
   /** Whether the box has all the elements, in their order. */
@@ -117,7 +117,7 @@ function readItems(from: Shape, items: readonly IndexItem[]): Selection {
   if (spare < 0) throw tooManyIndices(from.length - spare, from);
   const spans: Span[] = [];
   const shape: number[] = [];
-  const picks: Pick[] = [];
+  const picks: AxisPick[] = [];
   const keep = (kept: Slice): void => {
     const span = spanOf(kept, from[spans.length], shape.length);
     spans.push(span);

@@ -15,7 +15,7 @@ import { cumsum } from "../routines/scan/cumulative.js";
 import { floatTypeOf, imageOf, whiteOf } from "./image.js";
 
 /** What pixels become, given how many of the channel's are no brighter than each. */
-function spread(pixels: NDArray, ranks: NDArray, count: number): NDArray {
+function equalized(pixels: NDArray, ranks: NDArray, count: number): NDArray {
   const { dtype } = pixels;
   const darkest = min(where(gt(ranks, 0), ranks, count));
   const [above, others] = [ranks, count].map((rank) => astype(sub(rank, darkest), floatTypeOf(dtype)));
@@ -27,10 +27,10 @@ function spread(pixels: NDArray, ranks: NDArray, count: number): NDArray {
 function equalizeChannel(pixels: NDArray): NDArray {
   const { dtype, size, node } = pixels;
   if (dtype !== "uint8" && dtype !== "uint16")
-    return spread(pixels, searchsorted(sort(flatten(pixels)), pixels, { side: "right" }), size);
+    return equalized(pixels, searchsorted(sort(flatten(pixels)), pixels, { side: "right" }), size);
   const length = whiteOf(dtype) + 1;
   const levels = astype(positions([length], node.placement), dtype);
-  return take(spread(levels, cumsum(bincount(flatten(pixels), { length })), size), pixels);
+  return take(equalized(levels, cumsum(bincount(flatten(pixels), { length })), size), pixels);
 }
 
 /** Spreads each channel's values evenly from 0 to the type's greatest value, or to 1 for floats. A flat channel stays. */

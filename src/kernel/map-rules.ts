@@ -70,6 +70,7 @@ export class MapRules {
     return this.#rule(result, arrays.length > 0 ? shape : undefined, lengths, explainerOf(this.translation, call));
   }
 
+  /** Apart from `ruleFor`, so that the rule, which is kept, holds none of the call's arrays. */
   #rule(result: number, shape: Shape | undefined, lengths: number[], explainFault: FaultExplainer | undefined): Rule {
     return ruleFor(`function ${this.#id} ${result} ${shape} ${lengths}`, (): RuleDefinition => {
       const { kernel, sources } = this.translation;

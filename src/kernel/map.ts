@@ -30,7 +30,7 @@ export type MapOperand = NDArray<RealDType> | RealScalar;
 
 type Seen<T> =
   T extends NDArray<"bool"> ? boolean : T extends NDArray | number ? number : T extends boolean ? boolean : bigint;
-type Function<Operands extends readonly MapOperand[], R> = (
+type ElementFunction<Operands extends readonly MapOperand[], R> = (
   ...values: { -readonly [K in keyof Operands]: Seen<Operands[K]> }
 ) => R;
 type DTypesOf<T> = T extends NDArray<infer D> ? D : never;
@@ -96,7 +96,9 @@ export function map<
   const R extends MapResult,
   F extends FloatDType = FloatOf<DTypesOf<Operands[number]>>,
 >(
-  fn: Function<Operands, R> | (FunctionOptions & { readonly fn: Function<Operands, R>; readonly precision?: F }),
+  fn:
+    | ElementFunction<Operands, R>
+    | (FunctionOptions & { readonly fn: ElementFunction<Operands, R>; readonly precision?: F }),
   ...operands: Operands
 ): Mapped<R, NoInfer<F>>;
 export function map(given: unknown, ...args: unknown[]): unknown {

@@ -62,7 +62,7 @@ function shortCircuit(
   return result.kind === "bool" ? { ...result, [isAnd ? "whenTrue" : "whenFalse"]: shown } : result;
 }
 
-function spread(cx: Context, nodes: readonly (Syntax.Expression | Syntax.SpreadElement | null)[]): Thing[] {
+function evaluateList(cx: Context, nodes: readonly (Syntax.Expression | Syntax.SpreadElement | null)[]): Thing[] {
   return nodes.flatMap((node) => {
     if (!node) refuse("A tuple can't have holes. Give every element a value.");
     return node.type === "SpreadElement" ? itemsOf(cx.evaluate(node.argument), "`...`") : [cx.evaluate(node)];
@@ -80,7 +80,7 @@ function call(cx: Context, node: Syntax.CallExpression, use: Use): Thing {
     if (keepsName(node)) return cx.evaluate(node.arguments[0] as Syntax.Expression);
     if (path[0] === "console" && cx.settings.debugging) return UNDEFINED;
   }
-  return callOf(cx.evaluate(node.callee as Syntax.Expression))(spread(cx, node.arguments), cx.keyOf(node), use);
+  return callOf(cx.evaluate(node.callee as Syntax.Expression))(evaluateList(cx, node.arguments), cx.keyOf(node), use);
 }
 
 function assignment(cx: Context, node: Syntax.AssignmentExpression, use: Use): Thing {
@@ -142,12 +142,12 @@ export const EXPRESSIONS: Handlers = {
   Identifier: read,
   ThisExpression: read,
   MemberExpression: read,
-  ArrayExpression: (cx, node) => tupleOf(cx, cx.keyOf(node), spread(cx, node.elements)),
+  ArrayExpression: (cx, node) => tupleOf(cx, cx.keyOf(node), evaluateList(cx, node.elements)),
   ObjectExpression: objectLiteral,
   ArrowFunctionExpression: closure,
   FunctionExpression: closure,
   CallExpression: call,
-  NewExpression: (cx, node) => privateArray(cx, cx.evaluate(node.callee), spread(cx, node.arguments)[0]),
+  NewExpression: (cx, node) => privateArray(cx, cx.evaluate(node.callee), evaluateList(cx, node.arguments)[0]),
   UnaryExpression: unary,
   BinaryExpression: (cx, { operator, left, right }) =>
     binary(cx, operator, cx.evaluate(left as Syntax.Expression), cx.evaluate(right)),

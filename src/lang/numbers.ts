@@ -9,6 +9,7 @@ import { fixedRange } from "./ranges.js";
 import { refuse } from "./source.js";
 import { type Bool, bool, type Float, type Int, type Numeric, nameOf, type Thing, UNDEFINED } from "./things.js";
 
+export const BEYOND_64_BITS = "a bigint has outgrown 64 bits. Wrap it first, as in BigInt.asUintN(64, x).";
 const ZERO_OR_ONE = fixedRange(between(0, 1));
 
 export const float = (value: Value): Float => ({ kind: "float", value });
@@ -100,14 +101,10 @@ export function truthOf(cx: Context, thing: Thing): Bool {
       return not(compareIntegers(cx, "eq", thing, intConstant(cx, 0)));
     case "float":
       return thing.known === undefined ? bool(thing.value.abs().gt(0)) : boolConstant(cx, Boolean(thing.known));
+    case "bigint":
+      cx.checks.demand(thing.exact.or(thing.bits.ne(0)), BEYOND_64_BITS);
+      return bool(thing.bits.ne(0));
     default:
-      return thing.kind === "bigint" ? bigTruth(cx, thing) : boolConstant(cx, thing.kind !== "undefined");
+      return boolConstant(cx, thing.kind !== "undefined");
   }
 }
-
-function bigTruth(cx: Context, { bits, exact }: Extract<Thing, { kind: "bigint" }>): Bool {
-  cx.checks.demand(exact.or(bits.ne(0)), BEYOND_64_BITS);
-  return bool(bits.ne(0));
-}
-
-export const BEYOND_64_BITS = "a bigint has outgrown 64 bits. Wrap it first, as in BigInt.asUintN(64, x).";

@@ -71,7 +71,10 @@ export function tupleMember(cx: Context, tuple: Tuple, name: string): Thing | un
     case "map":
       return builtIn(name, ([fn], site) => tupleOf(cx, site, mapped(fn, site)));
     case "forEach":
-      return builtIn(name, ([fn], site) => mapped(fn, site) && UNDEFINED);
+      return builtIn(name, ([fn], site) => {
+        mapped(fn, site);
+        return UNDEFINED;
+      });
     case "reduce":
       return builtIn(name, ([fn, start], site) => {
         let total = start ?? cells[0]?.read() ?? refuse("An empty tuple can only be reduced from a starting value.");
