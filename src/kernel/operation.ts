@@ -78,7 +78,8 @@ export class Operation {
 
   /** Changes `a`, and no other array. Gives `a`. */
   applyInPlace<D extends RealDType>(a: NDArray<D>): NDArray<D> {
-    a.become(this.apply(a));
+    const result = this.apply(a);
+    a.become(result);
     return a;
   }
 
