@@ -225,4 +225,11 @@ onDevices([embedded], () => {
     const fn = new Function(`return (x) => { const f0 = (x) => x; ${levels.join("")} return f30(x); }`)();
     expect(() => cl.map(fn, 0.5)).toThrow(/too long/);
   });
+
+  test("an expression that is deeper than the stack is refused", () => {
+    const levels = Array.from({ length: 30 }, (_, k) => `const f${k + 1} = (x) => f${k}(x)${" + x".repeat(1000)};`);
+    const fn = new Function(`return (x) => { const f0 = (x) => x; ${levels.join("")} return f30(x); }`)();
+    expect(() => cl.map(fn, 0.5)).toThrow(cl.TranslationError);
+    expect(() => cl.map(fn, 0.5)).toThrow(/nested too deeply/);
+  });
 });

@@ -21,6 +21,8 @@ export function refuse(message: string): never {
   throw new Refusal(message);
 }
 
+export const TOO_DEEP = "an expression is nested too deeply. Split it into statements.";
+
 /** A minified function is one long line, of which this much is shown on each side of the caret. */
 const EXCERPT_COLUMNS = 60;
 /** Makes any function, or method, an expression. */
@@ -51,8 +53,7 @@ export function parseFunction(subject: string, text: string): Source {
       if (tree.type === "FunctionExpression" || tree.type === "ArrowFunctionExpression") return { text, tree };
     } catch (error) {
       if (!(error instanceof SyntaxError)) throw error;
-      if (error.message.includes("stack space"))
-        throw new TranslationError(`${subject}: an expression is nested too deeply. Split it into statements.`);
+      if (error.message.includes("stack space")) throw new TranslationError(`${subject}: ${TOO_DEEP}`);
     }
   }
   throw new TranslationError(

@@ -13,7 +13,7 @@ import { Flow } from "./flow.js";
 import { closureOf } from "./functions.js";
 import { type ArrayInput, type InputPolicy, Inputs } from "./inputs.js";
 import { type Claim, holds, type Range, RangeSheet } from "./ranges.js";
-import { excerpt, type Place, Refusal, refuse } from "./source.js";
+import { excerpt, type Place, Refusal, refuse, TOO_DEEP } from "./source.js";
 import { STATEMENTS } from "./statements.js";
 import type { Thing, Use } from "./things.js";
 import { callOf } from "./tuples.js";
@@ -145,6 +145,9 @@ export class Translation {
   }
 }
 
+const isStackOverflow = (error: unknown): boolean =>
+  error instanceof RangeError && error.message.includes("call stack");
+
 export function translate(settings: Settings, frame: Frame, call: Call, policy: InputPolicy): Translation {
   const facts = new Facts();
   for (;;) {
@@ -155,6 +158,8 @@ export function translate(settings: Settings, frame: Frame, call: Call, policy: 
       frame.build(pass, (args, use) => callOf(fn)(args, "", use));
       if (!facts.revised) return new Translation(pass);
     } catch (error) {
+      if (isStackOverflow(error))
+        throw new TranslationError(`${settings.subject}: ${TOO_DEEP}\n${excerpt(pass.place)}`);
       // What goes wrong under an assumption that has been withdrawn may be the assumption's fault.
       if (facts.revised) continue;
       if (error instanceof Refusal)
