@@ -5,7 +5,7 @@ import { FormatError } from "../../core/errors.js";
 /** `[height, width]` or `[height, width, channels]`, with white at the type's greatest value. */
 export type Pixels = HostArray<"uint8" | "uint16">;
 
-const MAX_PIXELS = 2 ** 28;
+export const MAX_PIXELS = 2 ** 28;
 
 export const shapeOf = (height: number, width: number, channels: number): number[] =>
   channels === 1 ? [height, width] : [height, width, channels];

@@ -8,7 +8,7 @@ import { showShape } from "../../core/shape.js";
 import { writeAtomically } from "../../io/atomic.js";
 import { checkPath } from "../../io/source.js";
 import { type Codec, encode } from "./codecs.js";
-import type { Pixels } from "./pixels.js";
+import { MAX_PIXELS, type Pixels } from "./pixels.js";
 import { encodePnm } from "./pnm.js";
 
 /** Options of `write`. */
@@ -58,6 +58,11 @@ function checkImage(img: NDArray, extension: string, { channels: allowed }: Form
   const [, , channels = 1] = shape;
   if (shape.length < 2 || shape.length > 3 || size === 0 || channels > 4) {
     throw new ShapeError(`write: an image is [height, width] or [height, width, 1 to 4], not ${showShape(shape)}.`);
+  }
+  if (shape[0] * shape[1] > MAX_PIXELS) {
+    throw new ShapeError(
+      `write: ${showShape(shape)} is past the limit of 2^28 pixels. Write it in parts, or use cl.save.`,
+    );
   }
   if (!allowed.includes(channels)) {
     const advice = allowed.includes(3) && channels === 4 ? 'drop alpha with img.get("...", ":3")' : "use toGray first";
