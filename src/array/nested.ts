@@ -78,7 +78,8 @@ export function fromNested(nested: unknown, wanted: DType | undefined): HostArra
   const shape = [...checkShape("array", lengths)];
   const rows = rowsOf(nested, shape);
   const own = rows.map(dtypeOfRow);
-  const dtype = wanted ?? (sizeOf(shape) > 0 ? own.reduce(promote) : "float64");
+  const showsDType = sizeOf(shape) > 0 || rows.some(dtypeOfTypedArray);
+  const dtype = wanted ?? (showsDType ? own.reduce(promote) : "float64");
   const data = hostArrayOf(dtype, sizeOf(shape));
   for (const [k, row] of rows.entries()) {
     const start = k * row.length * partCount(dtype);

@@ -102,6 +102,8 @@ export function where<A extends Operand, B extends Operand>(
   return applyWhere(condition, a, b) as NDArray<Common<A, B>>;
 }
 
+const isNumber = (limit: unknown): limit is number | bigint => typeof limit === "number" || typeof limit === "bigint";
+
 type Limited<D extends DType, B> = B extends null | undefined ? D : With<D, B>;
 
 /** Limits each element to the range from `low` to `high`. Either may be null. */
@@ -114,9 +116,8 @@ export function clip<D extends DType, Low extends Operand | null, High extends O
   // As in NumPy, a limit beyond all that an integer dtype holds is no limit.
   const [least, greatest] = isInteger(node.dtype) ? integerRange(node.dtype) : [-Infinity, Infinity];
   const raised =
-    low === null || (typeof low === "number" && low < least) ? recordReshape(node, node.shape) : binary.maximum(a, low);
-  const clipped =
-    high === null || (typeof high === "number" && high > greatest) ? raised : binary.minimum(raised, high);
+    low === null || (isNumber(low) && low < least) ? recordReshape(node, node.shape) : binary.maximum(a, low);
+  const clipped = high === null || (isNumber(high) && high > greatest) ? raised : binary.minimum(raised, high);
   return clipped as NDArray<Limited<Limited<D, Low>, High>>;
 }
 
