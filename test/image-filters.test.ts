@@ -290,6 +290,7 @@ onDevices([embedded], () => {
     expect(() => image.box(img, -1)).toThrow(RangeError);
     expect(() => image.gaussian(img, 3, { sigma: 0 })).toThrow(/sigma/);
     expect(() => image.erode(img, 3, { border: "wrap" })).toThrow(/replicate, constant, reflect/);
+    expect(() => image.resize(img, [2, 2], { interpolation: "nearest", border: "wrap" })).toThrow(/replicate/);
     expect(() => image.erode(img, 3, { border: "constant", value: 300 })).toThrow(cl.DTypeError);
     expect(() => image.dilate(img.flatten(), 3)).toThrow(/\[height, width\].*\[16\]/);
     expect(() => image.sobel(img.gt(1))).toThrow(/bool.*astype/);

@@ -198,6 +198,7 @@ export function resize<D extends DType>(
 ): NDArray<D> {
   checkOptions("resize", options, RESIZE_OPTIONS);
   const image = imageOf("resize", img);
+  borderOf("resize", options);
   if (options.interpolation === "nearest" && Array.isArray(size) && size.length === 2) {
     return replayed(`nearest ${image.dtype} ${size[0]} ${size[1]}`, image, () =>
       nearest(image, checkSize("resize", image, size)),
