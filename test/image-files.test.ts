@@ -139,6 +139,7 @@ onDevices([embedded], () => {
     ["x.pgm", () => noise([2, 2, 3], "uint8"), /toGray/],
     ["x.bmp", () => noise([2, 2], "uint8"), /must be one of .pbm/],
     ["x.webp", () => noise([1, 20_000], "uint8"), /can't hold this 20000×1 image/],
+    ["x.pbm", () => cl.zeros([2 ** 14 + 1, 2 ** 14], { dtype: "bool" }), /limit of 2\^28 pixels/],
   ])("what %s can't hold is refused, and nothing is written (%#)", async (name, make, reason) => {
     await expect(cl.image.write(file(name), make())).rejects.toThrow(reason);
     expect(existsSync(file(name))).toBe(false);
