@@ -1,4 +1,4 @@
-// Rounding sizes to multiples and to powers of two.
+// Rounding sizes: to multiples, to powers of two, and for messages.
 
 export const roundUp = (value: number, step: number): number => Math.ceil(value / step) * step;
 
@@ -7,3 +7,8 @@ export const powerOfTwoAbove = (value: number): number => 2 ** Math.ceil(Math.lo
 
 /** At least 1. */
 export const powerOfTwoBelow = (value: number): number => 2 ** Math.floor(Math.log2(Math.max(1, value)));
+
+/** From 0 to `by - 1`, also for a negative value. */
+export const modulo = (value: number, by: number): number => ((value % by) + by) % by;
+
+export const showMiB = (bytes: number): string => `${Math.ceil(bytes / 2 ** 20)} MiB`;

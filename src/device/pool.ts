@@ -1,5 +1,7 @@
 // A device's buffers. Freed ones are kept for reuse, and those of dropped arrays are taken back as new ones are needed.
+
 import { OutOfMemoryError } from "../core/errors.js";
+import { powerOfTwoBelow, roundUp, showMiB } from "../core/rounding.js";
 import type { Backend } from "./backend.js";
 import { Census, collectGarbage } from "./collector.js";
 import { counters } from "./counters.js";
@@ -25,8 +27,8 @@ export interface Lease {
 
 /** Rounds up to one of 16 sizes for each power of two, which wastes 6% at most. */
 function binOf(bytes: number, maxBufferBytes = Infinity): number {
-  const step = bytes <= 4096 ? 256 : 2 ** (Math.floor(Math.log2(bytes)) - 4);
-  const bin = Math.ceil(bytes / step) * step;
+  const step = bytes <= 4096 ? 256 : powerOfTwoBelow(bytes) / 16;
+  const bin = roundUp(bytes, step);
   // Rounding must not take a buffer past the driver's limit. Kernels may read to the end of a vector, hence the margin.
   return bin > maxBufferBytes && bytes + 256 <= maxBufferBytes ? maxBufferBytes : bin;
 }
@@ -203,9 +205,8 @@ export class Pool {
     return this.retrying(() => {
       // Some drivers allocate lazily and fail only later, so the bytes are counted here.
       if (this.#leasedBytes + this.#idleBytes + bin <= memoryBytes) return this.#backend.allocate(bin);
-      const mib = (bytes: number): string => `${Math.ceil(bytes / MIB)} MiB`;
       throw new OutOfMemoryError(
-        `${name} has no room for ${mib(bin)}: arrays hold ${mib(this.#leasedBytes)} of its ${mib(memoryBytes)}. ` +
+        `${name} has no room for ${showMiB(bin)}: arrays hold ${showMiB(this.#leasedBytes)} of its ${showMiB(memoryBytes)}. ` +
           "Work in parts, or let go of some arrays.",
       );
     });

@@ -1,5 +1,7 @@
 // Loads and stores for each pattern that the lanes' positions can have.
+
 import { bytesOf, unsignedOfBytes } from "../core/dtype.js";
+import { modulo } from "../core/rounding.js";
 import { range } from "../core/shape.js";
 import type { Traits } from "../device/backend.js";
 import { gcd } from "../graph/symbolic.js";
@@ -87,7 +89,7 @@ export class MemoryAccess {
     const width = gcd(ramp.multipleOf, this.#traits.vectorBytes / bytesOf(memory.type));
     const dense = Math.abs(ramp.stride) <= MAX_LANES;
     if (width === 1 || !dense) return undefined;
-    const skew = ((ramp.constant % width) + width) % width;
+    const skew = modulo(ramp.constant, width);
     const start = this.#lowering.laneOf({ ...ramp, constant: ramp.constant - skew });
     const offsets = range(ramp.lanes).map((lane) => skew + lane * ramp.stride);
     const block = (offset: number): Value =>
@@ -97,7 +99,7 @@ export class MemoryAccess {
         early: true,
       });
     if (skew === 0 && ramp.stride === 1 && ramp.lanes === width) return block(0);
-    return this.#b.pack(offsets.map((offset) => block(offset).lane(((offset % width) + width) % width)));
+    return this.#b.pack(offsets.map((offset) => block(offset).lane(modulo(offset, width))));
   }
 
   /** Covers the lanes with whole vectors, the last of which ends on the last lane so that nothing beyond is touched. */

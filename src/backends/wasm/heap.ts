@@ -1,5 +1,7 @@
 // The device's one shared memory, and a best-fit allocator for it.
+
 import { OutOfMemoryError } from "../../core/errors.js";
+import { showMiB } from "../../core/rounding.js";
 import { alignUp, HEAP_START, MAX_PAGES, PAGE_BYTES } from "./layout.js";
 
 /** The last page stays out of reach, so that the end of any block is a 32-bit address. */
@@ -12,14 +14,12 @@ export interface Block {
   readonly bytes: number;
 }
 
-const mib = (bytes: number): string => `${Math.ceil(bytes / 2 ** 20)} MiB`;
-
 function withSystemMemory<T>(bytes: number, obtain: () => T): T {
   try {
     return obtain();
   } catch (cause) {
     const advice = "Let go of some arrays, or raise the process's memory limit.";
-    throw new OutOfMemoryError(`The system refused the embedded device ${mib(bytes)}. ${advice}`, { cause });
+    throw new OutOfMemoryError(`The system refused the embedded device ${showMiB(bytes)}. ${advice}`, { cause });
   }
 }
 
@@ -43,8 +43,8 @@ export class Heap {
     if (best === undefined) {
       const largest = this.#gaps.reduce((most, gap) => Math.max(most, gap.bytes), 0);
       throw new OutOfMemoryError(
-        `The embedded device has no room for ${mib(bytes)}: the largest free part of its ${mib(HEAP_BYTES)} is ` +
-          `${mib(largest)}. Work in parts, or let go of some arrays.`,
+        `The embedded device has no room for ${showMiB(bytes)}: the largest free part of its ${showMiB(HEAP_BYTES)} is ` +
+          `${showMiB(largest)}. Work in parts, or let go of some arrays.`,
       );
     }
     const block = { address: best.address, bytes };

@@ -1,11 +1,12 @@
 // The map of the device's memory: the queue's counters, its ring of jobs, and the heap.
+import { roundUp } from "../../core/rounding.js";
 
 export const PAGE_BYTES = 65536;
 export const MAX_PAGES = 65536;
 
 /** Two cache lines, since processors fetch them in pairs: threads that write different blocks never contend. */
 const ALIGNMENT = 128;
-export const alignUp = (bytes: number): number => Math.ceil(bytes / ALIGNMENT) * ALIGNMENT;
+export const alignUp = (bytes: number): number => roundUp(bytes, ALIGNMENT);
 
 /** A job starts with its arguments, and ends with the fields that `WORDS` names. */
 export const JOB_BYTES = 4096;

@@ -1,4 +1,5 @@
 // Payne and Hanek's reduction, for angles of any size: multiplies by just the bits of 1 / 2π that reach the fraction.
+import { powerOfTwoBelow } from "../../core/rounding.js";
 import { range } from "../../core/shape.js";
 import type { Value } from "../value.js";
 import { TURNS_PER_RADIAN } from "./coefficients.js";
@@ -8,7 +9,7 @@ import { bitsOf, formatOf, isSingle, leadingBits, mantissaMask, timesSign } from
 function tableWindow(position: Value, furthest: number, count: number): Value[] {
   // A barrel shifter, since lanes can't index a table of constants.
   let words = TURNS_PER_RADIAN.map((word) => position.like(word));
-  for (let step = 2 ** Math.floor(Math.log2(furthest / 32)); step >= 1; step /= 2) {
+  for (let step = powerOfTwoBelow(furthest / 32); step >= 1; step /= 2) {
     const skips = position.and(32 * step).ne(0);
     words = range(count + step).map((word) => skips.select(words[word + step], words[word]));
   }

@@ -1,5 +1,7 @@
 // Loops over work items on a CPU, several at a time in vector lanes where that pays.
+
 import { bytesOf, is64BitInteger, isInteger } from "../../core/dtype.js";
+import { powerOfTwoBelow } from "../../core/rounding.js";
 import type { Builder } from "../builder.js";
 import { type Body, MATHS_OPS, type Statement, type Variable, walk } from "../kernel.js";
 import { prune } from "../prune.js";
@@ -112,7 +114,7 @@ export function forItems(
   if (body.length === 0) return;
   const count = end.minus(start);
   const most = Math.min(given ?? lanesFor(body, item, registerBytes), Number(count.known ?? Infinity));
-  const lanes = 2 ** Math.floor(Math.log2(most));
+  const lanes = powerOfTwoBelow(most);
   const run = (from: Value, to: Value, width: number): void => {
     if (from === to) return;
     b.for(from, limit ? to.min(limit.max(1)) : to, width, (value) => {

@@ -1,4 +1,5 @@
 // Cuts a length into the radices of a transform.
+import { powerOfTwoBelow } from "../../core/rounding.js";
 import { range } from "../../core/shape.js";
 import { PRIMES } from "./butterflies.js";
 
@@ -22,6 +23,6 @@ export function radicesOf(length: number, limit: number): number[] {
 
 /** A length of at least `least` that transforms quickly. There are only three to an octave, so kernels repeat. */
 export function fastLength(least: number): number {
-  const unit = 2 ** Math.max(0, Math.floor(Math.log2(least)) - 2);
+  const unit = powerOfTwoBelow(least / 4);
   return unit * ([4, 5, 6].find((count) => unit * count >= least) ?? 8);
 }

@@ -1,5 +1,7 @@
 // Kernels whose jobs are each done by a team: a work-group on a GPU, and one item with vector loops on a CPU.
+
 import type { DType } from "../../core/dtype.js";
+import { powerOfTwoBelow } from "../../core/rounding.js";
 import { range } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { Launcher, RoutineKernel, RoutinePlan } from "../../graph/routine.js";
@@ -99,7 +101,7 @@ export function teamKernel(
   const { traits } = plan;
   const [batches] = plan.inputs[0].shape;
   const onGpu = traits.schedule === "gpu";
-  const largest = onGpu ? 2 ** Math.floor(Math.log2(traits.maxGroupSize)) : 1;
+  const largest = onGpu ? powerOfTwoBelow(traits.maxGroupSize) : 1;
   const size = Math.min(largest, TEAM_SIZES.find(([longest]) => length <= longest)?.[1] ?? 1);
   const groupSize = size > 1 ? size : Math.min(largest, SOLO_GROUP);
   const lanes = onGpu || !vectorsOf ? 1 : lanesFor(traits, [vectorsOf]);

@@ -1,5 +1,7 @@
 // The CPU schedule, for PoCL and WebAssembly alike: a few tasks, each one long loop over vectors.
+
 import { partCount, partOf } from "../../core/dtype.js";
+import { roundUp } from "../../core/rounding.js";
 import { sizeOf } from "../../core/shape.js";
 import type { KernelWriter } from "../../graph/routine.js";
 import { type Coords, Index, type IndexVariable, keyOf, newVariable, unflatten } from "../../graph/symbolic.js";
@@ -36,7 +38,7 @@ export function deal(
   alignment: number,
 ): { groups: number; span: Value[] } {
   const tasks = Math.max(1, Math.min(MAX_TASKS, Math.floor(work / TASK_WORK)));
-  const share = Math.ceil(count / tasks / alignment) * alignment;
+  const share = roundUp(count / tasks, alignment);
   const [perTask, total] = writer.sizes(share, count);
   const start = writer.b.groupId().cast(writer.indexType).times(perTask);
   return { groups: Math.ceil(count / share), span: [start, start.plus(perTask).min(total)] };

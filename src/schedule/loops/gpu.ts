@@ -1,5 +1,5 @@
 // The GPU schedule: many items with one vector each, neighbours on neighbouring memory.
-import { powerOfTwoAbove } from "../../core/rounding.js";
+import { powerOfTwoAbove, powerOfTwoBelow, roundUp } from "../../core/rounding.js";
 import { range, sizeOf } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import { Index, newVariable } from "../../graph/symbolic.js";
@@ -24,12 +24,10 @@ const REGISTER_SHARE = 32;
 
 /** Rounds up to one of four sizes for each power of two, which bounds both the variants and the waste. */
 function fewSizesAbove(value: number): number {
-  const step = Math.max(1, powerOfTwoAbove(value) / 8);
-  return Math.ceil(value / step) * step;
+  return roundUp(value, Math.max(1, powerOfTwoAbove(value) / 8));
 }
 
-export const groupSizeFor = ({ maxGroupSize }: Traits): number =>
-  Math.min(GROUP_SIZE, 2 ** Math.floor(Math.log2(maxGroupSize)));
+export const groupSizeFor = ({ maxGroupSize }: Traits): number => Math.min(GROUP_SIZE, powerOfTwoBelow(maxGroupSize));
 
 export function gpuForEach(
   traits: Traits,

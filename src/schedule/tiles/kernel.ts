@@ -1,6 +1,8 @@
 // The kernel of a chain of stencils. Each work-group takes a tile, computes the stages for it one after another into
 // local memory (on a CPU, into its own), and then the outputs.
+
 import { partCount, partOf } from "../../core/dtype.js";
+import { modulo, powerOfTwoBelow } from "../../core/rounding.js";
 import { type Shape, sizeOf, stridesOf } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { Slot } from "../../graph/routine.js";
@@ -26,8 +28,6 @@ const MAX_BLOCK_COST = 640;
 const MIN_STENCIL_READS = 5;
 /** The interior has more than this share of the rows. */
 const THIN_BORDERS = 0.99;
-
-const modulo = (value: number, by: number): number => ((value % by) + by) % by;
 
 const interiorShare = (interior: readonly Interval[]): number =>
   sizeOf(interior.map(({ variable, start, end }) => (end - start) / (variable.max + 1)));
@@ -138,7 +138,7 @@ class TileWriter {
       const [before, after] = [found.interior[axis].start * depth, length - found.interior[axis].end * depth];
       if (axis < column) {
         const rows = Math.min(styleOf(traits).rows, length / 2, extent / 2, MAX_BLOCK_COST / found.cost);
-        const block = blocksRows && axis === column - 1 ? 2 ** Math.floor(Math.log2(Math.max(1, rows))) : 1;
+        const block = blocksRows && axis === column - 1 ? powerOfTwoBelow(rows) : 1;
         return { length, start, extent, block, margins: rimsAll ? [before, after] : [0, 0] };
       }
       const block = lanesOf(traits, results);

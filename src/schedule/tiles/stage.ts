@@ -1,4 +1,5 @@
 // A stage is an item that a kernel computes once for each tile, with a halo, and keeps near at hand for its readers.
+import { roundUp } from "../../core/rounding.js";
 import { type Shape, sizeOf } from "../../core/shape.js";
 import { type Coords, Index, type IndexVariable } from "../../graph/symbolic.js";
 import type { Access, Group } from "../group.js";
@@ -79,7 +80,7 @@ export function stageFor(item: Item, accesses: readonly Access[], vector: number
   for (const [axis, length] of shape.entries()) {
     const span = axis > column ? undefined : unionOf(accesses.map(({ at }) => reachOf(at[axis], layers)));
     if (span && (axis === column) === (span.along === tileColumn)) {
-      spans.push(axis === column ? { ...span, extra: Math.ceil(span.extra / vector) * vector } : span);
+      spans.push(axis === column ? { ...span, extra: roundUp(span.extra, vector) } : span);
     } else if (length <= SHORT_AXIS) spans.push({ along: 0, scale: 0, low: 0, extra: length });
     else return undefined;
   }
