@@ -94,6 +94,12 @@ export const storedTypeOf = (dtype: DType): RealDType => (dtype === "bool" ? "ui
 /** How many host numbers one element takes. */
 export const partCount = (dtype: DType): 1 | 2 => (isComplex(dtype) ? 2 : 1);
 
+/** The type of each of an element's parts. */
+export const partTypesOf = (dtype: DType): RealDType[] => Array(partCount(dtype)).fill(partOf(dtype));
+
+/** The type that holds every position along an axis of `length`, and the length itself. */
+export const positionTypeFor = (length: number): "int32" | "int64" => (length < 2 ** 31 ? "int32" : "int64");
+
 export function checkDType(operation: string, dtype: unknown): DType {
   if (typeof dtype === "string" && Object.hasOwn(DTYPES, dtype)) return dtype as DType;
   throw new DTypeError(`${operation}: ${String(dtype)} is not a dtype. Use one of ${ALL_DTYPES.join(", ")}.`);
@@ -111,6 +117,9 @@ export function inexactOf(dtype: DType): FloatDType | ComplexDType {
   if (isInexact(dtype)) return dtype;
   return bytesOf(dtype) <= 2 ? "float32" : "float64";
 }
+
+/** The dtype of a quotient or mean: integers and bools count as float64. */
+export const quotientOf = (dtype: DType): FloatDType | ComplexDType => (isInexact(dtype) ? dtype : "float64");
 
 export const complexOf = (dtype: DType): ComplexDType => (needsFloat64(inexactOf(dtype)) ? "complex128" : "complex64");
 

@@ -1,5 +1,5 @@
 // A box of an array, as slices and whole numbers select it, and the rules that read and write one.
-import { type DType, partCount, partOf } from "../core/dtype.js";
+import { type DType, partTypesOf } from "../core/dtype.js";
 import { type Shape, sizeOf } from "../core/shape.js";
 import { select } from "../ir/ops/complex.js";
 import { type Rule, ruleFor } from "./rule.js";
@@ -84,7 +84,7 @@ export class Region {
       name: this.isSmall ? SMALL_WRITE : "set",
       cost: 2,
       offsetLimits: this.#limits,
-      scalarTypes: Array(partCount(dtype)).fill(partOf(dtype)),
+      scalarTypes: partTypesOf(dtype),
       bounds: (at, offsets) => this.#bounds(at, offsets),
       emit: ({ inside, scalars, args }) => select(inside, scalars, args[0]),
     }));
@@ -99,7 +99,7 @@ export class Region {
       kind: "routine",
       name: "set",
       offsetLimits: this.#limits,
-      scalarTypes: valueShape ? [] : Array(partCount(dtype)).fill(partOf(dtype)),
+      scalarTypes: valueShape ? [] : partTypesOf(dtype),
       plan: (plan) =>
         plan.forEach("set", this.shape, (k, at) => {
           const [target, place] = [plan.input(0), this.#place(at, k.offsets)];

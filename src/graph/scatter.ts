@@ -1,4 +1,5 @@
 // Writing by an array of positions. Input 1 holds row-major positions in input 0, and input 2 a value for each.
+import { positionTypeFor } from "../core/dtype.js";
 import { sizeOf } from "../core/shape.js";
 import type { Value } from "../ir/value.js";
 import type { RoutineKernel, RoutinePlan, Slot } from "./routine.js";
@@ -16,7 +17,7 @@ function writeInto(plan: RoutinePlan, target: Slot, distinct: boolean): void {
     plan.forEach("scatter", shape, write);
     return;
   }
-  const type = sizeOf(shape) < 2 ** 31 ? "int32" : "int64";
+  const type = positionTypeFor(sizeOf(shape));
   // Only the elements at the positions are ever touched.
   const winners = plan.temporary({ shape: [sizeOf(target.shape)], dtype: type });
   const forEachPosition = (

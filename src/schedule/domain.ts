@@ -1,5 +1,5 @@
 // What the schedules share: the description of a loop nest to spread over a device, and of the kernel that results.
-import { bytesOf, type DType } from "../core/dtype.js";
+import { bytesOf, type DType, isComplex } from "../core/dtype.js";
 import { type Shape, sizeOf } from "../core/shape.js";
 import type { Traits } from "../device/backend.js";
 import { type Coords, flatten, Index, type IndexVariable, newVariable, unflatten } from "../graph/symbolic.js";
@@ -43,7 +43,7 @@ export function lanesFor(traits: Traits, dtypes: readonly DType[], registers = 2
   const widest = Math.max(1, ...dtypes.map(bytesOf));
   const lanes = ((traits.schedule === "gpu" ? 1 : registers) * traits.vectorBytes) / widest;
   // Complex elements are loaded as twice the lanes, and the IR has at most 16.
-  return Math.max(1, Math.min(lanes, dtypes.some((dtype) => dtype.startsWith("complex")) ? 8 : 16));
+  return Math.max(1, Math.min(lanes, dtypes.some(isComplex) ? 8 : 16));
 }
 
 /**

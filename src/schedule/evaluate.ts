@@ -1,5 +1,5 @@
 // Emits the code for one element of an item: a load if it is stored, and else its rule applied to its inputs' elements.
-import { isSigned, partCount, partOf } from "../core/dtype.js";
+import { is64BitInteger, isSigned, partCount, partOf, partTypesOf } from "../core/dtype.js";
 import { range } from "../core/shape.js";
 import type { Slot } from "../graph/routine.js";
 import type { ChooseRule, GatherRule, MapRule, Read, ReduceRule } from "../graph/rule.js";
@@ -137,7 +137,7 @@ export class Evaluator {
     if (!condition) return this.#laneByLane(item, at);
     if (condition.known !== undefined) return this.#read(item, [condition.known ? inside : outside])[0];
     const lanes = this.#lanesOf(at);
-    const parts = range(partCount(item.dtype)).map(() => b.declare(partOf(item.dtype), lanes));
+    const parts = partTypesOf(item.dtype).map((type) => b.declare(type, lanes));
     const take = (read: Read) => (): void => {
       for (const [k, part] of this.#read(item, [read])[0].entries()) b.set(parts[k], part);
     };
@@ -176,7 +176,7 @@ export class Evaluator {
     const picked = this.#read(item, rule.picks(at)).map(([pick], site) => {
       const length = writer.size(rule.lengths[site]);
       if (!rule.explainFault) return writer.index(pick, rule.lengths[site]);
-      const wide = pick.type === "int64" || pick.type === "uint64" || length.type === "int64";
+      const wide = is64BitInteger(pick.type) || length.type === "int64";
       const [signed, unsigned] = wide ? (["int64", "uint64"] as const) : (["int32", "uint32"] as const);
       const given = pick.cast(signed);
       const position = isSigned(pick.type) ? given.lt(0).select(given.add(length.cast(signed)), given) : given;

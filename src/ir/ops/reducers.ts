@@ -1,5 +1,5 @@
 // Reductions as monoids over a tuple of values. Schedules choose the order, so `combine` must not depend on it.
-import { type DType, integerRange, isFloat, partCount, partOf } from "../../core/dtype.js";
+import { type DType, integerRange, isFloat, partTypesOf } from "../../core/dtype.js";
 import type { ScalarType } from "../kernel.js";
 import type { Value } from "../value.js";
 import { add, type Element, equal, hasNaN, isNonZero, mul, precedes, select } from "./complex.js";
@@ -23,11 +23,10 @@ export interface Reducer {
 }
 
 type Direction = "min" | "max";
-const partsOf = (dtype: DType): ScalarType[] => Array(partCount(dtype)).fill(partOf(dtype));
 
 /** Adds, or multiplies, in `dtype`. */
 export function arithmetic(op: "sum" | "prod", dtype: DType): Reducer {
-  const types = partsOf(dtype);
+  const types = partTypesOf(dtype);
   return {
     types,
     identity: types.map((_, part) => (op === "prod" && part === 0 ? 1 : 0)),
@@ -53,7 +52,7 @@ const beats = (direction: Direction, z: Element, w: Element): Value =>
 
 /** The least or greatest element. A NaN beats everything. */
 export function extreme(direction: Direction, dtype: DType): Reducer {
-  const types = partsOf(dtype);
+  const types = partTypesOf(dtype);
   const [least, greatest] = isFloat(types[0]) ? [-Infinity, Infinity] : integerRange(dtype);
   return {
     types,

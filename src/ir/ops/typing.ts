@@ -1,5 +1,5 @@
 // The dtype rules that rows of the op table choose from, and conversion between dtypes.
-import { type DType, inexactOf, isComplex, isInexact, partOf } from "../../core/dtype.js";
+import { type DType, inexactOf, isComplex, isInexact, partOf, quotientOf } from "../../core/dtype.js";
 import type { InexactOf, PartOf, QuotientOf } from "../../core/dtype-types.js";
 import { type Element, isNonZero } from "./complex.js";
 
@@ -40,7 +40,7 @@ export function workingDType(typing: Typing, dtype: DType): DType | undefined {
     case "floatPart":
       return dtype === "bool" ? "float64" : inexactOf(dtype);
     case "quotient":
-      return isInexact(dtype) ? dtype : "float64";
+      return quotientOf(dtype);
     default:
       return dtype;
   }

@@ -4,7 +4,7 @@ import { arange, type MakeOptions, makeOptions } from "../../array/make.js";
 import { type NDArray, nodeOf } from "../../array/ndarray.js";
 import { astype, div } from "../../array/operators.js";
 import { type AxesOptions, roll } from "../../array/reshape.js";
-import { complexOf, type DType, type FloatDType, isComplex, isFloat, isInexact } from "../../core/dtype.js";
+import { complexOf, type DType, type FloatDType, isComplex, isFloat, quotientOf } from "../../core/dtype.js";
 import type { ComplexOf, PartOf, QuotientOf } from "../../core/dtype-types.js";
 import { DTypeError, ShapeError } from "../../core/errors.js";
 import { checkChoice, checkOptions, checkWhole } from "../../core/options.js";
@@ -56,7 +56,7 @@ function legOf(operation: string, direction: Direction, axis: number, n: number,
 
 /** Of a real transform, the last leg is the one between the signal and half a spectrum. */
 function run(operation: string, a: NDArray, kind: Kind, direction: Direction, legs: readonly Leg[]): NDArray {
-  const dtype = isInexact(a.dtype) ? a.dtype : "float64";
+  const dtype = quotientOf(a.dtype);
   const complexLegs = (start: NDArray, own: readonly Leg[]): Spectrum =>
     own.reduceRight(
       (z, { axis, n, scale }) => {

@@ -1,7 +1,7 @@
 // The stacks of matrices that factorisations work in. They are stored by columns, with zeros around them so that
 // vectors may run past an edge.
 
-import { type DType, partCount, partOf } from "../../core/dtype.js";
+import { type DType, partTypesOf } from "../../core/dtype.js";
 import { roundUp } from "../../core/rounding.js";
 import { range } from "../../core/shape.js";
 import type { ArrayType, RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
@@ -57,7 +57,7 @@ export class Matrix {
       k.store(
         matrix.slot,
         at,
-        range(partCount(type.dtype)).map(() => k.b.constant(partOf(type.dtype), 0)),
+        partTypesOf(type.dtype).map((part) => k.b.constant(part, 0)),
       ),
     );
     return matrix;

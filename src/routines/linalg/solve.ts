@@ -6,9 +6,8 @@ import type { NDArray } from "../../array/ndarray.js";
 import { add, astype, eq } from "../../array/operators.js";
 import { record } from "../../array/record.js";
 import { broadcastTo, expandDims } from "../../array/reshape.js";
-import { type DType, partCount, partOf } from "../../core/dtype.js";
+import { type DType, partCount, partOf, partTypesOf } from "../../core/dtype.js";
 import type { PartOf, Promote, QuotientOf } from "../../core/dtype-types.js";
-import { range } from "../../core/shape.js";
 import { type Rule, ruleFor } from "../../graph/rule.js";
 import { type Element, mul, scale } from "../../ir/ops/complex.js";
 import type { State } from "../../ir/ops/reducers.js";
@@ -98,7 +97,7 @@ const determinantRule = (dtype: DType, length: number): Rule =>
       { input: 1, at: [batch, j] },
     ],
     reducer: {
-      types: ["int32", ...range(partCount(dtype)).map(() => partOf(dtype))],
+      types: ["int32", ...partTypesOf(dtype)],
       identity: [0, 1, 0].slice(0, 1 + partCount(dtype)),
       lift: ([z, [pivot]], j) =>
         normalised(

@@ -4,7 +4,7 @@ import { type NDArray, nodeOf } from "../../array/ndarray.js";
 import { astype, conj, eq } from "../../array/operators.js";
 import { recordResults } from "../../array/record.js";
 import { broadcastTo, expandDims, squeeze, transpose } from "../../array/reshape.js";
-import { type DType, isInexact, promote } from "../../core/dtype.js";
+import { type DType, promote, quotientOf } from "../../core/dtype.js";
 import { ShapeError } from "../../core/errors.js";
 import { broadcastShapes, type Shape, showShape, sizeOf } from "../../core/shape.js";
 import type { Rule } from "../../graph/rule.js";
@@ -22,10 +22,7 @@ export interface Stack {
 
 /** The dtype to compute in. Integers and bools count as float64. */
 export const workingDType = (operation: string, ...arrays: NDArray[]): DType =>
-  arrays
-    .map((a) => nodeOf(operation, a).dtype)
-    .map((dtype): DType => (isInexact(dtype) ? dtype : "float64"))
-    .reduce(promote);
+  arrays.map((a): DType => quotientOf(nodeOf(operation, a).dtype)).reduce(promote);
 
 export function stackOf(operation: string, a: NDArray, dtype = workingDType(operation, a)): Stack {
   const { shape } = a;

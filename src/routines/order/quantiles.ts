@@ -6,7 +6,7 @@ import { add, astype, div, mul, ne, sub, where } from "../../array/operators.js"
 import type { ReduceOptions } from "../../array/reduce.js";
 import { reshape, transpose } from "../../array/reshape.js";
 import { sliceOf } from "../../array/selection.js";
-import { type DType, isComplex, isInexact } from "../../core/dtype.js";
+import { type DType, isComplex, quotientOf } from "../../core/dtype.js";
 import type { QuotientOf } from "../../core/dtype-types.js";
 import { DTypeError } from "../../core/errors.js";
 import { checkOptions } from "../../core/options.js";
@@ -24,7 +24,7 @@ function statisticsOf(operation: string, a: NDArray, options: ReduceOptions): (s
   const kept = range(shape.length).filter((axis) => !axes.includes(axis));
   const [lines, length] = [kept, axes].map((some) => sizeOf(some.map((axis) => shape[axis])));
   const resultShape = shape.flatMap((own, axis) => (axes.includes(axis) ? (options.keepDims ? 1 : []) : own));
-  const resultDType = isInexact(dtype) ? dtype : "float64";
+  const resultDType = quotientOf(dtype);
   if (length === 0) return () => filled(operation, resultShape, NaN, resultDType, placement);
 
   const inPlace = kept.every((axis, position) => axis === position);

@@ -1,5 +1,5 @@
 // A radix pass on a GPU. Each group sorts its chunk in local memory, and then stores it in runs.
-import { bytesOf, partCount, partOf } from "../../core/dtype.js";
+import { bytesOf, partTypesOf } from "../../core/dtype.js";
 import { powerOfTwoAbove } from "../../core/rounding.js";
 import { range } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
@@ -142,7 +142,7 @@ export function gpuRadix(plan: RoutinePlan, origin: ScalarType | undefined): Rad
   const { traits } = plan;
   const [{ shape, dtype }] = plan.inputs;
   const [, length] = shape;
-  const types: ScalarType[] = [...Array(partCount(dtype)).fill(partOf(dtype)), ...(origin ? [origin] : [])];
+  const types: ScalarType[] = [...partTypesOf(dtype), ...(origin ? [origin] : [])];
   const fitting = Math.floor(roomForTile(traits) / GROUP_SIZE / types.reduce((sum, type) => sum + bytesOf(type), 0));
   const steps = Math.min(
     MAX_STEPS[hasWarps(traits) ? "warps" : "portable"],

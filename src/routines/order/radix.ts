@@ -1,4 +1,5 @@
 // Sorts long rows by their keys' bytes, the least significant first. Each pass counts, scans the counts and scatters.
+import { positionTypeFor } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import type { Launcher, RoutinePlan, Slot } from "../../graph/routine.js";
 import type { ScalarType } from "../../ir/kernel.js";
@@ -25,7 +26,7 @@ export function planRadixSort(plan: RoutinePlan, { origins, descending }: Orderi
     ? gpuRadix(plan, origins ? (result.dtype as ScalarType) : undefined)
     : cpuRadix(plan);
   const chunks = Math.ceil(length / schedule.chunk);
-  const table = { shape: [rows, DIGITS * chunks], dtype: length < 2 ** 31 ? "int32" : "int64" } as const;
+  const table = { shape: [rows, DIGITS * chunks], dtype: positionTypeFor(length) } as const;
   const [counts, offsets] = [plan.temporary(table), plan.temporary(table)];
 
   // Passes go back and forth between these, so that the last ends in the first.

@@ -9,7 +9,7 @@ import { record } from "../../array/record.js";
 import { max } from "../../array/reduce.js";
 import { expandDims, reshape, transpose } from "../../array/reshape.js";
 import { sliceOf } from "../../array/selection.js";
-import { type DType, integerRange, isComplex, isFloat } from "../../core/dtype.js";
+import { type DType, integerRange, isComplex, isFloat, positionTypeFor } from "../../core/dtype.js";
 import { ShapeError } from "../../core/errors.js";
 import { checkOptions, checkWhole } from "../../core/options.js";
 import { powerOfTwoBelow, roundUp } from "../../core/rounding.js";
@@ -39,7 +39,7 @@ const sortRule = (ordering: Ordering): Rule =>
 
 function sortRows(rows: NDArray, ordering: Ordering): NDArray {
   const { node } = rows;
-  const dtype = ordering.origins ? (node.shape[1] < 2 ** 31 ? "int32" : "int64") : node.dtype;
+  const dtype = ordering.origins ? positionTypeFor(node.shape[1]) : node.dtype;
   if (node.shape[1] > 1) return record(sortRule(ordering), [node], node.shape, dtype);
   return ordering.origins ? filled("argsort", node.shape, 0, dtype, node.placement) : rows;
 }

@@ -5,7 +5,7 @@ import { ne, sub } from "../../array/operators.js";
 import { record, recordReshape } from "../../array/record.js";
 import { sumOf } from "../../array/reduce.js";
 import { sliceOf } from "../../array/selection.js";
-import { type DType, type FloatDType, isFloat } from "../../core/dtype.js";
+import { type DType, type FloatDType, isFloat, positionTypeFor } from "../../core/dtype.js";
 import type { SumOf } from "../../core/dtype-types.js";
 import { checkOptions, checkWhole } from "../../core/options.js";
 import { checkAxis } from "../../core/shape.js";
@@ -63,7 +63,7 @@ const scanRule = (name: ScanName, axis: number): Rule =>
     streams: true,
     plan(plan): void {
       const [{ shape, dtype }] = plan.inputs;
-      const reducer = (SCANS[name] as Cumulative).reducer(dtype, shape[axis] < 2 ** 31 ? "int32" : "int64");
+      const reducer = (SCANS[name] as Cumulative).reducer(dtype, positionTypeFor(shape[axis]));
       planScan(plan, {
         name,
         shape,
