@@ -1,3 +1,4 @@
+// Atomic addition, which for floats most devices have no instruction for.
 import { bytesOf, isFloat, unsignedOfBytes } from "../core/dtype.js";
 import type { Builder } from "./builder.js";
 import type { Memory } from "./kernel.js";
@@ -20,7 +21,9 @@ export function atomicAdd(b: Builder, memory: Memory, index: Value, value: Value
 /** NVIDIA's float32 instruction flushes subnormals to 0, which changes no sum with a term of at least this size. */
 const SAFE_FROM_FLUSHING = 2 ** -100;
 
-/** The same without the old value, by the instruction that NVIDIA has from architecture 60 on. It never retries. */
+export const FIRST_FLOAT_ATOMICS_ARCHITECTURE = 60;
+
+/** `atomicAdd` without the old value, by the instruction that NVIDIA has from that architecture on. */
 export function atomicAddOnNvidia(b: Builder, memory: Memory, index: Value, value: Value): void {
   const inHardware = (): unknown => b.atomic("add", memory, index, value);
   if (isFloat(memory.type) && memory.space !== "global") atomicAdd(b, memory, index, value);

@@ -1,5 +1,5 @@
 // Makes a translated kernel's atomic updates ready for a back end, and cheap on a CPU.
-import { atomicAdd, atomicAddOnNvidia } from "../atomics.js";
+import { atomicAdd, atomicAddOnNvidia, FIRST_FLOAT_ATOMICS_ARCHITECTURE } from "../atomics.js";
 import type { Builder } from "../builder.js";
 import { type AtomicUpdate, type Kernel, type Memory, operandsOf, walk } from "../kernel.js";
 import type { Value } from "../value.js";
@@ -19,7 +19,7 @@ class AtomicLowering extends Rewriter {
 
   constructor(kernel: Kernel, nvidiaArchitecture: number) {
     super(kernel);
-    this.#direct = nvidiaArchitecture >= 60 ? tallies(kernel) : [];
+    this.#direct = nvidiaArchitecture >= FIRST_FLOAT_ATOMICS_ARCHITECTURE ? tallies(kernel) : [];
   }
 
   protected override value(old: Value, args: readonly Value[]): Value {

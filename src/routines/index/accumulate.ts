@@ -11,7 +11,7 @@ import type { FaultExplainer } from "../../device/faults.js";
 import type { RoutineKernel, RoutinePlan } from "../../graph/routine.js";
 import { type Rule, ruleFor } from "../../graph/rule.js";
 import { type Index, unflatten } from "../../graph/symbolic.js";
-import { atomicAdd, atomicAddOnNvidia } from "../../ir/atomics.js";
+import { atomicAdd, atomicAddOnNvidia, FIRST_FLOAT_ATOMICS_ARCHITECTURE } from "../../ir/atomics.js";
 import type { Memory } from "../../ir/kernel.js";
 import { add } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
@@ -92,7 +92,7 @@ function addOnGpu(plan: RoutinePlan, indexing: Indexing): void {
   const [copies, length, width] = result.shape;
   const [count] = plan.inputs[1].shape;
   const parts = partCount(result.dtype);
-  const addTo = traits.nvidiaArchitecture >= 60 ? atomicAddOnNvidia : atomicAdd;
+  const addTo = traits.nvidiaArchitecture >= FIRST_FLOAT_ATOMICS_ARCHITECTURE ? atomicAddOnNvidia : atomicAdd;
   const addValue = (k: RoutineKernel, memory: Memory, position: Value): void => {
     const [source, column] = unflatten(k.index(position, count * width), [count, width]);
     withRow(k, indexing, source, length, (row) => {

@@ -4,8 +4,7 @@ import type { Traits } from "../../device/backend.js";
 import type { Builder } from "../../ir/builder.js";
 import type { NativeFunction } from "../../ir/kernel.js";
 import type { Value } from "../../ir/value.js";
-import { WARP } from "../../schedule/loops/team.js";
-import { hasWarps } from "../scan/team-scan.js";
+import { hasWarps, WARP } from "../../schedule/loops/team.js";
 import { DIGIT_BITS, DIGITS } from "./radix-pass.js";
 
 export interface Peers {

@@ -8,9 +8,9 @@ import type { Builder } from "../../ir/builder.js";
 import type { Memory, ScalarType } from "../../ir/kernel.js";
 import { arithmetic } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
-import { WARP } from "../../schedule/loops/team.js";
+import { hasWarps, sharedStates, WARP } from "../../schedule/loops/team.js";
 import { runningStates } from "../scan/job.js";
-import { hasWarps, scanTeam, sharedStates } from "../scan/team-scan.js";
+import { scanTeam } from "../scan/team-scan.js";
 import { type Peers, peerBytes, peersIn } from "./peers.js";
 import { Chunk, DIGIT_BITS, DIGITS, type Pass, type RadixSchedule } from "./radix-pass.js";
 
@@ -107,7 +107,7 @@ function scatter(k: RoutineKernel, traits: Traits, pass: Pass, { types, steps, a
   b.store(shifts, item, offset?.minus(start.cast(indexType)) ?? 0);
   b.barrier();
 
-  const tile = sharedStates(k, types, GROUP_SIZE * steps);
+  const tile = sharedStates(b, types, GROUP_SIZE * steps);
   const origins = range(steps).map((step) => chunk.origin(positionOf(step)));
   for (const [step, ranked] of ranks.entries()) {
     const place = b.load(counters, counterOf(ranked.and(DIGITS - 1))).plus(ranked.shr(DIGIT_BITS));

@@ -1,15 +1,16 @@
 // Multiplies staged slices on NVIDIA's tensor cores. A float32 is split into two TF32 halves, which keeps its accuracy.
+
 import { range } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { Builder } from "../../ir/builder.js";
 import type { NativeFunction, ScalarType } from "../../ir/kernel.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
+import { WARP } from "../../schedule/loops/team.js";
 import type { Register } from "../places.js";
 import type { Engine, Multiply } from "./engine.js";
 import { termsOf } from "./tile.js";
 
-const WARP = 32;
 /** A plain sum this short has less error than the split, which may drop a factor's last bit. */
 const SHORTEST_SPLIT_DEPTH = 128;
 

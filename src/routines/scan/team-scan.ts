@@ -3,12 +3,11 @@
 import { range } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { RoutineKernel } from "../../graph/routine.js";
-import type { ScalarType } from "../../ir/kernel.js";
 import { select } from "../../ir/ops/complex.js";
 import type { State } from "../../ir/ops/reducers.js";
-import type { Operand, Value } from "../../ir/value.js";
+import type { Value } from "../../ir/value.js";
 import { identityOf } from "../../schedule/accumulator.js";
-import { fromPartner, WARP } from "../../schedule/loops/team.js";
+import { fromPartner, hasWarps, sharedStates, WARP } from "../../schedule/loops/team.js";
 import { type Monoid, runningStates } from "./job.js";
 
 /** Without warps, items share their states in segments of this many. */
@@ -18,23 +17,6 @@ export interface Scanned {
   /** All that lies ahead of this item's own state. */
   readonly before: State;
   readonly total: State;
-}
-
-export const hasWarps = (traits: Traits): boolean => traits.nvidiaArchitecture >= 30;
-
-/** An array of states in local memory. */
-export function sharedStates(
-  { b }: RoutineKernel,
-  types: readonly ScalarType[],
-  length: number,
-): { load(index: Operand): State; store(index: Operand, state: State): void } {
-  const memories = types.map((type) => b.scratch("local", type, length));
-  return {
-    load: (index) => memories.map((memory, part) => b.load(memory, index).cast(types[part])),
-    store(index, state): void {
-      for (const [part, memory] of memories.entries()) b.store(memory, index, state[part]);
-    },
-  };
 }
 
 function scanWarp(k: RoutineKernel, monoid: Monoid, own: State, size: number): Scanned {
@@ -53,7 +35,7 @@ function scanBlocks(k: RoutineKernel, monoid: Monoid, own: State, width: number,
   const { b } = k;
   const block = b.localId().shr(Math.log2(width));
   const place = block.and(count - 1);
-  const shared = sharedStates(k, monoid.types, b.groupSize[0] / width);
+  const shared = sharedStates(b, monoid.types, b.groupSize[0] / width);
   b.if(
     b
       .localId()
@@ -114,7 +96,7 @@ export function scanSteps(
     ),
   );
   const blocked = range(steps).map((step) => padded(item.times(steps).plus(step)));
-  const shared = sharedStates(k, monoid.types, Math.ceil((b.groupSize[0] * steps * 33) / 32));
+  const shared = sharedStates(b, monoid.types, Math.ceil((b.groupSize[0] * steps * 33) / 32));
   for (const [step, index] of striped.entries()) shared.store(index, own[step]);
   b.barrier();
   const running = runningStates(monoid, blocked.map(shared.load));

@@ -3,9 +3,9 @@ import { bytesOf } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { Builder } from "../../ir/builder.js";
-import type { NativeFunction } from "../../ir/kernel.js";
+import type { NativeFunction, ScalarType } from "../../ir/kernel.js";
 import type { Reducer, State } from "../../ir/ops/reducers.js";
-import type { Value } from "../../ir/value.js";
+import type { Operand, Value } from "../../ir/value.js";
 import { combineAll } from "../accumulator.js";
 
 export const WARP = 32;
@@ -24,6 +24,24 @@ const BUTTERFLY: NativeFunction = {
 }`,
 };
 
+/** Whether a warp's items can exchange registers. */
+export const hasWarps = (traits: Traits): boolean => traits.nvidiaArchitecture >= 30;
+
+/** An array of states in local memory. */
+export function sharedStates(
+  b: Builder,
+  types: readonly ScalarType[],
+  length: number,
+): { load(index: Operand): State; store(index: Operand, state: State): void } {
+  const memories = types.map((type) => b.scratch("local", type, length));
+  return {
+    load: (index) => memories.map((memory, part) => b.load(memory, index).cast(types[part])),
+    store(index, state): void {
+      for (const [part, memory] of memories.entries()) b.store(memory, index, state[part]);
+    },
+  };
+}
+
 /** The value of the item whose place in the warp differs in the bit `distance`. NVIDIA only. */
 export function fromPartner(b: Builder, value: Value, distance: number): Value {
   const exchange = (word: Value): Value => b.native(BUTTERFLY, "uint32", 1, [word, b.int(distance)]);
@@ -38,15 +56,13 @@ export function combineTeam(b: Builder, traits: Traits, reducer: Reducer, own: S
   const member = item.and(size - 1);
   const first = item.minus(member);
   const share = (state: State, when: Value, place = item): ((member: Value | number) => State) => {
-    const memories = reducer.types.map((type) => b.scratch("local", type, b.groupSize[0]));
-    b.if(when, () => {
-      for (const [part, memory] of memories.entries()) b.store(memory, place, state[part]);
-    });
+    const shared = sharedStates(b, reducer.types, b.groupSize[0]);
+    b.if(when, () => shared.store(place, state));
     b.barrier();
-    return (other) => memories.map((memory, part) => b.load(memory, first.plus(other)).cast(reducer.types[part]));
+    return (other) => shared.load(first.plus(other));
   };
 
-  if (traits.nvidiaArchitecture >= 30) {
+  if (hasWarps(traits)) {
     const inWarp = (start: State, count: number): State => {
       let state = start;
       for (let distance = 1; distance < count; distance *= 2) {
