@@ -34,6 +34,10 @@ export interface LoadOptions {
 const COMPARISONS = new Set<Primitive>(["eq", "ne", "lt", "le"]);
 const storedType = (type: ScalarType): ScalarType => (type === "bool" ? "uint8" : type);
 
+/** Whether this is an integer division whose divisor is not known to be positive. */
+export const mayTrapInDivision = ({ op }: Instruction, args: readonly Value[]): boolean =>
+  (op === "div" || op === "rem") && !isFloat(args[1].type) && !(Number(args[1].known) > 0);
+
 /** Names come from here and never from users, so no text of theirs reaches generated source. */
 export class Builder implements Emitter {
   readonly groupSize: Triple;
@@ -165,7 +169,7 @@ export class Builder implements Emitter {
     }
     const existing = this.#shared.get(key);
     if (existing?.scope.open) return existing;
-    const mayTrap = op === "load" || ((op === "div" || op === "rem") && !isFloat(type) && !(Number(args[1].known) > 0));
+    const mayTrap = op === "load" || mayTrapInDivision(instruction, args);
     const value = this.#define(mayTrap && !early ? this.scope : this.#scopes[depth], instruction, type, lanes, args);
     this.#shared.set(key, value);
     return value;

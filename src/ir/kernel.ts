@@ -142,6 +142,12 @@ export interface Kernel {
   readonly body: Body;
 }
 
+export const bodiesOf = (s: Statement): Body[] =>
+  s.kind === "if" ? [s.whenTrue, s.whenFalse] : s.kind === "loop" || s.kind === "block" ? [s.body] : [];
+
+export const hasBarrier = (s: Statement): boolean =>
+  s.kind === "barrier" || bodiesOf(s).some((body) => body.some(hasBarrier));
+
 /** Calls `visit` on every statement, outer ones first. */
 export function walk(body: Body, visit: (statement: Statement) => void): void {
   for (const statement of body) {

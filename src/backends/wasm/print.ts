@@ -1,9 +1,15 @@
 // Turns a kernel into the functions of a module: the entry, one group's work, and the maths functions that it calls.
 import { bytesOf } from "../../core/dtype.js";
 import { Builder } from "../../ir/builder.js";
-import type { Kernel, MathsOp, Memory, Parameter, ScalarType } from "../../ir/kernel.js";
+import {
+  hasBarrier,
+  type Kernel,
+  type MathsOp,
+  type Memory,
+  type Parameter,
+  type ScalarType,
+} from "../../ir/kernel.js";
 import { arityOf, buildMaths } from "../../ir/maths/expand.js";
-import { hasBarrier } from "../../ir/passes/phases.js";
 import { serialise } from "../../ir/passes/serialise.js";
 import type { Value } from "../../ir/value.js";
 import { load } from "./accesses.js";

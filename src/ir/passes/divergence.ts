@@ -1,6 +1,6 @@
 // Works out how values differ between items that run a body together, and where their paths may part.
 import { isInteger } from "../../core/dtype.js";
-import type { Body, Label, Statement, Variable } from "../kernel.js";
+import { type Body, bodiesOf, type Label, type Statement, type Variable } from "../kernel.js";
 import type { Value } from "../value.js";
 
 /**
@@ -23,9 +23,6 @@ interface Accesses {
   readonly gets: (Region | undefined)[];
   readonly sets: (Region | undefined)[];
 }
-
-export const bodiesOf = (s: Statement): Body[] =>
-  s.kind === "if" ? [s.whenTrue, s.whenFalse] : s.kind === "loop" || s.kind === "block" ? [s.body] : [];
 
 /** Whether a branch reports a failure and gives up. */
 export function isFatal(body: Body): boolean {

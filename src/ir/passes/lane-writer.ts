@@ -1,11 +1,8 @@
-// Writes a body that was made for one item so that it runs several at once, one in each lane. Where their paths part,
-// it takes both under a mask. A body is only entered if some lane is on, unless running it can do no harm.
-import { isInteger } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
-import type { Builder } from "../builder.js";
-import { type Body, type Label, MATHS_OPS, type Memory, type Statement, type Variable } from "../kernel.js";
+import { type Builder, mayTrapInDivision } from "../builder.js";
+import { type Body, bodiesOf, type Label, MATHS_OPS, type Memory, type Statement, type Variable } from "../kernel.js";
 import type { Value } from "../value.js";
-import { bodiesOf, Divergence, IRREGULAR, isFatal } from "./divergence.js";
+import { Divergence, IRREGULAR, isFatal } from "./divergence.js";
 import { type Access, LaneMemory, type Mask } from "./lane-memory.js";
 
 export interface LaneJob {
@@ -179,9 +176,7 @@ export class LaneWriter {
       );
     }
     // A lane that is off may hold anything, even a divisor that traps.
-    const traps =
-      (instruction.op === "div" || instruction.op === "rem") && isInteger(type) && !(Number(args[1].known) > 0);
-    if (traps && mask) args[1] = mask.select(args[1], 1);
+    if (mask && mayTrapInDivision(instruction, args)) args[1] = mask.select(args[1], 1);
     return b.emit(instruction, type, this.#job.lanes, args);
   }
 

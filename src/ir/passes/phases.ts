@@ -2,6 +2,8 @@
 import { isInteger } from "../../core/dtype.js";
 import {
   type Body,
+  bodiesOf,
+  hasBarrier,
   type Kernel,
   type Label,
   type Memory,
@@ -12,7 +14,7 @@ import {
 } from "../kernel.js";
 import { hasEffect } from "../prune.js";
 import type { Value } from "../value.js";
-import { bodiesOf, Divergence, IRREGULAR } from "./divergence.js";
+import { Divergence, IRREGULAR } from "./divergence.js";
 
 /** Statements with no barrier among them, which every item runs before any goes on. */
 export interface Phase {
@@ -34,9 +36,6 @@ export interface GroupStatement {
 }
 
 export type Step = Phase | GroupStatement;
-
-export const hasBarrier = (s: Statement): boolean =>
-  s.kind === "barrier" || bodiesOf(s).some((body) => body.some(hasBarrier));
 
 /** Turns each `if` with a barrier in it into blocks, so that items part in only one way: by `break`. */
 function withoutGroupIfs(body: Body): Body {

@@ -1,8 +1,8 @@
 // Gives a CPU a few large tasks in place of many items.
 import type { Kernel, Memory, Statement } from "../kernel.js";
 import type { Value } from "../value.js";
-import { Tally, tallies } from "./lower-atomics.js";
 import { Rewriter } from "./rewrite.js";
+import { Tally, tallies } from "./tally.js";
 import { forItems } from "./vectorise.js";
 
 class Tiler extends Rewriter {

@@ -3,10 +3,11 @@
 import { bytesOf, is64BitInteger, isInteger } from "../../core/dtype.js";
 import { powerOfTwoBelow } from "../../core/rounding.js";
 import type { Builder } from "../builder.js";
-import { type Body, MATHS_OPS, type Statement, type Variable, walk } from "../kernel.js";
+import { type Body, bodiesOf, type Statement, type Variable, walk } from "../kernel.js";
+import { isMathsOp } from "../maths/expand.js";
 import { prune } from "../prune.js";
 import type { Value } from "../value.js";
-import { bodiesOf, type Divergence, IRREGULAR, isFatal } from "./divergence.js";
+import { type Divergence, IRREGULAR, isFatal } from "./divergence.js";
 import { divergenceOf, LaneWriter } from "./lane-writer.js";
 
 /** Rough costs, in scalar instructions. */
@@ -54,11 +55,7 @@ function addCosts(body: Body, divergence: Divergence, registerBytes: number, wei
     if (s.kind !== "store" && (s.kind !== "value" || (s.args.length === 0 && s.instruction.op !== "native"))) continue;
     const op: string = s.kind === "store" ? s.kind : s.instruction.op;
     const value = s.kind === "store" ? s.value : s;
-    const cost = (MATHS_OPS as readonly string[]).includes(op)
-      ? MATHS_COST
-      : /^(div|rem|sqrt)$/.test(op)
-        ? DIVISION_COST
-        : 1;
+    const cost = isMathsOp(op) ? MATHS_COST : /^(div|rem|sqrt)$/.test(op) ? DIVISION_COST : 1;
     const varies =
       divergence.strideOf(value) === IRREGULAR || (s.kind === "store" && divergence.strideOf(s.index) !== 0);
     const bytes = Math.max(4, bytesOf(value.type));
