@@ -100,6 +100,8 @@ export type RuleDefinition = MapRule | ChooseRule | GatherRule | ReduceRule | Ro
 /** Nodes whose rules have one id, and whose inputs are alike, run the same kernels. */
 export type Rule = RuleDefinition & { readonly id: number };
 
+export const isView = (rule: RuleDefinition | undefined): boolean => rule?.kind === "map" && !rule.emit;
+
 const MAX_RULES = 8192;
 const rules = new Map<string, Rule>();
 let lastId = 0;

@@ -3,7 +3,6 @@ import { bytesOf, type DType, isComplex } from "../core/dtype.js";
 import { type Shape, sizeOf } from "../core/shape.js";
 import type { Traits } from "../device/backend.js";
 import { type Coords, flatten, Index, type IndexVariable, newVariable, unflatten } from "../graph/symbolic.js";
-import type { Value } from "../ir/value.js";
 import type { Group } from "./group.js";
 import type { Writer } from "./writer.js";
 
@@ -79,39 +78,4 @@ export function layoutOver(group: Group, axes: readonly number[]): Pick<Domain, 
   const crossing = large.filter(({ position }) => Math.abs(position.stride(last)) > 16);
   const cross = long.find((variable) => crossing.some(({ position }) => Math.abs(position.stride(variable)) === 1));
   return { firstMerged: positionOf(long[first]), crossAxis: cross && positionOf(cross) };
-}
-
-/** A domain cut into tiles over its cross axis and its last, so that a cache line is used up before it is evicted. */
-export class Tiling {
-  readonly count: number;
-  readonly row: IndexVariable;
-  readonly column: IndexVariable;
-  readonly at: Coords;
-  readonly #tile: IndexVariable;
-  readonly #origin: Coords;
-
-  /** Undefined if tiles would be mostly empty, or the domain is small enough to stay in a cache anyway. */
-  static of({ shape, crossAxis }: Domain, height: number, width: number): Tiling | undefined {
-    const last = shape.findLastIndex((length) => length > 1);
-    const worthwhile =
-      crossAxis !== undefined && sizeOf(shape) >= 2 ** 16 && 2 * shape[last] >= width && 2 * shape[crossAxis] >= height;
-    return worthwhile ? new Tiling(shape, [crossAxis, last], [height, width]) : undefined;
-  }
-
-  private constructor(shape: Shape, axes: readonly number[], sides: readonly number[]) {
-    const tiles = shape.map((length, axis) => Math.ceil(length / (sides[axes.indexOf(axis)] ?? 1)));
-    const { variable, at } = flatLoop(tiles);
-    const inner = axes.map((axis) => newVariable(0, shape[axis] - 1));
-    [this.row, this.column] = inner;
-    this.count = sizeOf(tiles);
-    this.at = at.map((index, axis) => (axes.includes(axis) ? Index.of(inner[axes.indexOf(axis)]) : index));
-    this.#tile = variable;
-    this.#origin = axes.map((axis, k) => at[axis].times(sides[k]));
-  }
-
-  /** Binds the tile's number, and gives its first row and column. */
-  enter(writer: Writer, tile: Value): readonly Value[] {
-    writer.lowering.bind(this.#tile, tile);
-    return this.#origin.map((index) => writer.valueAt(index));
-  }
 }

@@ -27,6 +27,15 @@ export interface Access {
   readonly behindRowCache?: boolean;
 }
 
+/** An access under no branch and in no reduction's loop. */
+export const plainAccess = (group: Group, at: Coords, count: number): Access => ({
+  group,
+  at,
+  count,
+  branch: "",
+  loops: [],
+});
+
 /** Independent reductions that share one loop over a row. */
 export interface Pass {
   readonly level: number;

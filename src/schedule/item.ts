@@ -3,7 +3,7 @@ import type { DType } from "../core/dtype.js";
 import { type Shape, sizeOf } from "../core/shape.js";
 import type { Node } from "../graph/node.js";
 import type { ArrayType, Slot } from "../graph/routine.js";
-import type { MapRule, Read, RuleDefinition } from "../graph/rule.js";
+import { isView, type MapRule, type Read, type RuleDefinition } from "../graph/rule.js";
 import {
   type Bound,
   broadcastCoords,
@@ -90,7 +90,7 @@ export class Item {
   }
 
   get isView(): boolean {
-    return this.rule?.kind === "map" && !this.rule.emit;
+    return isView(this.rule);
   }
 
   get isLongReduction(): boolean {

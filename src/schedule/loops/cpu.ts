@@ -9,9 +9,10 @@ import type { Memory } from "../../ir/kernel.js";
 import type { Reducer, State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
 import { Accumulator, combineLanes, inBlocks } from "../accumulator.js";
-import { type Domain, type ElementBody, flatLoop, type Scheduled, Tiling, type WriterFactory } from "../domain.js";
+import { type Domain, type ElementBody, flatLoop, type Scheduled, type WriterFactory } from "../domain.js";
 import { Evaluator } from "../evaluate.js";
 import type { Writer } from "../writer.js";
+import { CrossTiling } from "./cross-tiling.js";
 import { Row, type RowLayout, type RowPass } from "./rows.js";
 import { sweep } from "./vector-loops.js";
 
@@ -49,7 +50,7 @@ export function cpuForEach(open: WriterFactory, domain: Domain, prepare: (writer
   const body = prepare(writer);
   const { b, lowering } = writer;
   const { shape, lanes, work } = domain;
-  const tiling = Tiling.of(domain, TILE.rows, TILE.columns);
+  const tiling = CrossTiling.of(domain, TILE.rows, TILE.columns);
   if (tiling) {
     const { groups, span } = deal(writer, tiling.count, work, 1);
     b.for(span[0], span[1], 1, (tile) => {

@@ -1,4 +1,5 @@
 // The GPU schedule: many items with one vector each, neighbours on neighbouring memory.
+
 import { powerOfTwoAbove, powerOfTwoBelow, roundUp } from "../../core/rounding.js";
 import { range, sizeOf } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
@@ -7,9 +8,10 @@ import { select } from "../../ir/ops/complex.js";
 import type { Reducer, State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
 import { Accumulator, combineAll, combineLanes, identityOf, inBlocks } from "../accumulator.js";
-import { type Domain, type ElementBody, flatLoop, type Scheduled, Tiling, type WriterFactory } from "../domain.js";
+import { type Domain, type ElementBody, flatLoop, type Scheduled, type WriterFactory } from "../domain.js";
 import { Evaluator } from "../evaluate.js";
 import type { Writer } from "../writer.js";
+import { CrossTiling } from "./cross-tiling.js";
 import { Row, type RowLayout, type RowPass } from "./rows.js";
 import { combineTeam } from "./team.js";
 import { vectorAt } from "./vector-loops.js";
@@ -43,7 +45,7 @@ export function gpuForEach(
   const lanes = size >= MIN_VECTORISED_SIZE ? domain.lanes : 1;
 
   const perRow = TILE_SIDE / lanes;
-  const tiling = perRow <= groupSize ? Tiling.of(domain, groupSize / perRow, TILE_SIDE) : undefined;
+  const tiling = perRow <= groupSize ? CrossTiling.of(domain, groupSize / perRow, TILE_SIDE) : undefined;
   if (tiling) {
     const [top, left] = tiling.enter(writer, b.groupId());
     const item = b.localId().cast(indexType);

@@ -5,7 +5,7 @@ import { sameShape, sizeOf } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { MapRule, ReduceRule, RoutineRule } from "../../graph/rule.js";
 import { flatten, Index, type IndexVariable, keyOf, newVariable, ZERO } from "../../graph/symbolic.js";
-import { type Access, Group } from "../group.js";
+import { type Access, Group, plainAccess } from "../group.js";
 import { type Item, stepOf, variablesOf } from "../item.js";
 import { tryToStage } from "../tiles/layout.js";
 import { reasonToStore, sharesOf, worthRowCache } from "./recompute.js";
@@ -110,7 +110,7 @@ class Partition {
     this.#store(item, reason, accesses, group);
     group.addOutput(item);
     group.work += item.size;
-    return { group, at: group.at, count: item.size, branch: "", loops: [] };
+    return plainAccess(group, group.at, item.size);
   }
 
   /** Computes an item at each of its accesses. `position` is the loop of a long reduction. */
@@ -166,7 +166,7 @@ class Partition {
     const fused =
       !demand && accesses.length === 1 && !item.computedBefore && this.#fitsRows(rule, only, spread.direction, item);
     const suits = (group: Group): boolean =>
-      this.#fitsRows(rule, { group, at: group.at, count: item.size, branch: "", loops: [] }, spread.direction, item);
+      this.#fitsRows(rule, plainAccess(group, group.at, item.size), spread.direction, item);
     const reason = direction
       ? "the first stage of a long reduction"
       : (demand ?? "a reduction that is not read row by row");
@@ -211,7 +211,7 @@ class Partition {
     }
     pass.reductions.push({ item, at });
     const count = sizeOf(axes.map((axis) => group.shape[axis]));
-    this.#compute(item, [{ group, at, count, branch: "", loops: [] }], pass.position);
+    this.#compute(item, [plainAccess(group, at, count)], pass.position);
   }
 
   #placeRoutine(item: Item, rule: RoutineRule, accesses: readonly Access[], demand?: string): void {

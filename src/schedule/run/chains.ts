@@ -2,6 +2,7 @@
 
 import { counters } from "../../device/counters.js";
 import { type Node, nodesBehind } from "../../graph/node.js";
+import { isView } from "../../graph/rule.js";
 import { isFirstSighting } from "./plan-cache.js";
 import { realize } from "./realize.js";
 
@@ -18,15 +19,13 @@ const MAX_NOVEL_CUTS = 4;
 /** Up to this size, a chain of single operations takes less time than compiling it. */
 const UNFUSED_SIZE = 2 ** 18;
 
-const isView = ({ rule }: Node): boolean => rule?.kind === "map" && !rule.emit;
-
 /** For each depth, how many more elements cross a cut there than at the depth before. */
 const change = new Float64Array(CUT.to + 2);
 
 /** What it costs to store a node at a cut. */
 function weightOf(node: Node): number {
   // A slice of a step's result looks cheap, but leaves the rest of that result to be computed again.
-  return isView(node) ? 2 * Math.max(node.size, node.inputs[0].size) : node.size;
+  return isView(node.rule) ? 2 * Math.max(node.size, node.inputs[0].size) : node.size;
 }
 
 /** The nodes at the depth where the fewest elements cross. `nodes` is a walk whose depths are up to date. */
@@ -69,7 +68,7 @@ function realizeCut(cut: readonly Node[]): void {
   const { compiles } = counters;
   if (novelCuts >= MAX_NOVEL_CUTS) {
     const nodes = nodesBehind(cut);
-    const steps = nodes.filter((node) => node.rule && !isView(node));
+    const steps = nodes.filter((node) => node.rule && !isView(node.rule));
     if (steps.every(({ size }) => size <= UNFUSED_SIZE) && isFirstSighting(nodes, cut)) {
       for (const node of steps) node.retain();
       try {

@@ -2,7 +2,7 @@
 import { bytesOf, type DType } from "../../core/dtype.js";
 import { type Shape, sizeOf } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
-import type { Access, Group } from "../group.js";
+import { type Access, type Group, plainAccess } from "../group.js";
 import type { Item } from "../item.js";
 import { columnAxisOf, depthOf, type Layer, outputLayerOf, type Stage, stageFor } from "./stage.js";
 import { lanesOf, styleOf } from "./style.js";
@@ -10,7 +10,7 @@ import { lanesOf, styleOf } from "./style.js";
 /** In elements. A buffer's rows start on whole vectors. */
 const PITCH_MULTIPLE = 16;
 
-export interface Buffer {
+export interface StageBuffer {
   readonly dtype: DType;
   length: number;
   /** Those that use it, one after another. */
@@ -29,8 +29,8 @@ export function bufferShapeOf(stage: Stage, sides: Shape): Shape {
 }
 
 /** A stage takes over the buffer of one whose readers have all run. */
-export function buffersFor(stages: readonly Stage[], sides: Shape): Buffer[] {
-  const buffers: Buffer[] = [];
+export function buffersFor(stages: readonly Stage[], sides: Shape): StageBuffer[] {
+  const buffers: StageBuffer[] = [];
   for (const [place, stage] of [...stages.entries()].reverse()) {
     const { dtype } = stage.item;
     const buffer =
@@ -94,5 +94,5 @@ export function tryToStage(traits: Traits, item: Item, accesses: readonly Access
   const sides = largestTile(traits, group, stages, style.volume[1]);
   if (!sides || stages.some((each) => workOf(group, each, sides, 0) > style.repeats * each.item.size)) return undefined;
   group.stages.push(stage);
-  return { group, at: stage.at, count: item.size, branch: "", loops: [] };
+  return plainAccess(group, stage.at, item.size);
 }
