@@ -1,9 +1,15 @@
 // Loops that products and factorisations share.
+import type { Lanes } from "../graph/routine.js";
 import type { Builder } from "../ir/builder.js";
 import type { Element } from "../ir/ops/complex.js";
 import type { Value } from "../ir/value.js";
 import { Register } from "./places.js";
-import type { Run } from "./products/tile.js";
+
+/** A position along an axis, or with `lanes` the first of several neighbours. */
+export interface Run {
+  readonly first: Value;
+  readonly lanes?: Lanes;
+}
 
 /** Covers `start` to `end` with vectors of `count` lanes, and what is left with single positions. */
 export function inRuns(b: Builder, start: Value, end: Value, count: number, body: (run: Run) => void): void {
@@ -18,7 +24,7 @@ export function inRuns(b: Builder, start: Value, end: Value, count: number, body
 }
 
 /** Folds an element, or any list of values, over the positions from `start` to `end`. */
-export function accumulate(
+export function foldOver(
   b: Builder,
   start: Value,
   end: Value,

@@ -1,4 +1,4 @@
-// Where a kernel keeps real or complex elements: in variables, or in memory of its own.
+// Where a kernel keeps elements or states of several parts: in variables, or in memory of its own.
 import { range } from "../core/shape.js";
 import type { Builder } from "../ir/builder.js";
 import type { Memory, ScalarType, Variable } from "../ir/kernel.js";

@@ -6,15 +6,13 @@ import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
 import { isSpecialised } from "../../schedule/writer.js";
 import { forEachUnit } from "../units.js";
-import { butterfliesOf, Columns, type PassSchedule } from "./pass.js";
+import { butterfliesOf, Columns, type PassSchedule, SMALL_RADIX } from "./pass.js";
 
 /** A task takes as many columns as it needs to use up each cache line that it loads. */
 const COLUMN_BYTES = 64;
 /** The two copies of a task's columns then take 256 KiB. */
 const PASS_RADIX = 2048;
 const STAGE_RADIX = 4;
-/** A small array takes a pass for each stage, so that all lengths share a few kernels. */
-const SMALL_RADIX = 8;
 
 export function cpuPasses(plan: RoutinePlan, dtype: ComplexDType, size: number): PassSchedule {
   const type = partOf(dtype);

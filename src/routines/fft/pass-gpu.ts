@@ -10,12 +10,11 @@ import type { Value } from "../../ir/value.js";
 import { groupSizeFor } from "../../schedule/loops/gpu.js";
 import { WARP } from "../../schedule/loops/team.js";
 import { isSpecialised } from "../../schedule/writer.js";
-import { butterfliesOf, Columns, type Pass, type PassSchedule, runsOf } from "./pass.js";
+import { butterfliesOf, Columns, type Pass, type PassSchedule, runsOf, SMALL_RADIX } from "./pass.js";
 
 /** An item holds about this many points. */
 const STAGE_RADIX = 16;
-/** A small array takes a pass for each stage, so that all lengths share a few kernels. */
-const SMALL_RADIX = 8;
+
 const TILE_BYTES = 2 ** 15;
 /** Tiles are made smaller if there would be fewer than this. */
 const ENOUGH_GROUPS = 256;

@@ -8,6 +8,9 @@ import type { Value } from "../../ir/value.js";
 import { rotate, transformPoints } from "./butterflies.js";
 import type { Lookup, Table, Twiddles } from "./twiddles.js";
 
+/** A small array takes a pass for each stage, so that all lengths share a few kernels. */
+export const SMALL_RADIX = 8;
+
 export interface Step {
   readonly radix: number;
   /** The product of the radices before it. */

@@ -2,7 +2,7 @@
 import type { RoutinePlan } from "../../graph/routine.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
-import { accumulate } from "../loops.js";
+import { foldOver } from "../loops.js";
 import { blockMultiplier } from "./block-product.js";
 import { BLOCK, halvesOf, type Matrix, type Span } from "./matrix.js";
 import { conjugate, realLike, subtractProduct } from "./numbers.js";
@@ -17,7 +17,7 @@ export function factorCholesky(plan: RoutinePlan, matrix: Matrix): void {
     const [from, to] = [k.varying(), k.varying()];
     const a = matrix.open(k, batch, "write");
     const eliminated = (i: Value, j: Value): Element =>
-      accumulate(b, from, j, a.get(i, j), (t, rest) => subtractProduct(rest, a.get(i, t), conjugate(a.get(j, t))));
+      foldOver(b, from, j, a.get(i, j), (t, rest) => subtractProduct(rest, a.get(i, t), conjugate(a.get(j, t))));
     b.for(from, to, 1, (j) => {
       const square = eliminated(j, j);
       const root = square[0].sqrt();

@@ -5,8 +5,7 @@ import type { RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
 import { div, type Element, isNonZero, select } from "../../ir/ops/complex.js";
 import { extremePosition } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
-import { accumulate } from "../loops.js";
-import type { Run } from "../products/tile.js";
+import { foldOver, type Run } from "../loops.js";
 import { blockMultiplier } from "./block-product.js";
 import { BLOCK, blocksOf, type Entries, type Matrix, openList } from "./matrix.js";
 import { subtractProduct } from "./numbers.js";
@@ -34,7 +33,7 @@ function panelKernel(plan: RoutinePlan, matrix: Matrix, pivots: Slot, refusesSin
     const [start, end, from, to, updated, rows] = range(6).map(() => k.varying());
     const [a, chosen] = [matrix.open(k, batch, "write"), openList(k, pivots, batch, "write")];
     const eliminate = (row: Value | Run, column: Value, first: Value, last: Value): Element => {
-      const element = accumulate(b, first, last, a.get(row, column), (t, rest) =>
+      const element = foldOver(b, first, last, a.get(row, column), (t, rest) =>
         subtractProduct(rest, a.get(row, t), a.get(t, column)),
       );
       a.set(row, column, element);

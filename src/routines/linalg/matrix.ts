@@ -8,7 +8,8 @@ import type { ArrayType, RoutineKernel, RoutinePlan, Slot } from "../../graph/ro
 import type { Coords, Index } from "../../graph/symbolic.js";
 import type { Element } from "../../ir/ops/complex.js";
 import { Value } from "../../ir/value.js";
-import { ALIGNMENT, type Run } from "../products/tile.js";
+import type { Run } from "../loops.js";
+import { ALIGNMENT } from "../products/tile.js";
 import { conjugate } from "./numbers.js";
 
 /** The columns that a factorisation takes at a time. */

@@ -1,4 +1,5 @@
 // Norms of vectors and matrices.
+
 import { filled } from "../../array/make.js";
 import { type NDArray, nodeOf } from "../../array/ndarray.js";
 import { abs, astype, ne, pow, sqrt } from "../../array/operators.js";
@@ -9,7 +10,7 @@ import type { PartOf, QuotientOf } from "../../core/dtype-types.js";
 import { ShapeError } from "../../core/errors.js";
 import { checkOptions } from "../../core/options.js";
 import { checkAxes, range, showShape } from "../../core/shape.js";
-import { conformed } from "../products/matmul.js";
+import { conformed } from "../conformed.js";
 import { decompose } from "./spectra.js";
 import { stackOf, workingDType } from "./stack.js";
 

@@ -2,7 +2,7 @@
 // The roots follow R.-C. Li's "middle way" (1993), and the vectors M. Gu and S. Eisenstat (1994).
 import type { Builder } from "../../ir/builder.js";
 import type { Value } from "../../ir/value.js";
-import { accumulate } from "../loops.js";
+import { foldOver } from "../loops.js";
 import type { List } from "./matrix.js";
 import { roundoffOf } from "./numbers.js";
 
@@ -38,7 +38,7 @@ export function findRoot(b: Builder, { from, to, poles }: Problem, weights: List
   b.for(0, MAX_STEPS, 1, (step, done) => {
     const root = { origin: b.get(origin), shift: b.get(shift) };
     const sumAndSlope = (start: Value, end: Value): readonly Value[] =>
-      accumulate(b, start, end, [zero, zero], (i, [sum, slope]) => {
+      foldOver(b, start, end, [zero, zero], (i, [sum, slope]) => {
         const [weight] = weights.get(i);
         const ratio = weight.div(gapTo(poles.get(i)[0], root));
         return [weight.mad(ratio, sum), ratio.mad(ratio, slope)];
@@ -89,7 +89,7 @@ export function findRoot(b: Builder, { from, to, poles }: Problem, weights: List
 /** The size of weight i for which the computed roots are exact, up to a common factor. It makes the vectors orthogonal. */
 export function exactWeight(b: Builder, { from, to, poles }: Problem, rootAt: (j: Value) => Root, i: Value): Value {
   const [pole] = poles.get(i);
-  const [product] = accumulate(b, from, to, [pole.like(1)], (j, [running]) => [
+  const [product] = foldOver(b, from, to, [pole.like(1)], (j, [running]) => [
     running.mul(gapTo(pole, rootAt(j)).div(j.eq(i).select(1, pole.sub(poles.get(j)[0])))),
   ]);
   return product.abs().sqrt();

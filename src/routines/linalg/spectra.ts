@@ -1,4 +1,5 @@
 // Eigenvalues of Hermitian matrices, singular values, and least squares. All come down to a tridiagonal matrix.
+
 import { concat, stack, tril, triu } from "../../array/compose.js";
 import { get } from "../../array/indexing.js";
 import { filled } from "../../array/make.js";
@@ -12,7 +13,8 @@ import type { PartOf, Promote, QuotientOf } from "../../core/dtype-types.js";
 import { checkOptions } from "../../core/options.js";
 import { uniqueRule } from "../../graph/rule.js";
 import { view } from "../../graph/views.js";
-import { conformed, matmul } from "../products/matmul.js";
+import { conformed } from "../conformed.js";
+import { matmul } from "../products/matmul.js";
 import { exponentOf, powerOfTwo } from "./numbers.js";
 import { lengthened, qr, timesQ, triangularise } from "./qr.js";
 import { bidiagonalRule, eigenRule, tridiagonalRule } from "./rules.js";

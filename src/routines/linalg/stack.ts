@@ -1,4 +1,5 @@
 // Checks the arguments of linear algebra, and gives the kernels every input as one stack of matrices.
+
 import { positions } from "../../array/make.js";
 import { type NDArray, nodeOf } from "../../array/ndarray.js";
 import { astype, conj, eq } from "../../array/operators.js";
@@ -8,7 +9,7 @@ import { type DType, promote, quotientOf } from "../../core/dtype.js";
 import { ShapeError } from "../../core/errors.js";
 import { broadcastShapes, type Shape, showShape, sizeOf } from "../../core/shape.js";
 import type { Rule } from "../../graph/rule.js";
-import { conformed } from "../products/matmul.js";
+import { conformed } from "../conformed.js";
 
 export interface Stack {
   /** Of the shape `[batches, rows, columns]`. */

@@ -10,8 +10,7 @@ import type { Value } from "../../ir/value.js";
 import { Accumulator, combineLanes, inBlocks } from "../../schedule/accumulator.js";
 import { lanesFor } from "../../schedule/domain.js";
 import { combineTeam } from "../../schedule/loops/team.js";
-import { inRuns } from "../loops.js";
-import type { Run } from "../products/tile.js";
+import { inRuns, type Run } from "../loops.js";
 
 /** The size of a GPU's team, for loops up to each length. */
 // biome-ignore format: a table

@@ -4,7 +4,7 @@ import type { DType } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import type { RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
 import type { Value } from "../../ir/value.js";
-import { accumulate } from "../loops.js";
+import { foldOver } from "../loops.js";
 import { Register } from "../places.js";
 import { blockMultiplier } from "./block-product.js";
 import { blocksOf, type List, Matrix, openList } from "./matrix.js";
@@ -150,7 +150,7 @@ function mix(merge: Merge, mixes: Matrix, j: Value): void {
   const eigenvalueOf = ({ origin, shift }: Root): Value => origin.add(shift);
   const root = merge.root(j);
   const value = eigenvalueOf(root);
-  const [rank] = accumulate(b, from, to, [from], (i, [count]) => {
+  const [rank] = foldOver(b, from, to, [from], (i, [count]) => {
     const other = eigenvalueOf(merge.root(i));
     return [
       count.plus(
@@ -168,7 +168,7 @@ function mix(merge: Merge, mixes: Matrix, j: Value): void {
   const component = (i: Value): Value => merge.get("weights", i).div(gapTo(merge.get("poles", i), root));
   b.for(from, to, 1, (row) => put(row, value.like(0)));
   const putComponents = (): void => {
-    const [squares] = accumulate(b, from, problem.to, [value.like(0)], (i, [sum]) => [
+    const [squares] = foldOver(b, from, problem.to, [value.like(0)], (i, [sum]) => [
       component(i).mad(component(i), sum),
     ]);
     const shrink = value.like(1).div(squares.sqrt());

@@ -1,4 +1,5 @@
 // Convolution of two vectors, as a sum over a lazy matrix of products.
+
 import { concat } from "../../array/compose.js";
 import { addMethods, type NDArray, nodeOf } from "../../array/ndarray.js";
 import { record } from "../../array/record.js";
@@ -11,7 +12,8 @@ import { showShape } from "../../core/shape.js";
 import { type Rule, ruleFor } from "../../graph/rule.js";
 import type { Coords, Index } from "../../graph/symbolic.js";
 import { mul } from "../../ir/ops/complex.js";
-import { conformed, type ProductMethod } from "./matmul.js";
+import { conformed } from "../conformed.js";
+import type { ProductMethod } from "./matmul.js";
 
 const MODES = ["full", "same", "valid"] as const;
 

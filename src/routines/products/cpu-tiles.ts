@@ -8,7 +8,7 @@ import type { Builder } from "../../ir/builder.js";
 import type { ScalarType } from "../../ir/kernel.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
-import { inRuns } from "../loops.js";
+import { inRuns, type Run } from "../loops.js";
 import { Register, Scratch } from "../places.js";
 import {
   type Axis,
@@ -16,7 +16,6 @@ import {
   type Extent,
   type Factor,
   multiplyAdd,
-  type Run,
   type Tile,
   type Tiling,
   tileCount,
@@ -31,7 +30,7 @@ const TASKS = 8;
 const TASK_WORK = 2 ** 20;
 const SMALLEST_SIDE = 64;
 
-interface Shape {
+interface Blocking {
   readonly type: ScalarType;
   readonly parts: number;
   readonly lanes: number;
@@ -43,7 +42,7 @@ interface Shape {
 }
 
 /** Sixteen registers hold the sums, a row of the right factor, an element of the left and, if not fused, a product. */
-function shapeFor({ vectorBytes }: Traits, dtype: DType): Shape {
+function blockingFor({ vectorBytes }: Traits, dtype: DType): Blocking {
   const [type, parts] = [accumulatorOf(dtype), partCount(dtype)];
   const lanes = Math.min(vectorBytes / bytesOf(type), 16 / parts);
   const height = vectorBytes > 16 && parts === 1 ? 6 : 4;
@@ -76,14 +75,14 @@ function pack(
   );
 }
 
-function buildTile(b: Builder, tile: Tile, shape: Shape): void {
-  const { lanes, height, width, line } = shape;
+function buildTile(b: Builder, tile: Tile, blocking: Blocking): void {
+  const { lanes, height, width, line } = blocking;
   const [rows, columns] = [tile.left, tile.right].map(({ start, end }) => end.minus(start));
   const zero = rows.like(0);
   const pitch = line + PADDING;
-  const left = new Scratch(b, "private", shape, (BLOCK.rows + PADDING) * pitch);
-  const right = new Scratch(b, "private", shape, line * pitch);
-  const totals = new Scratch(b, "private", shape, BLOCK.rows * pitch);
+  const left = new Scratch(b, "private", blocking, (BLOCK.rows + PADDING) * pitch);
+  const right = new Scratch(b, "private", blocking, line * pitch);
+  const totals = new Scratch(b, "private", blocking, BLOCK.rows * pitch);
   // The left block keeps its factor's orientation, since its elements are loaded singly. The right is cut into panels.
   const [rowStride, stepStride] = tile.left.contiguous === "depth" ? [pitch, 1] : [1, BLOCK.rows + PADDING];
   const leftAt = (row: Value, step: Value): Value => row.times(rowStride).plus(step.times(stepStride));
@@ -146,20 +145,20 @@ function buildTile(b: Builder, tile: Tile, shape: Shape): void {
 }
 
 export function cpuTiling(traits: Traits, dtype: DType, extent: Extent): Tiling {
-  const shape = shapeFor(traits, dtype);
+  const blocking = blockingFor(traits, dtype);
   const evenly = (length: number, most: number, unit: number): number =>
     roundUp(length / Math.ceil(length / most), unit);
   let [rows, columns] = [
-    evenly(extent.rows, BLOCK.rows, shape.height),
-    evenly(extent.columns, shape.line, shape.width),
+    evenly(extent.rows, BLOCK.rows, blocking.height),
+    evenly(extent.columns, blocking.line, blocking.width),
   ];
   const wantsMore = (parts: number): boolean =>
     parts * tileCount(extent, rows, columns) < TASKS && rows * columns * extent.depth > parts * TASK_WORK;
   while (wantsMore(1) && Math.max(rows, columns) >= 2 * SMALLEST_SIDE) {
-    if (rows > columns) rows = roundUp(rows / 2, shape.height);
-    else columns = roundUp(columns / 2, shape.width);
+    if (rows > columns) rows = roundUp(rows / 2, blocking.height);
+    else columns = roundUp(columns / 2, blocking.width);
   }
   let parts = 1;
-  while (wantsMore(parts) && extent.depth >= 4 * parts * shape.line) parts *= 2;
-  return { name: "blocks", groupSize: 1, rows, columns, parts, build: (b, tile) => buildTile(b, tile, shape) };
+  while (wantsMore(parts) && extent.depth >= 4 * parts * blocking.line) parts *= 2;
+  return { name: "blocks", groupSize: 1, rows, columns, parts, build: (b, tile) => buildTile(b, tile, blocking) };
 }

@@ -1,4 +1,5 @@
 // Einstein summation, as a chain of matrix products over views.
+
 import { describeValue, type NDArray, nodeOf } from "../../array/ndarray.js";
 import { mul } from "../../array/operators.js";
 import { record } from "../../array/record.js";
@@ -9,7 +10,8 @@ import { checkShape, type Shape, sizeOf } from "../../core/shape.js";
 import { type Rule, ruleFor } from "../../graph/rule.js";
 import { ZERO } from "../../graph/symbolic.js";
 import { view } from "../../graph/views.js";
-import { conformed, matmul } from "./matmul.js";
+import { conformed } from "../conformed.js";
+import { matmul } from "./matmul.js";
 import { type Label, parseSubscripts } from "./subscripts.js";
 
 interface Term {

@@ -1,20 +1,16 @@
 // Matrix, inner and outer products.
+
 import { filled } from "../../array/make.js";
 import { addMethods, type NDArray, nodeOf } from "../../array/ndarray.js";
-import { astype, mul } from "../../array/operators.js";
+import { mul } from "../../array/operators.js";
 import { record } from "../../array/record.js";
 import { reshape, transpose } from "../../array/reshape.js";
 import { type DType, promote } from "../../core/dtype.js";
 import type { Promote } from "../../core/dtype-types.js";
 import { ShapeError } from "../../core/errors.js";
-import { broadcastShapes, checkShape, range, type Shape, sameShape, showShape, sizeOf } from "../../core/shape.js";
+import { broadcastShapes, checkShape, range, type Shape, showShape, sizeOf } from "../../core/shape.js";
+import { conformed } from "../conformed.js";
 import { matmulRule, TILE_SIDE } from "./rules.js";
-
-/** `a` itself where it fits already, since every further node makes a graph longer to plan. */
-export const conformed = (a: NDArray, dtype: DType, shape: Shape = a.node.shape): NDArray => {
-  const typed = a.dtype === dtype ? a : astype(a, dtype);
-  return sameShape(typed.node.shape, shape) ? typed : reshape(typed, shape);
-};
 
 function checkDepths(operation: string, left: Shape, right: Shape): void {
   const [ours, theirs] = [left.at(-1), right.at(-2) ?? right[0]];

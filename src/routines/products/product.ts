@@ -7,10 +7,10 @@ import type { Launcher, RoutineKernel, RoutinePlan, Slot } from "../../graph/rou
 import type { Coords } from "../../graph/symbolic.js";
 import { add, type Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
-import { accumulate } from "../loops.js";
+import { foldOver, type Run } from "../loops.js";
 import { cpuTiling } from "./cpu-tiles.js";
 import { gpuTiling } from "./gpu-tiles.js";
-import { accumulatorOf, type Extent, type Factor, type Layout, type Run, type Tiling, tileCount } from "./tile.js";
+import { accumulatorOf, type Extent, type Factor, type Layout, type Tiling, tileCount } from "./tile.js";
 
 /** Parts of a split depth start on whole slices. */
 const DEPTH_UNIT = 32;
@@ -96,7 +96,7 @@ function buildMerge(k: RoutineKernel, product: Product, partials: Slot): void {
   b.for(start.plus(b.localId().cast(k.indexType)), start.plus(MERGED_COLUMNS).min(columns), b.groupSize[0], (first) => {
     const load = (part: Value): Element =>
       k.load(partials, partialAt(k, partials, part.times(lines).plus(line), columns, { first }));
-    const sum = accumulate(b, parts.like(1), parts, load(parts.like(0)), (part, total) => add(total, load(part)));
+    const sum = foldOver(b, parts.like(1), parts, load(parts.like(0)), (part, total) => add(total, load(part)));
     writeSum(operands, product.dtype, row, { first }, sum);
   });
 }

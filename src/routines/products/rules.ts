@@ -1,4 +1,5 @@
 // The two ways to compute a matrix product: as a reduction for each element, or in tiles.
+
 import type { DType } from "../../core/dtype.js";
 import { type Shape, sizeOf } from "../../core/shape.js";
 import type { RoutinePlan } from "../../graph/routine.js";
@@ -6,8 +7,9 @@ import { type Rule, type RuleDefinition, ruleFor } from "../../graph/rule.js";
 import { broadcastCoords, type Coords, unflatten } from "../../graph/symbolic.js";
 import { mul } from "../../ir/ops/complex.js";
 import { arithmetic, logical, type Reducer } from "../../ir/ops/reducers.js";
+import type { Run } from "../loops.js";
 import { multiplier } from "./product.js";
-import { ALIGNMENT, type Extent, type Layout, type Run } from "./tile.js";
+import { ALIGNMENT, type Extent, type Layout } from "./tile.js";
 
 /** A tile reads each element of a factor about once for this many rows or columns of the other. */
 export const TILE_SIDE = 128;

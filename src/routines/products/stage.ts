@@ -1,12 +1,14 @@
 // A slice of one factor in a GPU's local memory. There are two copies, so that one fills while the other is read.
+
 import { bytesOf } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import type { Builder } from "../../ir/builder.js";
 import type { ScalarType } from "../../ir/kernel.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
+import type { Run } from "../loops.js";
 import { Scratch } from "../places.js";
-import type { Axis, Factor, Run } from "./tile.js";
+import type { Axis, Factor } from "./tile.js";
 
 export interface StageShape {
   readonly type: ScalarType;

@@ -6,7 +6,7 @@ import { unflatten } from "../../graph/symbolic.js";
 import { isSpecialised } from "../../schedule/writer.js";
 import { forEachUnit } from "../units.js";
 import { Carry } from "./carry.js";
-import { coordsOf, runningStates, type Scan, sidesOf, type Walk, widestBytes } from "./job.js";
+import { coordsOf, runningStates, type Scan, sidesOf, type Walk, WORK_PER_ELEMENT, widestBytes } from "./job.js";
 
 /** Rows that are read before any is written, so that their loads overlap. */
 const ROWS_AT_ONCE = 4;
@@ -15,7 +15,6 @@ const CPU_CHUNK = 16;
 const CACHE_LINE_BYTES = 64;
 const GPU_ITEMS = 2 ** 17;
 const MIN_GPU_CHUNK = 32;
-const WORK_PER_ELEMENT = 4;
 
 function layoutOf({ traits }: RoutinePlan, scan: Scan): { lanes: number; chunk: number } {
   const { outer, length, inner } = sidesOf(scan);

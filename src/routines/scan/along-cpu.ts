@@ -9,13 +9,21 @@ import { identityOf } from "../../schedule/accumulator.js";
 import { isSpecialised } from "../../schedule/writer.js";
 import { forEachUnit } from "../units.js";
 import { Carry } from "./carry.js";
-import { coordsOf, type Monoid, type Scan, scanRest, sidesOf, type Walk, widestBytes } from "./job.js";
+import {
+  coordsOf,
+  type Monoid,
+  type Scan,
+  scanRest,
+  sidesOf,
+  type Walk,
+  WORK_PER_ELEMENT,
+  widestBytes,
+} from "./job.js";
 
 const STEPS = 4;
 /** With fewer lines than this, long ones are cut up so that every thread has work. That reads them twice. */
 const ENOUGH_LINES = 8;
 const CHUNK = 2 ** 16;
-const WORK_PER_ELEMENT = 4;
 
 /** Sklansky's scan: at each width, the upper half of every block takes in the total of its lower half. */
 function scanLanes(k: RoutineKernel, monoid: Monoid, state: State, lanes: number): State {

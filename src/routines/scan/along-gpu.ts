@@ -10,6 +10,7 @@ import type { State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
 import { groupSizeFor } from "../../schedule/loops/gpu.js";
 import { isSpecialised } from "../../schedule/writer.js";
+import { Register } from "../places.js";
 import { Carry } from "./carry.js";
 import { coordsOf, runningStates, type Scan, type Stage, scanRest, sidesOf, type Walk, widestBytes } from "./job.js";
 import { groupsMayWait, openRelay, type Relay } from "./relay.js";
@@ -89,13 +90,13 @@ function scanTile(
   const ahead = part.stateAhead(total);
   if (!ahead) return;
 
-  const latest = ahead.map((value) => b.variable(value));
+  const latest = new Register(b, ahead);
   for (const step of range(steps)) {
     b.if(toLast.ge(step * stride).and(part.active), () => {
       const states = running[step].map((state) => monoid.combine(ahead, monoid.combine(before[step], state)));
-      const vector = latest.map((_, field) => b.pack(states.map((state) => state[field])));
+      const vector = ahead.map((_, field) => b.pack(states.map((state) => state[field])));
       scan.write(k, part.at(own.plus(step * stride), lanes), vector);
-      for (const [field, variable] of latest.entries()) b.set(variable, states[lanes - 1][field]);
+      latest.set(states[lanes - 1]);
     });
   }
   if (sidesOf(scan).length % lanes === 0) return;
@@ -104,8 +105,7 @@ function scanTile(
     .and(toLast.lt(steps * stride))
     .and(toLast.and(stride - 1).eq(0));
   b.if(hasLast.and(part.active), () => {
-    const state = latest.map((variable) => b.get(variable));
-    scanRest(k, scan, state, part.ends, (position) => part.at(position, 1));
+    scanRest(k, scan, latest.get(), part.ends, (position) => part.at(position, 1));
   });
 }
 

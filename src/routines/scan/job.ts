@@ -1,4 +1,5 @@
 // What a scan is asked to do, and what its schedules have in common.
+
 import { bytesOf } from "../../core/dtype.js";
 import { type Shape, sizeOf } from "../../core/shape.js";
 import type { RoutineKernel } from "../../graph/routine.js";
@@ -7,6 +8,10 @@ import type { ScalarType } from "../../ir/kernel.js";
 import type { State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
 import { identityOf } from "../../schedule/accumulator.js";
+import { Register } from "../places.js";
+
+/** In additions, roughly. */
+export const WORK_PER_ELEMENT = 4;
 
 /** An associative operation. `combine` always gets the earlier state first. */
 export interface Monoid {
@@ -75,14 +80,11 @@ export function scanRest(
 ): void {
   const { b } = k;
   const { monoid } = scan;
-  const rest = identityOf(b, monoid).map((part) => b.variable(part));
+  const rest = new Register(b, identityOf(b, monoid));
   b.for(start, end, 1, (position) => {
     const place = at(position);
-    const running = monoid.combine(
-      rest.map((variable) => b.get(variable)),
-      scan.read(k, place),
-    );
-    for (const [part, variable] of rest.entries()) b.set(variable, running[part]);
+    const running = monoid.combine(rest.get(), scan.read(k, place));
+    rest.set(running);
     scan.write(k, place, monoid.combine(before, running));
   });
 }

@@ -13,6 +13,7 @@ import type { ScalarType } from "../../ir/kernel.js";
 import type { State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
 import { identityOf } from "../../schedule/accumulator.js";
+import { Register } from "../places.js";
 import { lossless } from "./carry.js";
 import type { Monoid } from "./job.js";
 import { scanTeam } from "./team-scan.js";
@@ -65,18 +66,17 @@ export function openRelay(plan: RoutinePlan, narrow: Monoid, lines: number, tile
     const total = monoid.widen(narrowTotal);
     post(place.ne(leg - 1), total);
     const awaited = tile.minus(place).plus(item).minus(1);
-    const seen = identityOf(k.b, monoid).map((part) => b.variable(part));
+    const seen = new Register(b, identityOf(b, monoid));
     b.if(awaited.ge(0).and(awaited.lt(tile)), () => {
       const first = firstWord(awaited);
       b.loop((waiting) => {
         const posts = range(words).map((position) => b.poll(memory, first.plus(position)));
         const halves = posts.map((word) => word.cast("uint32"));
-        for (const [part, value] of fromWords(b, monoid.types, halves).entries()) b.set(seen[part], value);
+        seen.set(fromWords(b, monoid.types, halves));
         b.breakIf(posts.reduce((all, word) => all.and(word)).ge(POSTED), waiting);
       });
     });
-    const own = seen.map((variable) => b.get(variable));
-    const before = scanTeam(k, plan.traits, monoid, own, leg).total;
+    const before = scanTeam(k, plan.traits, monoid, seen.get(), leg).total;
     post(place.eq(leg - 1), monoid.combine(before, total));
     return monoid.narrow(before);
   };
