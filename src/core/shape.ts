@@ -6,7 +6,7 @@ export type Shape = readonly number[];
 
 export const MAX_RANK = 32;
 /** Keeps every byte offset a safe integer. */
-export const MAX_ELEMENTS = 2 ** 48;
+const MAX_ELEMENTS = 2 ** 48;
 
 export const showShape = (shape: Shape): string => `[${shape.join(", ")}]`;
 

@@ -33,7 +33,7 @@ export function collectGarbage(generation: "young" | "all"): void {
 }
 
 /** Stands for `subject` for as long as anything refers to the claim. */
-export class Claim<T> {
+class Claim<T> {
   readonly subject: T;
   readonly #found: Set<T>;
 

@@ -1,3 +1,4 @@
+// The handle by which users wait for work that has been started.
 import type { Fence } from "./backend.js";
 import type { Device } from "./device.js";
 import { throwFaults, throwFaultsSync } from "./faults.js";

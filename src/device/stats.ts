@@ -1,3 +1,4 @@
+// `cl.stats`: the counters, once memory that is no longer held has been taken off them.
 import { counters, type Stats } from "./counters.js";
 import { discoveredDevices } from "./registry.js";
 

@@ -25,7 +25,7 @@ export type Form = Pick<Held, "type" | "lanes" | "width">;
 export const formOf = (type: ScalarType, lanes: number): Form => ({ type, lanes, width: bytesOf(type) });
 export const partCountOf = ({ lanes, width }: Form): number => Math.ceil((lanes * width) / 16);
 export const registerTypeOf = ({ type, lanes }: Form): WasmType => (lanes === 1 ? wasmTypeOf(type) : "v128");
-export const integerShape = (width: number): string => `i${8 * width}x${16 / width}`;
+const integerShape = (width: number): string => `i${8 * width}x${16 / width}`;
 export const shapeOf = ({ type, width }: Form): string =>
   isFloat(type) ? `f${8 * width}x${16 / width}` : integerShape(width);
 

@@ -9,7 +9,7 @@ const ALIGNMENT = 128;
 export const alignUp = (bytes: number): number => roundUp(bytes, ALIGNMENT);
 
 /** A job starts with its arguments, and ends with the fields that `WORDS` names. */
-export const JOB_BYTES = 4096;
+const JOB_BYTES = 4096;
 export const ARGUMENT_BYTES = 8;
 const FIELDS = JOB_BYTES - ALIGNMENT;
 export const MAX_ARGUMENTS = FIELDS / ARGUMENT_BYTES;

@@ -108,7 +108,7 @@ export function reflectorApplier(
  * Queues the product of a block of reflectors, or of its adjoint, with some columns. Each reflector's share of a column
  * follows from the earlier ones' by a triangular system of the vectors' inner products.
  */
-export function blockApplier(
+function blockApplier(
   plan: RoutinePlan,
   matrix: Matrix,
   { vectors, factors }: Reflectors,

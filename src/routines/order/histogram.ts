@@ -1,3 +1,4 @@
+// Counting floats by the bins that they fall into.
 import { filled, positions } from "../../array/make.js";
 import { addMethods, describeValue, type NDArray, nodeOf } from "../../array/ndarray.js";
 import { fromNested } from "../../array/nested.js";
