@@ -154,6 +154,12 @@ onDevices([embedded], () => {
       expectClose(linalg.eigh(a).values, [(9 - Math.sqrt(17)) / 2, (9 + Math.sqrt(17)) / 2]);
     });
 
+    it("give an empty stack a result that can be disposed of by itself", () => {
+      const stack = cl.zeros([0, 2, 2]);
+      for (const result of [linalg.inv(stack), linalg.cholesky(stack), linalg.eigh(stack).vectors]) result.dispose();
+      expect(stack.toArray()).toEqual([]);
+    });
+
     it("take empty matrices and empty stacks", () => {
       const shapes = (results) => Object.values(cl.gatherSync(results)).map(({ shape }) => shape.join());
       const [none, tall, unstacked] = [

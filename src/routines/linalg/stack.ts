@@ -4,7 +4,7 @@ import { positions } from "../../array/make.js";
 import { type NDArray, nodeOf } from "../../array/ndarray.js";
 import { astype, conj, eq } from "../../array/operators.js";
 import { recordResults } from "../../array/record.js";
-import { broadcastTo, expandDims, squeeze, transpose } from "../../array/reshape.js";
+import { broadcastTo, expandDims, reshape, squeeze, transpose } from "../../array/reshape.js";
 import { type DType, promote, quotientOf } from "../../core/dtype.js";
 import { ShapeError } from "../../core/errors.js";
 import { broadcastShapes, type Shape, showShape, sizeOf } from "../../core/shape.js";
@@ -32,8 +32,11 @@ export function stackOf(operation: string, a: NDArray, dtype = workingDType(oper
   }
   const [leading, [rows, columns]] = [shape.slice(0, -2), shape.slice(-2)];
   const batches = sizeOf(leading);
-  const restore = <D extends DType>(result: NDArray): NDArray<D> =>
-    conformed(result, result.dtype, [...leading, ...result.shape.slice(1)]) as NDArray<D>;
+  const restore = <D extends DType>(result: NDArray): NDArray<D> => {
+    // An empty stack is its own result, but the caller must be free to dispose of either.
+    const own = result === a ? reshape(a, shape) : result;
+    return conformed(own, own.dtype, [...leading, ...own.shape.slice(1)]) as NDArray<D>;
+  };
   return { matrices: conformed(a, dtype, [batches, rows, columns]), batches, rows, columns, restore };
 }
 
