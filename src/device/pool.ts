@@ -1,5 +1,4 @@
 // A device's buffers. Freed ones are kept for reuse, and those of dropped arrays are taken back as new ones are needed.
-
 import { OutOfMemoryError } from "../core/errors.js";
 import { powerOfTwoBelow, roundUp, showMiB } from "../core/rounding.js";
 import type { Backend } from "./backend.js";

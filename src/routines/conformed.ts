@@ -1,5 +1,4 @@
 // Brings a routine's operand or result to a dtype and a shape.
-
 import type { NDArray } from "../array/ndarray.js";
 import { astype } from "../array/operators.js";
 import { reshape } from "../array/reshape.js";

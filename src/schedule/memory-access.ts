@@ -1,5 +1,4 @@
 // Loads and stores for each pattern that the lanes' positions can have.
-
 import { bytesOf, unsignedOfBytes } from "../core/dtype.js";
 import { modulo } from "../core/rounding.js";
 import { range } from "../core/shape.js";

@@ -1,5 +1,4 @@
 // The device's one shared memory, and a best-fit allocator for it.
-
 import { OutOfMemoryError } from "../../core/errors.js";
 import { showMiB } from "../../core/rounding.js";
 import { alignUp, HEAP_START, MAX_PAGES, PAGE_BYTES } from "./layout.js";

@@ -1,3 +1,5 @@
+// Writes a body that was made for one item so that it runs several at once, one in each lane. Where their paths part,
+// it takes both under a mask. A body is only entered if some lane is on, unless running it can do no harm.
 import { range } from "../../core/shape.js";
 import { type Builder, mayTrapInDivision } from "../builder.js";
 import { type Body, bodiesOf, type Label, MATHS_OPS, type Memory, type Statement, type Variable } from "../kernel.js";

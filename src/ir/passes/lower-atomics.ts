@@ -1,5 +1,4 @@
 // Makes a translated kernel's atomic updates ready for a back end.
-
 import { atomicAdd, atomicAddOnNvidia, FIRST_FLOAT_ATOMICS_ARCHITECTURE } from "../atomics.js";
 import type { AtomicUpdate, Kernel, Memory } from "../kernel.js";
 import type { Value } from "../value.js";

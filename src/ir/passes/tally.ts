@@ -1,3 +1,4 @@
+// Arrays that a kernel only adds to, such as a histogram's bins, which each CPU thread can sum for itself.
 import type { Builder } from "../builder.js";
 import { type Kernel, type Memory, operandsOf, walk } from "../kernel.js";
 import type { Value } from "../value.js";

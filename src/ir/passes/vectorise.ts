@@ -1,5 +1,4 @@
 // Loops over work items on a CPU, several at a time in vector lanes where that pays.
-
 import { bytesOf, is64BitInteger, isInteger } from "../../core/dtype.js";
 import { powerOfTwoBelow } from "../../core/rounding.js";
 import type { Builder } from "../builder.js";

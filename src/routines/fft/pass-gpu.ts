@@ -1,6 +1,5 @@
 // An FFT pass on a GPU. A group takes a tile of columns. Butterflies are in registers, and between stages the points
 // change hands in local memory.
-
 import { bytesOf, type ComplexDType, partOf } from "../../core/dtype.js";
 import { powerOfTwoBelow, roundUp } from "../../core/rounding.js";
 import { range } from "../../core/shape.js";

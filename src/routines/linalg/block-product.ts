@@ -1,5 +1,4 @@
 // Products of parts of matrices, on the kernels of `matmul`.
-
 import { roundUp } from "../../core/rounding.js";
 import { range } from "../../core/shape.js";
 import type { RoutinePlan } from "../../graph/routine.js";

@@ -1,6 +1,5 @@
 // The stacks of matrices that factorisations work in. They are stored by columns, with zeros around them so that
 // vectors may run past an edge.
-
 import { type DType, partTypesOf } from "../../core/dtype.js";
 import { roundUp } from "../../core/rounding.js";
 import { range } from "../../core/shape.js";

@@ -1,5 +1,4 @@
 // Norms of vectors and matrices.
-
 import { filled } from "../../array/make.js";
 import { type NDArray, nodeOf } from "../../array/ndarray.js";
 import { abs, astype, ne, pow, sqrt } from "../../array/operators.js";

@@ -1,5 +1,4 @@
 // Eigenvalues of Hermitian matrices, singular values, and least squares. All come down to a tridiagonal matrix.
-
 import { concat, stack, tril, triu } from "../../array/compose.js";
 import { get } from "../../array/indexing.js";
 import { filled } from "../../array/make.js";

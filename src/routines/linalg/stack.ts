@@ -1,5 +1,4 @@
 // Checks the arguments of linear algebra, and gives the kernels every input as one stack of matrices.
-
 import { positions } from "../../array/make.js";
 import { type NDArray, nodeOf } from "../../array/ndarray.js";
 import { astype, conj, eq } from "../../array/operators.js";

@@ -1,5 +1,4 @@
 // Kernels whose jobs are each done by a team: a work-group on a GPU, and one item with vector loops on a CPU.
-
 import type { DType } from "../../core/dtype.js";
 import { powerOfTwoBelow } from "../../core/rounding.js";
 import { range } from "../../core/shape.js";

@@ -1,5 +1,4 @@
 // Sorting along an axis, and the largest elements.
-
 import { pad } from "../../array/compose.js";
 import { type AxisOptions, takeAlongAxis } from "../../array/indexing.js";
 import { filled, positions } from "../../array/make.js";

@@ -1,5 +1,4 @@
 // Convolution of two vectors, as a sum over a lazy matrix of products.
-
 import { concat } from "../../array/compose.js";
 import { addMethods, type NDArray, nodeOf } from "../../array/ndarray.js";
 import { record } from "../../array/record.js";

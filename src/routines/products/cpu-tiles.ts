@@ -1,5 +1,4 @@
 // The product on a CPU: a task packs blocks of both factors into its cache, and sweeps a tile of registers over them.
-
 import { bytesOf, type DType, partCount } from "../../core/dtype.js";
 import { roundUp } from "../../core/rounding.js";
 import { range } from "../../core/shape.js";

@@ -1,5 +1,4 @@
 // Einstein summation, as a chain of matrix products over views.
-
 import { describeValue, type NDArray, nodeOf } from "../../array/ndarray.js";
 import { mul } from "../../array/operators.js";
 import { record } from "../../array/record.js";

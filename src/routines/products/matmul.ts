@@ -1,5 +1,4 @@
 // Matrix, inner and outer products.
-
 import { filled } from "../../array/make.js";
 import { addMethods, type NDArray, nodeOf } from "../../array/ndarray.js";
 import { mul } from "../../array/operators.js";

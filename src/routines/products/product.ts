@@ -1,5 +1,4 @@
 // Launches matrix products for any routine: it says where the elements are, and this picks and shares the kernels.
-
 import { type DType, partCount, partOf } from "../../core/dtype.js";
 import { roundUp } from "../../core/rounding.js";
 import { range } from "../../core/shape.js";

@@ -1,5 +1,4 @@
 // The two ways to compute a matrix product: as a reduction for each element, or in tiles.
-
 import type { DType } from "../../core/dtype.js";
 import { type Shape, sizeOf } from "../../core/shape.js";
 import type { RoutinePlan } from "../../graph/routine.js";

@@ -1,5 +1,4 @@
 // A slice of one factor in a GPU's local memory. There are two copies, so that one fills while the other is read.
-
 import { bytesOf } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import type { Builder } from "../../ir/builder.js";

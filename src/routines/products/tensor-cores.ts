@@ -1,5 +1,4 @@
 // Multiplies staged slices on NVIDIA's tensor cores. A float32 is split into two TF32 halves, which keeps its accuracy.
-
 import { range } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { Builder } from "../../ir/builder.js";

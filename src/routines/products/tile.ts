@@ -1,5 +1,4 @@
 // What one work-group of a matrix product is given, and the arithmetic that all its kernels share.
-
 import { bytesOf, type DType, isFloat, partOf } from "../../core/dtype.js";
 import type { Builder } from "../../ir/builder.js";
 import type { ScalarType } from "../../ir/kernel.js";

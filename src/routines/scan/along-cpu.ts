@@ -1,5 +1,4 @@
 // Scans of contiguous lines on a CPU: a few vectors at a time, each scanned within its register.
-
 import { range, sizeOf } from "../../core/shape.js";
 import type { RoutineKernel, RoutinePlan } from "../../graph/routine.js";
 import { type Coords, unflatten, ZERO } from "../../graph/symbolic.js";

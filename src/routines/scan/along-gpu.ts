@@ -1,5 +1,4 @@
 // Scans of contiguous lines on a GPU: a team of items takes a line, or a chunk of one, a tile at a time.
-
 import { bytesOf } from "../../core/dtype.js";
 import { powerOfTwoAbove, powerOfTwoBelow, roundUp } from "../../core/rounding.js";
 import { range, sizeOf } from "../../core/shape.js";

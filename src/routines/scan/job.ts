@@ -1,5 +1,4 @@
 // What a scan is asked to do, and what its schedules have in common.
-
 import { bytesOf } from "../../core/dtype.js";
 import { type Shape, sizeOf } from "../../core/shape.js";
 import type { RoutineKernel } from "../../graph/routine.js";

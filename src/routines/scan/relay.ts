@@ -3,7 +3,6 @@
 //
 // Tiles come in legs of as many as a group has items. Each posts its own total, except the last of a leg, which posts
 // everything so far. A tile thus adds up one post for each item at most, in an order that timing can't change.
-
 import { bytesOf } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";

@@ -1,5 +1,4 @@
 // Scans the states of a team of neighbouring GPU items.
-
 import { range } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { RoutineKernel } from "../../graph/routine.js";

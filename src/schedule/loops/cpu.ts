@@ -1,5 +1,4 @@
 // The CPU schedule, for PoCL and WebAssembly alike: a few tasks, each one long loop over vectors.
-
 import { partCount, partOf } from "../../core/dtype.js";
 import { roundUp } from "../../core/rounding.js";
 import { sizeOf } from "../../core/shape.js";

@@ -1,5 +1,4 @@
 // The GPU schedule: many items with one vector each, neighbours on neighbouring memory.
-
 import { powerOfTwoAbove, powerOfTwoBelow, roundUp } from "../../core/rounding.js";
 import { range, sizeOf } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";

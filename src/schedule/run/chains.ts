@@ -1,5 +1,4 @@
 // Keeps the graph of a loop that never reads from growing, by computing its older part.
-
 import { counters } from "../../device/counters.js";
 import { type Node, nodesBehind } from "../../graph/node.js";
 import { isView } from "../../graph/rule.js";

@@ -1,6 +1,5 @@
 // The kernel of a chain of stencils. Each work-group takes a tile, computes the stages for it one after another into
 // local memory (on a CPU, into its own), and then the outputs.
-
 import { partCount, partOf } from "../../core/dtype.js";
 import { modulo, powerOfTwoBelow } from "../../core/rounding.js";
 import { type Shape, sizeOf, stridesOf } from "../../core/shape.js";
