@@ -1,5 +1,5 @@
 // Arrays that are a formula of their position. They take no memory until something needs them stored.
-import { checkDType, type DType, isComplex, isFloat, isInteger, partCount, partOf } from "../core/dtype.js";
+import { checkDType, type DType, isComplex, isFloat, isInteger, partOf, partTypesOf } from "../core/dtype.js";
 import { DTypeError } from "../core/errors.js";
 import { checkOptions, checkWhole } from "../core/options.js";
 import { checkShape, type Shape, sizeOf } from "../core/shape.js";
@@ -37,7 +37,7 @@ const fillRule = (dtype: DType): Rule =>
     kind: "map",
     name: "full",
     cost: 0,
-    scalarTypes: Array(partCount(dtype)).fill(partOf(dtype)),
+    scalarTypes: partTypesOf(dtype),
     emit: ({ scalars }) => scalars,
   }));
 

@@ -1,5 +1,5 @@
 // Reductions along axes.
-import { type DType, isComplex, isInexact, isUnsigned, partOf } from "../core/dtype.js";
+import { type DType, isComplex, isInexact, isUnsigned, partOf, positionTypeFor, quotientOf } from "../core/dtype.js";
 import type { PartOf, QuotientOf, SumOf } from "../core/dtype-types.js";
 import { ShapeError } from "../core/errors.js";
 import { checkOptions } from "../core/options.js";
@@ -37,7 +37,6 @@ interface Reduction {
 
 /** The dtype of a sum or product. */
 export const sumOf = (dtype: DType): DType => (isInexact(dtype) ? dtype : isUnsigned(dtype) ? "uint64" : "int64");
-const quotientOf = (dtype: DType): DType => (isInexact(dtype) ? dtype : "float64");
 
 const REDUCTIONS = {
   sum: { dtype: sumOf, reducer: (dtype) => arithmetic("sum", sumOf(dtype)), empty: 0 },
@@ -63,7 +62,7 @@ function reduceRule(name: ReductionName, dtype: DType, from: Shape, axes: readon
       kind: "reduce",
       name,
       length,
-      reducer: (REDUCTIONS[name] as Reduction).reducer(dtype, length < 2 ** 31 ? "int32" : "int64"),
+      reducer: (REDUCTIONS[name] as Reduction).reducer(dtype, positionTypeFor(length)),
       reads(at, position) {
         const [inner, outer] = [unflatten(position, folded), at.filter((_, axis) => !keepDims || !axes.includes(axis))];
         return [{ input: 0, at: from.map((_, axis) => inner[axes.indexOf(axis)] ?? outer.shift()) }];

@@ -33,7 +33,7 @@ export function squeeze<D extends DType>(a: NDArray<D>, options: AxesOptions = {
   checkOptions("squeeze", options, ["axis"]);
   const node = nodeOf("squeeze", a);
   const axes = checkAxes("squeeze", options.axis, node.shape.length);
-  if (options.axis !== undefined && axes.some((axis) => node.shape[axis] !== 1)) {
+  if ((options.axis ?? null) !== null && axes.some((axis) => node.shape[axis] !== 1)) {
     throw new ShapeError(`squeeze: axis ${options.axis} of ${showShape(node.shape)} doesn't have length 1.`);
   }
   return recordReshape(

@@ -12,3 +12,5 @@ export const powerOfTwoBelow = (value: number): number => 2 ** Math.floor(Math.l
 export const modulo = (value: number, by: number): number => ((value % by) + by) % by;
 
 export const showMiB = (bytes: number): string => `${Math.ceil(bytes / 2 ** 20)} MiB`;
+
+export const gcd = (a: number, b: number): number => (b === 0 ? Math.abs(a) : gcd(b, a % b));

@@ -1,5 +1,6 @@
 // Index arithmetic, kept as sums of atoms whose ranges are known. With those, most of the divisions and remainders
 // that reshapes bring in fold away, and a schedule can see which accesses are contiguous.
+import { gcd } from "../core/rounding.js";
 import { type Shape, stridesOf } from "../core/shape.js";
 
 interface AtomFacts {
@@ -34,8 +35,6 @@ export interface Bound {
   readonly low: number;
   readonly high: number;
 }
-
-export const gcd = (a: number, b: number): number => (b === 0 ? Math.abs(a) : gcd(b, a % b));
 
 let variables = 0;
 

@@ -192,6 +192,8 @@ export function convolve<D extends DType>(
   }
   const [height, width] = shape.map((side) => checkWindow("convolve", side));
   const flat = [...(data as Float64Array)];
+  if (!Number.isFinite(options.scale ?? 0))
+    throw new RangeError(`convolve: scale must be a finite number; got ${options.scale}.`);
   const scale = options.scale || Math.max(1, Math.abs(flat.reduce((all, weight) => all + weight)));
   const weight = Math.max(total(flat), Math.abs(scale));
   const exact = Number.isInteger(scale) && flat.every(Number.isInteger) && weight < 2 ** 30;

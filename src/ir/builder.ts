@@ -1,5 +1,5 @@
 // Builds a kernel. Equal pure operations become one value, and each is placed outside every loop that it can leave.
-import { isFloat } from "../core/dtype.js";
+import { isFloat, storedTypeOf } from "../core/dtype.js";
 import { range } from "../core/shape.js";
 import { detailOf } from "./describe.js";
 import { canonicalConstant, fold } from "./fold.js";
@@ -32,7 +32,6 @@ export interface LoadOptions {
 }
 
 const COMPARISONS = new Set<Primitive>(["eq", "ne", "lt", "le"]);
-const storedType = (type: ScalarType): ScalarType => (type === "bool" ? "uint8" : type);
 
 /** Whether this is an integer division whose divisor is not known to be positive. */
 export const mayTrapInDivision = ({ op }: Instruction, args: readonly Value[]): boolean =>
@@ -79,7 +78,7 @@ export class Builder implements Emitter {
       kind: "memory",
       name,
       space,
-      type: storedType(type),
+      type: storedTypeOf(type),
       length: 0,
       writable: access === "write",
     };
@@ -89,7 +88,7 @@ export class Builder implements Emitter {
 
   /** Adds a scalar parameter. A bool is passed as 0 or 1. */
   scalar(type: ScalarType): Value {
-    const parameter: ScalarParameter = { kind: "scalar", name: `p${this.parameters.length}`, type: storedType(type) };
+    const parameter: ScalarParameter = { kind: "scalar", name: `p${this.parameters.length}`, type: storedTypeOf(type) };
     this.parameters.push(parameter);
     const value = this.emit({ op: "parameter", parameter }, parameter.type, 1, []);
     // Callers keep a parameter for the whole kernel, so its conversion must not stay in the branch being built.
@@ -98,7 +97,7 @@ export class Builder implements Emitter {
 
   scratch(space: "local" | "private", type: ScalarType, length: number): Memory {
     const name = `s${this.#scratch.length}`;
-    const memory: Memory = { kind: "memory", name, space, type: storedType(type), length, writable: true };
+    const memory: Memory = { kind: "memory", name, space, type: storedTypeOf(type), length, writable: true };
     this.#scratch.push(memory);
     return memory;
   }

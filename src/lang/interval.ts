@@ -1,4 +1,5 @@
 // Arithmetic on sets of integers. Each function gives a set that holds every result for members of its operands.
+import { gcd } from "../core/rounding.js";
 
 /** `lo`, `lo + step` and so on up to `hi`. One number has step 0. Past 2^53 the ends are rounded. */
 export interface Interval {
@@ -25,7 +26,6 @@ export const NATURAL = between(0, Infinity);
 export const isEmpty = (a: Interval): boolean => a.lo > a.hi;
 export const isWithin = (a: Interval, b: Interval): boolean => isEmpty(a) || (a.lo >= b.lo && a.hi <= b.hi);
 const magnitude = (a: Interval): number => Math.max(-a.lo, a.hi);
-const gcd = (a: number, b: number): number => (b === 0 ? a : gcd(b, a % b));
 const spanning = (values: number[], step = 1): Interval => between(Math.min(...values), Math.max(...values), step);
 
 export function hull(a: Interval, b: Interval): Interval {

@@ -33,6 +33,20 @@ function roundHalfUp(x: Value): Value {
   return up.sub(0.5).gt(x).select(up.sub(1), up);
 }
 
+/** To the nearest float16. Adding a number whose last digit is the float16's, and taking it away, drops the others. */
+function roundToHalf(x: Value): Value {
+  const [bits, digits] = x.type === "float32" ? (["int32", 23] as const) : (["int64", 52] as const);
+  const size = x.abs();
+  const leading = size
+    .max(2 ** -14)
+    .bitcast(bits)
+    .shr(digits)
+    .shl(digits)
+    .bitcast(x.type);
+  const large = leading.mul(2 ** (digits - 10));
+  return size.ge(65520).select(Infinity, size.add(large).sub(large)).copySign(x);
+}
+
 /** NaN wins, and -0 is less than 0. */
 function floatExtreme(op: "min" | "max", x: Value, y: Value): Value {
   if (Number(y.known)) return x[op](y);
@@ -63,6 +77,7 @@ const FUNCTIONS: Readonly<Record<string, MathFunction>> = {
   sign: onFloat(Math.sign, (x) => x.abs().gt(0).select(x.like(1).copySign(x), x)),
   sqrt: onFloat(Math.sqrt, (x) => x.sqrt()),
   fround: (cx, [x]) => float(toFloat(cx, x, "float32").cast(cx.settings.float)),
+  f16round: (cx, [x]) => float(roundToHalf(toFloat(cx, x))),
   min: extremeOf("min"),
   max: extremeOf("max"),
   pow: (cx, [x, y]) => power(cx, x, y),

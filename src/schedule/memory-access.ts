@@ -1,9 +1,9 @@
 // Loads and stores for each pattern that the lanes' positions can have.
+
 import { bytesOf, unsignedOfBytes } from "../core/dtype.js";
-import { modulo } from "../core/rounding.js";
+import { gcd, modulo } from "../core/rounding.js";
 import { range } from "../core/shape.js";
 import type { Traits } from "../device/backend.js";
-import { gcd } from "../graph/symbolic.js";
 import type { Builder } from "../ir/builder.js";
 import type { Memory } from "../ir/kernel.js";
 import type { Element } from "../ir/ops/complex.js";

@@ -1,5 +1,6 @@
 // The product on a GPU: a group stages slices of both factors in local memory, and keeps its tile in registers.
 import { bytesOf, type DType, partCount } from "../../core/dtype.js";
+import { DeviceError } from "../../core/errors.js";
 import { range } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { Builder } from "../../ir/builder.js";
@@ -146,6 +147,8 @@ export function gpuTiling(traits: Traits, dtype: DType, extent: Extent): Tiling 
     ...tensorEngines(traits, type, elements.parts, extent.depth),
     ...plainEngines(elements.side, elements.parts),
   ].filter(fits);
+  if (engines.length === 0)
+    throw new DeviceError(`Groups of ${traits.maxGroupSize} items are too small for a product of ${dtype}.`);
   const { engine, parts } = engines
     .flatMap((engine) => range(Math.log2(MAX_PARTS) + 1).map((power) => ({ engine, parts: 2 ** power })))
     .map((choice) => ({ ...choice, cycles: cyclesFor(choice.engine, extent, choice.parts) }))

@@ -1,11 +1,11 @@
 // The kernel of a chain of stencils. Each work-group takes a tile, computes the stages for it one after another into
 // local memory (on a CPU, into its own), and then the outputs.
+
 import { partCount, partOf } from "../../core/dtype.js";
-import { modulo, powerOfTwoBelow } from "../../core/rounding.js";
+import { gcd, modulo, powerOfTwoBelow } from "../../core/rounding.js";
 import { type Shape, sizeOf, stridesOf } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { Slot } from "../../graph/routine.js";
-import { gcd } from "../../graph/symbolic.js";
 import type { Memory } from "../../ir/kernel.js";
 import type { Value } from "../../ir/value.js";
 import { flatLoop, type Scheduled, type WriterFactory } from "../domain.js";

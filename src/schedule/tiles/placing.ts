@@ -1,7 +1,9 @@
 // Memory that is addressed row by row, so that a stencil's neighbours are constant distances from a few addresses.
+
 import { type DType, partCount, partOf } from "../../core/dtype.js";
+import { gcd } from "../../core/rounding.js";
 import type { Shape } from "../../core/shape.js";
-import { type Coords, flatten, gcd } from "../../graph/symbolic.js";
+import { type Coords, flatten } from "../../graph/symbolic.js";
 import type { Memory } from "../../ir/kernel.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
