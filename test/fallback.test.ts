@@ -5,6 +5,7 @@ import { useProviders } from "../src/device/registry.js";
 import * as cl from "../src/index.js";
 import { backendLike, runScript } from "./support/common.js";
 import { embedded, opencl } from "./support/devices.js";
+import { watchDriver } from "./support/watched-driver.js";
 
 const real = (opencl ?? embedded).backend;
 const warnings = vi.spyOn(process, "emitWarning").mockImplementation(() => {});
@@ -60,7 +61,8 @@ describe.each([
 });
 
 test("a device without float64 keeps float32 and integer work, with no double in its source", () => {
-  install({ traits: { float64: false } });
+  if (opencl) watchDriver({ basic: true });
+  else install({ traits: { float64: false } });
   const x = cl.linspace(0, 1, 5000, { dtype: "float32" });
   const results = [
     x.mul(1e6).sin().exp().pow(x).std(),
@@ -70,7 +72,10 @@ test("a device without float64 keeps float32 and integer work, with no double in
   ];
   expect(cl.explain(results)).not.toMatch(/double|f64/);
   cl.submit(results).waitSync();
-  expect(results.map(({ device }) => device.id)).toEqual(Array(4).fill("refusing"));
+  expect(results.map(({ device }) => device.supports("float64"))).toEqual(Array(4).fill(false));
+  const data = Float32Array.from({ length: 999 }, (_, i) => (i - 1) / 7);
+  const quotients = cl.array(data).sqrt().div(cl.array(data).sub(1));
+  expect(quotients.toArray()).toEqual([...data.map((each) => Math.fround(Math.sqrt(each)) / Math.fround(each - 1))]);
   expect(warnings).not.toHaveBeenCalled();
 });
 

@@ -1,4 +1,4 @@
-// Workarounds for drivers that the tests can't run on.
+// What the source must look like for drivers that the tests don't run on.
 import { expect, test } from "vitest";
 import { printKernel } from "../src/backends/opencl/print.js";
 import { Builder } from "../src/ir/builder.js";
@@ -19,4 +19,10 @@ test("on NVIDIA, local memory that both sides of a branch read has no alignment 
   expect(printKernel(readingLocalMemory(true), nvidia)).toContain("__local float *s0 = s0_array + s0_zero;");
   expect(printKernel(readingLocalMemory(false), nvidia)).not.toContain("asm");
   expect(printKernel(readingLocalMemory(true), PLAIN)).not.toContain("asm");
+});
+
+test("no variable is read before it has a value", () => {
+  const b = new Builder("unset");
+  b.store(b.buffer("int32", "write"), 0, b.get(b.declare("int32", 4)));
+  expect(printKernel(b.finish(), PLAIN)).toContain("int4 r0 = 0;");
 });

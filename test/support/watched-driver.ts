@@ -6,12 +6,15 @@ import { useProviders } from "../../src/device/registry.js";
 
 const HOST_UNIFIED_MEMORY = 0x1035;
 const DEVICE_TYPE = 0x1000;
+const SINGLE_FP_CONFIG = 0x101b;
+const EXTENSIONS = 0x1030;
 
 /**
  * Installs it, ahead of the embedded device. Call number `failAt` of those that can fail gives `status`. With `asGpu`,
- * the device claims to be a GPU behind a bus, which brings in staged transfers.
+ * the device claims to be a GPU behind a bus, which brings in staged transfers. With `basic`, it claims to have neither
+ * float64 nor IEEE division, as on a Mac.
  */
-export function watchDriver({ failAt = -1, status = -5, asGpu = false } = {}) {
+export function watchDriver({ failAt = -1, status = -5, asGpu = false, basic = false } = {}) {
   const real = loadDriver();
   const watch = { calls: 0, objects: 0, failed: "" };
   const wrap = (name) => {
@@ -30,6 +33,10 @@ export function watchDriver({ failAt = -1, status = -5, asGpu = false } = {}) {
       if (asGpu && name === "clGetDeviceInfo" && args[3]) {
         if (args[1] === DEVICE_TYPE) args[3].writeUInt32LE(4);
         if (args[1] === HOST_UNIFIED_MEMORY) args[3].writeUInt32LE(0);
+      }
+      if (basic && name === "clGetDeviceInfo" && args[3]) {
+        if (args[1] === EXTENSIONS) args[3].write(args[3].toString().replace("cl_khr_fp64", "           "));
+        if (args[1] === SINGLE_FP_CONFIG) args[3][0] &= ~128;
       }
       return result;
     };

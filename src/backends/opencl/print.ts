@@ -191,8 +191,9 @@ export function printKernel(kernel: Kernel, dialect: Dialect): string {
     `__kernel __attribute__((reqd_work_group_size(${kernel.groupSize.join(", ")})))`,
     `void ${entryName(kernel)}(${kernel.parameters.map(printParameter).join(", ")}) {`,
     ...kernel.scratch.flatMap((memory) => printScratch(memory, kernel, dialect)),
+    // A pass may copy a variable before it is set. In C that is undefined, and Intel's compiler made an endless loop of it.
     ...kernel.variables.map(
-      ({ id, type, lanes }) => `  ${cType(type === "bool" && lanes > 1 ? USUAL_MASK : type, lanes)} r${id};`,
+      ({ id, type, lanes }) => `  ${cType(type === "bool" && lanes > 1 ? USUAL_MASK : type, lanes)} r${id} = 0;`,
     ),
     ...body.lines,
     "}",
