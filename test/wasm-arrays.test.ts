@@ -1,4 +1,5 @@
 // What the embedded device makes of the kernels that the scheduler writes.
+import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
 import { sampleArguments, seeded } from "../scripts/ulps.js";
 import * as cl from "../src/index.js";
@@ -40,4 +41,14 @@ test.runIf(opencl?.kind === "cpu").each(["float32", "float64"])("%s arithmetic h
     return [...cl.gatherSync(x.mul(y).sub(x).div(y.abs().sqrt().add(x))).data];
   });
   expect(ours).toEqual(theirs);
+});
+
+test.runIf(existsSync("/sys/kernel/mm/transparent_hugepage"))("only a large heap asks for huge pages", () => {
+  const script = `
+    import { readFileSync } from "node:fs";
+    for (const length of [2 ** 20, 2 ** 23]) {
+      cl.submit(cl.arange(0, length).astype("float32")).waitSync();
+      console.log(/^VmFlags:.* hg/m.test(readFileSync("/proc/self/smaps", "utf8")));
+    }`;
+  expect(runScript(script, { CLARRAY_DEVICE: "embedded" }).stdout).toBe("false\ntrue\n");
 });

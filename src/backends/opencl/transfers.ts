@@ -1,7 +1,9 @@
 // Moves bytes between the host and a device. Large transfers over a bus go through pinned chunks, so that copying one
 // chunk overlaps with sending the next.
+
 import { setImmediate } from "node:timers/promises";
 import { DeviceError } from "../../core/errors.js";
+import { preferHugePages } from "../../core/huge-pages.js";
 import type { Fence } from "../../device/backend.js";
 import type { Connection, DeviceBuffer } from "./connection.js";
 import { allocatePinned, isPinned } from "./pinned.js";
@@ -69,13 +71,13 @@ export class Transfers {
   }
 
   readSync(buffer: DeviceBuffer, offset: number, into: Uint8Array): void {
-    this.#connection.hardware.libc.preferHugePages(into);
+    preferHugePages(into);
     this.#readOn(this.#connection.queue, buffer, offset, into);
   }
 
   async read(buffer: DeviceBuffer, offset: number, into: Uint8Array): Promise<void> {
     const { driver, context, queue, hardware } = this.#connection;
-    hardware.libc.preferHugePages(into);
+    preferHugePages(into);
     if (!hardware.discrete) return this.#start("clEnqueueReadBuffer", queue, buffer, offset, into).wait();
     // Over a bus, a read into ordinary memory may block although it was asked not to.
     await queue.fence().wait();

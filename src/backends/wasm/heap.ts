@@ -1,5 +1,6 @@
 // The device's one shared memory, and a best-fit allocator for it.
 import { OutOfMemoryError } from "../../core/errors.js";
+import { preferHugePages } from "../../core/huge-pages.js";
 import { showMiB } from "../../core/rounding.js";
 import { alignUp, HEAP_START, MAX_PAGES, PAGE_BYTES } from "./layout.js";
 
@@ -7,6 +8,8 @@ import { alignUp, HEAP_START, MAX_PAGES, PAGE_BYTES } from "./layout.js";
 export const HEAP_BYTES = (MAX_PAGES - 1) * PAGE_BYTES - HEAP_START;
 /** Growing interrupts every thread, and pages cost nothing until they are touched. */
 const GROWTH_PAGES = 512;
+/** Asking for huge pages loads an addon, which takes as long as the page faults of this much memory. */
+const HUGE_PAGES_FROM = HEAP_START + 16 * 2 ** 20;
 
 export interface Block {
   readonly address: number;
@@ -28,6 +31,8 @@ export class Heap {
   bytes: Uint8Array;
   /** By address. No two touch. */
   readonly #gaps = [{ address: HEAP_START, bytes: HEAP_BYTES }];
+  /** Memory past this has not been offered huge pages. */
+  #advised = HUGE_PAGES_FROM;
 
   constructor() {
     const limits = { initial: Math.ceil(HEAP_START / PAGE_BYTES), maximum: MAX_PAGES, shared: true };
@@ -48,6 +53,7 @@ export class Heap {
     }
     const block = { address: best.address, bytes };
     this.#reach(block.address + bytes);
+    this.#advise(block.address + bytes);
     best.address += bytes;
     best.bytes -= bytes;
     if (best.bytes === 0) this.#gaps.splice(this.#gaps.indexOf(best), 1);
@@ -68,5 +74,11 @@ export class Heap {
     const pages = Math.min(Math.ceil(end / PAGE_BYTES) + GROWTH_PAGES, MAX_PAGES - 1);
     withSystemMemory(end, () => this.memory.grow(pages - this.bytes.length / PAGE_BYTES));
     this.bytes = new Uint8Array(this.memory.buffer);
+  }
+
+  #advise(end: number): void {
+    if (end <= this.#advised) return;
+    preferHugePages(this.bytes.subarray(HEAP_START));
+    this.#advised = this.bytes.length;
   }
 }
