@@ -18,6 +18,29 @@ const MAX_UNROLLED_COST = 800;
 /** Supplies an item's element in a schedule's own way. `compute` is the usual one. */
 export type Override = (at: Coords, compute: () => Element) => Element;
 
+interface Reduction {
+  readonly item: Item;
+  readonly at: Coords;
+}
+
+const ruleOf = ({ item }: Reduction): ReduceRule => item.rule as ReduceRule;
+
+/**
+ * The first stage of a split reduction is one item for each part of its state, and they differ only in how they finish.
+ * This gives the reductions that need folding, and the way from their states to the elements of all.
+ */
+export function distinctFolds(all: readonly Reduction[]): {
+  reductions: Reduction[];
+  finish(states: readonly State[]): Element[];
+} {
+  const alike = (x: Reduction, y: Reduction): boolean =>
+    ruleOf(x).reads === ruleOf(y).reads && x.item.inputs === y.item.inputs && keyOf(x.at) === keyOf(y.at);
+  const reductions = all.filter((x, k) => all.findIndex((y) => alike(x, y)) === k);
+  const finish = (states: readonly State[]): Element[] =>
+    all.map((x) => ruleOf(x).reducer.finish(states[reductions.findIndex((y) => alike(x, y))]));
+  return { reductions, finish };
+}
+
 export class Evaluator {
   readonly writer: Writer;
   readonly overrides = new Map<Item, Override>();
@@ -64,23 +87,18 @@ export class Evaluator {
   }
 
   /** Folds reductions of one length in one loop, each lane for itself. */
-  fold(reductions: readonly { item: Item; at: Coords }[]): Element[] {
+  fold(all: readonly Reduction[]): Element[] {
     const { writer } = this;
     const { b } = writer;
-    const rules = reductions.map(({ item }) => item.rule as ReduceRule);
+    const { reductions, finish } = distinctFolds(all);
+    const rules = reductions.map(ruleOf);
     const [{ length, chunk }] = rules;
     const lifted = (position: Index): State[] => reductions.map(({ item, at }) => this.lift(item, at, position));
     const cost = reductions.reduce((sum, { item }) => sum + item.elementCost, 0);
     if (writer.specialised && chunk === undefined && length <= MAX_UNROLLED_LENGTH && cost <= MAX_UNROLLED_COST) {
       const steps = range(length).map((position) => lifted(Index.of(position)));
-      return rules.map(({ reducer }, k) =>
-        reducer.finish(
-          combineAll(
-            reducer,
-            steps.map((states) => states[k]),
-          ),
-        ),
-      );
+      const stepsOf = (k: number): State[] => steps.map((states) => states[k]);
+      return finish(rules.map(({ reducer }, k) => combineAll(reducer, stepsOf(k))));
     }
     const lanes = Math.max(...reductions.map(({ at }) => this.#lanesOf(at)));
     const accumulators = rules.map(({ reducer }) => new Accumulator(b, reducer, lanes));
@@ -89,7 +107,7 @@ export class Evaluator {
         for (const [k, state] of lifted(writer.index(position, length)).entries()) accumulators[k].add(state);
       });
     });
-    return accumulators.map(({ reducer, state }) => reducer.finish(state));
+    return finish(accumulators.map(({ state }) => state));
   }
 
   #lanesOf(at: Coords): number {

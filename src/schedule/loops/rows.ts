@@ -6,7 +6,7 @@ import type { Element } from "../../ir/ops/complex.js";
 import type { Reducer, State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
 import { lengthsOf } from "../domain.js";
-import type { Evaluator } from "../evaluate.js";
+import { distinctFolds, type Evaluator } from "../evaluate.js";
 import type { Group, Pass, Rows } from "../group.js";
 
 const MAX_UNROLLED_ROW = 16;
@@ -67,18 +67,14 @@ export class Row {
   }
 
   pass(pass: Pass): RowPass {
-    const reductions = this.#reductionsOf(pass);
+    const { reductions, finish } = distinctFolds(this.#reductionsOf(pass));
     const rules = reductions.map(({ item }) => item.rule as ReduceRule);
     return {
       length: pass.length,
       reducers: rules.map(({ reducer }) => reducer),
       span: this.#evaluator.spanOf(rules[0], reductions[0].at),
       lift: (position) => reductions.map(({ item, at }) => this.#evaluator.lift(item, at, position)),
-      finish: (states) =>
-        this.#publish(
-          pass,
-          states.map((state, k) => rules[k].reducer.finish(state)),
-        ),
+      finish: (states) => this.#publish(pass, finish(states)),
     };
   }
 

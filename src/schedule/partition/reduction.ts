@@ -109,14 +109,14 @@ export function splitReduction(item: Item, rule: ReduceRule, { chunk, interleave
   const indicesOf = (at: Coords, position: Index): Coords => rule.indices?.(at, position) ?? [position];
   const original = ([part]: Coords, position: Index): Index =>
     interleave ? part.plus(position.times(parts)) : position;
+  const ofParts: ReduceRule = {
+    ...rule,
+    ...(interleave ? { length: rounds } : { chunk }),
+    reads: (at, position) => rule.reads(at.slice(1), original(at, position)),
+    indices: (at, position) => indicesOf(at.slice(1), original(at, position)),
+  };
   const firstStage = reducer.types.map((dtype, k) => {
-    const partial: ReduceRule = {
-      ...rule,
-      ...(interleave ? { length: rounds } : { chunk }),
-      reducer: { ...reducer, finish: (state) => [state[k]] },
-      reads: (at, position) => rule.reads(at.slice(1), original(at, position)),
-      indices: (at, position) => indicesOf(at.slice(1), original(at, position)),
-    };
+    const partial: ReduceRule = { ...ofParts, reducer: { ...reducer, finish: (state) => [state[k]] } };
     return new Item({ shape: [parts, ...item.shape], dtype }, -1, partial, item.inputs);
   });
 
