@@ -28,13 +28,14 @@ function instruction(name: string): PartOperation {
   return (...parts) => op(name, ...parts);
 }
 
-const isZero = ({ name, immediate }: Code): boolean =>
-  name === "v128.const" && (immediate as number[]).every((byte) => byte === 0);
+const isFilledWith = (filler: number, { name, immediate }: Code): boolean =>
+  name === "v128.const" && (immediate as number[]).every((byte) => byte === filler);
 
-/** V8 spends three instructions on a bitselect, so a zero on either side is worth noticing. */
+/** V8 spends three instructions on a bitselect, so a side with no bit set, or with all, is worth noticing. */
 function select(mask: Code, x: Code, y: Code): Code {
-  if (isZero(y)) return op("v128.and", x, mask);
-  return isZero(x) ? op("v128.andnot", y, mask) : op("v128.bitselect", x, y, mask);
+  if (isFilledWith(0, y)) return op("v128.and", x, mask);
+  if (isFilledWith(0xff, x)) return op("v128.or", y, mask);
+  return isFilledWith(0, x) ? op("v128.andnot", y, mask) : op("v128.bitselect", x, y, mask);
 }
 
 const BITWISE: Partial<Record<Primitive, PartOperation>> = {
@@ -146,6 +147,14 @@ function shiftByLanes(fn: FunctionCode, name: string, [x, count]: readonly Held[
   }, x);
 }
 
+/**
+ * Whether a scalar is best done in a vector. It must round as a lane does, and only vectors can be fused; and V8 chooses
+ * between two floats with a branch, which on most data is mispredicted.
+ */
+function needsLanes(primitive: Primitive, type: ScalarType): boolean {
+  return primitive === "mad" ? hasRelaxedSimd() : isFloat(type) && (primitive === "min" || primitive === "max");
+}
+
 export function operate(fn: FunctionCode, primitive: Primitive, type: ScalarType, args: readonly Held[]): Held {
   const last = args[args.length - 1];
   const form = { type, lanes: last.lanes, width: last.type === "bool" ? commonWidth(args) : last.width };
@@ -155,8 +164,7 @@ export function operate(fn: FunctionCode, primitive: Primitive, type: ScalarType
   if (form.lanes > 1 && (primitive === "shl" || primitive === "shr") && !last.uniform && form.width < 4) {
     return shiftByLanes(fn, instructionFor(shapeOf(last), primitive, type) as string, args);
   }
-  // A scalar must round as a lane does, and only vectors can be fused.
-  if (form.lanes === 1 && primitive === "mad" && hasRelaxedSimd()) {
+  if (form.lanes === 1 && needsLanes(primitive, type)) {
     const vectors = args.map(({ parts }) => splat(fn, { ...form, lanes: 2 }, parts[0]));
     return hold(fn, form, () => laneOf(operate(fn, primitive, type, vectors), 0));
   }

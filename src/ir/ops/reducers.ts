@@ -1,5 +1,5 @@
 // Reductions as monoids over a tuple of values. Schedules choose the order, so `combine` must not depend on it.
-import { type DType, integerRange, isFloat, partTypesOf } from "../../core/dtype.js";
+import { bytesOf, type DType, integerRange, isFloat, partTypesOf, signedOfBytes } from "../../core/dtype.js";
 import type { ScalarType } from "../kernel.js";
 import type { Value } from "../value.js";
 import { add, type Element, equal, hasNaN, isNonZero, mul, precedes, select } from "./complex.js";
@@ -12,6 +12,8 @@ export interface Reducer {
   readonly identity: readonly (number | bigint)[];
   /** Whether every part of the state is a float sum, whose rounding errors a schedule has to keep in check. */
   readonly sumsFloats?: boolean;
+  /** Whether folding a position a second time changes nothing. */
+  readonly idempotent?: boolean;
   /** The state of one position alone, from the elements that were read there. */
   lift(args: readonly Element[], ...indices: Value[]): State;
   combine(a: State, b: State): State;
@@ -41,6 +43,7 @@ export function logical(op: "any" | "all"): Reducer {
   return {
     types: ["bool"],
     identity: [op === "all" ? 1 : 0],
+    idempotent: true,
     lift: ([element]) => [isNonZero(element)],
     combine: ([a], [b]) => [op === "all" ? a.and(b) : a.or(b)],
     finish: (state) => state,
@@ -50,6 +53,10 @@ export function logical(op: "any" | "all"): Reducer {
 const beats = (direction: Direction, z: Element, w: Element): Value =>
   direction === "min" ? precedes("lt", z, w) : precedes("lt", w, z);
 
+/** This NaN has every bit set, so that a vector takes it from the mask in one instruction. */
+const nanWhere = (condition: Value, x: Value): Value =>
+  condition.select(-1, x.bitcast(signedOfBytes(bytesOf(x.type)))).bitcast(x.type);
+
 /** The least or greatest element. A NaN beats everything. */
 export function extreme(direction: Direction, dtype: DType): Reducer {
   const types = partTypesOf(dtype);
@@ -57,6 +64,7 @@ export function extreme(direction: Direction, dtype: DType): Reducer {
   return {
     types,
     identity: types.map(() => (direction === "min" ? greatest : least)),
+    idempotent: true,
     lift: ([element]) => element,
     combine(a: State, b: State): State {
       if (a.length > 1)
@@ -67,7 +75,8 @@ export function extreme(direction: Direction, dtype: DType): Reducer {
           b,
           a,
         );
-      return [b[0].isNaN().select(b[0], a[0][direction](b[0]))];
+      const best = a[0][direction](b[0]);
+      return [isFloat(best.type) ? nanWhere(b[0].isNaN(), best) : best];
     },
     finish: (state) => state,
   };
@@ -104,6 +113,7 @@ export function nonZeroPosition(which: "first" | "last", positionType: ScalarTyp
   return {
     types: [positionType],
     identity: [none],
+    idempotent: true,
     lift: ([element], position) => [isNonZero(element).select(position.cast(positionType), none)],
     combine: ([a], [b]) => [which === "first" ? a.min(b) : a.max(b)],
     finish: ([position]) => [position.eq(none).select(-1, position).cast("int64")],

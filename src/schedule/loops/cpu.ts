@@ -5,7 +5,8 @@ import { sizeOf } from "../../core/shape.js";
 import type { KernelWriter } from "../../graph/routine.js";
 import { type Coords, Index, type IndexVariable, keyOf, newVariable, unflatten } from "../../graph/symbolic.js";
 import type { Memory } from "../../ir/kernel.js";
-import type { Reducer, State } from "../../ir/ops/reducers.js";
+import { equal, hasNaN } from "../../ir/ops/complex.js";
+import { extreme, type Reducer, type State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
 import { Accumulator, combineLanes, inBlocks } from "../accumulator.js";
 import { type Domain, type ElementBody, flatLoop, type Scheduled, type WriterFactory } from "../domain.js";
@@ -13,7 +14,7 @@ import { Evaluator } from "../evaluate.js";
 import type { Writer } from "../writer.js";
 import { CrossTiling } from "./cross-tiling.js";
 import { Row, type RowLayout, type RowPass } from "./rows.js";
-import { sweep } from "./vector-loops.js";
+import { sweep, type Tail } from "./vector-loops.js";
 
 /** In additions: enough to hide the cost of handing a task to a thread. */
 const TASK_WORK = 2 ** 17;
@@ -26,7 +27,9 @@ const ROW_CACHE_LENGTH = 2 ** 14;
 const MAX_ROW_CACHES = 2;
 /** A core fetches faster from several pages at once, so a reduction over this many vectors reads from several places. */
 const STREAMS = { count: 4, fromVectors: 2048 };
-const SEARCH_BLOCK = 256;
+const SEARCH = { block: 1024, fromLength: 64 };
+/** Rows of fewer vectors than this notice their tails. Costlier elements are not worth a third copy of their code. */
+const QUARTER_TAILS = { vectors: 256, elementWork: 64 };
 /** A last axis this short is written out, and the lanes run over the others. */
 const MAX_UNROLLED_AXIS = 4;
 
@@ -42,6 +45,11 @@ export function deal(
   const [perTask, total] = writer.sizes(share, count);
   const start = writer.b.groupId().cast(writer.indexType).times(perTask);
   return { groups: Math.ceil(count / share), span: [start, start.plus(perTask).min(total)] };
+}
+
+function tailFor({ shape, lanes, work }: Domain, width: number): Tail {
+  const matters = lanes >= 8 && width % lanes >= lanes / 4 && width < QUARTER_TAILS.vectors * lanes;
+  return matters && work <= QUARTER_TAILS.elementWork * sizeOf(shape) ? "quarters" : "singles";
 }
 
 export function cpuForEach(open: WriterFactory, domain: Domain, prepare: (writer: Writer) => ElementBody): Scheduled {
@@ -88,10 +96,11 @@ export function cpuForEach(open: WriterFactory, domain: Domain, prepare: (writer
     return { writer, groups };
   }
   const [width] = writer.sizes(columns.variable.max + 1);
+  const tail = writer.specialised ? tailFor(domain, columns.variable.max + 1) : "singles";
   b.for(span[0].div(width), span[1].minus(1).div(width).plus(1), 1, (row) => {
     lowering.bind(rows.variable, row);
     const [start, end] = span.map((position) => position.minus(row.times(width)));
-    sweep(writer, columns.variable, [start.max(0), end.min(width)], lanes, () => body(at));
+    sweep(writer, columns.variable, [start.max(0), end.min(width)], lanes, () => body(at), tail);
   });
   return { writer, groups };
 }
@@ -129,38 +138,57 @@ function fold(
   const [vectors, singles] = [lanes, 1].map((count) =>
     reducers.map((reducer) => new Accumulator(writer.b, reducer, count)),
   );
-  const foldBlock = (start: Value, end: Value): void => {
-    sweep(writer, position, [start, end], lanes, (count) => {
-      for (const [k, state] of pass.lift(Index.of(position)).entries()) (count > 1 ? vectors : singles)[k].add(state);
-    });
+  const step = (count: number): void => {
+    for (const [k, state] of pass.lift(Index.of(position)).entries()) (count > 1 ? vectors : singles)[k].add(state);
   };
+  const tail = reducers.every(({ idempotent }) => idempotent) ? "overlap" : "singles";
+  const foldBlock = (start: Value, end: Value): void => sweep(writer, position, [start, end], lanes, step, tail);
   inBlocks(writer.b, [...vectors, ...singles], [...span, lanes], foldBlock, streams);
   return reducers.map((reducer, k) =>
     reducer.combine(combineLanes(reducer, vectors[k].state, lanes), singles[k].state),
   );
 }
 
-/** For `argmax` and its kin: finds the best block by its values alone, and carries positions through that one only. */
+/** The first position in `span` whose value is `best`, the extreme of them all. `lift` gives a position and its value. */
+function locate(
+  writer: Writer,
+  { lift, span, best }: { lift(at: Index): State; span: readonly Value[]; best: State },
+  position: IndexVariable,
+  lanes: number,
+): State {
+  const { b } = writer;
+  const [place, ...value] = best;
+  const first = extreme("min", place.type);
+  const found = b.variable(place);
+  b.block((done) => {
+    const look = (count: number): void => {
+      const [at, ...element] = lift(Index.of(position));
+      const isBest = equal(element, value).or(hasNaN(element));
+      b.if(isBest.anyLane(), () => {
+        b.set(found, combineLanes(first, [isBest.select(at, first.identity[0])], count)[0]);
+        b.break(done);
+      });
+    };
+    sweep(writer, position, span, lanes, look);
+  });
+  return [b.get(found), ...value];
+}
+
+/** For `argmax` and its kin: finds the best block by its values alone, and looks for the position in that one only. */
 function search(writer: Writer, pass: RowPass, position: IndexVariable, lanes: number): State[] {
   const { b } = writer;
   const [start, end] = pass.span;
-  const blockAt = (first: Value): [Value, Value] => [first, first.plus(SEARCH_BLOCK).min(end)];
+  const blockAt = (first: Value): [Value, Value] => [first, first.plus(SEARCH.block).min(end)];
   const bests = pass.reducers.map((reducer) => new Accumulator(b, reducer, 1));
-  b.for(start, end, SEARCH_BLOCK, (first) => {
+  b.for(start, end, SEARCH.block, (first) => {
     const reducers = pass.reducers.map(({ values }) => values as Reducer);
     const lift = (at: Index): State[] => pass.lift(at).map((state) => state.slice(1));
-    for (const [k, value] of fold(
-      writer,
-      { ...pass, reducers, lift, span: blockAt(first) },
-      position,
-      lanes,
-    ).entries()) {
-      bests[k].add([first.cast(bests[k].reducer.types[0]), ...value]);
-    }
+    const values = fold(writer, { ...pass, reducers, lift, span: blockAt(first) }, position, lanes);
+    for (const [k, best] of bests.entries()) best.add([first.cast(best.reducer.types[0]), ...values[k]]);
   });
-  return bests.map(({ reducer, state }, k) => {
-    const span = blockAt(state[0].cast(start.type).max(start));
-    return fold(writer, { ...pass, reducers: [reducer], lift: (at) => [pass.lift(at)[k]], span }, position, lanes)[0];
+  return bests.map(({ state: best }, k) => {
+    const span = blockAt(best[0].cast(start.type).max(start));
+    return locate(writer, { lift: (at) => pass.lift(at)[k], span, best }, position, lanes);
   });
 }
 
@@ -185,7 +213,7 @@ export function cpuRows(open: WriterFactory, layout: RowLayout, lanes: number): 
       const pass = row.pass(each);
       const position = shared ?? newVariable(0, pass.length - 1);
       const length = each.chunk ?? each.length;
-      const searches = writer.specialised && length >= 2 * SEARCH_BLOCK && pass.reducers.every(({ values }) => values);
+      const searches = writer.specialised && length >= SEARCH.fromLength && pass.reducers.every(({ values }) => values);
       const streams =
         length >= STREAMS.fromVectors * lanes && passNumber === 0 && !pass.reducers.some(({ append }) => append);
       pass.finish(

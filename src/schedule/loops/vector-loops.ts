@@ -58,13 +58,20 @@ export function scalarLoop(writer: Writer, variable: IndexVariable, start: Value
   });
 }
 
-/** For a CPU: as many vectors as their assumptions reach, with no test between them, or else one single position. */
+/**
+ * What takes the positions that whole vectors leave: single lanes; vectors a quarter as long first, at the price of a
+ * third copy of the body; or a last vector that overlaps the one before, if the body may run twice for a position.
+ */
+export type Tail = "singles" | "quarters" | "overlap";
+
+/** For a CPU: as many vectors as their assumptions reach, with no test between them, or else one step of the tail. */
 export function sweep(
   writer: Writer,
   variable: IndexVariable,
   [start, end]: readonly Value[],
   lanes: number,
   body: LoopBody,
+  tail: Tail = "singles",
 ): void {
   const { b, lowering } = writer;
   if (lanes === 1) {
@@ -82,17 +89,30 @@ export function sweep(
       b.breakIf(b.get(counter).ge(b.get(stop)), vectors);
       vector();
     });
+  const vectorOf = (count: number): Vector => ({ variable, counter, lanes: { count, multipleOf: 1 }, end });
+  const single = (): void => {
+    lowering.bind(variable, b.get(counter));
+    run(1);
+  };
+  // Only once, since the last vector's assumptions may fail too.
+  const mayStepBack = tail === "overlap" && b.variable(end.minus(start).ge(lanes));
+  const tailStep = (): void => {
+    if (mayStepBack) {
+      const last = end.minus(lanes);
+      const stepBack = (): void => {
+        b.set(counter, last);
+        b.set(mayStepBack, 0);
+      };
+      b.if(b.get(mayStepBack).and(b.get(counter).gt(last)), stepBack, single);
+    } else if (tail === "quarters") vectorOrElse(writer, vectorOf(lanes / 4), () => run(lanes / 4), single);
+    else single();
+  };
   b.loop((whole) => {
     const first = b.get(counter);
     b.breakIf(first.ge(end), whole);
-    const vector = { variable, counter, lanes: { count: lanes, multipleOf: 1 }, end };
-    const { statements, reach } = assume(writer, vector, untilStop, () => run(lanes));
+    const { statements, reach } = assume(writer, vectorOf(lanes), untilStop, () => run(lanes));
     b.set(stop, first.plus(reach).minus(lanes - 1));
-    const single = b.nest(() => {
-      lowering.bind(variable, b.get(counter));
-      run(1);
-    }, true);
-    b.add({ kind: "if", condition: reach.ge(lanes), whenTrue: statements, whenFalse: single });
+    b.add({ kind: "if", condition: reach.ge(lanes), whenTrue: statements, whenFalse: b.nest(tailStep, true) });
   });
 }
 
