@@ -42,7 +42,7 @@ const SATURATING: readonly Run[] = [
 
 const VECTOR: readonly Run[] = [
   [0x00, "v128.", "load _ _ _ _ _ _ load8_splat load16_splat load32_splat load64_splat store const"],
-  [0x0d, "", "i8x16.shuffle _ i8x16.splat i16x8.splat i32x4.splat i64x2.splat f32x4.splat f64x2.splat"],
+  [0x0d, "", "i8x16.shuffle i8x16.swizzle i8x16.splat i16x8.splat i32x4.splat i64x2.splat f32x4.splat f64x2.splat"],
   [0x15, "i8x16.", "extract_lane_s extract_lane_u replace_lane"],
   [0x18, "i16x8.", "extract_lane_s extract_lane_u replace_lane"],
   [0x1b, "i32x4.", "extract_lane replace_lane"],

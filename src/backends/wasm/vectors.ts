@@ -3,7 +3,7 @@ import { bytesOf, isFloat, isSigned, isUnsigned } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import type { Primitive, ScalarType } from "../../ir/kernel.js";
 import { hasRelaxedSimd } from "./assemble.js";
-import { type Code, type FunctionCode, i32, op } from "./code.js";
+import { type Code, type FunctionCode, i32, op, opWith } from "./code.js";
 import {
   atWidth,
   type Form,
@@ -147,6 +147,36 @@ function shiftByLanes(fn: FunctionCode, name: string, [x, count]: readonly Held[
   }, x);
 }
 
+/** 2 to the power of each 32-bit lane. Each byte looks up its own eight bits, and a swizzle gives 0 off its table. */
+function powersOfTwo(exponents: Code): Code {
+  const lowBytes = opWith(
+    "i8x16.shuffle",
+    range(16).map((byte) => byte & ~3),
+    exponents,
+    exponents,
+  );
+  const table = vectorConstant("uint8", ...range(16).map((bit) => 2 ** bit % 256));
+  return op("i8x16.swizzle", table, op("i8x16.sub", lowBytes, vectorConstant("uint8", 0, 8, 16, 24)));
+}
+
+/** Shifts each 32-bit lane by a count of its own, as a product with a power of two. */
+function shiftWords(fn: FunctionCode, primitive: "shl" | "shr", [x, count]: readonly Held[]): Held {
+  const keep = (code: Code): Code => fn.hold("v128", code);
+  const logical = (value: Code, by: Code): Code => {
+    const factor = keep(powersOfTwo(keep(op("v128.xor", by, integerLanes(4, 31)))));
+    const half = (which: string): Code =>
+      op("i64x2.shr_u", op(`i64x2.extmul_${which}_i32x4_u`, value, factor), i32(31));
+    return shuffleWords([0, 2, 4, 6], half("low"), half("high"));
+  };
+  return hold(fn, x, (part) => {
+    const [value, by] = [x.parts[part], count.parts[part]];
+    if (primitive === "shl") return op("i32x4.mul", value, powersOfTwo(by));
+    if (!isSigned(x.type)) return logical(value, by);
+    const sign = keep(op("i32x4.shr_s", value, i32(31)));
+    return op("v128.xor", logical(keep(op("v128.xor", value, sign)), by), sign);
+  });
+}
+
 /**
  * Whether a scalar is best done in a vector. It must round as a lane does, and only vectors can be fused; and V8 chooses
  * between two floats with a branch, which on most data is mispredicted.
@@ -161,7 +191,8 @@ export function operate(fn: FunctionCode, primitive: Primitive, type: ScalarType
   if (form.lanes > 1 && (primitive === "div" || primitive === "rem") && !isFloat(type) && form.width < 8) {
     return divideIntegers(fn, primitive, args);
   }
-  if (form.lanes > 1 && (primitive === "shl" || primitive === "shr") && !last.uniform && form.width < 4) {
+  if (form.lanes > 1 && (primitive === "shl" || primitive === "shr") && !last.uniform && form.width < 8) {
+    if (form.width === 4) return shiftWords(fn, primitive, args);
     return shiftByLanes(fn, instructionFor(shapeOf(last), primitive, type) as string, args);
   }
   if (form.lanes === 1 && needsLanes(primitive, type)) {
