@@ -234,10 +234,22 @@ function castIntegers(fn: FunctionCode, x: Held, width: number): Held {
   );
 }
 
+/** Each half becomes the low bits of a large float. Taking the excess off one is exact, so only their sum rounds. */
+function longsToDoubles(fn: FunctionCode, x: Held): Held {
+  const bias = isSigned(x.type) ? 2 ** 63 : 0;
+  const float = (value: number): Code => vectorConstant("float64", value);
+  return hold(fn, formOf("float64", x.lanes), (part) => {
+    const low = op("v128.or", op("v128.and", x.parts[part], integerLanes(8, 0xffffffff)), float(2 ** 52));
+    const high = op("v128.xor", op("i64x2.shr_u", x.parts[part], i32(32)), float(2 ** 84 + bias));
+    return op("f64x2.add", op("f64x2.sub", high, float(2 ** 84 + bias + 2 ** 52)), low);
+  });
+}
+
 export function cast(fn: FunctionCode, x: Held, type: ScalarType): Held {
   const form = formOf(type, x.lanes);
   const convertsLongs =
     isFloat(type) !== isFloat(x.type) && x.type !== "bool" && bytesOf(isFloat(type) ? x.type : type) === 8;
+  if (x.lanes > 1 && convertsLongs && type === "float64") return longsToDoubles(fn, x);
   if (x.lanes === 1 || convertsLongs) return laneByLane(fn, form, [x], ([lane]) => scalarCast(x.type, type, lane));
   if (x.type === "bool") {
     const { parts } = atWidth(fn, x, form.width);

@@ -34,7 +34,7 @@ const inDegrees = (pick: (angle: { sin: Value; cos: Value }) => Value): Op<"floa
 const rounding = (name: "floor" | "ceil" | "trunc"): Op<"same"> =>
   op("same", 1, (x) => (isFloat(x.type) ? x[name]() : x));
 
-const isInf = (x: Value): Value => x.isFinite().or(x.isNaN()).not();
+const isInf = (x: Value): Value => (isFloat(x.type) ? x.abs().eq(Infinity) : x.isFinite().not());
 
 export const UNARY_OPS = {
   /** `-x` */
