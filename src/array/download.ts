@@ -47,11 +47,11 @@ export type ElementOf<D extends DType, Big extends boolean = false> = D extends 
 
 /** Adds to `nodes` that of an array, or those of a tuple or record of arrays. */
 export function nodesIn(operation: string, arrays: unknown, nodes: Node[] = []): Node[] {
-  const isCollection =
-    Array.isArray(arrays) ||
-    (!(arrays instanceof NDArray) && Object.prototype.toString.call(arrays) === "[object Object]");
-  if (isCollection) for (const member of Object.values(arrays as object)) nodes.push(nodeOf(operation, member));
-  else nodes.push(nodeOf(operation, arrays));
+  if (arrays instanceof NDArray) nodes.push(arrays.node);
+  else if (Array.isArray(arrays)) for (let k = 0; k < arrays.length; k++) nodes.push(nodeOf(operation, arrays[k]));
+  else if (Object.prototype.toString.call(arrays) === "[object Object]")
+    nodesIn(operation, Object.values(arrays as object), nodes);
+  else nodeOf(operation, arrays);
   return nodes;
 }
 

@@ -5,6 +5,9 @@ import type { NativeCompiler } from "./native.js";
 /** The class of a device. The first three are OpenCL's. */
 export type DeviceKind = "accelerator" | "gpu" | "cpu" | "embedded" | "sequential";
 
+/** Whether it has many slow cores, and kernels that take less time than the host's bookkeeping. */
+export const isGpuLike = (kind: DeviceKind): boolean => kind === "gpu" || kind === "accelerator";
+
 /** What schedules may know about a device. Results' bits may depend on these, so none follows the thread count. */
 export interface Traits {
   /** "gpu": many items, coalesced access and local memory. "cpu": groups of one item, each with long vector loops. */

@@ -1,15 +1,18 @@
 // A device's buffers. Freed ones are kept for reuse, and those of dropped arrays are taken back as new ones are needed.
 import { OutOfMemoryError } from "../core/errors.js";
 import { powerOfTwoBelow, roundUp, showMiB } from "../core/rounding.js";
-import type { Backend } from "./backend.js";
+import { type Backend, isGpuLike } from "./backend.js";
 import { Census, collectGarbage } from "./collector.js";
 import { counters } from "./counters.js";
 
 const MIB = 2 ** 20;
-/** How much may be handed out between two collections. On a GPU, the full one waits for a sixteenth of its memory. */
+/**
+ * How much may be handed out between two collections. A GPU can finish a kernel in less time than one takes, so it waits
+ * for a share of its memory.
+ */
 const SLACK = {
-  young: { hostBytes: 8 * MIB, gpuBytes: 32 * MIB, leases: 1024, usualMs: 1 },
-  all: { hostBytes: 192 * MIB, leases: 4096, usualMs: 8 },
+  young: { hostBytes: 8 * MIB, gpuShare: 1 / 32, leases: 1024, usualMs: 1 },
+  all: { hostBytes: 192 * MIB, gpuShare: 1 / 16, leases: 4096, usualMs: 8 },
 };
 /** Large buffers have a census of their own, so that finding them doesn't take a look at every small one. */
 const LARGE_BYTES = 256 * 1024;
@@ -71,12 +74,10 @@ export class Pool {
   #idleCount = 0;
   /** 0 if nothing has been claimed since the last submission. */
   #lastClaimedBin = 0;
-  /** How many there have been after a result of each bin. */
-  readonly #youngCollections = new Map<number, number>();
 
   constructor(backend: Backend) {
     this.#backend = backend;
-    this.#onGpu = backend.facts.kind === "gpu" || backend.facts.kind === "accelerator";
+    this.#onGpu = isGpuLike(backend.facts.kind);
   }
 
   get inUse(): boolean {
@@ -173,14 +174,14 @@ export class Pool {
     return buffer;
   }
 
+  #slackBytes({ hostBytes, gpuShare }: typeof SLACK.all): number {
+    return this.#onGpu ? gpuShare * this.#backend.facts.memoryBytes : hostBytes;
+  }
+
   #collectYoungIfDue(): void {
     const { bytes, leases, patience } = this.#young;
     const many = leases >= SLACK.young.leases * patience;
-    // A GPU can finish a kernel in less than a collection, so in a long loop they become rarer.
-    const earlier = this.#youngCollections.get(this.#lastClaimedBin) ?? 0;
-    const gpuBytes = Math.min(SLACK.young.gpuBytes * 2 ** (earlier >> 4), this.#backend.facts.memoryBytes / 32);
-    if (!many && bytes < (this.#onGpu ? gpuBytes : SLACK.young.hostBytes) * patience) return;
-    this.#youngCollections.set(this.#lastClaimedBin, earlier + 1);
+    if (!many && bytes < this.#slackBytes(SLACK.young) * patience) return;
     this.#young.settle(SLACK.young.usualMs, () => {
       collectGarbage("young");
       this.sweep(many ? undefined : [this.#large]);
@@ -190,10 +191,7 @@ export class Pool {
   #obtain(bin: number): unknown {
     const { memoryBytes, name } = this.#backend.facts;
     const { patience } = this.#all;
-    const slackBytes = Math.min(
-      (this.#onGpu ? memoryBytes / 16 : SLACK.all.hostBytes) * Math.min(patience, 2),
-      memoryBytes / 4,
-    );
+    const slackBytes = Math.min(this.#slackBytes(SLACK.all) * Math.min(patience, 2), memoryBytes / 4);
     const slackLeases = SLACK.all.leases * patience;
     if (!this.#onGpu && this.#lastClaimedBin === 0) this.#collectYoungIfDue();
     if (!this.#idle.get(bin)?.length && (this.#all.bytes >= slackBytes || this.#all.leases >= slackLeases))

@@ -2,7 +2,8 @@
 import { BuildError, DeviceError } from "../core/errors.js";
 import { describe } from "../ir/describe.js";
 import { type Kernel, usesFloat64 } from "../ir/kernel.js";
-import type { Backend } from "./backend.js";
+import { type Backend, isGpuLike } from "./backend.js";
+import { expectNewWork } from "./baseline.js";
 import { counters } from "./counters.js";
 
 const MAX_PROGRAMS = 1024;
@@ -37,7 +38,8 @@ export class Programs {
     const key = describe(kernel);
     let program = this.#byKey.get(key);
     if (!program) {
-      const { name, traits } = this.#backend.facts;
+      const { name, kind, traits } = this.#backend.facts;
+      if (isGpuLike(kind)) expectNewWork();
       if (!traits.float64 && usesFloat64(kernel)) throw new DeviceError(`${name} has no float64`);
       if (this.#byKey.size >= MAX_PROGRAMS) this.#evict(MAX_PROGRAMS / 2);
       program = { kernel, key, lastUse: 0 };

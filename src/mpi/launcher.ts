@@ -1,6 +1,8 @@
 // What `mpiexec` tells a process through its environment, and how the ranks on one machine share it out.
+
 import { availableParallelism, cpus } from "node:os";
 import { DeviceError } from "../core/errors.js";
+import { isGpuLike } from "../device/backend.js";
 import { devices, place, setDefaultDevice } from "../device/registry.js";
 
 export type Flavour = "Open MPI" | "MPICH";
@@ -46,7 +48,7 @@ export function shareCores({ flavour, localSize }: Launch): void {
 export function shareGpus(localRank: number): void {
   const { device, chosen } = place();
   const byKind = process.env.CLARRAY_DEVICE === device.kind;
-  if ((chosen && !byKind) || (device.kind !== "gpu" && device.kind !== "accelerator")) return;
+  if ((chosen && !byKind) || !isGpuLike(device.kind)) return;
   const alike = devices().filter(({ kind }) => kind === device.kind);
   if (alike.length > 1 && device === alike[0]) setDefaultDevice(alike[localRank % alike.length]);
 }

@@ -5,14 +5,14 @@ import type { Kernel, Triple } from "../../ir/kernel.js";
 import { expandMaths } from "../../ir/maths/expand.js";
 import { build, buildOffThread } from "./compiler.js";
 import { Connection, type DeviceBuffer } from "./connection.js";
-import { CL } from "./constants.js";
-import { create, type Handle } from "./driver.js";
+import type { Handle } from "./driver.js";
 import type { Hardware } from "./inspect.js";
 import { KernelHandle } from "./kernel-handle.js";
 import { nativeCompiler } from "./native.js";
 import { FIRST_PAIRING_ARCHITECTURE, pairLanes } from "./paired-lanes.js";
 import { lendPinned } from "./pinned.js";
 import { entryName, printKernel } from "./print.js";
+import { type Allocation, Slabs } from "./slabs.js";
 import { Transfers } from "./transfers.js";
 
 interface Executable {
@@ -20,13 +20,19 @@ interface Executable {
   readonly handle: KernelHandle;
 }
 
-export class OpenCLBackend implements Backend<DeviceBuffer, Executable> {
+interface Started {
+  readonly connection: Connection;
+  readonly slabs: Slabs;
+  readonly transfers: Transfers;
+}
+
+export class OpenCLBackend implements Backend<Allocation, Executable> {
   readonly facts: DeviceFacts;
   readonly native = nativeCompiler(() => this.#started.connection);
   readonly #hardware: Hardware;
   /** `-w`, because PoCL prints the count of its warnings on the user's terminal. */
   readonly #options: string;
-  #open: { connection: Connection; transfers: Transfers } | undefined;
+  #open: Started | undefined;
 
   constructor(hardware: Hardware) {
     this.facts = hardware.facts;
@@ -34,18 +40,18 @@ export class OpenCLBackend implements Backend<DeviceBuffer, Executable> {
     this.#options = hardware.dialect.exactDivision ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
   }
 
-  get #started(): { connection: Connection; transfers: Transfers } {
+  get #started(): Started {
     if (!this.#open) {
       const connection = new Connection(this.#hardware);
-      this.#open = { connection, transfers: new Transfers(connection) };
+      this.#open = { connection, slabs: new Slabs(connection), transfers: new Transfers(connection) };
     }
     return this.#open;
   }
 
-  allocate(bytes: number): DeviceBuffer {
-    const { driver, context } = this.#started.connection;
+  allocate(bytes: number): Allocation {
+    const { slabs } = this.#started;
     try {
-      return { handle: create(driver, "clCreateBuffer", context, CL.CL_MEM_READ_WRITE, bytes, null) };
+      return slabs.allocate(bytes);
     } catch (cause) {
       const { name, maxBufferBytes = Infinity } = this.facts;
       if (bytes <= maxBufferBytes) throw cause;
@@ -56,8 +62,8 @@ export class OpenCLBackend implements Backend<DeviceBuffer, Executable> {
     }
   }
 
-  free(buffer: DeviceBuffer): void {
-    this.#hardware.driver.clReleaseMemObject(buffer.handle);
+  free(buffer: Allocation): void {
+    this.#started.slabs.free(buffer);
   }
 
   write(buffer: DeviceBuffer, byteOffset: number, data: Uint8Array): void {

@@ -18,6 +18,7 @@ const SIGNATURES = {
   clCreateCommandQueue: "pplp",
   clReleaseCommandQueue: "p",
   clCreateBuffer: "plzpp",
+  clCreateSubBuffer: "plupp",
   clReleaseMemObject: "p",
   clCreateProgramWithSource: "puppp",
   clCreateProgramWithBinary: "puppppp",

@@ -15,6 +15,8 @@ export interface Hardware {
   readonly dialect: Dialect;
   /** Whether transfers cross a bus. */
   readonly discrete: boolean;
+  /** In bytes, where a part of a buffer may start. */
+  readonly partAlignment: number;
   /** All that a compiled binary depends on, besides its source and options. */
   readonly compilerIdentity: string;
 }
@@ -73,6 +75,7 @@ export function inspectDevice(driver: Driver, libc: Libc, platform: Handle, hand
       mergesAlignments: nvidiaArchitecture > 0,
     },
     discrete,
+    partAlignment: number(CL.CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8,
     compilerIdentity: [platformVersion, name, version, text(CL.CL_DRIVER_VERSION)].join("\n"),
   };
 }
