@@ -188,6 +188,7 @@ function powerRule(exponent: number, dtype: DType): Rule {
 function applyBinary(name: BinaryName, a: Operand, b: Operand): NDArray {
   const mirrored = MIRRORED[name];
   if (mirrored && b instanceof NDArray && !(a instanceof NDArray)) return applyBinary(mirrored, b, a);
+  if (name === "div" && a === 1 && b instanceof NDArray && isFloat(b.dtype)) return applyBinary("pow", b, -1);
   const common = commonDType(name, [a, b]);
   if (typeof b === "number" || typeof b === "bigint") {
     if (mirrored && a instanceof NDArray && !isInexact(a.dtype)) return compareWithNumber(name, a, b);

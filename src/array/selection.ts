@@ -4,9 +4,11 @@ import { IndexError } from "../core/errors.js";
 import { checkShape, type Shape, sameShape, showShape } from "../core/shape.js";
 import type { Node } from "../graph/node.js";
 import { Region, type Span } from "../graph/region.js";
+import type { Rule } from "../graph/rule.js";
+import { reshapeRule } from "../graph/views.js";
 import { describeValue, NDArray } from "./ndarray.js";
 import type { Nested } from "./nested.js";
-import { record, recordReshape } from "./record.js";
+import { record } from "./record.js";
 import { ShapeMemo } from "./shape-memo.js";
 
 /** A range along one axis, as `cl.slice` makes it. */
@@ -59,6 +61,7 @@ export interface Selection {
   readonly whole: boolean;
   /** Made on first use. */
   readonly regions: { computed?: Region; pending?: Region };
+  reshapeRule: Rule | undefined;
 }
 
 const WHOLE = new Slice(undefined, undefined);
@@ -151,6 +154,7 @@ function readItems(from: Shape, items: readonly IndexItem[]): Selection {
     picksAt: runs.length === 1 ? runs[0] : 0,
     whole: spans.every(({ length, step }, axis) => length === from[axis] && step === 1),
     regions: {},
+    reshapeRule: undefined,
   };
 }
 
@@ -164,7 +168,10 @@ export function regionOf(node: Node, { spans, shape, regions }: Selection): Regi
 export function boxOf<D extends DType>(a: NDArray<D>, selection: Selection): NDArray<D> {
   const { node } = a;
   const { shape } = selection;
-  if (selection.whole || shape.includes(0)) return recordReshape(node, shape);
+  if (selection.whole || shape.includes(0)) {
+    selection.reshapeRule ??= reshapeRule(node.shape, shape);
+    return record(selection.reshapeRule, [node], shape, a.dtype);
+  }
   const region = regionOf(node, selection);
   return record(region.readRule, [node], shape, a.dtype, region.offsets);
 }

@@ -12,7 +12,7 @@ const MIB = 2 ** 20;
  */
 const SLACK = {
   young: { hostBytes: 8 * MIB, gpuShare: 1 / 32, leases: 1024, usualMs: 1 },
-  all: { hostBytes: 192 * MIB, gpuShare: 1 / 16, leases: 4096, usualMs: 8 },
+  all: { hostBytes: 192 * MIB, gpuShare: 1 / 8, leases: 4096, usualMs: 8 },
 };
 /** Large buffers have a census of their own, so that finding them doesn't take a look at every small one. */
 const LARGE_BYTES = 256 * 1024;
@@ -74,6 +74,8 @@ export class Pool {
   #idleCount = 0;
   /** 0 if nothing has been claimed since the last submission. */
   #lastClaimedBin = 0;
+  /** The count of compiles when the young generation was last emptied. */
+  #compiles = 0;
 
   constructor(backend: Backend) {
     this.#backend = backend;
@@ -122,7 +124,8 @@ export class Pool {
    * young. A GPU's is here, while the device is busy; a CPU's is when the next submission first lacks a buffer.
    */
   submitted(): void {
-    if (this.#onGpu && !this.#idle.get(this.#lastClaimedBin)?.length) this.#collectYoungIfDue();
+    if (this.#onGpu && this.#lastClaimedBin >= LARGE_BYTES && this.#compiles < counters.compiles) this.#emptyYoung();
+    else if (this.#onGpu && !this.#idle.get(this.#lastClaimedBin)?.length) this.#collectYoungIfDue();
     this.#lastClaimedBin = 0;
   }
 
@@ -182,10 +185,21 @@ export class Pool {
     const { bytes, leases, patience } = this.#young;
     const many = leases >= SLACK.young.leases * patience;
     if (!many && bytes < this.#slackBytes(SLACK.young) * patience) return;
+    this.#collectYoung(many ? undefined : [this.#large]);
+  }
+
+  #collectYoung(censuses?: Census<Lease>[]): void {
     this.#young.settle(SLACK.young.usualMs, () => {
       collectGarbage("young");
-      this.sweep(many ? undefined : [this.#large]);
+      this.sweep(censuses);
     });
+  }
+
+  /** A new kernel's IR takes two collections, of a millisecond each, to move. They belong with its build, not in a loop. */
+  #emptyYoung(): void {
+    this.#compiles = counters.compiles;
+    collectGarbage("young");
+    this.#collectYoung();
   }
 
   #obtain(bin: number): unknown {

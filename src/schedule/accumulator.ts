@@ -11,8 +11,10 @@ const BLOCK_STEPS = 16;
 export const identityOf = (b: Builder, reducer: Pick<Reducer, "types" | "identity">): State =>
   reducer.types.map((type, part) => b.constant(type, reducer.identity[part]));
 
+export type Combiner = Pick<Reducer, "types" | "combine">;
+
 /** Combines as a balanced tree, which is the most accurate order and the one with the most parallelism. */
-export function combineAll(reducer: Reducer, states: readonly State[]): State {
+export function combineAll(reducer: Combiner, states: readonly State[]): State {
   if (states.length === 1) return states[0];
   const half = Math.ceil(states.length / 2);
   return reducer.combine(combineAll(reducer, states.slice(0, half)), combineAll(reducer, states.slice(half)));

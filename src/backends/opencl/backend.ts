@@ -9,11 +9,15 @@ import type { Handle } from "./driver.js";
 import type { Hardware } from "./inspect.js";
 import { KernelHandle } from "./kernel-handle.js";
 import { nativeCompiler } from "./native.js";
-import { FIRST_PAIRING_ARCHITECTURE, pairLanes } from "./paired-lanes.js";
+import { pairLanes } from "./paired-lanes.js";
 import { lendPinned } from "./pinned.js";
 import { entryName, printKernel } from "./print.js";
+import { shareGuards } from "./shared-guards.js";
 import { type Allocation, Slabs } from "./slabs.js";
 import { Transfers } from "./transfers.js";
+
+/** The first of NVIDIA's architectures for which its own passes are known to be right. */
+const HOPPER = 90;
 
 interface Executable {
   readonly kernel: Kernel;
@@ -92,9 +96,9 @@ export class OpenCLBackend implements Backend<Allocation, Executable> {
 
   source(kernel: Kernel): string {
     const { schedule, nvidiaArchitecture } = this.facts.traits;
-    const paired = nvidiaArchitecture >= FIRST_PAIRING_ARCHITECTURE ? pairLanes(kernel) : kernel;
+    const forGpu = nvidiaArchitecture >= HOPPER ? shareGuards(pairLanes(kernel)) : kernel;
     // On a CPU our own formulas beat the driver's functions, most of them severalfold.
-    return printKernel(schedule === "cpu" ? expandMaths(kernel) : paired, this.#hardware.dialect);
+    return printKernel(schedule === "cpu" ? expandMaths(kernel) : forGpu, this.#hardware.dialect);
   }
 
   compile(kernel: Kernel): Executable {

@@ -6,8 +6,6 @@ import { type Kernel, type NativeFunction, walk } from "../../ir/kernel.js";
 import { Rewriter } from "../../ir/passes/rewrite.js";
 import type { Value } from "../../ir/value.js";
 
-export const FIRST_PAIRING_ARCHITECTURE = 90;
-
 const instruction = (name: string, ptx: string, operands: readonly string[]): NativeFunction => ({
   name,
   pure: true,

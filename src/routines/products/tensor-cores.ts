@@ -164,7 +164,7 @@ function warpEngine(side: number, round: Rounding, arrangement: Arrangement): En
 const ARRANGEMENTS: Readonly<Record<string, readonly Arrangement[]>> = {
   "float32 1": [[2, 2, 64, 32, 16, 1, 150], [2, 2, 32, 32, 16, 1, 125], [1, 4, 32, 32, 16, 1, 115], [4, 1, 32, 32, 16, 1, 115]],
   "float32 2": [[2, 2, 32, 32, 16, 1, 150]],
-  "float64 1": [[2, 4, 64, 32, 8, 2, 110], [2, 2, 32, 32, 16, 1, 90], [2, 2, 16, 16, 16, 1, 60]],
+  "float64 1": [[2, 2, 64, 32, 8, 1, 110], [2, 2, 32, 32, 16, 1, 90], [2, 2, 16, 16, 16, 1, 60]],
   "float64 2": [[2, 2, 32, 16, 8, 1, 110]],
 };
 

@@ -12,12 +12,13 @@ import { Evaluator } from "../evaluate.js";
 import type { Writer } from "../writer.js";
 import { CrossTiling } from "./cross-tiling.js";
 import { Row, type RowLayout, type RowPass } from "./rows.js";
-import { combineTeam } from "./team.js";
+import { combineTeams } from "./team.js";
 import { vectorAt } from "./vector-loops.js";
 
 const GROUP_SIZE = 256;
 /** Below this many elements, more items do better than wider ones. */
 const MIN_VECTORISED_SIZE = 2 ** 17;
+const MAX_LANES = 16;
 const TILE_SIDE = 32;
 /** How many elements of a row an item takes if it can, and how many it may keep in registers. */
 const USUAL_SHARE = 16;
@@ -132,7 +133,10 @@ export function gpuRows(traits: Traits, open: WriterFactory, layout: RowLayout, 
   const rereads = loopLengths.length > 1 && loopLengths.every((other) => other === length) && !layout.passes[0].chunk;
   const unrolled = specialised && rereads && length > 1 && length <= groupSize * REGISTER_SHARE;
   const vectorised = specialised && (length % widestLanes === 0 || (!unrolled && length >= 4 * widestLanes));
-  const lanes = vectorised ? widestLanes : 1;
+  // Two loads in flight hide more of the wait for memory, in a loop whose body is too long for the compiler to unroll.
+  const doubled = Math.min(MAX_LANES, 2 * widestLanes);
+  const takesTwo = !unrolled && length % doubled === 0 && length >= groupSize * doubled;
+  const lanes = !vectorised ? 1 : takesTwo ? doubled : widestLanes;
   // With few rows, larger teams keep more of the device busy.
   const share = rowCount * length >= 2 ** 22 ? Math.max(Math.min(USUAL_SHARE, length / 2), lanes) : lanes;
   const teamSize = Math.min(groupSize, specialised ? powerOfTwoAbove(length / share) : length > 256 ? groupSize : 32);
@@ -154,7 +158,7 @@ export function gpuRows(traits: Traits, open: WriterFactory, layout: RowLayout, 
     : loopingWalk(writer, member, teamSize, lanes);
   for (const each of layout.passes) {
     const pass = row.pass(each);
-    pass.finish(walk.reduce(pass).map((state, k) => combineTeam(b, traits, pass.reducers[k], state, teamSize)));
+    pass.finish(combineTeams(b, traits, pass.reducers, walk.reduce(pass), teamSize));
   }
   b.if(rowNumber.lt(rows), () => {
     if (innerSize === 1) b.if(member.eq(0), () => row.storeOutputs());

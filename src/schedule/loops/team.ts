@@ -6,7 +6,7 @@ import type { Builder } from "../../ir/builder.js";
 import type { NativeFunction, ScalarType } from "../../ir/kernel.js";
 import type { Reducer, State } from "../../ir/ops/reducers.js";
 import type { Operand, Value } from "../../ir/value.js";
-import { combineAll } from "../accumulator.js";
+import { type Combiner, combineAll } from "../accumulator.js";
 
 export const WARP = 32;
 /** Up to this many warps, every member reads all their totals. More are combined as a warp's items are. */
@@ -51,17 +51,10 @@ export function fromPartner(b: Builder, value: Value, distance: number): Value {
 }
 
 /** All items of the group must get here. `size` is a power of two that divides the group's. */
-export function combineTeam(b: Builder, traits: Traits, reducer: Reducer, own: State, size: number): State {
+export function combineTeam(b: Builder, traits: Traits, reducer: Combiner, own: State, size: number): State {
   const item = b.localId();
   const member = item.and(size - 1);
   const first = item.minus(member);
-  const share = (state: State, when: Value, place = item): ((member: Value | number) => State) => {
-    const shared = sharedStates(b, reducer.types, b.groupSize[0]);
-    b.if(when, () => shared.store(place, state));
-    b.barrier();
-    return (other) => shared.load(first.plus(other));
-  };
-
   if (hasWarps(traits)) {
     const inWarp = (start: State, count: number): State => {
       let state = start;
@@ -75,11 +68,21 @@ export function combineTeam(b: Builder, traits: Traits, reducer: Reducer, own: S
     };
     if (size <= WARP) return inWarp(own, size);
     const warps = size / WARP;
-    const stateOf = share(inWarp(own, WARP), member.and(WARP - 1).eq(0), first.plus(member.shr(Math.log2(WARP))));
+    const shared = sharedStates(b, reducer.types, b.groupSize[0] / WARP);
+    const total = inWarp(own, WARP);
+    b.if(item.and(WARP - 1).eq(0), () => shared.store(item.shr(Math.log2(WARP)), total));
+    b.barrier();
+    const stateOf = (warp: Operand): State => shared.load(first.shr(Math.log2(WARP)).plus(warp));
     if (warps > FEW_WARPS) return inWarp(stateOf(member.and(warps - 1)), warps);
     return combineAll(reducer, range(warps).map(stateOf));
   }
   if (size === 1) return own;
+  const share = (state: State, when: Value): ((member: Operand) => State) => {
+    const shared = sharedStates(b, reducer.types, b.groupSize[0]);
+    b.if(when, () => shared.store(item, state));
+    b.barrier();
+    return (other) => shared.load(first.plus(other));
+  };
   let stateOf = share(own, b.constant("bool", 1));
   if (size > LEADERS) {
     const column = member.and(LEADERS - 1);
@@ -97,4 +100,26 @@ export function combineTeam(b: Builder, traits: Traits, reducer: Reducer, own: S
     );
   }
   return combineAll(reducer, range(Math.min(size, LEADERS)).map(stateOf));
+}
+
+/** Several reductions at once, so that they share their barriers. */
+export function combineTeams(
+  b: Builder,
+  traits: Traits,
+  reducers: readonly Reducer[],
+  own: readonly State[],
+  size: number,
+): State[] {
+  const apart = (joint: State): State[] => {
+    const rest = [...joint];
+    return reducers.map(({ types }) => rest.splice(0, types.length));
+  };
+  const joint: Combiner = {
+    types: reducers.flatMap(({ types }) => types),
+    combine(x, y) {
+      const [xs, ys] = [apart(x), apart(y)];
+      return reducers.flatMap((reducer, k) => reducer.combine(xs[k], ys[k]));
+    },
+  };
+  return apart(combineTeam(b, traits, joint, own.flat(), size));
 }

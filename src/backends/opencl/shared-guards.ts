@@ -1,0 +1,79 @@
+// An exact square root or reciprocal is an estimate and one Newton step, except at the ends of float32's range. NVIDIA's
+// compiler branches on that for each lane, which costs as much as the step. This pass tests a whole vector at once.
+import { range } from "../../core/shape.js";
+import { type Kernel, type NativeFunction, walk } from "../../ir/kernel.js";
+import { Rewriter } from "../../ir/passes/rewrite.js";
+import type { Value } from "../../ir/value.js";
+
+const estimator = (name: string, ptx: string): NativeFunction => ({
+  name,
+  pure: true,
+  source: `float ${name}(float x) {
+  float result;
+  asm("${ptx}.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x));
+  return result;
+}`,
+});
+
+/** Within its range, each gives the same bits as the IEEE operation for every float. */
+interface Shortcut {
+  readonly estimator: NativeFunction;
+  covers(x: Value): Value;
+  refine(x: Value, estimate: Value): Value;
+}
+
+const lanesOf = (vector: Value): Value[] => range(vector.lanes).map((lane) => vector.lane(lane));
+const bitsOfPower = (exponent: number): number => (127 + exponent) * 2 ** 23;
+
+/** Whether all lanes are from 2^low to 2^high. As unsigned bits, NaN and negative numbers are above them. */
+function allBetween(x: Value, low: number, high: number): Value {
+  const excesses = lanesOf(x.bitcast("uint32").sub(bitsOfPower(low)));
+  return excesses.reduce((most, excess) => most.max(excess)).le(bitsOfPower(high) - bitsOfPower(low));
+}
+
+const SQUARE_ROOT: Shortcut = {
+  estimator: estimator("rough_inverse_root", "rsqrt"),
+  covers: (x) => allBetween(x, -101, 127),
+  refine(x, inverse) {
+    const root = x.mul(inverse);
+    return root.neg().mad(root, x).mad(inverse.mul(0.5), root);
+  },
+};
+
+const RECIPROCAL: Shortcut = {
+  estimator: estimator("rough_inverse", "rcp"),
+  covers: (x) =>
+    lanesOf(x.abs())
+      .map((lane) => lane.ge(2 ** -125).and(lane.le(2 ** 125)))
+      .reduce((a, b) => a.and(b)),
+  refine: (x, inverse) => inverse.mad(x.neg().mad(inverse, 1), inverse),
+};
+
+function shortcutFor({ instruction: { op }, type, lanes, args }: Value): Shortcut | undefined {
+  if (type !== "float32" || lanes < 4) return undefined;
+  return op === "sqrt" ? SQUARE_ROOT : op === "div" && args[0].known === 1 ? RECIPROCAL : undefined;
+}
+
+class GuardSharer extends Rewriter {
+  protected override value(old: Value, args: readonly Value[]): Value {
+    const { b } = this;
+    const shortcut = shortcutFor(old);
+    if (!shortcut) return super.value(old, args);
+    const [x, result] = [args[args.length - 1], b.declare(old.type, old.lanes)];
+    const estimate = (): Value => b.pack(lanesOf(x).map((lane) => b.native(shortcut.estimator, old.type, 1, [lane])));
+    b.if(
+      shortcut.covers(x),
+      () => b.set(result, shortcut.refine(x, estimate())),
+      () => b.set(result, super.value(old, args)),
+    );
+    return b.get(result);
+  }
+}
+
+export function shareGuards(kernel: Kernel): Kernel {
+  let pays = false;
+  walk(kernel.body, (statement) => {
+    pays ||= statement.kind === "value" && shortcutFor(statement) !== undefined;
+  });
+  return pays ? new GuardSharer(kernel).run() : kernel;
+}
