@@ -61,6 +61,7 @@ describe.runIf(opencl?.kind === "cpu").each([
         "clEnqueueNDRangeKernel",
         "clEnqueueReadBuffer",
         "clFlush",
+        ...(options.asGpu ? ["clCreateSubBuffer"] : []),
       ]),
     );
   });
@@ -74,3 +75,18 @@ test.runIf(opencl?.kind === "cpu")("starting a GPU's timers keeps queued work in
   expect(result).toBe(10);
   expect(Math.min(totalMs, first.elapsedMs)).toBeGreaterThan(0);
 });
+
+test.runIf(opencl?.kind === "cpu")(
+  "a card's slabs serve many sizes, keep them apart, and go with their last part",
+  () => {
+    const watch = watchDriver({ asGpu: true });
+    const make = (value) => cl.array(new Int32Array(2 ** 18 + 20_000 * (value % 5)).fill(value));
+    const arrays = Array.from({ length: 50 }, (_, value) => make(value));
+    for (let value = 0; value < 50; value += 3) arrays[value].dispose();
+    for (let value = 0; value < 50; value += 3) arrays[value] = make(value + 101);
+    const extremes = arrays.map((a) => [a.min().item(), a.max().item()]);
+    expect(extremes).toEqual(arrays.map((_, value) => Array(2).fill(value % 3 ? value : value + 101)));
+    cl.defaultDevice().reset();
+    expect(watch.objects).toBe(0);
+  },
+);

@@ -31,6 +31,8 @@ export type Operand = NDArray | Scalar;
 
 /** Whole exponents up to this are multiplied out. */
 const MAX_MULTIPLIED_POWER = 16;
+/** Those of distances and their inverses, which a square root gives within half of `pow`'s error bound. */
+const HALF_POWERS = [-1.5, -0.5, 1.5];
 
 /** An op made ready for one combination of operands. */
 interface Prepared {
@@ -161,9 +163,26 @@ function compareWithNumber(name: BinaryName, a: NDArray, value: number | bigint)
 /** `a ** exponent` without `pow`, where NumPy does so too or where multiplying is exact. */
 function simplePower(a: NDArray, exponent: number, dtype: DType): NDArray | undefined {
   if (exponent === 0.5 && isInexact(dtype)) return apply("pow", prepare("sqrt", UNARY_OPS.sqrt, [a.dtype], dtype), [a]);
+  if (isFloat(dtype) && HALF_POWERS.includes(exponent))
+    return record(halfPowerRule(exponent, dtype), [a.node], a.node.shape, dtype);
   if (!Number.isInteger(exponent) || exponent < -2 || exponent > MAX_MULTIPLIED_POWER) return undefined;
   return record(powerRule(exponent, dtype), [a.node], a.node.shape, dtype);
 }
+
+const halfPowerRule = (exponent: number, dtype: DType): Rule =>
+  ruleFor(`power ${exponent} ${dtype}`, () => ({
+    kind: "map",
+    name: "pow",
+    cost: exponent < 0 ? 20 : 12,
+    emit({ args }) {
+      const [given] = convert(args[0], dtype);
+      // As for `pow`, -0 and -Infinity count as positive. Inverting first keeps results that are subnormal.
+      const root = given.eq(-Infinity).select(Infinity, given).sqrt().abs();
+      if (exponent > 0) return [root.mul(given.abs())];
+      const inverse = root.like(1).div(root);
+      return [exponent < -1 ? inverse.mul(inverse).mul(inverse) : inverse];
+    },
+  }));
 
 function powerRule(exponent: number, dtype: DType): Rule {
   const raise = (x: Element, power: number): Element => {
@@ -188,7 +207,6 @@ function powerRule(exponent: number, dtype: DType): Rule {
 function applyBinary(name: BinaryName, a: Operand, b: Operand): NDArray {
   const mirrored = MIRRORED[name];
   if (mirrored && b instanceof NDArray && !(a instanceof NDArray)) return applyBinary(mirrored, b, a);
-  if (name === "div" && a === 1 && b instanceof NDArray && isFloat(b.dtype)) return applyBinary("pow", b, -1);
   const common = commonDType(name, [a, b]);
   if (typeof b === "number" || typeof b === "bigint") {
     if (mirrored && a instanceof NDArray && !isInexact(a.dtype)) return compareWithNumber(name, a, b);
@@ -203,21 +221,29 @@ export function binaryFunction(name: BinaryName): (a: Operand, b: Operand) => ND
   const op: Op = BINARY_OPS[name];
   const withArray = new Map<string, Prepared>();
   const withNumber = new Map<string, Prepared>();
-  const remember = (known: Map<string, Prepared>, key: string, dtype: DType, other?: DType): Prepared =>
-    known.set(key, prepare(name, op, [dtype, other], promote(dtype, other ?? dtype))).get(key) as Prepared;
+  const afterNumber = new Map<string, Prepared>();
+  const remember = (known: Map<string, Prepared>, key: string, signature: Signature, common: DType): Prepared =>
+    known.set(key, prepare(name, op, signature, common)).get(key) as Prepared;
   return (a, b) => {
-    if (!(a instanceof NDArray)) return applyBinary(name, a, b);
+    if (!(a instanceof NDArray)) {
+      if (typeof a !== "number" || !(b instanceof NDArray) || !isFloat(b.dtype)) return applyBinary(name, a, b);
+      const { node, dtype } = b;
+      if (name === "div" && a === 1) return record(powerRule(-1, dtype), [node], node.shape, dtype);
+      const { rule, result } = afterNumber.get(dtype) ?? remember(afterNumber, dtype, [undefined, dtype], dtype);
+      return record(rule, [node], node.shape, result, [a]);
+    }
     const x = a.node;
     const { dtype } = x;
     if (b instanceof NDArray) {
       const y = b.node;
       const key = y.dtype === dtype ? dtype : dtype + y.dtype;
-      const { rule, result } = withArray.get(key) ?? remember(withArray, key, dtype, y.dtype);
+      const { rule, result } =
+        withArray.get(key) ?? remember(withArray, key, [dtype, y.dtype], promote(dtype, y.dtype));
       return record(rule, [x, y], x.shape === y.shape ? x.shape : broadcastShapes(name, x.shape, y.shape), result);
     }
     if (typeof b !== "number" || dtype === "bool") return applyBinary(name, a, b);
     if (name === "pow") return (isFloat(dtype) && simplePower(a, b, dtype)) || applyBinary(name, a, b);
-    const { rule, working, result } = withNumber.get(dtype) ?? remember(withNumber, dtype, dtype);
+    const { rule, working, result } = withNumber.get(dtype) ?? remember(withNumber, dtype, [dtype, undefined], dtype);
     const asItIs = isFloat(working) || (isInteger(working) && fitsInteger(b, working));
     return asItIs ? record(rule, [x], x.shape, result, [b]) : applyBinary(name, a, b);
   };

@@ -1,5 +1,5 @@
 // A device's buffers. Freed ones are kept for reuse, and those of dropped arrays are taken back as new ones are needed.
-import { OutOfMemoryError } from "../core/errors.js";
+import { ClarrayError, OutOfMemoryError } from "../core/errors.js";
 import { powerOfTwoBelow, roundUp, showMiB } from "../core/rounding.js";
 import { type Backend, isGpuLike } from "./backend.js";
 import { Census, collectGarbage } from "./collector.js";
@@ -12,10 +12,12 @@ const MIB = 2 ** 20;
  */
 const SLACK = {
   young: { hostBytes: 8 * MIB, gpuShare: 1 / 32, leases: 1024, usualMs: 1 },
-  all: { hostBytes: 192 * MIB, gpuShare: 1 / 8, leases: 4096, usualMs: 8 },
+  all: { hostBytes: 192 * MIB, gpuShare: 1 / 12, leases: 4096, usualMs: 8 },
 };
 /** Large buffers have a census of their own, so that finding them doesn't take a look at every small one. */
 const LARGE_BYTES = 256 * 1024;
+/** On a GPU, a loop gets about this many results of one size before they are looked for again. */
+const GPU_RESULTS = 32;
 
 export interface Lease {
   /** Undefined once the lease has ended. */
@@ -72,8 +74,9 @@ export class Pool {
   #leasedBytes = 0;
   #idleBytes = 0;
   #idleCount = 0;
-  /** 0 if nothing has been claimed since the last submission. */
-  #lastClaimedBin = 0;
+  /** The bins of what has been claimed in this submission, and in the one before. */
+  #claimed: number[] = [];
+  #claimedBefore: number[] = [];
   /** The count of compiles when the young generation was last emptied. */
   #compiles = 0;
 
@@ -98,7 +101,7 @@ export class Pool {
   /** From now on the lease also ends when nothing refers to the returned object any more. */
   claim(lease: Lease): object {
     lease.census = lease.bytes >= LARGE_BYTES ? this.#large : this.#small;
-    this.#lastClaimedBin = lease.bin;
+    if (this.#claimed.length < GPU_RESULTS) this.#claimed.push(lease.bin);
     return lease.census.claim(lease);
   }
 
@@ -109,13 +112,8 @@ export class Pool {
       this.#leases[lease.position] = last;
       last.position = lease.position;
     }
-    const { bin } = lease;
-    const idle = this.#idle.get(bin);
-    if (idle) idle.push(lease.buffer);
-    else this.#idle.set(bin, [lease.buffer]);
+    this.#shelve(lease.bin, lease.buffer);
     lease.buffer = undefined;
-    this.#idleBytes += bin;
-    this.#idleCount++;
     this.#account(-lease.bytes, -1);
   }
 
@@ -124,9 +122,9 @@ export class Pool {
    * young. A GPU's is here, while the device is busy; a CPU's is when the next submission first lacks a buffer.
    */
   submitted(): void {
-    if (this.#onGpu && this.#lastClaimedBin >= LARGE_BYTES && this.#compiles < counters.compiles) this.#emptyYoung();
-    else if (this.#onGpu && !this.#idle.get(this.#lastClaimedBin)?.length) this.#collectYoungIfDue();
-    this.#lastClaimedBin = 0;
+    if (this.#onGpu) this.#restock();
+    this.#claimedBefore = this.#claimed;
+    this.#claimed = [];
   }
 
   /** Ends the leases whose claims have been collected by now. */
@@ -168,6 +166,12 @@ export class Pool {
     this.#all.add(bytes, leases);
   }
 
+  #shelve(bin: number, buffer: unknown): void {
+    if (!this.#idle.get(bin)?.push(buffer)) this.#idle.set(bin, [buffer]);
+    this.#idleBytes += bin;
+    this.#idleCount++;
+  }
+
   #reuse(bin: number): unknown {
     const buffer = this.#idle.get(bin)?.pop();
     if (buffer !== undefined) {
@@ -181,10 +185,34 @@ export class Pool {
     return this.#onGpu ? gpuShare * this.#backend.facts.memoryBytes : hostBytes;
   }
 
-  #collectYoungIfDue(): void {
+  /** Gets ready for a submission like this one. */
+  #restock(): void {
+    const claimed = this.#claimed;
+    for (let k = 0; k < claimed.length; k++) {
+      const bin = claimed[k];
+      if (bin >= LARGE_BYTES && this.#compiles < counters.compiles) this.#emptyYoung();
+      const needed = claimed.filter((each) => each === bin).length;
+      const lacks = (): boolean => (this.#idle.get(bin)?.length ?? 0) < needed;
+      if (lacks()) this.#collectYoungIfDue(bin);
+      if (bin >= LARGE_BYTES && bin === this.#claimedBefore[k] && lacks()) this.#allocateAhead(bin);
+    }
+  }
+
+  #allocateAhead(bin: number): void {
+    if (this.#leasedBytes + this.#idleBytes + bin > this.#backend.facts.memoryBytes / 2) return;
+    try {
+      this.#shelve(bin, this.#backend.allocate(bin));
+    } catch (error) {
+      // If the buffer is needed after all, that allocation reports the failure.
+      if (!(error instanceof ClarrayError)) throw error;
+    }
+  }
+
+  #collectYoungIfDue(bin: number): void {
     const { bytes, leases, patience } = this.#young;
     const many = leases >= SLACK.young.leases * patience;
-    if (!many && bytes < this.#slackBytes(SLACK.young) * patience) return;
+    const enough = this.#onGpu && bin >= LARGE_BYTES ? GPU_RESULTS * bin : Infinity;
+    if (!many && bytes < Math.min(enough, this.#slackBytes(SLACK.young)) * patience) return;
     this.#collectYoung(many ? undefined : [this.#large]);
   }
 
@@ -207,7 +235,7 @@ export class Pool {
     const { patience } = this.#all;
     const slackBytes = Math.min(this.#slackBytes(SLACK.all) * Math.min(patience, 2), memoryBytes / 4);
     const slackLeases = SLACK.all.leases * patience;
-    if (!this.#onGpu && this.#lastClaimedBin === 0) this.#collectYoungIfDue();
+    if (!this.#onGpu && this.#claimed.length === 0) this.#collectYoungIfDue(bin);
     if (!this.#idle.get(bin)?.length && (this.#all.bytes >= slackBytes || this.#all.leases >= slackLeases))
       this.collect();
     const reused = this.#reuse(bin);

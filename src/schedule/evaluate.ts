@@ -8,6 +8,7 @@ import type { Element } from "../ir/ops/complex.js";
 import type { State } from "../ir/ops/reducers.js";
 import type { Scope, Value } from "../ir/value.js";
 import { Accumulator, combineAll, inBlocks } from "./accumulator.js";
+import { fitsRegisters, inBatches } from "./batches.js";
 import type { Group } from "./group.js";
 import { type Item, mapReads } from "./item.js";
 import type { Writer } from "./writer.js";
@@ -64,11 +65,17 @@ export class Evaluator {
     return element;
   }
 
-  /** Computes and stores the group's outputs. All loads come first, so that they overlap. */
-  storeOutputs(at: Coords): void {
+  /** Computes the group's outputs, and gives what stores them. Loads that come before all stores can overlap. */
+  prepareOutputs(at: Coords): () => void {
     const { outputs } = this.#group;
     const elements = outputs.map((output) => this.element(output, at));
-    for (const [position, { slot }] of outputs.entries()) this.writer.store(slot as Slot, at, elements[position]);
+    return () => {
+      for (const [position, { slot }] of outputs.entries()) this.writer.store(slot as Slot, at, elements[position]);
+    };
+  }
+
+  storeOutputs(at: Coords): void {
+    this.prepareOutputs(at)();
   }
 
   /** The state of one position of a reduction. */
@@ -95,22 +102,25 @@ export class Evaluator {
     const [{ length, chunk }] = rules;
     const lifted = (position: Index): State[] => reductions.map(({ item, at }) => this.lift(item, at, position));
     const cost = reductions.reduce((sum, { item }) => sum + item.elementCost, 0);
-    if (writer.specialised && chunk === undefined && length <= MAX_UNROLLED_LENGTH && cost <= MAX_UNROLLED_COST) {
+    const lanes = Math.max(...reductions.map(({ at }) => this.lanesOf(at)));
+    const inRegisters = lanes === 1 && fitsRegisters(writer.traits, reductions[0].item);
+    const short = inRegisters || length <= MAX_UNROLLED_LENGTH;
+    if (writer.specialised && chunk === undefined && short && cost <= (inRegisters ? 2 : 1) * MAX_UNROLLED_COST) {
       const steps = range(length).map((position) => lifted(Index.of(position)));
       const stepsOf = (k: number): State[] => steps.map((states) => states[k]);
       return finish(rules.map(({ reducer }, k) => combineAll(reducer, stepsOf(k))));
     }
-    const lanes = Math.max(...reductions.map(({ at }) => this.#lanesOf(at)));
     const accumulators = rules.map(({ reducer }) => new Accumulator(b, reducer, lanes));
     inBlocks(b, accumulators, [...this.spanOf(rules[0], reductions[0].at), 1], (start, end) => {
-      b.for(start, end, 1, (position) => {
-        for (const [k, state] of lifted(writer.index(position, length)).entries()) accumulators[k].add(state);
+      inBatches(writer, [start, end], { length, chunk, cost: cost / (chunk ?? length), lanes }, (positions) => {
+        for (const states of positions.map(lifted))
+          for (const [k, state] of states.entries()) accumulators[k].add(state);
       });
     });
     return finish(accumulators.map(({ state }) => state));
   }
 
-  #lanesOf(at: Coords): number {
+  lanesOf(at: Coords): number {
     return Math.max(1, ...at.map((index) => this.writer.lowering.ramp(index).lanes));
   }
 
@@ -154,7 +164,7 @@ export class Evaluator {
     const condition = lowering.uniformlyInside(bounds);
     if (!condition) return this.#laneByLane(item, at);
     if (condition.known !== undefined) return this.#read(item, [condition.known ? inside : outside])[0];
-    const lanes = this.#lanesOf(at);
+    const lanes = this.lanesOf(at);
     const parts = partTypesOf(item.dtype).map((type) => b.declare(type, lanes));
     const take = (read: Read) => (): void => {
       for (const [k, part] of this.#read(item, [read])[0].entries()) b.set(parts[k], part);
@@ -166,7 +176,7 @@ export class Evaluator {
   /** For lanes that may take different branches. It is a loop over private memory, so the code is there once. */
   #laneByLane(item: Item, at: Coords): Element {
     const { b, lowering, indexType } = this.writer;
-    const lanes = this.#lanesOf(at);
+    const lanes = this.lanesOf(at);
     const type = partOf(item.dtype);
     const saved = at.map((index) => {
       const value = lowering.value(index);

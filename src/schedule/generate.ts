@@ -18,7 +18,8 @@ import { Evaluator } from "./evaluate.js";
 import type { Group } from "./group.js";
 import { type Item, variablesOf } from "./item.js";
 import { cpuForEach, cpuRows } from "./loops/cpu.js";
-import { gpuForEach, gpuRows } from "./loops/gpu.js";
+import { gpuForEach } from "./loops/gpu.js";
+import { gpuRows } from "./loops/gpu-rows.js";
 import { Row, RowLayout } from "./loops/rows.js";
 import { loadsBehind } from "./probe.js";
 import { tiledKernel, wantsTiles } from "./tiles/kernel.js";
@@ -88,7 +89,11 @@ function scheduleGroup(traits: Traits, group: Group): Scheduled {
 /** Lanes that run across rows must all be in one part of a split reduction, since they share its loop. */
 function acrossDomain(traits: Traits, { group, rowShape: shape, rowAxes, passes }: RowLayout): Domain {
   const { firstMerged } = layoutOver(group, rowAxes);
-  const lanes = lanesFor(traits, streamedDTypes(group), passes[0].chunk ? 4 : 2);
+  const outer = passes.flatMap(({ reductions }) => reductions.map(({ item }) => item));
+  // Its registers go to the inner reduction's operands, rather than to more lanes.
+  const nests = [...group.members].some((item) => item.isLongReduction && !outer.includes(item));
+  const lanes =
+    nests && traits.schedule === "gpu" ? 1 : lanesFor(traits, streamedDTypes(group), passes[0].chunk ? 4 : 2);
   if (!passes.some(({ reductions }) => (reductions[0].item.rule as ReduceRule).chunk))
     return { shape, lanes, work: group.work, firstMerged };
   const perPart = sizeOf(shape.slice(1));

@@ -1,40 +1,35 @@
-// A card takes some 60 µs to make a buffer of any size, and 4 µs to make a part of one. So a size that keeps coming up,
-// as in a loop, is cut from slabs of several.
+// Makes a device's buffers. A card takes 60 µs or more to make one, and 4 µs to make a part of one, so those of middling
+// size are cut from slabs. Drivers pool smaller ones themselves, and larger ones are worth their time.
 import { OutOfMemoryError } from "../../core/errors.js";
 import { roundUp } from "../../core/rounding.js";
+import { type Block, Gaps } from "../../device/gaps.js";
 import type { Connection, DeviceBuffer } from "./connection.js";
 import { CL } from "./constants.js";
-import { create, type Handle, words } from "./driver.js";
+import { check, create, type Handle, words } from "./driver.js";
 
-/** This many buffers of one size are made singly. */
-const SINGLES = 2;
-const MAX_PIECES = 32;
-/** One piece keeps its whole slab, so these shares of the device's memory bound the waste. */
-const SHARE = { one: 1 / 32, all: 1 / 16 };
+const SMALLEST_PART = 2 ** 20;
+const PARTS_IN_SLAB = 32;
+/** Of the device's memory. One part keeps its whole slab from larger arrays, so all slabs together are bounded too. */
+const SHARE = { part: 1 / 512, slab: 1 / 64, all: 1 / 8 };
 
 interface Slab {
   readonly handle: Handle;
-  readonly pieces: number;
-  readonly stride: number;
-  /** The pieces that are not in use. */
-  readonly spare: number[];
+  readonly bytes: number;
+  readonly gaps: Gaps;
 }
 
-/** The buffers of one size. */
-interface Family {
-  count: number;
-  /** Those that have a piece to spare. */
-  readonly slabs: Set<Slab>;
+interface Place {
+  readonly slab: Slab;
+  readonly block: Block;
 }
 
 export interface Allocation extends DeviceBuffer {
-  readonly bytes: number;
-  readonly place?: { readonly slab: Slab; readonly piece: number };
+  readonly place?: Place;
 }
 
 export class Slabs {
   readonly #connection: Connection;
-  readonly #families = new Map<number, Family>();
+  readonly #slabs = new Set<Slab>();
   #slabBytes = 0;
 
   constructor(connection: Connection) {
@@ -42,75 +37,63 @@ export class Slabs {
   }
 
   allocate(bytes: number): Allocation {
-    const family = this.#families.get(bytes) ?? { count: 0, slabs: new Set<Slab>() };
-    const slab = family.count < SINGLES ? undefined : this.#slabWithRoom(family, bytes);
-    const allocation = slab ? this.#cut(family, slab, bytes) : { handle: this.#buffer(bytes), bytes };
-    family.count++;
-    this.#families.set(bytes, family);
-    return allocation;
-  }
-
-  free({ handle, bytes, place }: Allocation): void {
-    const family = this.#families.get(bytes) as Family;
-    this.#connection.driver.clReleaseMemObject(handle);
-    if (place) this.#giveBack(family, place.slab, place.piece);
-    if (--family.count === 0) this.#families.delete(bytes);
-  }
-
-  #buffer(bytes: number): Handle {
-    const { driver, context } = this.#connection;
-    return create(driver, "clCreateBuffer", context, CL.CL_MEM_READ_WRITE, bytes, null);
-  }
-
-  #slabWithRoom({ slabs }: Family, bytes: number): Slab | undefined {
-    const [known] = slabs;
-    if (known) return known;
-    const { discrete, partAlignment, facts } = this.#connection.hardware;
-    const stride = roundUp(bytes, partAlignment);
-    const room = Math.min(SHARE.one * facts.memoryBytes, SHARE.all * facts.memoryBytes - this.#slabBytes);
-    const pieces = Math.min(MAX_PIECES, Math.floor(room / stride));
-    const handle = discrete && pieces > 1 ? this.#residentBuffer(pieces * stride) : undefined;
-    if (handle === undefined) return undefined;
-    const slab = { handle, pieces, stride, spare: [...Array(pieces).keys()].reverse() };
-    slabs.add(slab);
-    this.#slabBytes += pieces * stride;
-    return slab;
-  }
-
-  /** Undefined if memory is short. Drivers allocate lazily, so only a first use can tell. */
-  #residentBuffer(bytes: number): Handle | undefined {
-    const { driver, queue } = this.#connection;
-    let handle: Handle | undefined;
+    const { driver, hardware } = this.#connection;
+    const isPart = hardware.discrete && bytes >= SMALLEST_PART && bytes <= SHARE.part * hardware.facts.memoryBytes;
+    const place = isPart ? this.#placeFor(roundUp(bytes, hardware.partAlignment)) : undefined;
+    if (!place) return { handle: this.#buffer(bytes) };
+    const region = [CL.CL_BUFFER_CREATE_TYPE_REGION, words(place.block.address, bytes)];
     try {
-      handle = this.#buffer(bytes);
-      const status = driver.clEnqueueCopyBuffer(queue.handle, handle, handle, 0, bytes - 1, 1, 0, null, null);
-      queue.send("clEnqueueCopyBuffer", status);
-      return handle;
+      return { handle: create(driver, "clCreateSubBuffer", place.slab.handle, CL.CL_MEM_READ_WRITE, ...region), place };
     } catch (error) {
-      if (handle !== undefined) driver.clReleaseMemObject(handle);
+      this.#giveBack(place);
+      throw error;
+    }
+  }
+
+  free({ handle, place }: Allocation): void {
+    this.#connection.driver.clReleaseMemObject(handle);
+    if (place) this.#giveBack(place);
+  }
+
+  /** A card's driver takes the memory only at the first use, so a large buffer gets one here. */
+  #buffer(bytes: number): Handle {
+    const { driver, context, queue, hardware } = this.#connection;
+    const handle = create(driver, "clCreateBuffer", context, CL.CL_MEM_READ_WRITE, bytes, null);
+    if (!hardware.discrete || bytes < SMALLEST_PART) return handle;
+    const status = driver.clEnqueueCopyBuffer(queue.handle, handle, handle, 0, bytes - 1, 1, 0, null, null);
+    if (status !== 0) driver.clReleaseMemObject(handle);
+    check("clEnqueueCopyBuffer", status);
+    return handle;
+  }
+
+  #placeFor(bytes: number): Place | undefined {
+    for (const slab of this.#slabs) {
+      const block = slab.gaps.take(bytes);
+      if (block) return { slab, block };
+    }
+    const { memoryBytes } = this.#connection.hardware.facts;
+    const slab = this.#newSlab(bytes * Math.min(PARTS_IN_SLAB, Math.floor((SHARE.slab * memoryBytes) / bytes)));
+    return slab && { slab, block: slab.gaps.take(bytes) as Block };
+  }
+
+  #newSlab(bytes: number): Slab | undefined {
+    if (this.#slabBytes + bytes > SHARE.all * this.#connection.hardware.facts.memoryBytes) return undefined;
+    try {
+      const slab = { handle: this.#buffer(bytes), bytes, gaps: new Gaps({ address: 0, bytes }) };
+      this.#slabs.add(slab);
+      this.#slabBytes += bytes;
+      return slab;
+    } catch (error) {
       if (error instanceof OutOfMemoryError) return undefined;
       throw error;
     }
   }
 
-  #cut(family: Family, slab: Slab, bytes: number): Allocation {
-    const piece = slab.spare.pop() as number;
-    if (slab.spare.length === 0) family.slabs.delete(slab);
-    const region = [CL.CL_BUFFER_CREATE_TYPE_REGION, words(piece * slab.stride, bytes)];
-    try {
-      const handle = create(this.#connection.driver, "clCreateSubBuffer", slab.handle, CL.CL_MEM_READ_WRITE, ...region);
-      return { handle, bytes, place: { slab, piece } };
-    } catch (error) {
-      this.#giveBack(family, slab, piece);
-      throw error;
-    }
-  }
-
-  #giveBack({ slabs }: Family, slab: Slab, piece: number): void {
-    slabs.add(slab);
-    if (slab.spare.push(piece) < slab.pieces) return;
-    slabs.delete(slab);
-    this.#slabBytes -= slab.pieces * slab.stride;
+  #giveBack({ slab, block }: Place): void {
+    slab.gaps.giveBack(block);
+    if (slab.gaps.largest < slab.bytes) return;
+    this.#slabs.delete(slab);
+    this.#slabBytes -= slab.bytes;
     this.#connection.driver.clReleaseMemObject(slab.handle);
   }
 }

@@ -5,6 +5,7 @@ import { type Coords, Index, type IndexVariable, unflatten, ZERO } from "../../g
 import type { Element } from "../../ir/ops/complex.js";
 import type { Reducer, State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
+import { inBatches } from "../batches.js";
 import { lengthsOf } from "../domain.js";
 import { distinctFolds, type Evaluator } from "../evaluate.js";
 import type { Group, Pass, Rows } from "../group.js";
@@ -78,24 +79,35 @@ export class Row {
     };
   }
 
-  /** Stores the outputs at one position among the row's own elements. */
-  storeOutputs(position: Index = ZERO): void {
+  /** Computes the outputs at one position among the row's own elements, and gives what stores them. */
+  prepareOutputs(position: Index): () => void {
     const { group, rowAxes, innerAxes } = this.#layout;
     const innerAt = unflatten(position, lengthsOf(group.shape, innerAxes));
-    this.#evaluator.storeOutputs(
+    return this.#evaluator.prepareOutputs(
       group.shape.map((_, axis) => this.#rowAt[rowAxes.indexOf(axis)] ?? innerAt[innerAxes.indexOf(axis)]),
     );
   }
 
+  storeOutputs(position: Index = ZERO): void {
+    this.prepareOutputs(position)();
+  }
+
   /** The whole row in plain loops, for when each lane has a row of its own. */
   runAlone(): void {
-    const { passes, innerSize } = this.#layout;
+    const { group, passes, innerSize } = this.#layout;
     const { writer } = this.#evaluator;
     for (const pass of passes) this.#publish(pass, this.#evaluator.fold(this.#reductionsOf(pass)));
     // Unrolled, a short row finds what its passes computed still in registers.
-    if (innerSize <= (writer.specialised ? MAX_UNROLLED_ROW : 1))
+    if (innerSize <= (writer.specialised ? MAX_UNROLLED_ROW : 1)) {
       for (const k of range(innerSize)) this.storeOutputs(Index.of(k));
-    else writer.b.for(0, writer.size(innerSize), 1, (position) => this.storeOutputs(writer.index(position, innerSize)));
+      return;
+    }
+    const cost = group.outputs.reduce((sum, output) => sum + output.cost, 0);
+    const loop = { length: innerSize, cost, lanes: this.#evaluator.lanesOf(this.#rowAt) };
+    const end = writer.size(innerSize);
+    inBatches(writer, [end.like(0), end], loop, (positions) => {
+      for (const store of positions.map((position) => this.prepareOutputs(position))) store();
+    });
   }
 
   #reductionsOf({ reductions }: Pass): Pass["reductions"] {

@@ -5,9 +5,11 @@ import { sameShape, sizeOf } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { MapRule, ReduceRule, RoutineRule } from "../../graph/rule.js";
 import { flatten, Index, type IndexVariable, keyOf, newVariable, ZERO } from "../../graph/symbolic.js";
+import { fitsRegisters } from "../batches.js";
 import { type Access, Group, plainAccess } from "../group.js";
 import { type Item, stepOf, variablesOf } from "../item.js";
 import { tryToStage } from "../tiles/layout.js";
+import { splitComponents } from "./components.js";
 import { reasonToStore, sharesOf, worthRowCache } from "./recompute.js";
 import { type Direction, fillsDevice, isSplit, splitReduction, spreadOf } from "./reduction.js";
 
@@ -44,7 +46,8 @@ class Partition {
     else if (rule.kind === "reduce" && item.isLongReduction)
       this.#placeReduction(item, rule, accesses, demand, direction);
     else {
-      const reason = demand ?? reasonToStore(item, accesses, () => this.#followsRowReduction(item, accesses));
+      const reason =
+        demand ?? reasonToStore(this.#traits, item, accesses, () => this.#followsRowReduction(item, accesses));
       const optional = reason && !demand && !item.wanted;
       const staged = optional && tryToStage(this.#traits, item, accesses);
       if (staged) this.#compute(item, [staged]);
@@ -147,11 +150,18 @@ class Partition {
   #placeReduction(item: Item, rule: ReduceRule, accesses: Access[], demand?: string, direction?: Direction): void {
     const nested = ({ at, loops }: Access): boolean =>
       at.some((index) => loops.some((loop) => index.variables().has(loop)));
-    if (!demand && rule.length <= LONGEST_NESTED && accesses.length === 1 && nested(accesses[0])) {
+    const short = rule.length <= LONGEST_NESTED || fitsRegisters(this.#traits, item);
+    if (!demand && short && accesses.length === 1 && nested(accesses[0])) {
       if (accesses[0].count <= item.size && accesses[0].group.hasRoomFor(item, 1)) {
         this.#compute(item, accesses);
         return;
       }
+    }
+    const components = direction ? [] : splitComponents(item, rule);
+    if (components.length > 0) {
+      for (const component of components) this.#needBuffer(component, []);
+      for (const each of [item, ...components]) this.place(each);
+      return;
     }
     const spread = direction ? { direction } : spreadOf(this.#traits, item, rule);
     if (isSplit(spread, rule)) {

@@ -1,12 +1,15 @@
 // Whether an item is better computed wherever it is read, or once into a buffer.
 import { bytesOf } from "../../core/dtype.js";
 import { sizeOf } from "../../core/shape.js";
-import { type Bound, keyOf } from "../../graph/symbolic.js";
+import type { Traits } from "../../device/backend.js";
+import { type Bound, Index, keyOf } from "../../graph/symbolic.js";
 import type { Access, Group } from "../group.js";
-import type { Item } from "../item.js";
+import { type Item, variablesOf } from "../item.js";
+import { loadsBehind } from "../probe.js";
 
 /** Storing an element and loading it again costs about this many additions. */
-const ROUND_TRIP_COST = 12;
+export const ROUND_TRIP_COST = 12;
+const GPU_ROUND_TRIP_COST = 48;
 /** A load and an operation or two, which is worth repeating any number of times. */
 const TRIVIAL_COST = 3;
 /** Bounds the copies of one item's code. */
@@ -53,7 +56,12 @@ function leavesItToInput({ size, inputs: [input] }: Item, accesses: readonly Acc
 }
 
 /** Why an item needs a buffer, or undefined if it doesn't. */
-export function reasonToStore(item: Item, accesses: readonly Access[], oncePerRow: () => boolean): string | undefined {
+export function reasonToStore(
+  traits: Traits,
+  item: Item,
+  accesses: readonly Access[],
+  oncePerRow: () => boolean,
+): string | undefined {
   const copies = copiesByGroup(accesses);
   if ([...copies].some(([group, count]) => !group.hasRoomFor(item, count))) return "the next kernel is full";
   if (accesses.some(({ at }) => keyOf(at).length > MAX_INDEX_TEXT)) return "its index is too involved";
@@ -73,7 +81,15 @@ export function reasonToStore(item: Item, accesses: readonly Access[], oncePerRo
   if (item.size * bytesOf(item.dtype) >= HUGE_BYTES && item.sourceSize <= 1 && repeats <= MAX_REMAKES) return undefined;
   if (item.cost * (repeats - 1) <= ROUND_TRIP_COST || repeats <= 1.1 || isSharedByPasses(item, accesses))
     return undefined;
+  if (traits.schedule === "gpu" && copies.size === accesses.length && isCheaperTwice(item, repeats)) return undefined;
   return item.cost <= MAX_ROW_RESULT_COST && oncePerRow() ? undefined : "it is read many times";
+}
+
+/** Whether two GPU kernels that each compute an item move less memory, and have the time to spare. */
+function isCheaperTwice(item: Item, repeats: number): boolean {
+  if (repeats > 2 || item.cost > GPU_ROUND_TRIP_COST) return false;
+  const loads = loadsBehind([{ item, at: variablesOf(item.shape).map(Index.of) }]);
+  return loads.reduce((sum, { size }) => sum + size, 0) < 3 * item.size;
 }
 
 function isSharedByPasses(item: Item, accesses: readonly Access[]): boolean {

@@ -6,6 +6,7 @@ import type { Read, ReduceRule } from "../../graph/rule.js";
 import { type Coords, Index, type IndexVariable, newVariable } from "../../graph/symbolic.js";
 import { select } from "../../ir/ops/complex.js";
 import type { State } from "../../ir/ops/reducers.js";
+import { fitsRegisters } from "../batches.js";
 import { Item, variablesOf } from "../item.js";
 import { loadsBehind } from "../probe.js";
 
@@ -86,7 +87,11 @@ export function spreadOf(traits: Traits, item: Item, rule: ReduceRule): Spread {
     return { direction: "across", interleave: roundUp(WIDE_ROW / rows, 16) };
   }
   if (traits.schedule === "gpu") {
-    if (!layout.along && !cached && fills("across")) return { direction: "across" };
+    const inner = item.inputs[0].reduction;
+    const nests = inner?.size === rows * length && inner.isLongReduction && fitsRegisters(traits, inner);
+    // Items that stream through memory need more company than those that compute.
+    const starves = layout.across && !nests && rows < 4 * GPU.items && length > 2 * SHORT_LOOP;
+    if ((!layout.along || nests) && !cached && !starves && fills("across")) return { direction: "across" };
     if (!layout.along && layout.across && rows * length > 2 ** 20) {
       return { direction: "across", chunk: parts(Math.ceil((4 * GPU.items) / rows), 16) };
     }

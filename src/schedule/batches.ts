@@ -1,0 +1,52 @@
+// A GPU item that loops by itself waits for each load in turn, unless its code has several positions side by side.
+import { bytesOf } from "../core/dtype.js";
+import { range } from "../core/shape.js";
+import type { Traits } from "../device/backend.js";
+import type { ReduceRule } from "../graph/rule.js";
+import type { Index } from "../graph/symbolic.js";
+import type { Value } from "../ir/value.js";
+import type { Item } from "./item.js";
+import type { Writer } from "./writer.js";
+
+/** What an item can keep of an operand across an outer loop, such as a point whose distances it works out. */
+const REGISTER_BYTES = 512;
+const BATCH = { elements: 16, positions: 8, cost: 400 };
+
+/** Whether a GPU item with one lane can take all of a reduction's positions with no loop. */
+export const fitsRegisters = ({ schedule }: Traits, { rule, inputs }: Item): boolean =>
+  schedule === "gpu" && (rule as ReduceRule).length * Math.max(4, bytesOf(inputs[0].dtype)) <= REGISTER_BYTES;
+
+interface Loop {
+  readonly length: number;
+  /** If set, spans start at multiples of this. Otherwise they start at multiples of 16. */
+  readonly chunk?: number;
+  /** Of one position. */
+  readonly cost: number;
+  readonly lanes: number;
+}
+
+function batchFor({ traits, specialised }: Writer, { length, chunk = 0, cost, lanes }: Loop): number {
+  if (traits.schedule !== "gpu" || !specialised) return 1;
+  let count = Math.min(BATCH.positions, BATCH.elements / lanes);
+  while (count > 1 && (count * cost > BATCH.cost || count > length || chunk % count !== 0)) count /= 2;
+  return Math.max(1, count);
+}
+
+/** Calls `body` with the positions of a span, in rising order and on a GPU several at a time. */
+export function inBatches(
+  writer: Writer,
+  [start, end]: readonly Value[],
+  loop: Loop,
+  body: (positions: readonly Index[]) => void,
+): void {
+  const { length } = loop;
+  const run = (from: Value, to: Value, count: number): void =>
+    writer.b.for(from, to, count, (value) => {
+      const first = writer.index(value, length - count + 1, { count: 1, multipleOf: count });
+      body(range(count).map((step) => first.plus(step)));
+    });
+  const count = batchFor(writer, loop);
+  const whole = length % count === 0 ? end : end.and(-count);
+  run(start, whole, count);
+  if (whole !== end) run(whole, end, 1);
+}

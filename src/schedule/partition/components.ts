@@ -1,0 +1,40 @@
+// A sum of vectors over all pairs, such as the forces on bodies, has costly work that a vector's components share. As
+// reductions of their own the components run in one loop, which does that work once and stores none of it.
+import { range } from "../../core/shape.js";
+import type { MapRule, ReduceRule } from "../../graph/rule.js";
+import { type Coords, Index } from "../../graph/symbolic.js";
+import { select } from "../../ir/ops/complex.js";
+import { Item } from "../item.js";
+import { ROUND_TRIP_COST } from "./recompute.js";
+
+const MAX_COMPONENTS = 4;
+/** An array that is this much larger than its sources is a table of pairs. */
+const PAIRS = { growth: 16, size: 2 ** 16 };
+
+/** Makes `item` a choice among its components, and gives those. It gives none if that would not pay. */
+export function splitComponents(item: Item, rule: ReduceRule): Item[] {
+  const { shape, dtype, inputs } = item;
+  const [{ size, sourceSize, cost }] = inputs;
+  const axis = shape.findLastIndex((length) => length > 1 && length <= MAX_COMPONENTS);
+  if (axis < 0 || item.node < 0 || cost <= ROUND_TRIP_COST || size < Math.max(PAIRS.size, PAIRS.growth * sourceSize))
+    return [];
+  const components = range(shape[axis]).map((component) => {
+    const whole = (at: Coords): Coords => at.toSpliced(axis, 0, Index.of(component));
+    const own: ReduceRule = {
+      ...rule,
+      reads: (at, position) => rule.reads(whole(at), position),
+      indices: (at, position) => rule.indices?.(whole(at), position) ?? [position],
+    };
+    return new Item({ shape: shape.toSpliced(axis, 1), dtype }, -1, own, inputs);
+  });
+  const choice: MapRule = {
+    kind: "map",
+    name: rule.name,
+    cost: 1,
+    reads: (at) => components.map((_, input) => ({ input, at: at.toSpliced(axis, 1) })),
+    indices: (at) => [at[axis]],
+    emit: ({ args, indices: [which] }) => args.reduce((chosen, each, k) => select(which.eq(k), each, chosen)),
+  };
+  item.define(choice, components);
+  return components;
+}

@@ -1,0 +1,90 @@
+// Shapes that are large enough for schedules of their own, against plain loops.
+import { expect, test } from "vitest";
+import * as cl from "../src/index.js";
+import { counted } from "./support/common.js";
+import { allDevices, embedded, onDevices } from "./support/devices.js";
+import { withEmulatedWarps } from "./support/warps.js";
+
+function numbers(shape, dtype = "float32") {
+  const length = shape.reduce((x, y) => x * y);
+  const a = cl.array(
+    Float32Array.from({ length }, (_, i) => (Math.imul(i + length, 0x9e3779b1) >>> 24) / (dtype === "uint8" ? 1 : 64)),
+    { shape, dtype },
+  );
+  return [a, cl.gatherSync(a).data];
+}
+
+function total(count, term) {
+  let sum = 0;
+  for (let k = 0; k < count; k++) sum += term(k);
+  return sum;
+}
+
+function largestError(a, wanted) {
+  return cl.gatherSync(a).data.reduce((most, got, i) => Math.max(most, Math.abs(Number(got) - wanted(i))), 0);
+}
+
+onDevices([...allDevices, withEmulatedWarps(embedded)], (device) => {
+  test.each([
+    [[3, 12_288], 1],
+    [[3, 20_001], 1],
+    [[2, 32_767], 1, "float64"],
+    [[61, 70_000], 0],
+    [[131, 66_000], 0],
+  ])("softmax of %j along axis %i", (shape, axis, dtype) => {
+    const [x, data] = numbers(shape, dtype);
+    const e = x.sub(x.max({ axis, keepDims: true })).exp();
+    const lineOf = (i) => (axis === 0 ? i % shape[1] : Math.floor(i / shape[1]));
+    const sums = new Float64Array(shape[1 - axis]);
+    for (const [i, value] of data.entries()) sums[lineOf(i)] += Math.exp(value);
+    const scaled = e.div(e.sum({ axis, keepDims: true })).mul(shape[axis]);
+    expect(largestError(scaled, (i) => (shape[axis] * Math.exp(data[i])) / sums[lineOf(i)])).toBeLessThan(1e-5);
+  });
+
+  test.each([[4099], [4096]])("sums and first maxima of rows of %i", (length) => {
+    const [x, data] = numbers([9, length]);
+    const row = (i) => data.subarray(i * length, (i + 1) * length);
+    const [sums, places] = [x.sum({ axis: 1 }), x.argmax({ axis: 1 })];
+    cl.submit(sums, places);
+    expect(largestError(sums, (i) => total(length, (j) => row(i)[j]))).toBe(0);
+    expect(largestError(places, (i) => row(i).indexOf(Math.max(...row(i))))).toBe(0);
+  });
+
+  test.each([
+    [[401, 367], "float32"],
+    [[400, 368], "uint8"],
+    [[391, 400], "uint8"],
+  ])("the transpose of %j %s", (shape, dtype) => {
+    const [x, data] = numbers(shape, dtype);
+    expect(largestError(x.transpose(), (i) => data[(i % shape[0]) * shape[1] + Math.floor(i / shape[0])])).toBe(0);
+  });
+
+  test("forces between rows of coordinates never build the table of pairs", () => {
+    const n = 600;
+    const [p, data] = numbers([n, 3]);
+    const d = p.get(null).sub(p.get(":", null));
+    const forces = d.mul(d.mul(d).sum({ axis: 2, keepDims: true }).add(0.5).pow(-1.5)).sum({ axis: 1 });
+    expect(cl.explain(forces)).not.toContain(`[${n}, ${n}`);
+    const apart = (i, j, k) => data[3 * j + k] - data[3 * i + k];
+    const pull = (i, j, k) => apart(i, j, k) * (total(3, (c) => apart(i, j, c) ** 2) + 0.5) ** -1.5;
+    expect(largestError(forces, (at) => total(n, (j) => pull(Math.floor(at / 3), j, at % 3)))).toBeLessThan(1e-4);
+  });
+
+  test("the nearest of points with many coordinates", () => {
+    const depth = 68;
+    const [[p, points], [c, centres]] = [numbers([2000, depth]), numbers([50, depth])];
+    const least = p.get(":", null).sub(c).abs().sum({ axis: 2 }).min({ axis: 1 });
+    const { launches } = counted(() => cl.submit(least));
+    if (device.traits.schedule === "gpu") expect(launches).toBe(1);
+    const distance = (i, k) => total(depth, (j) => Math.abs(points[i * depth + j] - centres[k * depth + j]));
+    expect(largestError(least, (i) => Math.min(...Array.from({ length: 50 }, (_, k) => distance(i, k))))).toBe(0);
+  });
+
+  test.each([[-1.5], [-0.5], [1.5]])("the power %f has the values of pow, at the ends of the range too", (exponent) => {
+    const bases = Float64Array.of(0, -0, Infinity, -Infinity, Number.NaN, -2, 5e-324, 1e-200, 1e210, 1e308, 0.3, 7);
+    for (const [i, got] of cl.gatherSync(cl.array(bases).pow(exponent)).data.entries()) {
+      const wanted = bases[i] ** exponent;
+      if (!Object.is(got, wanted)) expect(Math.abs(got - wanted)).toBeLessThanOrEqual(wanted * 2 ** -50 + 5e-324);
+    }
+  });
+});
