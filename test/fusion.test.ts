@@ -137,6 +137,19 @@ onDevices([embedded], () => {
     expect(counted(() => [y.toArray(), y.toArray()]).launches).toBe(1);
   });
 
+  test("new work that reads every step of an earlier loop doesn't keep them all", () => {
+    let x = cl.ones([2 ** 21], { dtype: "float32" });
+    cl.submit(x);
+    const steps = Array.from({ length: 30 }, () => {
+      x = x.sqrt().add(1);
+      return x;
+    });
+    cl.submit(x);
+    const total = steps.reduce((sum, step) => sum.add(step));
+    expect(counted(() => cl.submit(total)).bytesInUse).toBeLessThan(10 * 4 * x.size);
+    expect(total.get(5).item()).toBeCloseTo(77.626, 3);
+  });
+
   test("something expensive that is read many times is computed once", () => {
     const x = resident([300]);
     expect(cl.explain(x.erf().get(null).add(x.get(":", null)))).toMatch(/float32\[300\]: it is read many times/);

@@ -78,7 +78,7 @@ function prepare(name: string, op: Op, signature: Signature, common: DType): Pre
       convert(element, exact ? (isSigned(element[0].type) ? "int64" : "uint64") : working),
     );
     if (signedPower) fail(y[0].lt(0), y[0]);
-    return op.complex && isComplex(working) ? op.complex(x, y) : [op.real(x[0], y?.[0], b)];
+    return op.complex && isComplex(working) ? op.complex(x, y, b) : [op.real(x[0], y?.[0], b)];
   };
   const rule = ruleFor(`${name} ${signature} ${working}`, () => ({
     ...operandRule(name, op.cost * (isComplex(working) ? 4 : 1), signature, working, emit),

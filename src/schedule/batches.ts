@@ -10,7 +10,7 @@ import type { Writer } from "./writer.js";
 
 /** What an item can keep of an operand across an outer loop, such as a point whose distances it works out. */
 const REGISTER_BYTES = 512;
-const BATCH = { elements: 16, positions: 8, cost: 400 };
+const BATCH = { elements: 32, positions: 8, cost: 400 };
 
 /** Whether a GPU item with one lane can take all of a reduction's positions with no loop. */
 export const fitsRegisters = ({ schedule }: Traits, { rule, inputs }: Item): boolean =>

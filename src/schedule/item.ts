@@ -1,5 +1,5 @@
 // The scheduler's own copy of a graph. It has the nodes' structure and none of their data, so a plan can be reused.
-import type { DType } from "../core/dtype.js";
+import { bytesOf, type DType } from "../core/dtype.js";
 import { type Shape, sizeOf } from "../core/shape.js";
 import type { Node } from "../graph/node.js";
 import type { ArrayType, Slot } from "../graph/routine.js";
@@ -19,6 +19,8 @@ const SHORT_REDUCTION = 16;
 const MANY_RESULTS = 4096;
 /** Costs are summed as if nothing were shared, so they need a cap. */
 const MAX_COST = 10_000;
+/** New work may read every step of an earlier loop. Past both of these, the steps are computed again and not kept. */
+const MAX_KEPT = { count: 8, bytes: 2 ** 26 };
 
 export class Item {
   readonly shape: Shape;
@@ -114,9 +116,12 @@ export function itemsOf(nodes: readonly Node[]): Item[] {
   }
   // Only what new work reads is worth keeping, not all that led up to it.
   const readByNewWork = new Set<Item>();
+  let [count, bytes] = [0, 0];
   for (const item of items.toReversed()) {
     const { computedBefore } = nodes[item.node];
-    item.computedBefore = computedBefore && readByNewWork.has(item);
+    const hasRoom = count < MAX_KEPT.count || bytes < MAX_KEPT.bytes;
+    item.computedBefore = computedBefore && readByNewWork.has(item) && hasRoom;
+    if (item.computedBefore && !item.isView) [count, bytes] = [count + 1, bytes + item.size * bytesOf(item.dtype)];
     if (!computedBefore || (item.computedBefore && item.isView))
       for (const input of item.inputs) readByNewWork.add(input);
   }

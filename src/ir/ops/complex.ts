@@ -1,6 +1,7 @@
 // Complex arithmetic on pairs of real values, so that no printer knows of complex numbers.
 // The inverse functions follow W. Kahan, "Branch Cuts for Complex Elementary Functions" (1987).
 // Infinities and NaN give what Annex G of the C standard says, as in NumPy.
+import type { Builder } from "../builder.js";
 import type { Value } from "../value.js";
 
 /** One array element: a real value, or the real and imaginary part of a complex one. */
@@ -151,10 +152,15 @@ function wholePower(z: Element, n: Value): Element {
   return select(n.lt(0), div([n.like(1), n.like(0)], power), power);
 }
 
-export function pow(z: Element, w: Element): Element {
+export function pow(z: Element, w: Element, b: Builder): Element {
   const [zero, one, nan] = [0, 1, NaN].map((value) => z[0].like(value));
   const isWhole = w[1].eq(0).and(w[0].trunc().eq(w[0])).and(w[0].abs().lt(WHOLE_POWER_LIMIT));
-  const power = select(isWhole, wholePower(z, w[0]), exp(mul(w, log(z))));
+  const general = exp(mul(w, log(z)));
+  const parts = general.map((part) => b.variable(part));
+  b.if(isWhole.anyLane(), () => {
+    for (const [k, part] of select(isWhole, wholePower(z, w[0]), general).entries()) b.set(parts[k], part);
+  });
+  const power = parts.map((part) => b.get(part));
   const ofZero = select(w[0].gt(0), [zero, zero], [nan, nan]);
   return select(isNonZero(w), select(isNonZero(z), power, ofZero), [one, zero]);
 }

@@ -15,7 +15,7 @@ export interface Op<T extends Typing = Typing> {
   /** For operands of one real type. A unary op has no `y`. */
   readonly real: (x: Value, y: Value, b: Builder) => Value;
   /** Absent if complex operands are refused. */
-  readonly complex?: (z: Element, w: Element) => Element;
+  readonly complex?: (z: Element, w: Element, b: Builder) => Element;
 }
 
 const op = <T extends Typing>(typing: T, cost: number, real: Op["real"], complex?: Op["complex"]): Op<T> => ({
