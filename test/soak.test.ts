@@ -1,5 +1,7 @@
 // Mixed operations on ever new shapes: what the process holds must level off. SOAK_OPERATIONS=1000000 is the long run.
 import { expect, test } from "vitest";
+import { collectGarbage } from "../src/device/collector.js";
+import { counters } from "../src/device/counters.js";
 import * as cl from "../src/index.js";
 import { seeded } from "./support/common.js";
 import { realDevices } from "./support/devices.js";
@@ -8,6 +10,10 @@ import { watchDriver } from "./support/watched-driver.js";
 const OPERATIONS = Number(process.env.SOAK_OPERATIONS ?? 40_000);
 const PERIODS = 10;
 const OPERATIONS_PER_ROUND = 20;
+/** The pool lets more dropped arrays wait when full collections are slow, as on a busy machine, but no more than this. */
+const MOST_DROPPED_MIB = 384;
+
+const inMiB = (bytes) => Math.round(bytes / 2 ** 20);
 
 async function round(below) {
   const [rows, columns] = [20 + below(70), 100 + below(200)];
@@ -34,19 +40,29 @@ test.each(realDevices)("on $name", { timeout: 3_600_000 }, async ({ id }) => {
   cl.setDefaultDevice(id);
   const below = seeded(1);
   const periods = [];
+  const bytesBefore = cl.stats().bytesInUse;
   for (let period = 0; period < PERIODS; period++) {
-    const peak = { residentMiB: 0, driverObjects: 0, kernels: 0 };
+    const peak = { residentMiB: 0, arraysMiB: 0, driverObjects: 0 };
     for (let done = 0; done < OPERATIONS / PERIODS; done += OPERATIONS_PER_ROUND) {
       await round(below);
       peak.driverObjects = Math.max(peak.driverObjects, watch.objects);
-      peak.residentMiB = Math.max(peak.residentMiB, Math.round(process.memoryUsage.rss() / 2 ** 20));
+      peak.residentMiB = Math.max(peak.residentMiB, inMiB(process.memoryUsage.rss()));
+      peak.arraysMiB = Math.max(peak.arraysMiB, inMiB(counters.bytesInUse - bytesBefore));
     }
-    periods.push({ ...peak, kernels: cl.defaultDevice().programs.size });
+    collectGarbage("all");
+    periods.push({
+      ...peak,
+      heapMiB: inMiB(process.memoryUsage().heapUsed),
+      kernels: cl.defaultDevice().programs.size,
+    });
   }
   if (process.env.SOAK_OPERATIONS) console.table(periods);
   const most = (name, part) => Math.max(...part.map((period) => period[name]));
   const [early, late] = [periods.slice(0, 6), periods.slice(6)];
   expect(most("kernels", late)).toBeLessThan(40);
   expect(most("driverObjects", late)).toBeLessThanOrEqual(most("driverObjects", early) * 1.5 + 500);
-  expect(most("residentMiB", late)).toBeLessThanOrEqual(most("residentMiB", early) + 200);
+  expect(most("heapMiB", late)).toBeLessThanOrEqual(most("heapMiB", early) + 20);
+  expect(most("arraysMiB", periods)).toBeLessThanOrEqual(MOST_DROPPED_MIB + 8);
+  const moreArraysMiB = most("arraysMiB", periods) - most("arraysMiB", early);
+  expect(most("residentMiB", late)).toBeLessThanOrEqual(most("residentMiB", early) + moreArraysMiB + 150);
 });
