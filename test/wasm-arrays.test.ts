@@ -43,6 +43,16 @@ test.runIf(opencl?.kind === "cpu").each(["float32", "float64"])("%s arithmetic h
   expect(ours).toEqual(theirs);
 });
 
+test("arrays of ever new sizes reuse the memory of those that are gone", () => {
+  const script = `
+    const use = (length) => cl.scope(() => cl.submit(cl.arange(length)).waitSync());
+    use(2 ** 22);
+    const before = process.memoryUsage.rss();
+    for (let length = 2 ** 22; length > 2 ** 19; length = Math.floor(0.9 * length)) use(length);
+    console.log((process.memoryUsage.rss() - before) / 2 ** 20);`;
+  expect(Number.parseFloat(runScript(script, { CLARRAY_DEVICE: "embedded" }).stdout)).toBeLessThan(50);
+});
+
 test.runIf(existsSync("/sys/kernel/mm/transparent_hugepage"))("only a large heap asks for huge pages", () => {
   const script = `
     import { readFileSync } from "node:fs";

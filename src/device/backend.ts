@@ -59,6 +59,8 @@ export interface Backend<Buffer = unknown, Executable = unknown> {
   /** Uninitialised memory, more than 0 bytes, aligned for any vector. */
   allocate(bytes: number): Buffer;
   free(buffer: Buffer): void;
+  /** Whether memory that is freed now could be allocated again at once, cheaply and in any size. */
+  canRecut?(): boolean;
   /** `data` may change as soon as this returns. It does not wait for queued kernels. */
   write(buffer: Buffer, byteOffset: number, data: Uint8Array): void;
   /** Leaves the event loop free. The caller neither changes nor frees the buffer until it settles. */

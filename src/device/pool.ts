@@ -18,6 +18,8 @@ const SLACK = {
 const LARGE_BYTES = 256 * 1024;
 /** On a GPU, a loop gets about this many results of one size before they are looked for again. */
 const GPU_RESULTS = 32;
+/** Smaller buffers are too many to give back and ask for again. */
+const RECUT_BYTES = 64 * 1024;
 
 export interface Lease {
   /** Undefined once the lease has ended. */
@@ -240,7 +242,9 @@ export class Pool {
       this.collect();
     const reused = this.#reuse(bin);
     if (reused !== undefined) return reused;
-    this.#trim(slackBytes, slackLeases);
+    // Memory that has been used before costs far less than the first touch of new pages.
+    const recuts = bin >= RECUT_BYTES && this.#backend.canRecut?.();
+    this.#trim(Math.min(slackBytes, recuts ? this.#idleBytes - bin : Infinity), slackLeases);
     return this.retrying(() => {
       // Some drivers allocate lazily and fail only later, so the bytes are counted here.
       if (this.#leasedBytes + this.#idleBytes + bin <= memoryBytes) return this.#backend.allocate(bin);

@@ -55,6 +55,10 @@ export class EmbeddedBackend implements Backend<EmbeddedBuffer, Executable> {
     else queue.afterwards(() => queue.heap.free(buffer));
   }
 
+  canRecut(): boolean {
+    return this.#queue.hasReached(this.#queue.submitted);
+  }
+
   write(buffer: EmbeddedBuffer, byteOffset: number, data: Uint8Array): void {
     const queue = this.#queue;
     if (queue.hasReached(buffer.lastUse)) {
