@@ -16,6 +16,8 @@ export interface Traits {
   readonly vectorBytes: number;
   readonly maxGroupSize: number;
   readonly localMemoryBytes: number;
+  /** The local memory that is known to work, if that is more than the driver reports. */
+  readonly provenLocalBytes?: number;
   readonly float64: boolean;
   /** Whether kernels may call OpenCL C functions. */
   readonly openclC: boolean;

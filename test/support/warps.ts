@@ -24,7 +24,7 @@ class WarpEmulation extends Rewriter {
     b.barrier();
     const [g, t] = [b.localId().shr(2).and(7), b.localId().and(3)];
     const totals = range(4).map((lane) => b.variable(sum.lane(lane).cast("float64")));
-    b.for(0, 8, 1, (depth) => {
+    b.for(0, 4 * y.lanes, 1, (depth) => {
       const [holder, half] = [depth.and(3), depth.shr(2)];
       for (const [lane, total] of totals.entries()) {
         const u = left(g.times(4).plus(holder), half.times(2).plus(lane >> 1));
@@ -62,7 +62,7 @@ export const withEmulatedWarps = ({ backend }) =>
   new Device(
     backendLike(backend, {
       name: "an emulated NVIDIA GPU",
-      traits: { schedule: "gpu", localMemoryBytes: 48 * 1024, nvidiaArchitecture: 90 },
+      traits: { schedule: "gpu", localMemoryBytes: 48 * 1024, provenLocalBytes: 96 * 1024, nvidiaArchitecture: 90 },
       methods: {
         compile: (kernel) => backend.compile(new WarpEmulation(kernel).run()),
         source: (kernel) => kernel.name,

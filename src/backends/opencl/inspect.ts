@@ -50,6 +50,8 @@ export function inspectDevice(driver: Driver, libc: Libc, platform: Handle, hand
     vectorBytes: schedule === "gpu" ? 16 : Math.max(16, 4 * number(CL.CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT)),
     maxGroupSize: number(CL.CL_DEVICE_MAX_WORK_GROUP_SIZE),
     localMemoryBytes: number(CL.CL_DEVICE_LOCAL_MEM_SIZE),
+    provenLocalBytes:
+      nvidiaArchitecture === 90 && Number.parseInt(text(CL.CL_DRIVER_VERSION), 10) >= 580 ? 96 * 1024 : undefined,
     float64,
     openclC: true,
     nvidiaArchitecture,

@@ -1,10 +1,9 @@
 // How a GPU group multiplies two staged slices, and the way that every device has: by plain multiply-adds.
 import { range } from "../../core/shape.js";
 import type { Builder } from "../../ir/builder.js";
-import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
 import type { Register } from "../places.js";
-import type { StageShape } from "./stage.js";
+import type { Stage, StageShape } from "./stage.js";
 import { multiplyAdd } from "./tile.js";
 
 /** The squares of a tile that one item sums: the first row and the first column of each. */
@@ -16,14 +15,24 @@ export interface Share {
 export interface Slices {
   readonly depth: number;
   readonly side: number;
-  left(row: Value, depth: Value): Element[][];
-  right(column: Value, depth: Value): Element[][];
-  /** Stages the next slices and starts to fetch further ones. To be called once, at any point of the multiplication. */
-  refill(): void;
+  readonly left: Stage;
+  readonly right: Stage;
 }
 
-/** Adds the product of the slices to an item's sums, which go by row and then by column of its share. */
-export type Multiply = (b: Builder, slices: Slices, share: Share, sums: readonly Register[][]) => void;
+/** The work on one copy of the slices. It calls both functions once, in this order, at any points. */
+export interface Turn {
+  readonly copy: Value;
+  /** Stages the next slices and starts to fetch further ones. */
+  refill(): void;
+  /** Waits for the group. From then on only the next copy, which it gives, may be read. */
+  handOver(): Value;
+}
+
+/**
+ * Is called when copy 0 is ready, and gives what adds a turn's product to an item's sums. Those go by row and then by
+ * column of its share.
+ */
+export type Multiply = (b: Builder, slices: Slices, share: Share, sums: readonly Register[][]) => (turn: Turn) => void;
 
 export interface Engine extends Pick<StageShape, "depth" | "skew"> {
   readonly name: string;
@@ -40,24 +49,27 @@ export interface Engine extends Pick<StageShape, "depth" | "skew"> {
   readonly multiply: Multiply;
 }
 
-export const multiplyPlainly: Multiply = (b, slices, { tops, lefts }, sums) => {
-  const { side } = slices;
-  b.for(0, slices.depth, side, (depth) => {
-    const rows = tops.flatMap((top) => slices.left(top, depth));
-    for (const [square, left] of lefts.entries()) {
-      const columns = slices.right(left, depth);
-      for (const step of range(side)) {
-        for (const [i, row] of rows.entries()) {
-          for (const [j, column] of columns.entries()) {
-            const sum = sums[i][square * side + j];
-            sum.set(multiplyAdd(row[step], column[step], sum.get()));
+export const multiplyPlainly: Multiply =
+  (b, slices, { tops, lefts }, sums) =>
+  ({ copy, refill, handOver }) => {
+    const { side } = slices;
+    b.for(0, slices.depth, side, (depth) => {
+      const rows = tops.flatMap((top) => slices.left.square(copy, top, depth));
+      for (const [square, left] of lefts.entries()) {
+        const columns = slices.right.square(copy, left, depth);
+        for (const step of range(side)) {
+          for (const [i, row] of rows.entries()) {
+            for (const [j, column] of columns.entries()) {
+              const sum = sums[i][square * side + j];
+              sum.set(multiplyAdd(row[step], column[step], sum.get()));
+            }
           }
         }
       }
-    }
-  });
-  slices.refill();
-};
+    });
+    refill();
+    handOver();
+  };
 
 /** `across` × `across` items, each with `squares` × `squares` squares that lie apart so that neighbours' loads join. */
 function plainEngine(side: number, across: number, squares: number, depth: number, speed: number): Engine {
@@ -69,7 +81,7 @@ function plainEngine(side: number, across: number, squares: number, depth: numbe
     rows: size,
     columns: size,
     depth,
-    skew: { outer: 0, depth: 1 },
+    skew: { outer: 0, depth: 1, every: side },
     prefetch: 1,
     speed,
     finiteOnly: false,

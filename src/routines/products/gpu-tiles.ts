@@ -6,7 +6,7 @@ import type { Traits } from "../../device/backend.js";
 import type { Builder } from "../../ir/builder.js";
 import type { Value } from "../../ir/value.js";
 import { Register } from "../places.js";
-import { type Engine, type Multiply, multiplyPlainly, plainEngines, type Share, type Slices } from "./engine.js";
+import { type Engine, type Multiply, multiplyPlainly, plainEngines, type Share, type Turn } from "./engine.js";
 import { Stage, type StageShape, stageBytes } from "./stage.js";
 import { tensorEngines } from "./tensor-cores.js";
 import { accumulatorOf, type Extent, type Tile, type Tiling, tileCount } from "./tile.js";
@@ -54,13 +54,13 @@ function writeShare(b: Builder, tile: Tile, { tops, lefts }: Share, sums: readon
   });
 }
 
-/** Calls `multiply` for each pair of slices. The last, which alone may be short, goes first, so no other tests its depth. */
+/** Takes a turn for each pair of slices. The last, which alone may be short, goes first, so no other tests its depth. */
 function sweep(
   b: Builder,
   tile: Tile,
   stages: readonly Stage[],
   { depth, prefetch }: Engine,
-  multiply: (copy: Value, refill: () => void) => void,
+  begin: () => (turn: Turn) => void,
 ): void {
   const last = tile.from.plus(tile.to.minus(tile.from).minus(1).and(-depth));
   const short = stages.map((stage) => stage.fetch(last, tile.to));
@@ -81,17 +81,24 @@ function sweep(
   fill(0, b.int(0));
   for (const turn of range(prefetch)) fetch(turn, tile.from.plus(turn * depth));
   b.barrier();
+  const multiply = begin();
   const current = b.variable(b.int(0));
   // Unrolled over the queue, since a register that is still being loaded can't be moved up without a wait.
   b.for(tile.from, last.plus(1), prefetch * depth, (from, done) => {
     for (const turn of range(prefetch)) {
       if (turn > 0) b.breakIf(from.plus(turn * depth).gt(last), done);
       const copy = prefetch === 2 ? b.int(turn) : b.get(current);
-      multiply(copy, () => {
-        fill(turn, copy.xor(1));
-        fetch(turn, from.plus((turn + prefetch) * depth));
+      multiply({
+        copy,
+        refill(): void {
+          fill(turn, copy.xor(1));
+          fetch(turn, from.plus((turn + prefetch) * depth));
+        },
+        handOver(): Value {
+          b.barrier();
+          return copy.xor(1);
+        },
       });
-      b.barrier();
       b.set(current, copy.xor(1));
     }
   });
@@ -105,11 +112,8 @@ function buildTile(b: Builder, tile: Tile, elements: Elements, engine: Engine): 
   const sums = range(share.tops.length * side).map(() =>
     range(share.lefts.length * side).map(() => new Register(b, zero)),
   );
-  const addUp = (multiply: Multiply): void =>
-    sweep(b, tile, stages, engine, (copy, refill) => {
-      const [left, right] = stages.map((stage): Slices["left"] => stage.square.bind(stage, copy));
-      multiply(b, { depth: engine.depth, side, left, right, refill }, share, sums);
-    });
+  const slices = { depth: engine.depth, side, left: stages[0], right: stages[1] };
+  const addUp = (multiply: Multiply): void => sweep(b, tile, stages, engine, () => multiply(b, slices, share, sums));
 
   addUp(engine.multiply);
   if (engine.finiteOnly) {
@@ -142,7 +146,8 @@ export function gpuTiling(traits: Traits, dtype: DType, extent: Extent): Tiling 
   const elements = { type, parts: partCount(dtype), side: 16 / bytesOf(type) };
   const fits = (engine: Engine): boolean =>
     engine.groupSize <= traits.maxGroupSize &&
-    stagesOf(elements, engine).reduce((sum, shape) => sum + stageBytes(shape), 0) < traits.localMemoryBytes;
+    stagesOf(elements, engine).reduce((sum, shape) => sum + stageBytes(shape), 0) <
+      (traits.provenLocalBytes ?? traits.localMemoryBytes);
   const engines = [
     ...tensorEngines(traits, type, elements.parts, extent.depth),
     ...plainEngines(elements.side, elements.parts),

@@ -16,12 +16,15 @@ export interface StageShape {
   readonly side: number;
   readonly outer: number;
   readonly depth: number;
-  /** By the contiguous axis: the vectors skipped after every `side` lines, so that readers meet in no bank. */
-  readonly skew: Readonly<Record<Axis, number>>;
+  /**
+   * By the contiguous axis, the elements that are skipped for each line, so that readers meet in no bank. The gaps come
+   * after `every` so many lines: `side` for readers of squares, and 1 for those of strips.
+   */
+  readonly skew: Readonly<Record<Axis | "every", number>>;
 }
 
-const copyLength = ({ outer, depth, side, skew }: StageShape, contiguous: Axis): number =>
-  outer * depth + ((contiguous === "depth" ? outer : depth) - side) * skew[contiguous];
+const copyLength = ({ outer, depth, skew }: StageShape, contiguous: Axis): number =>
+  outer * depth + ((contiguous === "depth" ? outer : depth) - skew.every) * skew[contiguous];
 
 /** The local memory that a stage takes at most. */
 export const stageBytes = (shape: StageShape): number =>
@@ -74,11 +77,11 @@ export class Stage {
   }
 
   fill(copy: Value, fetched: readonly Element[]): void {
-    const { side, skew } = this.#shape;
-    const within = this.#firstLine.and(side - 1);
+    const { skew } = this.#shape;
+    const within = this.#firstLine.and(skew.every - 1);
     const first = this.#at(copy, this.#firstLine.minus(within), within.times(this.#lineLength).plus(this.#place));
     for (const [turn, further] of this.#lines.entries()) {
-      const offset = further * this.#lineLength + (further & -side) * skew[this.#factor.contiguous];
+      const offset = further * this.#lineLength + (further & -skew.every) * skew[this.#factor.contiguous];
       this.#memory.store(first.plus(offset), fetched[turn]);
     }
   }
@@ -94,7 +97,16 @@ export class Stage {
     );
   }
 
-  /** `line` is a multiple of the side. */
+  /** `side` neighbours from `outer` on, which is a multiple of that, at one depth. */
+  strip(copy: Value, outer: Value, depth: Value): Element[] {
+    const steps = range(this.#shape.side);
+    if (this.#factor.contiguous === "depth")
+      return steps.map((i) => this.#memory.load(this.#at(copy, outer.plus(i), depth)));
+    const line = this.#memory.load(this.#at(copy, depth, outer), steps.length);
+    return steps.map((i) => line.map((vector) => vector.lane(i)));
+  }
+
+  /** `line` is the first after a gap. */
   #at(copy: Value, line: Value, place: Value): Value {
     const pitch = this.#lineLength + this.#shape.skew[this.#factor.contiguous];
     return line.times(pitch).plus(place).plus(copy.times(this.#copyLength));

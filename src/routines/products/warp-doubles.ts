@@ -1,0 +1,43 @@
+// Multiplies float64 slices on tensor cores, four depths a step. Each step's operands are loaded during the one before,
+// across the barrier too, so that the cores never wait for local memory.
+import { range } from "../../core/shape.js";
+import type { Element } from "../../ir/ops/complex.js";
+import type { Value } from "../../ir/value.js";
+import { Register } from "../places.js";
+import type { Multiply } from "./engine.js";
+import { type AddProducts, addToRows, type Fragments, loadedColumns, warpProduct } from "./warp-product.js";
+
+const STEP_DEPTH = 4;
+const FLOAT64 = warpProduct("double", STEP_DEPTH, "f64.f64.f64.f64", "d", (lane) => `"d"(${lane})`);
+
+export const multiplyDoubles: Multiply = (b, { left, right, side, depth: sliceDepth }, share, sums) => {
+  const steps = sliceDepth / STEP_DEPTH;
+  const add: AddProducts = (pairs, sum) =>
+    pairs.reduce((total, [x, y]) => b.native(FLOAT64, "float64", 4, [x, y, total]), sum);
+  const fragmentsOf = (lines: readonly Element[]): Fragments =>
+    lines[0].map((_, part) => [b.pack(lines.map((line) => line[part]))]);
+  /** An element of each of the item's rows, and then of each column that it loads. */
+  const load = (copy: Value, step: number): Element[] => {
+    const depth = b
+      .localId()
+      .and(3)
+      .plus(step * STEP_DEPTH);
+    const columns = loadedColumns(b, share, side).flatMap((column) => right.strip(copy, column, depth));
+    return [...share.tops.flatMap((top) => left.strip(copy, top, depth)), ...columns];
+  };
+  const carried = load(b.int(0), 0).map((element) => new Register(b, element));
+
+  return ({ copy, refill, handOver }) => {
+    let operands = carried.map((register) => register.get());
+    for (const step of range(steps)) {
+      const next = step === steps - 1 ? load(handOver(), 0) : load(copy, step + 1);
+      const columns = operands.slice(sums.length).map((column) => fragmentsOf([column]));
+      for (let i = 0; i < sums.length; i += 2) {
+        addToRows(b, add, fragmentsOf(operands.slice(i, i + 2)), columns, sums.slice(i, i + 2), side);
+        if (step === steps - 2 && i === 0) refill();
+      }
+      operands = next;
+    }
+    for (const [k, register] of carried.entries()) register.set(operands[k]);
+  };
+};
