@@ -41,6 +41,12 @@ onDevices([...allDevices, withEmulatedWarps(embedded)], (device) => {
     expect(largestError(scaled, (i) => (shape[axis] * Math.exp(data[i])) / sums[lineOf(i)])).toBeLessThan(1e-5);
   });
 
+  test("a column's total is stored, so that dividing by it goes through memory in order", () => {
+    const [x] = numbers([1100, 2048]);
+    const launches = cl.explain(x.div(x.sum({ axis: 0 }))).match(/^Launch .*/gm);
+    expect(launches.at(-1)).toMatch(/: div$/);
+  });
+
   test.each([[4099], [4096]])("sums and first maxima of rows of %i", (length) => {
     const [x, data] = numbers([9, length]);
     const row = (i) => data.subarray(i * length, (i + 1) * length);

@@ -10,7 +10,9 @@ import type { Writer } from "./writer.js";
 
 /** What an item can keep of an operand across an outer loop, such as a point whose distances it works out. */
 const REGISTER_BYTES = 512;
-const BATCH = { elements: 32, positions: 8, cost: 400 };
+const BATCH = { elements: 16, positions: 8, cost: 400 };
+/** Drivers unroll a body this cheap by themselves, and further. */
+const CHEAP = 12;
 
 /** Whether a GPU item with one lane can take all of a reduction's positions with no loop. */
 export const fitsRegisters = ({ schedule }: Traits, { rule, inputs }: Item): boolean =>
@@ -18,17 +20,17 @@ export const fitsRegisters = ({ schedule }: Traits, { rule, inputs }: Item): boo
 
 interface Loop {
   readonly length: number;
-  /** If set, spans start at multiples of this. Otherwise they start at multiples of 16. */
+  /** A part of a split reduction has company enough. */
   readonly chunk?: number;
   /** Of one position. */
   readonly cost: number;
   readonly lanes: number;
 }
 
-function batchFor({ traits, specialised }: Writer, { length, chunk = 0, cost, lanes }: Loop): number {
-  if (traits.schedule !== "gpu" || !specialised) return 1;
+function batchFor({ traits, specialised }: Writer, { length, chunk, cost, lanes }: Loop): number {
+  if (traits.schedule !== "gpu" || !specialised || chunk !== undefined || cost <= CHEAP) return 1;
   let count = Math.min(BATCH.positions, BATCH.elements / lanes);
-  while (count > 1 && (count * cost > BATCH.cost || count > length || chunk % count !== 0)) count /= 2;
+  while (count > 1 && (count * cost > BATCH.cost || count > length)) count /= 2;
   return Math.max(1, count);
 }
 

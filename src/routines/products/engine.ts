@@ -43,6 +43,8 @@ export interface Engine extends Pick<StageShape, "depth" | "skew"> {
   readonly prefetch: number;
   /** Roughly, multiply-adds in a cycle of one compute unit. Only the ratios matter. */
   readonly speed: number;
+  /** Its start and end, in slices, if no other group on the unit hides them. */
+  readonly idleSlices?: number;
   /** Whether only finite sums can be trusted. */
   readonly finiteOnly: boolean;
   shareOf(item: Value): Share;

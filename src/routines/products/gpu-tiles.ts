@@ -134,7 +134,7 @@ function buildTile(b: Builder, tile: Tile, elements: Elements, engine: Engine): 
 function cyclesFor(engine: Engine, extent: Extent, parts: number): number {
   const { rows, columns, groupSize, speed } = engine;
   const groups = Math.ceil((tileCount(extent, rows, columns) * parts) / UNITS);
-  const slices = Math.ceil(extent.depth / parts / engine.depth);
+  const slices = Math.ceil(extent.depth / parts / engine.depth) + (engine.idleSlices ?? 0);
   const busy = Math.min(1, (groups * groupSize) / ITEMS_PER_UNIT) ** 0.5;
   const slice = Math.max(SLICE_CYCLES, (groups * rows * columns * engine.depth) / (speed * busy));
   const merging = LAUNCH_CYCLES + parts * (50 + (extent.batches * extent.rows * extent.columns) / UNITS);

@@ -25,6 +25,8 @@ function warpEngine(side: number, multiply: Multiply, arrangement: Arrangement):
     skew: side === 4 ? { outer: 2, depth: 4, every: side } : { outer: 4, depth: 2, every: 1 },
     prefetch,
     speed,
+    // Eight warps take all of a unit's registers.
+    idleSlices: down * across >= 8 ? 9 : 0,
     finiteOnly: side === 4,
     shareOf(item) {
       const warp = item.shr(Math.log2(WARP));
@@ -46,7 +48,7 @@ function warpEngine(side: number, multiply: Multiply, arrangement: Arrangement):
 const ARRANGEMENTS: Readonly<Record<string, readonly Arrangement[]>> = {
   "float32 1": [[2, 2, 64, 32, 16, 1, 150], [2, 2, 32, 32, 16, 1, 125], [1, 4, 32, 32, 16, 1, 115], [4, 1, 32, 32, 16, 1, 115]],
   "float32 2": [[2, 2, 32, 32, 16, 1, 150]],
-  "float64 1": [[2, 4, 64, 32, 16, 1, 135], [2, 4, 64, 32, 8, 1, 115], [2, 2, 32, 32, 16, 1, 90], [2, 2, 16, 16, 16, 1, 60]],
+  "float64 1": [[2, 4, 64, 32, 16, 1, 135], [2, 2, 32, 32, 16, 1, 118], [2, 2, 16, 16, 16, 1, 66]],
   "float64 2": [[2, 2, 32, 16, 8, 1, 110]],
 };
 

@@ -167,6 +167,8 @@ class Partition {
     if (isSplit(spread, rule)) {
       const firstStage = splitReduction(item, rule, spread);
       for (const partial of firstStage) this.#needBuffer(partial, []);
+      // Fused, the second stage would set the order in which a far larger consumer goes through memory.
+      if (accesses.some(({ count }) => count > item.size)) this.#needBuffer(item, []);
       this.place(item);
       // What was dealt out in turn is an ordinary wide reduction, which may be split again.
       for (const partial of firstStage) this.place(partial, spread.interleave ? undefined : spread.direction);

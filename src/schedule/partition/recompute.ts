@@ -87,7 +87,7 @@ export function reasonToStore(
 
 /** Whether two GPU kernels that each compute an item move less memory, and have the time to spare. */
 function isCheaperTwice(item: Item, repeats: number): boolean {
-  if (repeats > 2 || item.cost > GPU_ROUND_TRIP_COST) return false;
+  if (Math.round(repeats) > 2 || item.cost > GPU_ROUND_TRIP_COST) return false;
   const loads = loadsBehind([{ item, at: variablesOf(item.shape).map(Index.of) }]);
   return loads.reduce((sum, { size }) => sum + size, 0) < 3 * item.size;
 }
