@@ -1,9 +1,10 @@
 // A device's buffers. Freed ones are kept for reuse, and those of dropped arrays are taken back as new ones are needed.
 import { ClarrayError, OutOfMemoryError } from "../core/errors.js";
-import { powerOfTwoBelow, roundUp, showMiB } from "../core/rounding.js";
+import { showMiB } from "../core/rounding.js";
 import { type Backend, isGpuLike } from "./backend.js";
 import { Census, collectGarbage } from "./collector.js";
 import { counters } from "./counters.js";
+import { binOf, IdleBuffers } from "./idle-buffers.js";
 
 const MIB = 2 ** 20;
 /**
@@ -16,8 +17,8 @@ const SLACK = {
 };
 /** Large buffers have a census of their own, so that finding them doesn't take a look at every small one. */
 const LARGE_BYTES = 256 * 1024;
-/** On a GPU, a loop gets about this many results of one size before they are looked for again. */
-const GPU_RESULTS = 32;
+/** A GPU gets buffers ready for this many results of a submission. */
+const MAX_RESTOCKED = 8;
 /** Smaller buffers are too many to give back and ask for again. */
 const RECUT_BYTES = 64 * 1024;
 
@@ -29,14 +30,6 @@ export interface Lease {
   census: Census<Lease> | undefined;
   /** Its place in the pool's list. */
   position: number;
-}
-
-/** Rounds up to one of 16 sizes for each power of two, which wastes 6% at most. */
-function binOf(bytes: number, maxBufferBytes = Infinity): number {
-  const step = bytes <= 4096 ? 256 : powerOfTwoBelow(bytes) / 16;
-  const bin = roundUp(bytes, step);
-  // Rounding must not take a buffer past the driver's limit. Kernels may read to the end of a vector, hence the margin.
-  return bin > maxBufferBytes && bytes + 256 <= maxBufferBytes ? maxBufferBytes : bin;
 }
 
 /** What was leased since one kind of collection last ran, and so may be garbage. */
@@ -67,15 +60,12 @@ export class Pool {
   readonly #backend: Backend;
   readonly #onGpu: boolean;
   readonly #leases: Lease[] = [];
-  /** By bin, the oldest bin first. */
-  readonly #idle = new Map<number, unknown[]>();
+  readonly #idle: IdleBuffers;
   readonly #large = new Census<Lease>();
   readonly #small = new Census<Lease>();
   readonly #young = new Unproven();
   readonly #all = new Unproven();
   #leasedBytes = 0;
-  #idleBytes = 0;
-  #idleCount = 0;
   /** The bins of what has been claimed in this submission, and in the one before. */
   #claimed: number[] = [];
   #claimedBefore: number[] = [];
@@ -84,6 +74,7 @@ export class Pool {
 
   constructor(backend: Backend) {
     this.#backend = backend;
+    this.#idle = new IdleBuffers(backend);
     this.#onGpu = isGpuLike(backend.facts.kind);
   }
 
@@ -93,7 +84,13 @@ export class Pool {
 
   acquire(bytes: number): Lease {
     const bin = binOf(bytes, this.#backend.facts.maxBufferBytes);
-    const lease: Lease = { buffer: this.#reuse(bin) ?? this.#obtain(bin), bytes, bin, census: undefined, position: 0 };
+    const lease: Lease = {
+      buffer: this.#idle.take(bin) ?? this.#obtain(bin),
+      bytes,
+      bin,
+      census: undefined,
+      position: 0,
+    };
     lease.position = this.#leases.push(lease) - 1;
     this.#account(bytes, 1);
     counters.peakBytes = Math.max(counters.peakBytes, counters.bytesInUse);
@@ -103,7 +100,7 @@ export class Pool {
   /** From now on the lease also ends when nothing refers to the returned object any more. */
   claim(lease: Lease): object {
     lease.census = lease.bytes >= LARGE_BYTES ? this.#large : this.#small;
-    if (this.#claimed.length < GPU_RESULTS) this.#claimed.push(lease.bin);
+    if (this.#claimed.length < MAX_RESTOCKED) this.#claimed.push(lease.bin);
     return lease.census.claim(lease);
   }
 
@@ -114,7 +111,7 @@ export class Pool {
       this.#leases[lease.position] = last;
       last.position = lease.position;
     }
-    this.#shelve(lease.bin, lease.buffer);
+    this.#idle.put(lease.bin, lease.buffer);
     lease.buffer = undefined;
     this.#account(-lease.bytes, -1);
   }
@@ -151,14 +148,14 @@ export class Pool {
     } catch (error) {
       if (!(error instanceof OutOfMemoryError)) throw error;
       this.collect();
-      this.#trim(0, 0);
+      this.#idle.trim(0, 0);
       return work();
     }
   }
 
   clear(): void {
     for (const lease of [...this.#leases]) this.release(lease);
-    this.#trim(0, 0);
+    this.#idle.trim(0, 0);
   }
 
   #account(bytes: number, leases: number): void {
@@ -166,21 +163,6 @@ export class Pool {
     counters.bytesInUse += bytes;
     this.#young.add(bytes, leases);
     this.#all.add(bytes, leases);
-  }
-
-  #shelve(bin: number, buffer: unknown): void {
-    if (!this.#idle.get(bin)?.push(buffer)) this.#idle.set(bin, [buffer]);
-    this.#idleBytes += bin;
-    this.#idleCount++;
-  }
-
-  #reuse(bin: number): unknown {
-    const buffer = this.#idle.get(bin)?.pop();
-    if (buffer !== undefined) {
-      this.#idleBytes -= bin;
-      this.#idleCount--;
-    }
-    return buffer;
   }
 
   #slackBytes({ hostBytes, gpuShare }: typeof SLACK.all): number {
@@ -194,27 +176,26 @@ export class Pool {
       const bin = claimed[k];
       if (bin >= LARGE_BYTES && this.#compiles < counters.compiles) this.#emptyYoung();
       const needed = claimed.filter((each) => each === bin).length;
-      const lacks = (): boolean => (this.#idle.get(bin)?.length ?? 0) < needed;
-      if (lacks()) this.#collectYoungIfDue(bin);
+      const lacks = (): boolean => this.#idle.countOf(bin) < needed;
+      if (lacks()) this.#collectYoungIfDue();
       if (bin >= LARGE_BYTES && bin === this.#claimedBefore[k] && lacks()) this.#allocateAhead(bin);
     }
   }
 
   #allocateAhead(bin: number): void {
-    if (this.#leasedBytes + this.#idleBytes + bin > this.#backend.facts.memoryBytes / 2) return;
+    if (this.#leasedBytes + this.#idle.bytes + bin > this.#backend.facts.memoryBytes / 2) return;
     try {
-      this.#shelve(bin, this.#backend.allocate(bin));
+      this.#idle.put(bin, this.#backend.allocate(bin));
     } catch (error) {
       // If the buffer is needed after all, that allocation reports the failure.
       if (!(error instanceof ClarrayError)) throw error;
     }
   }
 
-  #collectYoungIfDue(bin: number): void {
+  #collectYoungIfDue(): void {
     const { bytes, leases, patience } = this.#young;
     const many = leases >= SLACK.young.leases * patience;
-    const enough = this.#onGpu && bin >= LARGE_BYTES ? GPU_RESULTS * bin : Infinity;
-    if (!many && bytes < Math.min(enough, this.#slackBytes(SLACK.young)) * patience) return;
+    if (!many && bytes < this.#slackBytes(SLACK.young) * patience) return;
     this.#collectYoung(many ? undefined : [this.#large]);
   }
 
@@ -237,31 +218,21 @@ export class Pool {
     const { patience } = this.#all;
     const slackBytes = Math.min(this.#slackBytes(SLACK.all) * Math.min(patience, 2), memoryBytes / 4);
     const slackLeases = SLACK.all.leases * patience;
-    if (!this.#onGpu && this.#claimed.length === 0) this.#collectYoungIfDue(bin);
-    if (!this.#idle.get(bin)?.length && (this.#all.bytes >= slackBytes || this.#all.leases >= slackLeases))
+    if (!this.#onGpu && this.#claimed.length === 0) this.#collectYoungIfDue();
+    if (this.#idle.countOf(bin) === 0 && (this.#all.bytes >= slackBytes || this.#all.leases >= slackLeases))
       this.collect();
-    const reused = this.#reuse(bin);
+    const reused = this.#idle.take(bin);
     if (reused !== undefined) return reused;
     // Memory that has been used before costs far less than the first touch of new pages.
     const recuts = bin >= RECUT_BYTES && this.#backend.canRecut?.();
-    this.#trim(Math.min(slackBytes, recuts ? this.#idleBytes - bin : Infinity), slackLeases);
+    this.#idle.trim(Math.min(slackBytes, recuts ? this.#idle.bytes - bin : Infinity), slackLeases);
     return this.retrying(() => {
       // Some drivers allocate lazily and fail only later, so the bytes are counted here.
-      if (this.#leasedBytes + this.#idleBytes + bin <= memoryBytes) return this.#backend.allocate(bin);
+      if (this.#leasedBytes + this.#idle.bytes + bin <= memoryBytes) return this.#backend.allocate(bin);
       throw new OutOfMemoryError(
         `${name} has no room for ${showMiB(bin)}: arrays hold ${showMiB(this.#leasedBytes)} of its ${showMiB(memoryBytes)}. ` +
           "Work in parts, or let go of some arrays.",
       );
     });
-  }
-
-  #trim(bytes: number, count: number): void {
-    for (const [bin, buffers] of this.#idle) {
-      if (this.#idleBytes <= bytes && this.#idleCount <= count) return;
-      this.#idle.delete(bin);
-      this.#idleBytes -= bin * buffers.length;
-      this.#idleCount -= buffers.length;
-      for (const buffer of buffers) this.#backend.free(buffer);
-    }
   }
 }

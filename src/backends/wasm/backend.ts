@@ -1,10 +1,10 @@
 // The embedded device: WebAssembly with 128-bit SIMD, on threads that share one memory.
 import { setImmediate } from "node:timers/promises";
 import type { Backend, DeviceFacts, Fence } from "../../device/backend.js";
+import type { Block } from "../../device/gaps.js";
 import { Builder } from "../../ir/builder.js";
 import type { Kernel, Triple } from "../../ir/kernel.js";
 import { toText } from "./assemble.js";
-import type { Block } from "./heap.js";
 import { printKernel } from "./print.js";
 import { compile, type Executable } from "./program.js";
 import { Queue } from "./queue.js";

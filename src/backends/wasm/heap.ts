@@ -1,7 +1,8 @@
-// The device's one shared memory, and a best-fit allocator for it.
+// The device's one shared memory, which grows as blocks of it are handed out.
 import { OutOfMemoryError } from "../../core/errors.js";
 import { preferHugePages } from "../../core/huge-pages.js";
 import { showMiB } from "../../core/rounding.js";
+import { type Block, Gaps } from "../../device/gaps.js";
 import { alignUp, HEAP_START, MAX_PAGES, PAGE_BYTES } from "./layout.js";
 
 /** The last page stays out of reach, so that the end of any block is a 32-bit address. */
@@ -10,11 +11,6 @@ export const HEAP_BYTES = (MAX_PAGES - 1) * PAGE_BYTES - HEAP_START;
 const GROWTH_PAGES = 512;
 /** Asking for huge pages loads an addon, which takes as long as the page faults of this much memory. */
 const HUGE_PAGES_FROM = HEAP_START + 16 * 2 ** 20;
-
-export interface Block {
-  readonly address: number;
-  readonly bytes: number;
-}
 
 function withSystemMemory<T>(bytes: number, obtain: () => T): T {
   try {
@@ -29,8 +25,7 @@ export class Heap {
   readonly memory: WebAssembly.Memory;
   /** All of the memory. Older views stay valid when it grows. */
   bytes: Uint8Array;
-  /** By address. No two touch. */
-  readonly #gaps = [{ address: HEAP_START, bytes: HEAP_BYTES }];
+  readonly #gaps = new Gaps({ address: HEAP_START, bytes: HEAP_BYTES });
   /** Memory past this has not been offered huge pages. */
   #advised = HUGE_PAGES_FROM;
 
@@ -42,31 +37,25 @@ export class Heap {
 
   allocate(wanted: number): Block {
     const bytes = alignUp(wanted);
-    let best: { address: number; bytes: number } | undefined;
-    for (const gap of this.#gaps) if (gap.bytes >= bytes && gap.bytes < (best?.bytes ?? Infinity)) best = gap;
-    if (best === undefined) {
-      const largest = this.#gaps.reduce((most, gap) => Math.max(most, gap.bytes), 0);
+    const block = this.#gaps.take(bytes);
+    if (!block) {
       throw new OutOfMemoryError(
         `The embedded device has no room for ${showMiB(bytes)}: the largest free part of its ${showMiB(HEAP_BYTES)} is ` +
-          `${showMiB(largest)}. Work in parts, or let go of some arrays.`,
+          `${showMiB(this.#gaps.largest)}. Work in parts, or let go of some arrays.`,
       );
     }
-    const block = { address: best.address, bytes };
-    this.#reach(block.address + bytes);
+    try {
+      this.#reach(block.address + bytes);
+    } catch (error) {
+      this.free(block);
+      throw error;
+    }
     this.#advise(block.address + bytes);
-    best.address += bytes;
-    best.bytes -= bytes;
-    if (best.bytes === 0) this.#gaps.splice(this.#gaps.indexOf(best), 1);
     return block;
   }
 
-  free({ address, bytes }: Block): void {
-    const gaps = this.#gaps;
-    const position = gaps.findLastIndex((gap) => gap.address < address) + 1;
-    const [before, after] = [gaps[position - 1], gaps[position]];
-    if (after?.address === address + bytes) bytes += gaps.splice(position, 1)[0].bytes;
-    if (before && before.address + before.bytes === address) before.bytes += bytes;
-    else gaps.splice(position, 0, { address, bytes });
+  free(block: Block): void {
+    this.#gaps.giveBack(block);
   }
 
   #reach(end: number): void {

@@ -1,10 +1,10 @@
 // A compiled kernel, and how its arguments are laid out in a job.
 import { bytesOf } from "../../core/dtype.js";
 import { BuildError } from "../../core/errors.js";
+import type { Block } from "../../device/gaps.js";
 import type { Kernel, Parameter } from "../../ir/kernel.js";
 import { toBinary } from "./assemble.js";
 import { type Estimate, estimateCost } from "./cost.js";
-import type { Block } from "./heap.js";
 import { ARGUMENT_BYTES, MAX_ARGUMENTS } from "./layout.js";
 import { printKernel } from "./print.js";
 import type { Run } from "./thread.js";

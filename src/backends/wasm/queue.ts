@@ -1,8 +1,9 @@
 // The in-order queue of jobs in shared memory, and the decision of which threads run them.
 import { DeviceError } from "../../core/errors.js";
 import type { Fence } from "../../device/backend.js";
+import type { Block } from "../../device/gaps.js";
 import type { Triple } from "../../ir/kernel.js";
-import { type Block, Heap } from "./heap.js";
+import { Heap } from "./heap.js";
 import { DIRECT_JOB, HEAP_START, RING_JOBS, WORDS as W } from "./layout.js";
 import { type Executable, instantiate, writeArguments } from "./program.js";
 import { fail, type Run, work } from "./thread.js";
