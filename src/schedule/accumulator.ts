@@ -6,7 +6,7 @@ import type { Reducer, State } from "../ir/ops/reducers.js";
 import type { Value } from "../ir/value.js";
 
 /** Floats are added plainly for this many steps, as in NumPy's pairwise sum, and those totals then without loss. */
-const BLOCK_STEPS = 16;
+export const BLOCK_STEPS = 16;
 
 export const identityOf = (b: Builder, reducer: Pick<Reducer, "types" | "identity">): State =>
   reducer.types.map((type, part) => b.constant(type, reducer.identity[part]));

@@ -7,7 +7,7 @@ import { type Coords, Index, keyOf, newVariable } from "../graph/symbolic.js";
 import type { Element } from "../ir/ops/complex.js";
 import type { State } from "../ir/ops/reducers.js";
 import type { Scope, Value } from "../ir/value.js";
-import { Accumulator, combineAll, inBlocks } from "./accumulator.js";
+import { Accumulator, BLOCK_STEPS, combineAll, inBlocks } from "./accumulator.js";
 import { fitsRegisters, inBatches } from "./batches.js";
 import type { Group } from "./group.js";
 import { type Item, mapReads } from "./item.js";
@@ -110,7 +110,9 @@ export class Evaluator {
       const stepsOf = (k: number): State[] => steps.map((states) => states[k]);
       return finish(rules.map(({ reducer }, k) => combineAll(reducer, stepsOf(k))));
     }
-    const accumulators = rules.map(({ reducer }) => new Accumulator(b, reducer, lanes));
+    // A part of a single block has no totals to add.
+    const plainly = chunk !== undefined && chunk <= BLOCK_STEPS && { sumsFloats: false };
+    const accumulators = rules.map(({ reducer }) => new Accumulator(b, { ...reducer, ...plainly }, lanes));
     inBlocks(b, accumulators, [...this.spanOf(rules[0], reductions[0].at), 1], (start, end) => {
       inBatches(writer, [start, end], { length, chunk, cost: cost / (chunk ?? length), lanes }, (positions) => {
         for (const states of positions.map(lifted))
