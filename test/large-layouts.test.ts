@@ -24,7 +24,7 @@ function largestError(a, wanted) {
   return cl.gatherSync(a).data.reduce((most, got, i) => Math.max(most, Math.abs(Number(got) - wanted(i))), 0);
 }
 
-onDevices([...allDevices, withEmulatedWarps(embedded)], (device) => {
+onDevices([...allDevices, withEmulatedWarps(embedded)], () => {
   test.each([
     [[3, 12_288], 1],
     [[3, 20_001], 1],
@@ -80,8 +80,7 @@ onDevices([...allDevices, withEmulatedWarps(embedded)], (device) => {
     const depth = 68;
     const [[p, points], [c, centres]] = [numbers([2000, depth]), numbers([50, depth])];
     const least = p.get(":", null).sub(c).abs().sum({ axis: 2 }).min({ axis: 1 });
-    const { launches } = counted(() => cl.submit(least));
-    if (device.traits.schedule === "gpu") expect(launches).toBe(1);
+    expect(counted(() => cl.submit(least)).launches).toBe(1);
     const distance = (i, k) => total(depth, (j) => Math.abs(points[i * depth + j] - centres[k * depth + j]));
     expect(largestError(least, (i) => Math.min(...Array.from({ length: 50 }, (_, k) => distance(i, k))))).toBe(0);
   });

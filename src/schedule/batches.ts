@@ -1,22 +1,12 @@
 // A GPU item that loops by itself waits for each load in turn, unless its code has several positions side by side.
-import { bytesOf } from "../core/dtype.js";
 import { range } from "../core/shape.js";
-import type { Traits } from "../device/backend.js";
-import type { ReduceRule } from "../graph/rule.js";
 import type { Index } from "../graph/symbolic.js";
 import type { Value } from "../ir/value.js";
-import type { Item } from "./item.js";
 import type { Writer } from "./writer.js";
 
-/** What an item can keep of an operand across an outer loop, such as a point whose distances it works out. */
-const REGISTER_BYTES = 512;
 const BATCH = { elements: 16, positions: 8, cost: 400 };
 /** Drivers unroll a body this cheap by themselves, and further. */
 const CHEAP = 12;
-
-/** Whether a GPU item with one lane can take all of a reduction's positions with no loop. */
-export const fitsRegisters = ({ schedule }: Traits, { rule, inputs }: Item): boolean =>
-  schedule === "gpu" && (rule as ReduceRule).length * Math.max(4, bytesOf(inputs[0].dtype)) <= REGISTER_BYTES;
 
 interface Loop {
   readonly length: number;

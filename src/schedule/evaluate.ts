@@ -8,7 +8,7 @@ import type { Element } from "../ir/ops/complex.js";
 import type { State } from "../ir/ops/reducers.js";
 import type { Scope, Value } from "../ir/value.js";
 import { Accumulator, BLOCK_STEPS, combineAll, inBlocks } from "./accumulator.js";
-import { fitsRegisters, inBatches } from "./batches.js";
+import { inBatches } from "./batches.js";
 import type { Group } from "./group.js";
 import { type Item, mapReads } from "./item.js";
 import type { Writer } from "./writer.js";
@@ -103,7 +103,7 @@ export class Evaluator {
     const lifted = (position: Index): State[] => reductions.map(({ item, at }) => this.lift(item, at, position));
     const cost = reductions.reduce((sum, { item }) => sum + item.elementCost, 0);
     const lanes = Math.max(...reductions.map(({ at }) => this.lanesOf(at)));
-    const inRegisters = lanes === 1 && fitsRegisters(writer.traits, reductions[0].item);
+    const inRegisters = reductions[0].item.fitsRegisters && (lanes === 1 || writer.traits.schedule === "cpu");
     const short = inRegisters || length <= MAX_UNROLLED_LENGTH;
     if (writer.specialised && chunk === undefined && short && cost <= (inRegisters ? 2 : 1) * MAX_UNROLLED_COST) {
       const steps = range(length).map((position) => lifted(Index.of(position)));

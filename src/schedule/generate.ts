@@ -92,8 +92,8 @@ function acrossDomain(traits: Traits, { group, rowShape: shape, rowAxes, passes 
   const outer = passes.flatMap(({ reductions }) => reductions.map(({ item }) => item));
   // Its registers go to the inner reduction's operands, rather than to more lanes.
   const nests = [...group.members].some((item) => item.isLongReduction && !outer.includes(item));
-  const lanes =
-    nests && traits.schedule === "gpu" ? 1 : lanesFor(traits, streamedDTypes(group), passes[0].chunk ? 4 : 2);
+  const registers = nests ? 1 : passes[0].chunk ? 4 : 2;
+  const lanes = nests && traits.schedule === "gpu" ? 1 : lanesFor(traits, streamedDTypes(group), registers);
   if (!passes.some(({ reductions }) => (reductions[0].item.rule as ReduceRule).chunk))
     return { shape, lanes, work: group.work, firstMerged };
   const perPart = sizeOf(shape.slice(1));

@@ -17,6 +17,10 @@ import {
 /** A reduction this short, with many results, is just a longer formula for each of them. */
 const SHORT_REDUCTION = 16;
 const MANY_RESULTS = 4096;
+/** What a kernel can keep of an operand across an outer loop, such as a point whose distances it works out. */
+const REGISTER_BYTES = 512;
+/** An array that is this much larger than its sources is a table of pairs. */
+const PAIRS_GROWTH = 8;
 /** Costs are summed as if nothing were shared, so they need a cap. */
 const MAX_COST = 10_000;
 /** New work may read every step of an earlier loop. Past both of these, the steps are computed again and not kept. */
@@ -93,6 +97,17 @@ export class Item {
 
   get isView(): boolean {
     return isView(this.rule);
+  }
+
+  get isTableOfPairs(): boolean {
+    return this.size >= PAIRS_GROWTH * this.sourceSize;
+  }
+
+  /** Whether it folds pairs of short vectors, and so is best unrolled inside the loop over one side of the pairs. */
+  get fitsRegisters(): boolean {
+    const { rule, inputs } = this;
+    if (rule?.kind !== "reduce" || !inputs[0].isTableOfPairs) return false;
+    return rule.length * Math.max(4, bytesOf(inputs[0].dtype)) <= REGISTER_BYTES;
   }
 
   get isLongReduction(): boolean {

@@ -8,16 +8,14 @@ import { Item } from "../item.js";
 import { ROUND_TRIP_COST } from "./recompute.js";
 
 const MAX_COMPONENTS = 4;
-/** An array that is this much larger than its sources is a table of pairs. */
-const PAIRS = { growth: 16, size: 2 ** 16 };
+const MIN_PAIRS = 2 ** 16;
 
 /** Makes `item` a choice among its components, and gives those. It gives none if that would not pay. */
 export function splitComponents(item: Item, rule: ReduceRule): Item[] {
   const { shape, dtype, inputs } = item;
-  const [{ size, sourceSize, cost }] = inputs;
+  const [{ size, isTableOfPairs, cost }] = inputs;
   const axis = shape.findLastIndex((length) => length > 1 && length <= MAX_COMPONENTS);
-  if (axis < 0 || item.node < 0 || cost <= ROUND_TRIP_COST || size < Math.max(PAIRS.size, PAIRS.growth * sourceSize))
-    return [];
+  if (axis < 0 || item.node < 0 || cost <= ROUND_TRIP_COST || !isTableOfPairs || size < MIN_PAIRS) return [];
   const components = range(shape[axis]).map((component) => {
     const whole = (at: Coords): Coords => at.toSpliced(axis, 0, Index.of(component));
     const own: ReduceRule = {

@@ -5,7 +5,6 @@ import { sameShape, sizeOf } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { MapRule, ReduceRule, RoutineRule } from "../../graph/rule.js";
 import { flatten, Index, type IndexVariable, keyOf, newVariable, ZERO } from "../../graph/symbolic.js";
-import { fitsRegisters } from "../batches.js";
 import { type Access, Group, plainAccess } from "../group.js";
 import { type Item, stepOf, variablesOf } from "../item.js";
 import { tryToStage } from "../tiles/layout.js";
@@ -150,7 +149,7 @@ class Partition {
   #placeReduction(item: Item, rule: ReduceRule, accesses: Access[], demand?: string, direction?: Direction): void {
     const nested = ({ at, loops }: Access): boolean =>
       at.some((index) => loops.some((loop) => index.variables().has(loop)));
-    const short = rule.length <= LONGEST_NESTED || fitsRegisters(this.#traits, item);
+    const short = rule.length <= LONGEST_NESTED || item.fitsRegisters;
     if (!demand && short && accesses.length === 1 && nested(accesses[0])) {
       if (accesses[0].count <= item.size && accesses[0].group.hasRoomFor(item, 1)) {
         this.#compute(item, accesses);

@@ -6,7 +6,6 @@ import type { Read, ReduceRule } from "../../graph/rule.js";
 import { type Coords, Index, type IndexVariable, newVariable } from "../../graph/symbolic.js";
 import { select } from "../../ir/ops/complex.js";
 import type { State } from "../../ir/ops/reducers.js";
-import { fitsRegisters } from "../batches.js";
 import { Item, variablesOf } from "../item.js";
 import { loadsBehind } from "../probe.js";
 
@@ -86,9 +85,9 @@ export function spreadOf(traits: Traits, item: Item, rule: ReduceRule): Spread {
   if (layout.packed && rows < SHORT_LOOP && rows % 16 !== 0 && rows * length >= 2 ** 20) {
     return { direction: "across", interleave: roundUp(WIDE_ROW / rows, 16) };
   }
+  const inner = item.inputs[0].reduction;
+  const nests = inner?.size === rows * length && inner.isLongReduction && inner.fitsRegisters;
   if (traits.schedule === "gpu") {
-    const inner = item.inputs[0].reduction;
-    const nests = inner?.size === rows * length && inner.isLongReduction && fitsRegisters(traits, inner);
     // Items that stream through memory need more company than those that compute.
     const starves = layout.across && !nests && rows < 4 * GPU.items && length > 2 * SHORT_LOOP;
     if ((!layout.along || nests) && !cached && !starves && fills("across")) return { direction: "across" };
@@ -98,9 +97,9 @@ export function spreadOf(traits: Traits, item: Item, rule: ReduceRule): Spread {
     if (fills("along")) return { direction: "along" };
     return { direction: "along", chunk: parts(Math.ceil((4 * GPU.groups) / rows), GPU.chunk) };
   }
-  const acrossIsBetter = layout.along ? length < 32 : layout.across || fills("across");
+  const acrossIsBetter = layout.along && !nests ? length < 32 : layout.across || fills("across");
   if (rows >= 16 && acrossIsBetter) {
-    const streams = layout.across && !cached && length > 2 * CPU.streams;
+    const streams = layout.across && !nests && !cached && length > 2 * CPU.streams;
     return streams ? { direction: "across", chunk: CPU.streams } : { direction: "across" };
   }
   return fills("along") ? { direction: "along" } : { direction: "along", chunk: parts(CPU.maxParts / rows, CPU.chunk) };
