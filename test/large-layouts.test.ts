@@ -1,6 +1,8 @@
 // Shapes that are large enough for schedules of their own, against plain loops.
 import { expect, test } from "vitest";
 import * as cl from "../src/index.js";
+import { walk } from "../src/ir/kernel.js";
+import { plansOf } from "../src/schedule/run/realize.js";
 import { counted } from "./support/common.js";
 import { allDevices, embedded, onDevices } from "./support/devices.js";
 import { withEmulatedWarps } from "./support/warps.js";
@@ -84,6 +86,20 @@ onDevices([...allDevices, withEmulatedWarps(embedded)], () => {
     const distance = (i, k) => total(depth, (j) => Math.abs(points[i * depth + j] - centres[k * depth + j]));
     expect(largestError(least, (i) => Math.min(...Array.from({ length: 50 }, (_, k) => distance(i, k))))).toBe(0);
   });
+
+  test.each([[[128, 128]], [[64, 64]], [[20, 20, 20]]])(
+    "loops of %j, one inside another, are not all unrolled",
+    (loops) => {
+      const depth = loops.at(-1);
+      const [[p], [c]] = [numbers([70_000, ...loops.slice(1).fill(1), depth]), numbers(loops)];
+      const least = loops.slice(1).reduce((a) => a.min({ axis: -1 }), p.sub(c).abs().sum({ axis: -1 }));
+      const [{ program }] = plansOf([least.node])[0].plan.steps;
+      let statements = 0;
+      walk(program.kernel.body, () => statements++);
+      expect(program.kernel.name).toMatch(/sum_min$/);
+      expect(statements).toBeLessThan(8000);
+    },
+  );
 
   test.each([[-1.5], [-0.5], [1.5]])("the power %f has the values of pow, at the ends of the range too", (exponent) => {
     const bases = Float64Array.of(0, -0, Infinity, -Infinity, Number.NaN, -2, 5e-324, 1e-200, 1e210, 1e308, 0.3, 7);

@@ -101,7 +101,7 @@ export class Evaluator {
     const rules = reductions.map(ruleOf);
     const [{ length, chunk }] = rules;
     const lifted = (position: Index): State[] => reductions.map(({ item, at }) => this.lift(item, at, position));
-    const cost = reductions.reduce((sum, { item }) => sum + item.elementCost, 0);
+    const cost = reductions.reduce((sum, { item }) => sum + this.#loopCost(item), 0);
     const lanes = Math.max(...reductions.map(({ at }) => this.lanesOf(at)));
     const inRegisters = reductions[0].item.fitsRegisters && (lanes === 1 || writer.traits.schedule === "cpu");
     const short = inRegisters || length <= MAX_UNROLLED_LENGTH;
@@ -124,6 +124,19 @@ export class Evaluator {
 
   lanesOf(at: Coords): number {
     return Math.max(1, ...at.map((index) => this.writer.lowering.ramp(index).lanes));
+  }
+
+  /** The work for one element of a reduction, with that of the long ones that run inside its loop. */
+  #loopCost(item: Item): number {
+    const { length, chunk = length } = item.rule as ReduceRule;
+    const behind = new Set(item.inputs);
+    let nested = 0;
+    for (const each of behind) {
+      if (!this.#group.members.has(each) || this.overrides.has(each)) continue;
+      if (each.isLongReduction) nested += this.#loopCost(each);
+      else for (const input of each.inputs) behind.add(input);
+    }
+    return item.elementCost + chunk * nested;
   }
 
   #read(item: Item, reads: readonly Read[]): Element[] {
