@@ -78,6 +78,22 @@ onDevices([...allDevices, withEmulatedWarps(embedded)], () => {
     expect(largestError(forces, (at) => total(n, (j) => pull(Math.floor(at / 3), j, at % 3)))).toBeLessThan(1e-4);
   });
 
+  test("nor do costly forces", () => {
+    const [p] = numbers([600, 3]);
+    const d = p.get(null).sub(p.get(":", null));
+    const r = d.mul(d).sum({ axis: 2, keepDims: true });
+    const strength = r.pow(1.3).sub(r.pow(2.7)).mul(r.neg().exp()).mul(r.erf()).mul(r.sin());
+    expect(cl.explain(d.mul(strength).sum({ axis: 1 }))).not.toContain("[600, 600");
+  });
+
+  test("a sum of vectors over pairs is computed once, however often it is read", () => {
+    const [p, data] = numbers([200, 2]);
+    const sums = p.get(null).sub(p.get(":", null)).mod(2).sum({ axis: 1 });
+    cl.submit(sums.add(1));
+    expect(counted(() => cl.submit(sums)).launches).toBe(0);
+    expect(largestError(sums, (at) => total(200, (j) => (data[2 * j + (at % 2)] - data[at] + 4) % 2))).toBe(0);
+  });
+
   test("the nearest of points with many coordinates", () => {
     const depth = 68;
     const [[p, points], [c, centres]] = [numbers([2000, depth]), numbers([50, depth])];

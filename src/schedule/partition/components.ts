@@ -5,9 +5,8 @@ import type { MapRule, ReduceRule } from "../../graph/rule.js";
 import { type Coords, Index } from "../../graph/symbolic.js";
 import { select } from "../../ir/ops/complex.js";
 import { Item } from "../item.js";
-import { ROUND_TRIP_COST } from "./recompute.js";
+import { MAX_COMPONENTS, ROUND_TRIP_COST } from "./recompute.js";
 
-const MAX_COMPONENTS = 4;
 const MIN_PAIRS = 2 ** 16;
 
 /** Makes `item` a choice among its components, and gives those. It gives none if that would not pay. */

@@ -158,8 +158,13 @@ class Partition {
     }
     const components = direction ? [] : splitComponents(item, rule);
     if (components.length > 0) {
-      for (const component of components) this.#needBuffer(component, []);
-      for (const each of [item, ...components]) this.place(each);
+      // Its components end with the plan, so a later read would go through all the pairs again.
+      item.wanted = true;
+      this.#compute(item, [this.#giveKernel(item, demand ?? "a reduction over pairs", accesses, () => true)]);
+      for (const component of components) {
+        this.#needBuffer(component, []);
+        this.place(component);
+      }
       return;
     }
     const spread = direction ? { direction } : spreadOf(this.#traits, item, rule);

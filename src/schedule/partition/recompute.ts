@@ -14,6 +14,8 @@ const GPU_ROUND_TRIP_COST = 48;
 const TRIVIAL_COST = 3;
 /** Bounds the copies of one item's code. */
 const MAX_COPIED_COST = 600;
+/** A table of pairs is too large to store for the sake of less code, when a vector's components each read their own part. */
+export const MAX_COMPONENTS = 4;
 /** The passes over a row read it from the cache, so a few more of them beat a second kernel. */
 const MAX_ROW_PASSES = 4;
 /** What follows a reduction is done once a row, if it is no more than this. */
@@ -66,9 +68,9 @@ export function reasonToStore(
   if ([...copies].some(([group, count]) => !group.hasRoomFor(item, count))) return "the next kernel is full";
   if (accesses.some(({ at }) => keyOf(at).length > MAX_INDEX_TEXT)) return "its index is too involved";
   if (item.isView && leavesItToInput(item, accesses)) return undefined;
-  if (accesses.length > 1 && accesses.length * item.cost > MAX_COPIED_COST && !isSharedByPasses(item, accesses)) {
+  const isBulky = accesses.length > 1 && accesses.length * item.cost > MAX_COPIED_COST;
+  if (isBulky && !isSharedByPasses(item, accesses) && !isReadByComponents(item, accesses))
     return "it is read in many places";
-  }
   if (item.cost <= TRIVIAL_COST) return undefined;
   const repeats = repeatsOf(item, accesses);
   // A stored array fails as a whole, so a part of one that may fail is computed again instead.
@@ -91,6 +93,9 @@ function isCheaperTwice(item: Item, repeats: number): boolean {
   const loads = loadsBehind([{ item, at: variablesOf(item.shape).map(Index.of) }]);
   return loads.reduce((sum, { size }) => sum + size, 0) < 3 * item.size;
 }
+
+const isReadByComponents = (item: Item, accesses: readonly Access[]): boolean =>
+  item.isTableOfPairs && accesses.length <= MAX_COMPONENTS && repeatsOf(item, accesses) <= 1;
 
 function isSharedByPasses(item: Item, accesses: readonly Access[]): boolean {
   const { group } = accesses[0];
