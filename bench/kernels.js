@@ -9,8 +9,8 @@ const device = cl.defaultDevice();
 const large = device.kind === "gpu" || device.kind === "accelerator";
 const TILE = 16;
 
-const floats = (length) => Float32Array.from({ length }, (_, i) => (Math.imul(i, 0x9e3779b1) >>> 24) / 256);
-const bytes = (length) => Uint8Array.from({ length }, (_, i) => Math.imul(i, 0x9e3779b1) >>> 24);
+const floats = (length) => new Float32Array(length).map((_, i) => (Math.imul(i, 0x9e3779b1) >>> 24) / 256);
+const bytes = (length) => new Uint8Array(length).map((_, i) => Math.imul(i, 0x9e3779b1) >>> 24);
 
 // The first argument of each is its result. In C, contraction is off, so that both compute the same numbers.
 const CASES = {
@@ -130,8 +130,8 @@ const CASES = {
   // Its indices come from memory, so its checks stay.
   sparse: {
     make(n = large ? 2 ** 22 : 2 ** 17) {
-      const starts = Int32Array.from({ length: n + 1 }, (_, row) => 8 * row + (row < n ? row % 3 : 0));
-      const columns = Int32Array.from({ length: 8 * n }, (_, k) => ((k >> 3) + 37 * (k & 7)) % n);
+      const starts = new Int32Array(n + 1).map((_, row) => 8 * row + (row < n ? row % 3 : 0));
+      const columns = new Int32Array(8 * n).map((_, k) => ((k >> 3) + 37 * (k & 7)) % n);
       return { range: n, args: [new Float32Array(n), starts, columns, floats(8 * n), floats(n)] };
     },
     fn: (t, out, starts, columns, values, x) => {
