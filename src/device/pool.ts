@@ -178,7 +178,7 @@ export class Pool {
       const needed = claimed.filter((each) => each === bin).length;
       const lacks = (): boolean => this.#idle.countOf(bin) < needed;
       if (lacks()) this.#collectYoungIfDue();
-      if (bin >= LARGE_BYTES && bin === this.#claimedBefore[k] && lacks()) this.#allocateAhead(bin);
+      if (bin === this.#claimedBefore[k] && lacks()) this.#allocateAhead(bin);
     }
   }
 

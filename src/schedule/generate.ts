@@ -65,7 +65,7 @@ function scheduleGroup(traits: Traits, group: Group): Scheduled {
   const open: WriterFactory = (groupSize) =>
     new Writer({ name: nameOf(group), groupSize: asTriple(groupSize), traits, largestSize: largestSizeIn(group) });
   const lanes = lanesFor(traits, streamedDTypes(group));
-  if (!rows && wantsTiles(group)) return tiledKernel(traits, open, group);
+  if (!rows && wantsTiles(traits, group)) return tiledKernel(traits, open, group);
   if (!rows) {
     const memory = layoutOver(group, range(shape.length));
     const wide = lanesFor(traits, streamedDTypes(group), sizeOf(shape.slice(memory.firstMerged)) >= LONG_RUN ? 4 : 2);

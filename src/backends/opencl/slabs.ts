@@ -1,5 +1,5 @@
-// Makes a device's buffers. A card takes 60 µs or more to make one, and 4 µs to make a part of one, so those of middling
-// size are cut from slabs. Drivers pool smaller ones themselves, and larger ones are worth their time.
+// Makes a device's buffers. A card takes 10 µs to make a small one and 60 µs or more for any other, but 4 µs to make a part
+// of one. So all but the largest are cut from slabs.
 import { OutOfMemoryError } from "../../core/errors.js";
 import { roundUp } from "../../core/rounding.js";
 import { type Block, Gaps } from "../../device/gaps.js";
@@ -7,14 +7,18 @@ import type { Connection, DeviceBuffer } from "./connection.js";
 import { CL } from "./constants.js";
 import { check, create, type Handle, words } from "./driver.js";
 
-const SMALLEST_PART = 2 ** 20;
+const LARGE_BYTES = 2 ** 20;
 const PARTS_IN_SLAB = 32;
+/** Finding a gap takes longer with each part. Past this many, small buffers are left to the driver. */
+const MANY_PARTS = 4096;
 /** Of the device's memory. One part keeps its whole slab from larger arrays, so all slabs together are bounded too. */
 const SHARE = { part: 1 / 512, slab: 1 / 64, all: 1 / 8 };
 
 interface Slab {
   readonly handle: Handle;
   readonly bytes: number;
+  /** Small parts have slabs of their own, so that none keeps a large one. */
+  readonly forLarge: boolean;
   readonly gaps: Gaps;
 }
 
@@ -31,6 +35,7 @@ export class Slabs {
   readonly #connection: Connection;
   readonly #slabs = new Set<Slab>();
   #slabBytes = 0;
+  #parts = 0;
 
   constructor(connection: Connection) {
     this.#connection = connection;
@@ -38,9 +43,10 @@ export class Slabs {
 
   allocate(bytes: number): Allocation {
     const { driver, hardware } = this.#connection;
-    const isPart = hardware.discrete && bytes >= SMALLEST_PART && bytes <= SHARE.part * hardware.facts.memoryBytes;
-    const place = isPart ? this.#placeFor(roundUp(bytes, hardware.partAlignment)) : undefined;
+    const fits = bytes <= SHARE.part * hardware.facts.memoryBytes && (bytes >= LARGE_BYTES || this.#parts < MANY_PARTS);
+    const place = hardware.discrete && fits ? this.#placeFor(roundUp(bytes, hardware.partAlignment)) : undefined;
     if (!place) return { handle: this.#buffer(bytes) };
+    this.#parts++;
     const region = [CL.CL_BUFFER_CREATE_TYPE_REGION, words(place.block.address, bytes)];
     try {
       return { handle: create(driver, "clCreateSubBuffer", place.slab.handle, CL.CL_MEM_READ_WRITE, ...region), place };
@@ -59,7 +65,7 @@ export class Slabs {
   #buffer(bytes: number): Handle {
     const { driver, context, queue, hardware } = this.#connection;
     const handle = create(driver, "clCreateBuffer", context, CL.CL_MEM_READ_WRITE, bytes, null);
-    if (!hardware.discrete || bytes < SMALLEST_PART) return handle;
+    if (!hardware.discrete || bytes < LARGE_BYTES) return handle;
     const status = driver.clEnqueueCopyBuffer(queue.handle, handle, handle, 0, bytes - 1, 1, 0, null, null);
     if (status !== 0) driver.clReleaseMemObject(handle);
     check("clEnqueueCopyBuffer", status);
@@ -67,19 +73,21 @@ export class Slabs {
   }
 
   #placeFor(bytes: number): Place | undefined {
+    const forLarge = bytes >= LARGE_BYTES;
     for (const slab of this.#slabs) {
-      const block = slab.gaps.take(bytes);
+      const block = slab.forLarge === forLarge && slab.gaps.take(bytes);
       if (block) return { slab, block };
     }
     const { memoryBytes } = this.#connection.hardware.facts;
-    const slab = this.#newSlab(bytes * Math.min(PARTS_IN_SLAB, Math.floor((SHARE.slab * memoryBytes) / bytes)));
+    const parts = Math.min(PARTS_IN_SLAB, Math.floor((SHARE.slab * memoryBytes) / bytes));
+    const slab = this.#newSlab(Math.max(LARGE_BYTES, parts * bytes), forLarge);
     return slab && { slab, block: slab.gaps.take(bytes) as Block };
   }
 
-  #newSlab(bytes: number): Slab | undefined {
+  #newSlab(bytes: number, forLarge: boolean): Slab | undefined {
     if (this.#slabBytes + bytes > SHARE.all * this.#connection.hardware.facts.memoryBytes) return undefined;
     try {
-      const slab = { handle: this.#buffer(bytes), bytes, gaps: new Gaps({ address: 0, bytes }) };
+      const slab = { handle: this.#buffer(bytes), bytes, forLarge, gaps: new Gaps({ address: 0, bytes }) };
       this.#slabs.add(slab);
       this.#slabBytes += bytes;
       return slab;
@@ -91,6 +99,7 @@ export class Slabs {
 
   #giveBack({ slab, block }: Place): void {
     slab.gaps.giveBack(block);
+    this.#parts--;
     if (slab.gaps.largest < slab.bytes) return;
     this.#slabs.delete(slab);
     this.#slabBytes -= slab.bytes;

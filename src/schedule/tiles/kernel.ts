@@ -136,7 +136,9 @@ class TileWriter {
       const start = this.#origin[along].times(scale).plus(low).times(depth);
       const [before, after] = [found.interior[axis].start * depth, length - found.interior[axis].end * depth];
       if (axis < column) {
-        const rows = Math.min(styleOf(traits).rows, length / 2, extent / 2, MAX_BLOCK_COST / found.cost);
+        // A GPU's registers hold half as many rows of 8-byte elements.
+        const most = styleOf(traits).rows / (onGpu && lanesOf(traits, results) === 1 ? 2 : 1);
+        const rows = Math.min(most, length / 2, extent / 2, MAX_BLOCK_COST / found.cost);
         const block = blocksRows && axis === column - 1 ? powerOfTwoBelow(rows) : 1;
         return { length, start, extent, block, margins: rimsAll ? [before, after] : [0, 0] };
       }
@@ -150,11 +152,13 @@ class TileWriter {
 }
 
 /** Whether a kernel is better off in tiles: it has stages, or it is one large stencil. */
-export function wantsTiles(group: Group): boolean {
+export function wantsTiles({ schedule }: Traits, group: Group): boolean {
   if (group.stages.length > 0) return true;
   if (!isSpecialised(sizeOf(group.shape)) || group.loads.length < MIN_STENCIL_READS) return false;
   const layer = outputLayerOf(group);
-  const { loads, interior } = survey(group, layer, group.outputs);
+  const { loads, interior, branches } = survey(group, layer, group.outputs);
+  // A border that is only copied costs a GPU's plain loop less than tiles would.
+  if (schedule === "gpu" && branches) return false;
   return interiorShare(interior) < 1 && [...loads.values()].some((places) => places.length >= MIN_STENCIL_READS);
 }
 

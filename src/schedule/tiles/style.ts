@@ -37,7 +37,7 @@ const STYLES: Record<Traits["schedule"], TileStyle> = {
     steps: 3,
   },
   gpu: {
-    groupSize: 128,
+    groupSize: 256,
     bytes: 48 * 1024,
     volume: [2 ** 10, 2 ** 13],
     enoughTiles: 512,
