@@ -78,7 +78,7 @@ onDevices([...allDevices, withEmulatedWarps(embedded)], () => {
     expect(largestError(forces, (at) => total(n, (j) => pull(Math.floor(at / 3), j, at % 3)))).toBeLessThan(1e-4);
   });
 
-  test("nor do costly forces", () => {
+  test("costly forces build no table of pairs either", () => {
     const [p] = numbers([600, 3]);
     const d = p.get(null).sub(p.get(":", null));
     const r = d.mul(d).sum({ axis: 2, keepDims: true });

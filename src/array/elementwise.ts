@@ -197,7 +197,7 @@ function powerRule(exponent: number, dtype: DType): Rule {
   const cost = exponent < 0 ? 9 : Math.ceil(Math.log2(exponent + 1));
   return ruleFor(`power ${exponent} ${dtype}`, () => ({
     kind: "map",
-    name: "pow",
+    name: exponent === -1 ? "div" : "pow",
     cost,
     emit: ({ args }) => raise(convert(args[0], dtype), exponent),
   }));
@@ -228,6 +228,7 @@ export function binaryFunction(name: BinaryName): (a: Operand, b: Operand) => ND
     if (!(a instanceof NDArray)) {
       if (typeof a !== "number" || !(b instanceof NDArray) || !isFloat(b.dtype)) return applyBinary(name, a, b);
       const { node, dtype } = b;
+      // With the 1 compiled in, a GPU takes the cheaper reciprocal.
       if (name === "div" && a === 1) return record(powerRule(-1, dtype), [node], node.shape, dtype);
       const { rule, result } = afterNumber.get(dtype) ?? remember(afterNumber, dtype, [undefined, dtype], dtype);
       return record(rule, [node], node.shape, result, [a]);

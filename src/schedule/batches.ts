@@ -10,7 +10,7 @@ const CHEAP = 12;
 
 interface Loop {
   readonly length: number;
-  /** A part of a split reduction has company enough. */
+  /** Set for a part of a split reduction, which needs no batches: other items hide its waits. */
   readonly chunk?: number;
   /** Of one position. */
   readonly cost: number;

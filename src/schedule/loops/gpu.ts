@@ -17,7 +17,7 @@ const RAGGED = { across: 16, side: 2 };
 
 export const groupSizeFor = ({ maxGroupSize }: Traits): number => Math.min(GROUP_SIZE, powerOfTwoBelow(maxGroupSize));
 
-/** Writes a transpose in tiles, and gives their number, unless the domain is none. */
+/** Writes a transpose in tiles, and gives their number. For any other domain it writes nothing. */
 function transposing(writer: Writer, domain: Domain, widest: number, body: ElementBody): number | undefined {
   const { b, indexType, lowering } = writer;
   const isRagged = (domain.shape.findLast((length) => length > 1) ?? 1) % widest !== 0;
