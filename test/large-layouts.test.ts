@@ -67,6 +67,16 @@ onDevices([...allDevices, withEmulatedWarps(embedded)], () => {
     expect(largestError(x.transpose(), (i) => data[(i % shape[0]) * shape[1] + Math.floor(i / shape[0])])).toBe(0);
   });
 
+  test.each([["uint8"], ["int16"], ["bool"]])("%s at every offset, up to the last element", (dtype) => {
+    const [x, data] = numbers([140_003], dtype);
+    for (const shift of [1000, 1001, 1002, 1003]) {
+      expect(largestError(x.roll(shift), (i) => data.at(i - shift))).toBe(0);
+      expect(largestError(x.get(`${shift}:`).eq(x.get(`:-${shift}`)), (i) => Number(data[i + shift] === data[i]))).toBe(
+        0,
+      );
+    }
+  });
+
   test("forces between rows of coordinates never build the table of pairs", () => {
     const n = 600;
     const [p, data] = numbers([n, 3]);

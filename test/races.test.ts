@@ -39,6 +39,8 @@ underOclgrind(() => {
   test("vectors at odd offsets, and in tiles", () => {
     const a = counting([363, 363]);
     expect(cl.gatherSync(a.flatten().get("1:").neg()).data.at(-1)).toBe(-((363 * 363 - 1) % 7));
+    const bytes = cl.array(new Uint8Array(2 ** 17 + 256).fill(3));
+    expect(cl.gatherSync(bytes.get("239:").add(1)).data.at(-1)).toBe(4);
     expect(cl.gatherSync(a.transpose()).data[362]).toBe((363 * 362) % 7);
   });
 

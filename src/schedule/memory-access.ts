@@ -11,6 +11,7 @@ import type { Value } from "../ir/value.js";
 import type { IndexLowering, Ramp } from "./lower-index.js";
 
 const MAX_LANES = 16;
+const WORD_BYTES = 4;
 /** Up to this stride, loading everything and shuffling beats loading lane by lane. */
 const DENSE_STRIDE = 4;
 
@@ -85,7 +86,10 @@ export class MemoryAccess {
   #loadFromBlocks(memory: Memory, ramp: Ramp): Value | undefined {
     const isOutput = memory.writable && memory.space !== "local";
     if (!this.#specialised || this.#traits.schedule !== "gpu" || isOutput || ramp.base.lanes > 1) return undefined;
-    const width = gcd(ramp.multipleOf, this.#traits.vectorBytes / bytesOf(memory.type));
+    const bytes = bytesOf(memory.type);
+    const width = gcd(ramp.multipleOf, this.#traits.vectorBytes / bytes);
+    if (width * bytes < WORD_BYTES && ramp.stride === 1 && ramp.lanes * bytes > WORD_BYTES && memory.space === "global")
+      return this.#loadFromWords(memory, ramp);
     const dense = Math.abs(ramp.stride) <= MAX_LANES;
     if (width === 1 || !dense) return undefined;
     const skew = modulo(ramp.constant, width);
@@ -99,6 +103,30 @@ export class MemoryAccess {
       });
     if (skew === 0 && ramp.stride === 1 && ramp.lanes === width) return block(0);
     return this.#b.pack(offsets.map((offset) => block(offset).lane(modulo(offset, width))));
+  }
+
+  /** For narrow elements whose alignment shows only at run time: the words that hold them, shifted into place. */
+  #loadFromWords(memory: Memory, ramp: Ramp): Value {
+    const b = this.#b;
+    const lanes = WORD_BYTES / bytesOf(memory.type);
+    const first = this.#lowering.laneOf(ramp);
+    const starts = range(ramp.lanes / lanes).map((word) => first.and(-lanes).plus(word * lanes));
+    const blocks = [...starts, first.plus(ramp.lanes - 1).and(-lanes)].map((start) =>
+      b.load(memory, start, { lanes, aligned: true, early: true }),
+    );
+    const shift = first
+      .and(lanes - 1)
+      .cast("uint64")
+      .mul(32 / lanes);
+    const words = blocks.map((block) => block.bitcast("uint32"));
+    const shifted = starts.map((_, k) =>
+      b
+        .pack(words.slice(k, k + 2))
+        .bitcast("uint64")
+        .shr(shift)
+        .cast("uint32"),
+    );
+    return b.pack(shifted).bitcast(blocks[0].type);
   }
 
   /** Covers the lanes with whole vectors, the last of which ends on the last lane so that nothing beyond is touched. */
