@@ -3,6 +3,7 @@ import { powerOfTwoAbove, powerOfTwoBelow } from "../../core/rounding.js";
 import type { Traits } from "../../device/backend.js";
 import { flatLoop, type Scheduled, type WriterFactory } from "../domain.js";
 import { Evaluator } from "../evaluate.js";
+import type { Writer } from "../writer.js";
 import { groupSizeFor } from "./gpu.js";
 import { Row, type RowLayout } from "./rows.js";
 import { combineTeams, hasWarps } from "./team.js";
@@ -18,31 +19,48 @@ const ROW_VECTORS = 8192;
 /** The single elements that an item takes at a time, from long rows that don't start on whole vectors. */
 const RAGGED_BATCH = 8;
 
-export function gpuRows(traits: Traits, open: WriterFactory, layout: RowLayout, widestLanes: number): Scheduled {
-  const { loopLengths, rowCount, innerSize } = layout;
-  const length = Math.max(...loopLengths);
-  const rereads = loopLengths.length > 1 && loopLengths.every((other) => other === length) && !layout.passes[0].chunk;
-  // A larger team keeps a longer row in registers, or failing that, leaves fewer rows to share the cache.
-  const wanted = rereads && hasWarps(traits) ? powerOfTwoAbove(length / REGISTER_SHARE) : 0;
-  const groupSize = Math.max(
-    groupSizeFor(traits),
-    Math.min(wanted, powerOfTwoBelow(traits.maxGroupSize), LARGEST_TEAM),
-  );
-  const writer = open(groupSize);
-  const { b, indexType, specialised } = writer;
-  const capacity = Math.min(groupSize * REGISTER_SHARE, ROW_VECTORS * widestLanes);
-  const unrolled = specialised && rereads && length > 1 && length <= capacity;
+const longestLoop = ({ loopLengths }: RowLayout): number => Math.max(...loopLengths);
+
+/** Whether several loops go over the very same positions. */
+const rereads = ({ loopLengths, passes }: RowLayout): boolean =>
+  loopLengths.length > 1 && loopLengths.every((length) => length === loopLengths[0]) && !passes[0].chunk;
+
+/** A larger team keeps a longer row in registers, or failing that, leaves fewer rows to share the cache. */
+function groupSizeOver(traits: Traits, layout: RowLayout): number {
+  const wanted = rereads(layout) && hasWarps(traits) ? powerOfTwoAbove(longestLoop(layout) / REGISTER_SHARE) : 0;
+  return Math.max(groupSizeFor(traits), Math.min(wanted, powerOfTwoBelow(traits.maxGroupSize), LARGEST_TEAM));
+}
+
+interface Sharing {
+  readonly walk: "unrolled" | "batched" | "looping";
+  readonly lanes: number;
+  readonly teamSize: number;
+}
+
+function sharingOf({ b, specialised }: Writer, layout: RowLayout, widestLanes: number): Sharing {
+  const [[groupSize], length, { rowCount }] = [b.groupSize, longestLoop(layout), layout];
+  if (!specialised) return { walk: "looping", lanes: 1, teamSize: Math.min(groupSize, length > 256 ? groupSize : 32) };
+  const sharing = (walk: Sharing["walk"], lanes: number): Sharing => {
+    // With few rows, larger teams keep more of the device busy.
+    const share = rowCount * length >= 2 ** 22 ? Math.max(Math.min(USUAL_SHARE, length / 2), lanes) : lanes;
+    return { walk, lanes, teamSize: Math.min(groupSize, powerOfTwoAbove(length / share)) };
+  };
   const isWhole = length % widestLanes === 0;
-  const batched = specialised && !unrolled && !isWhole && rowCount > 1 && length >= groupSize * RAGGED_BATCH;
-  const vectorised = specialised && (isWhole || (!unrolled && !batched && length >= 4 * widestLanes));
+  const capacity = Math.min(groupSize * REGISTER_SHARE, ROW_VECTORS * widestLanes);
+  if (rereads(layout) && length > 1 && length <= capacity) return sharing("unrolled", isWhole ? widestLanes : 1);
+  if (!isWhole && rowCount > 1 && length >= groupSize * RAGGED_BATCH) return sharing("batched", 1);
   // Two loads in flight hide more of the wait for memory, in a loop whose body is too long for the compiler to unroll.
   const doubled = Math.min(MAX_LANES, 2 * widestLanes);
-  const takesTwo = !unrolled && length % doubled === 0 && length >= groupSize * doubled;
-  const lanes = !vectorised ? 1 : takesTwo ? doubled : widestLanes;
-  // With few rows, larger teams keep more of the device busy.
-  const share = rowCount * length >= 2 ** 22 ? Math.max(Math.min(USUAL_SHARE, length / 2), lanes) : lanes;
-  const teamSize = Math.min(groupSize, specialised ? powerOfTwoAbove(length / share) : length > 256 ? groupSize : 32);
+  if (length % doubled === 0 && length >= groupSize * doubled) return sharing("looping", doubled);
+  return sharing("looping", isWhole || length >= 4 * widestLanes ? widestLanes : 1);
+}
 
+export function gpuRows(traits: Traits, open: WriterFactory, layout: RowLayout, widestLanes: number): Scheduled {
+  const groupSize = groupSizeOver(traits, layout);
+  const writer = open(groupSize);
+  const { b, indexType } = writer;
+  const { rowCount, innerSize } = layout;
+  const { walk: kind, lanes, teamSize } = sharingOf(writer, layout, widestLanes);
   const item = b.localId().cast(indexType);
   const member = item.and(teamSize - 1);
   const rowNumber = b
@@ -56,7 +74,10 @@ export function gpuRows(traits: Traits, open: WriterFactory, layout: RowLayout, 
   writer.lowering.bind(variable, rowNumber.min(rows.minus(1)));
   const row = new Row(layout, new Evaluator(writer, layout.group), at);
   const own = { writer, place: member, teamSize, lanes };
-  const walk = unrolled ? unrolledWalk(own, length) : loopingWalk(own, batched ? RAGGED_BATCH : 1);
+  const walk =
+    kind === "unrolled"
+      ? unrolledWalk(own, longestLoop(layout))
+      : loopingWalk(own, kind === "batched" ? RAGGED_BATCH : 1);
   for (const each of layout.passes) {
     const pass = row.pass(each);
     pass.finish(combineTeams(b, traits, pass.reducers, walk.reduce(pass), teamSize));

@@ -86,7 +86,7 @@ export function spreadOf(traits: Traits, item: Item, rule: ReduceRule): Spread {
     return { direction: "across", interleave: roundUp(WIDE_ROW / rows, 16) };
   }
   const inner = item.inputs[0].reduction;
-  const nests = inner?.size === rows * length && inner.isLongReduction && inner.fitsRegisters;
+  const nests = inner?.size === rows * length && inner.isLongReduction && inner.fitsRegisters && fills("across");
   if (traits.schedule === "gpu") {
     // Items that stream through memory need more company than those that compute.
     const starves = layout.across && !nests && rows < 4 * GPU.items && length > 2 * SHORT_LOOP;
