@@ -11,7 +11,7 @@ export const NO_INPUTS: readonly Node[] = [];
 export const NO_NUMBERS: Numbers = [];
 
 /** A chain keeps its inputs alive, so each new one adds a step for each MiB, up to a few. */
-const stepsFor = (bytes: number): number => Math.min(6, Math.floor(bytes / 2 ** 20));
+const stepsFor = (kib: number): number => Math.min(6, kib >> 10);
 const ROUTINE_STEPS = 4;
 
 export class Node {
@@ -32,7 +32,7 @@ export class Node {
   declare depth: number;
   /** The serial and the size of the latest storage that the chain reads. */
   declare newest: number;
-  declare newestBytes: number;
+  declare newestKiB: number;
   /** Whether some kernel has already computed this node in passing. */
   declare computedBefore: boolean;
   /** Scratch for walks: the last one that came by, and the node's place in it. */
@@ -43,7 +43,9 @@ export class Node {
   constructor(shape: Shape, dtype: DType, placement: Placement) {
     this.shape = shape;
     this.dtype = dtype;
-    this.size = sizeOf(shape);
+    const size = sizeOf(shape);
+    // Once V8 has seen a field hold a whole number in floating form, it boxes that field in every node.
+    this.size = size < 2 ** 31 ? size | 0 : size;
     this.placement = placement;
     this.rule = undefined;
     this.storage = undefined;
@@ -53,7 +55,7 @@ export class Node {
     this.holders = 0;
     this.depth = 0;
     this.newest = 0;
-    this.newestBytes = 0;
+    this.newestKiB = 0;
     this.computedBefore = false;
     this.visit = 0;
     this.position = 0;
@@ -82,9 +84,9 @@ export class Node {
     }
     this.depth = this.rule?.kind === "routine" ? ROUTINE_STEPS : 1;
     if (!deepest || !freshest) return;
-    this.depth += deepest.depth + (freshest.newest > deepest.newest ? stepsFor(freshest.newestBytes) : 0);
+    this.depth += deepest.depth + (freshest.newest > deepest.newest ? stepsFor(freshest.newestKiB) : 0);
     this.newest = freshest.newest;
-    this.newestBytes = freshest.newestBytes;
+    this.newestKiB = freshest.newestKiB;
   }
 
   /** Gives the node its result, whose hold passes to it, and lets go of the inputs. */
@@ -93,7 +95,7 @@ export class Node {
     this.#forget();
     this.storage = storage;
     this.newest = storage.serial;
-    this.newestBytes = storage.bytes;
+    this.newestKiB = (storage.bytes / 1024) | 0;
     for (const input of inputs) input.release();
     return this;
   }
