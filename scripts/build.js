@@ -15,6 +15,9 @@ buildSync({
   platform: "node",
   format: "esm",
   target: "node20",
+  // Parsing is most of an import's time. Names stay, for stack traces.
+  minifyWhitespace: true,
+  lineLimit: 160,
   logLevel: "warning",
 });
 execSync("npx tsc --emitDeclarationOnly", { stdio: "inherit" });
