@@ -1,4 +1,5 @@
-// How time and device memory grow with ten times the input. Usage: node bench/scaling.js
+// How time and peak device memory grow with ten times the input. Usage: node bench/scaling.js
+import { execFileSync } from "node:child_process";
 import * as cl from "clarray";
 import { onGpu, round, timed } from "./timing.js";
 import { workloads } from "./workloads.js";
@@ -16,26 +17,27 @@ const CASES = {
   fft: (x) => cl.fft.fft(x.flatten()),
 };
 
-/** A reset first, so that nothing is left of the last case. */
-function measure(run, rows) {
-  cl.defaultDevice().reset();
+function measure(name, rows) {
   const x = cl.random.generator(1).uniform([rows, COLUMNS], { dtype: "float32" });
   cl.submit(x).waitSync();
-  const finish = () => cl.submit(run(x)).waitSync();
-  const bytes = cl.scope(() => {
-    finish();
-    return cl.stats().bytesInUse;
-  });
-  return { median: timed(() => cl.scope(finish)).median, bytes };
+  const finish = () => cl.scope(() => cl.submit(CASES[name](x)).waitSync());
+  finish();
+  return { bytes: cl.stats().peakBytes, median: timed(finish).median };
 }
 
-const rows = onGpu ? 2 ** 14 : 2 ** 12;
-const growth = Object.entries(CASES).map(([name, run]) => {
-  const [small, large] = [measure(run, rows), measure(run, 10 * rows)];
-  return [
-    name,
-    { ms: round(small.median), time: round(large.median / small.median), memory: round(large.bytes / small.bytes) },
-  ];
-});
-console.log(`${cl.defaultDevice().name}, from ${rows * COLUMNS} elements:`);
-console.table(Object.fromEntries(growth));
+/** The peak is a process's, so each measurement has one of its own. */
+const measureApart = (name, rows) => JSON.parse(execFileSync(process.execPath, [process.argv[1], name, String(rows)]));
+
+function compare(rows) {
+  const growth = Object.keys(CASES).map((name) => {
+    const [small, large] = [measureApart(name, rows), measureApart(name, 10 * rows)];
+    const [time, memory] = [large.median / small.median, large.bytes / small.bytes].map(round);
+    return [name, { ms: round(small.median), time, memory }];
+  });
+  console.log(`${cl.defaultDevice().name}, from ${rows * COLUMNS} elements:`);
+  console.table(Object.fromEntries(growth));
+}
+
+const [only, rows] = process.argv.slice(2);
+if (only) console.log(JSON.stringify(measure(only, Number(rows))));
+else compare(onGpu ? 2 ** 14 : 2 ** 12);
