@@ -39,8 +39,6 @@ export interface Engine extends Pick<StageShape, "depth" | "skew"> {
   readonly groupSize: number;
   readonly rows: number;
   readonly columns: number;
-  /** How many slices are on their way from memory at a time: 1 or 2. */
-  readonly prefetch: number;
   /** Roughly, multiply-adds in a cycle of one compute unit. Only the ratios matter. */
   readonly speed: number;
   /** Its start and end, in slices, if no other group on the unit hides them. */
@@ -84,7 +82,6 @@ function plainEngine(side: number, across: number, squares: number, depth: numbe
     columns: size,
     depth,
     skew: { outer: 0, depth: 1, every: side },
-    prefetch: 1,
     speed,
     finiteOnly: false,
     shareOf: (item) => ({ tops: corners(item.shr(Math.log2(across))), lefts: corners(item.and(across - 1)) }),

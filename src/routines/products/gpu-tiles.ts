@@ -59,48 +59,44 @@ function sweep(
   b: Builder,
   tile: Tile,
   stages: readonly Stage[],
-  { depth, prefetch }: Engine,
+  { depth }: Engine,
   begin: () => (turn: Turn) => void,
 ): void {
   const last = tile.from.plus(tile.to.minus(tile.from).minus(1).and(-depth));
   const short = stages.map((stage) => stage.fetch(last, tile.to));
-  const queue = range(prefetch).map(() => short.map((lines) => lines.map((element) => new Register(b, element))));
-  const fetch = (turn: number, from: Value): void =>
+  const pending = short.map((lines) => lines.map((element) => new Register(b, element)));
+  const fetch = (from: Value): void =>
     b.if(from.lt(last), () => {
       for (const [which, stage] of stages.entries())
-        for (const [line, element] of stage.fetch(from).entries()) queue[turn][which][line].set(element);
+        for (const [line, element] of stage.fetch(from).entries()) pending[which][line].set(element);
     });
-  const fill = (turn: number, copy: Value): void => {
+  const fill = (copy: Value): void => {
     for (const [which, stage] of stages.entries())
       stage.fill(
         copy,
-        queue[turn][which].map((held) => held.get()),
+        pending[which].map((held) => held.get()),
       );
   };
 
-  fill(0, b.int(0));
-  for (const turn of range(prefetch)) fetch(turn, tile.from.plus(turn * depth));
+  fill(b.int(0));
+  fetch(tile.from);
   b.barrier();
   const multiply = begin();
   const current = b.variable(b.int(0));
-  // Unrolled over the queue, since a register that is still being loaded can't be moved up without a wait.
-  b.for(tile.from, last.plus(1), prefetch * depth, (from, done) => {
-    for (const turn of range(prefetch)) {
-      if (turn > 0) b.breakIf(from.plus(turn * depth).gt(last), done);
-      const copy = prefetch === 2 ? b.int(turn) : b.get(current);
-      multiply({
-        copy,
-        refill(): void {
-          fill(turn, copy.xor(1));
-          fetch(turn, from.plus((turn + prefetch) * depth));
-        },
-        handOver(): Value {
-          b.barrier();
-          return copy.xor(1);
-        },
-      });
-      b.set(current, copy.xor(1));
-    }
+  b.for(tile.from, last.plus(1), depth, (from) => {
+    const copy = b.get(current);
+    multiply({
+      copy,
+      refill(): void {
+        fill(copy.xor(1));
+        fetch(from.plus(depth));
+      },
+      handOver(): Value {
+        b.barrier();
+        return copy.xor(1);
+      },
+    });
+    b.set(current, copy.xor(1));
   });
 }
 

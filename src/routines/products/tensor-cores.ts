@@ -10,11 +10,11 @@ import { multiplyInHalves, roundByBits, roundNatively } from "./warp-halves.js";
 /** A plain sum this short has less error than the split, which may drop a factor's last bit. */
 const SHORTEST_SPLIT_DEPTH = 128;
 
-/** The warps of a group down and across, the rows and columns of each, the slices' depth, the prefetch and the speed. */
-type Arrangement = readonly [number, number, number, number, number, number, number];
+/** The warps of a group down and across, the rows and columns of each, the slices' depth and the speed. */
+type Arrangement = readonly [number, number, number, number, number, number];
 
 function warpEngine(side: number, multiply: Multiply, arrangement: Arrangement): Engine {
-  const [down, across, height, width, depth, prefetch, speed] = arrangement;
+  const [down, across, height, width, depth, speed] = arrangement;
   const span = 8 * side;
   return {
     name: `tensor_${down * height}x${across * width}x${depth}`,
@@ -23,7 +23,6 @@ function warpEngine(side: number, multiply: Multiply, arrangement: Arrangement):
     columns: across * width,
     depth,
     skew: side === 4 ? { outer: 2, depth: 4, every: side } : { outer: 4, depth: 2, every: 1 },
-    prefetch,
     speed,
     // Eight warps take all of a unit's registers.
     idleSlices: down * across >= 8 ? 9 : 0,
@@ -46,10 +45,10 @@ function warpEngine(side: number, multiply: Multiply, arrangement: Arrangement):
 
 // biome-ignore format: a table
 const ARRANGEMENTS: Readonly<Record<string, readonly Arrangement[]>> = {
-  "float32 1": [[2, 2, 64, 32, 16, 1, 150], [2, 2, 32, 32, 16, 1, 125], [1, 4, 32, 32, 16, 1, 115], [4, 1, 32, 32, 16, 1, 115]],
-  "float32 2": [[2, 2, 32, 32, 16, 1, 150]],
-  "float64 1": [[2, 4, 64, 32, 16, 1, 135], [2, 2, 32, 32, 16, 1, 118], [2, 2, 16, 16, 16, 1, 66]],
-  "float64 2": [[2, 2, 32, 16, 8, 1, 110]],
+  "float32 1": [[2, 2, 64, 32, 16, 150], [2, 2, 32, 32, 16, 125], [1, 4, 32, 32, 16, 115], [4, 1, 32, 32, 16, 115]],
+  "float32 2": [[2, 2, 32, 32, 16, 150]],
+  "float64 1": [[2, 4, 64, 32, 16, 135], [2, 2, 32, 32, 16, 118], [2, 2, 16, 16, 16, 66]],
+  "float64 2": [[2, 2, 32, 16, 8, 110]],
 };
 
 /** The engines that this device has for sums of `depth` elements, if any. */
