@@ -52,6 +52,9 @@ export interface NativeFunction {
   readonly pure: boolean;
 }
 
+/** The widest vector, as in OpenCL C. */
+export const MAX_LANES = 16;
+
 export interface Memory {
   readonly kind: "memory";
   readonly name: string;
@@ -145,8 +148,11 @@ export interface Kernel {
 export const bodiesOf = (s: Statement): Body[] =>
   s.kind === "if" ? [s.whenTrue, s.whenFalse] : s.kind === "loop" || s.kind === "block" ? [s.body] : [];
 
-export const hasBarrier = (s: Statement): boolean =>
-  s.kind === "barrier" || bodiesOf(s).some((body) => body.some(hasBarrier));
+/** Whether `test` holds for any statement, at any depth. */
+export const contains = (body: Body, test: (statement: Statement) => boolean): boolean =>
+  body.some((s) => test(s) || bodiesOf(s).some((inner) => contains(inner, test)));
+
+export const hasBarrier = (statement: Statement): boolean => contains([statement], ({ kind }) => kind === "barrier");
 
 /** Calls `visit` on every statement, outer ones first. */
 export function walk(body: Body, visit: (statement: Statement) => void): void {
@@ -175,10 +181,6 @@ export function operandsOf(statement: Statement): readonly Value[] {
   }
 }
 
-export function usesFloat64(kernel: Kernel): boolean {
-  let found = [...kernel.parameters, ...kernel.scratch].some(({ type }) => type === "float64");
-  walk(kernel.body, (statement) => {
-    found ||= statement.kind === "value" && statement.type === "float64";
-  });
-  return found;
-}
+export const usesFloat64 = ({ parameters, scratch, body }: Kernel): boolean =>
+  [...parameters, ...scratch].some(({ type }) => type === "float64") ||
+  contains(body, (s) => s.kind === "value" && s.type === "float64");

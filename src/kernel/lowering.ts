@@ -7,7 +7,7 @@ import { sizeOf } from "../core/shape.js";
 import type { Traits } from "../device/backend.js";
 import type { Device } from "../device/device.js";
 import type { Program } from "../device/programs.js";
-import { type Kernel, type Triple, walk } from "../ir/kernel.js";
+import { contains, type Kernel, type Triple } from "../ir/kernel.js";
 import { lowerAtomics } from "../ir/passes/lower-atomics.js";
 import { serialise } from "../ir/passes/serialise.js";
 import { inTiles } from "../ir/passes/tasks.js";
@@ -63,13 +63,7 @@ function tileFor([width, height]: Triple, isHeavy: boolean): [number, number] {
   return [across, Math.max(1, Math.floor(items / width))];
 }
 
-function hasLoops({ body }: Kernel): boolean {
-  let found = false;
-  walk(body, ({ kind }) => {
-    found ||= kind === "loop";
-  });
-  return found;
-}
+const hasLoops = ({ body }: Kernel): boolean => contains(body, ({ kind }) => kind === "loop");
 
 /** A kernel in its final shape, and its launches. */
 type Shaped = Omit<Lowered, "program"> & { readonly kernel: Kernel };

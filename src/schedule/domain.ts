@@ -3,6 +3,7 @@ import { bytesOf, type DType, isComplex } from "../core/dtype.js";
 import { type Shape, sizeOf } from "../core/shape.js";
 import type { Traits } from "../device/backend.js";
 import { type Coords, flatten, Index, type IndexVariable, newVariable, unflatten } from "../graph/symbolic.js";
+import { MAX_LANES } from "../ir/kernel.js";
 import type { Group } from "./group.js";
 import type { Writer } from "./writer.js";
 
@@ -41,8 +42,8 @@ export function flatLoop(shape: Shape): { variable: IndexVariable; at: Coords } 
 export function lanesFor(traits: Traits, dtypes: readonly DType[], registers = 2): number {
   const widest = Math.max(1, ...dtypes.map(bytesOf));
   const lanes = ((traits.schedule === "gpu" ? 1 : registers) * traits.vectorBytes) / widest;
-  // Complex elements are loaded as twice the lanes, and the IR has at most 16.
-  return Math.max(1, Math.min(lanes, dtypes.some(isComplex) ? 8 : 16));
+  // Complex elements are loaded as twice the lanes.
+  return Math.max(1, Math.min(lanes, dtypes.some(isComplex) ? MAX_LANES / 2 : MAX_LANES));
 }
 
 /**

@@ -4,7 +4,7 @@ import type { Traits } from "../device/backend.js";
 import type { ArrayType, Launcher, RoutineKernel, RoutinePlan, Slot } from "../graph/routine.js";
 import type { ReduceRule, RoutineRule } from "../graph/rule.js";
 import { Index } from "../graph/symbolic.js";
-import type { Kernel, Triple } from "../ir/kernel.js";
+import { type Kernel, MAX_LANES, type Triple } from "../ir/kernel.js";
 import {
   type Domain,
   type ElementBody,
@@ -159,7 +159,7 @@ function planRoutine(traits: Traits, group: Group, routine: Item): Launch[] {
       build(routineKernel(writer, group, routine));
       return launcher(writer);
     },
-    forEach(name, shape, body, maxLanes = 16): void {
+    forEach(name, shape, body, maxLanes = MAX_LANES): void {
       if (sizeOf(shape) === 0) return;
       const lanes = Math.min(maxLanes, lanesFor(traits, slots.map(({ dtype }) => dtype).concat(routine.dtype)));
       const domain = { shape, lanes, work: 8 * sizeOf(shape), firstMerged: Math.max(0, shape.length - 1) };

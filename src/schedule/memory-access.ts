@@ -5,12 +5,11 @@ import { gcd, modulo } from "../core/rounding.js";
 import { range } from "../core/shape.js";
 import type { Traits } from "../device/backend.js";
 import type { Builder } from "../ir/builder.js";
-import type { Memory } from "../ir/kernel.js";
+import { MAX_LANES, type Memory } from "../ir/kernel.js";
 import type { Element } from "../ir/ops/complex.js";
 import type { Value } from "../ir/value.js";
 import type { IndexLowering, Ramp } from "./lower-index.js";
 
-const MAX_LANES = 16;
 const WORD_BYTES = 4;
 /** Up to this stride, loading everything and shuffling beats loading lane by lane. */
 const DENSE_STRIDE = 4;

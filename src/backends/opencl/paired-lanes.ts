@@ -2,25 +2,16 @@
 // NVIDIA's can take two 16-bit halves at once, which this pass does for the arithmetic of small unsigned integers.
 import { bytesOf } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
-import { type Kernel, type NativeFunction, walk } from "../../ir/kernel.js";
+import { contains, type Kernel, type NativeFunction } from "../../ir/kernel.js";
 import { Rewriter } from "../../ir/passes/rewrite.js";
 import type { Value } from "../../ir/value.js";
-
-const instruction = (name: string, ptx: string, operands: readonly string[]): NativeFunction => ({
-  name,
-  pure: true,
-  source: `uint ${name}(${operands.map((operand) => `uint ${operand}`).join(", ")}) {
-  uint result;
-  asm("${ptx} %0, ${operands.map((_, k) => `%${k + 1}`).join(", ")};" : "=r"(result) : ${operands.map((operand) => `"r"(${operand})`).join(", ")});
-  return result;
-}`,
-});
+import { ptxFunction } from "./ptx.js";
 
 /** Each digit of `picks`, in hexadecimal, names the byte of x (0 to 3) or y (4 to 7) that goes in its place. */
-const PICK_BYTES = instruction("pick_bytes", "prmt.b32", ["x", "y", "picks"]);
+const PICK_BYTES = ptxFunction("pick_bytes", "prmt.b32", "uint", ["x", "y", "picks"]);
 const ON_HALVES: Readonly<Record<string, NativeFunction>> = {
-  min: instruction("min_of_halves", "min.u16x2", ["x", "y"]),
-  max: instruction("max_of_halves", "max.u16x2", ["x", "y"]),
+  min: ptxFunction("min_of_halves", "min.u16x2", "uint", ["x", "y"]),
+  max: ptxFunction("max_of_halves", "max.u16x2", "uint", ["x", "y"]),
 };
 const BOTH_HALVES = 0x10001;
 
@@ -104,9 +95,6 @@ class Pairer extends Rewriter {
 }
 
 export function pairLanes(kernel: Kernel): Kernel {
-  let pays = false;
-  walk(kernel.body, (statement) => {
-    pays ||= statement.kind === "value" && isPairable(statement);
-  });
+  const pays = contains(kernel.body, (s) => s.kind === "value" && isPairable(s));
   return pays ? new Pairer(kernel).run() : kernel;
 }

@@ -3,6 +3,7 @@ import { bytesOf, isFloat } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import {
   type Body,
+  contains,
   type Kernel,
   type Label,
   type Memory,
@@ -154,24 +155,18 @@ function printRoundings(kernel: Kernel): string[] {
   });
 }
 
-function loadsFrom(body: Body, memory: Memory): boolean {
-  let found = false;
-  walk(body, (s) => {
-    found ||= s.kind === "value" && s.instruction.op === "load" && s.instruction.memory === memory;
-  });
-  return found;
-}
+const loadsFrom = (body: Body, memory: Memory): boolean =>
+  contains(body, (s) => s.kind === "value" && s.instruction.op === "load" && s.instruction.memory === memory);
+
+const isLoadedOnBothSides = (body: Body, memory: Memory): boolean =>
+  contains(body, (s) => s.kind === "if" && loadsFrom(s.whenTrue, memory) && loadsFrom(s.whenFalse, memory));
 
 function printScratch(memory: Memory, kernel: Kernel, dialect: Dialect): string[] {
   const { space, name, length } = memory;
   const type = `__${space} ${cType(memory.type)}`;
   const array = (as: string): string =>
     `  ${type} ${as}[${length}] __attribute__((aligned(${16 * bytesOf(memory.type)})));`;
-  let loadedOnBothSides = false;
-  walk(kernel.body, (s) => {
-    loadedOnBothSides ||= s.kind === "if" && loadsFrom(s.whenTrue, memory) && loadsFrom(s.whenFalse, memory);
-  });
-  if (!dialect.mergesAlignments || space !== "local" || !loadedOnBothSides) return [array(name)];
+  if (!dialect.mergesAlignments || space !== "local" || !isLoadedOnBothSides(kernel.body, memory)) return [array(name)];
   // An offset that the compiler can't see to be 0 keeps it from inferring any alignment.
   return [
     array(`${name}_array`),

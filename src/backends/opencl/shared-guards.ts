@@ -1,19 +1,10 @@
 // An exact square root or reciprocal is an estimate and one Newton step, except at the ends of float32's range. NVIDIA's
 // compiler branches on that for each lane, which costs as much as the step. This pass tests a whole vector at once.
 import { range } from "../../core/shape.js";
-import { type Kernel, type NativeFunction, walk } from "../../ir/kernel.js";
+import { contains, type Kernel, type NativeFunction } from "../../ir/kernel.js";
 import { Rewriter } from "../../ir/passes/rewrite.js";
 import type { Value } from "../../ir/value.js";
-
-const estimator = (name: string, ptx: string): NativeFunction => ({
-  name,
-  pure: true,
-  source: `float ${name}(float x) {
-  float result;
-  asm("${ptx}.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x));
-  return result;
-}`,
-});
+import { ptxFunction } from "./ptx.js";
 
 /** Within its range, each gives the same bits as the IEEE operation for every float. */
 interface Shortcut {
@@ -32,7 +23,7 @@ function allBetween(x: Value, low: number, high: number): Value {
 }
 
 const SQUARE_ROOT: Shortcut = {
-  estimator: estimator("rough_inverse_root", "rsqrt"),
+  estimator: ptxFunction("rough_inverse_root", "rsqrt.approx.ftz.f32", "float", ["x"]),
   covers: (x) => allBetween(x, -101, 127),
   refine(x, inverse) {
     const root = x.mul(inverse);
@@ -41,7 +32,7 @@ const SQUARE_ROOT: Shortcut = {
 };
 
 const RECIPROCAL: Shortcut = {
-  estimator: estimator("rough_inverse", "rcp"),
+  estimator: ptxFunction("rough_inverse", "rcp.approx.ftz.f32", "float", ["x"]),
   covers: (x) =>
     lanesOf(x.abs())
       .map((lane) => lane.ge(2 ** -125).and(lane.le(2 ** 125)))
@@ -71,9 +62,6 @@ class GuardSharer extends Rewriter {
 }
 
 export function shareGuards(kernel: Kernel): Kernel {
-  let pays = false;
-  walk(kernel.body, (statement) => {
-    pays ||= statement.kind === "value" && shortcutFor(statement) !== undefined;
-  });
+  const pays = contains(kernel.body, (s) => s.kind === "value" && shortcutFor(s) !== undefined);
   return pays ? new GuardSharer(kernel).run() : kernel;
 }

@@ -2,7 +2,7 @@
 import { bytesOf, is64BitInteger, isInteger } from "../../core/dtype.js";
 import { powerOfTwoBelow } from "../../core/rounding.js";
 import type { Builder } from "../builder.js";
-import { type Body, bodiesOf, type Statement, type Variable, walk } from "../kernel.js";
+import { type Body, bodiesOf, MAX_LANES, type Statement, type Variable, walk } from "../kernel.js";
 import { isMathsOp } from "../maths/expand.js";
 import { prune } from "../prune.js";
 import type { Value } from "../value.js";
@@ -79,7 +79,7 @@ function lanesFor(body: Body, item: Value, registerBytes: number): number {
   const divergence = divergenceOf(body, { lanes: 2, inputs: new Map([[item, { value: item, stride: 1 }]]) });
   const total = { scalar: 0, vector: 0, widest: 4 };
   addCosts(body, divergence, registerBytes, { scalar: 1, vector: 1, widest: 0 }, total);
-  return total.vector < total.scalar ? Math.min(16, (REGISTERS * registerBytes) / total.widest) : 1;
+  return total.vector < total.scalar ? Math.min(MAX_LANES, (REGISTERS * registerBytes) / total.widest) : 1;
 }
 
 export interface ItemLoop {

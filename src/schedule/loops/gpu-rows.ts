@@ -1,6 +1,7 @@
 // The GPU schedule for reductions along rows: a team of neighbouring items takes each row.
 import { powerOfTwoAbove, powerOfTwoBelow } from "../../core/rounding.js";
 import type { Traits } from "../../device/backend.js";
+import { MAX_LANES } from "../../ir/kernel.js";
 import { flatLoop, type Scheduled, type WriterFactory } from "../domain.js";
 import { Evaluator } from "../evaluate.js";
 import type { Writer } from "../writer.js";
@@ -9,7 +10,6 @@ import { Row, type RowLayout } from "./rows.js";
 import { combineTeams, hasWarps } from "./team.js";
 import { loopingWalk, unrolledWalk } from "./walks.js";
 
-const MAX_LANES = 16;
 /** How many elements of a row an item takes if it can, and how many it may keep in registers. */
 const USUAL_SHARE = 16;
 const REGISTER_SHARE = 32;
