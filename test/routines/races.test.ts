@@ -1,0 +1,40 @@
+// The GPU kernels of scans, sorts, counts and transforms share local memory, so Oclgrind checks them for races.
+import { it } from "vitest";
+import * as cl from "../../src/index.js";
+import { underOclgrind } from "../support/oclgrind.js";
+import {
+  anyBits,
+  checkTransform,
+  expectElements,
+  mapLines,
+  running,
+  stableOrder,
+  wholeNumbers,
+} from "../support/routines.js";
+
+underOclgrind(() => {
+  it("scans", () => {
+    for (const shape of [
+      [2, 2100],
+      [28, 1201],
+    ]) {
+      const host = wholeNumbers(shape, "float32");
+      expectElements(
+        cl.array(host).cumsum({ axis: 1 }),
+        mapLines(host, 1, (line) => running(line, (sum, x) => sum + x)),
+      );
+    }
+  });
+
+  it("sorts", () => {
+    const host = anyBits([2300], "int16");
+    expectElements(cl.array(host).argsort(), stableOrder([...host.data]));
+  });
+
+  it("counts", () => {
+    const bins = cl.arange(9000, { dtype: "int32" }).mod(3);
+    expectElements(bins.bincount({ length: 3 }), [3000, 3000, 3000]);
+  });
+
+  it("transforms", () => checkTransform([33, 1000], 1, "complex64"));
+});
