@@ -21,7 +21,7 @@ import { type MapOperands, type MapRule, type Rule, ruleFor } from "../graph/rul
 import type { ScalarType } from "../ir/kernel.js";
 import { div, type Element, mul, select } from "../ir/ops/complex.js";
 import { BINARY_OPS, type BinaryName, type Op, UNARY_OPS, type UnaryName } from "../ir/ops/table.js";
-import { convert, resultDType, workingDType } from "../ir/ops/typing.js";
+import { comparable, convert, resultDType, workingDType } from "../ir/ops/typing.js";
 import { NDArray, nodeOf } from "./ndarray.js";
 import { record } from "./record.js";
 import { dtypeOfScalar, fitsInteger, numbersOf, type Scalar } from "./scalar.js";
@@ -70,13 +70,9 @@ function prepare(name: string, op: Op, signature: Signature, common: DType): Pre
     const advice = common === "bool" ? "Use not or xor, or convert" : "Convert";
     throw new DTypeError(`${name} is not defined for ${common}. ${advice} the array with astype first.`);
   }
-  // A signed integer and a uint64 would meet in float64, where they can't be compared exactly.
-  const exact = op.typing === "test" && working === "float64" && signature.every((dtype) => dtype && isInteger(dtype));
   const signedPower = name === "pow" && isSigned(working) && signature[1] !== undefined;
   const emit = (elements: Element[], { b, fail }: MapOperands): Element => {
-    const [x, y] = elements.map((element) =>
-      convert(element, exact ? (isSigned(element[0].type) ? "int64" : "uint64") : working),
-    );
+    const [x, y] = op.typing === "test" ? comparable(elements, working) : elements.map((z) => convert(z, working));
     if (signedPower) fail(y[0].lt(0), y[0]);
     return op.complex && isComplex(working) ? op.complex(x, y, b) : [op.real(x[0], y?.[0], b)];
   };

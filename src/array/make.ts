@@ -10,7 +10,7 @@ import { flatten } from "../graph/symbolic.js";
 import type { ScalarType } from "../ir/kernel.js";
 import { convert } from "../ir/ops/typing.js";
 import type { NDArray } from "./ndarray.js";
-import { astype, floor, pow } from "./operators.js";
+import { astype, floor, mul, pow } from "./operators.js";
 import { record } from "./record.js";
 import { dtypeOfScalar, numbersOf, type Scalar } from "./scalar.js";
 
@@ -137,6 +137,18 @@ export function positions(shape: Shape, placement: Placement): NDArray<"int32" |
   return record(rampRule(shape, dtype, false), NO_INPUTS, shape, dtype, [0, 1], placement);
 }
 
+/**
+ * The power of two by which to divide the numbers of a ramp, so that its span doesn't overflow and its step keeps all
+ * its digits. It is usually 1.
+ */
+function rampScale(type: ScalarType, start: number, stop: number, steps: number): number {
+  const [huge, tiny] = type === "float32" ? [2 ** 127, 2 ** -126] : [2 ** 1023, 2 ** -1022];
+  const span = Math.abs(stop - start);
+  return span > huge ? 4 : span > 0 && span < tiny * steps ? 2 ** -64 : 1;
+}
+
+const scaledBy = (ramp: NDArray, scale: number): NDArray => (scale === 1 ? ramp : mul(ramp, scale));
+
 function checkFinite(operation: string, values: Readonly<Record<string, unknown>>): void {
   for (const [name, value] of Object.entries(values)) {
     if (!Number.isFinite(value))
@@ -160,22 +172,18 @@ export function arange(...args: (number | MakeOptions | undefined)[]): NDArray {
   checkFinite("arange", { start, stop, step });
   if (step === 0) throw new RangeError("arange: step must not be 0.");
   if (dtype === "bool") throw new DTypeError("arange: bool can't count. Use an integer or float dtype.");
-  const shape = checkShape("arange", Math.max(0, Math.ceil((stop - start) / step)));
+  const type = partOf(dtype);
+  const scale = isFloat(type) ? rampScale(type, start, stop, 0) : 1;
+  const [first, stride] = [start / scale, step / scale];
+  const shape = checkShape("arange", Math.max(0, Math.ceil((stop / scale - first) / stride)));
   if (isInteger(dtype) && shape[0] > 0) {
     for (const value of [start, start + step * Math.min(1, shape[0] - 1), start + step * (shape[0] - 1)])
       numbersOf("arange", value, dtype);
   }
-  const type = partOf(dtype);
   // NumPy steps by the difference of the first two elements, as the dtype holds them.
   const round = isInteger(type) ? Math.trunc : type === "float32" ? Math.fround : Number;
-  const ramp = record(
-    rampRule(shape, type, false),
-    NO_INPUTS,
-    shape,
-    type,
-    [start, round(start + step) - round(start)],
-    placement,
-  );
+  const numbers = [first, shape[0] > 1 ? round(first + stride) - round(first) : 0];
+  const ramp = scaledBy(record(rampRule(shape, type, false), NO_INPUTS, shape, type, numbers, placement), scale);
   return isComplex(dtype) ? astype(ramp, dtype) : ramp;
 }
 
@@ -198,11 +206,11 @@ function spaced(
   const shape = checkShape(operation, checkWhole(operation, "n", n, 0));
   const steps = options.endpoint === false ? n : n - 1;
   const type = partOf(dtype) === "float32" && !placement.device.traits.float64 ? "float32" : "float64";
-  const numbers = [start, steps > 0 ? (stop - start) / steps : 0, stop];
-  return {
-    values: record(rampRule(shape, type, steps > 0 && steps < n), NO_INPUTS, shape, type, numbers, placement),
-    dtype,
-  };
+  const scale = rampScale(type, start, stop, steps);
+  const [first, last] = [start / scale, stop / scale];
+  const numbers = [first, steps > 0 ? (last - first) / steps : 0, last];
+  const ramp = record(rampRule(shape, type, steps > 0 && steps < n), NO_INPUTS, shape, type, numbers, placement);
+  return { values: scaledBy(ramp, scale), dtype };
 }
 
 /** `n` evenly spaced numbers from `start` to `stop`. */

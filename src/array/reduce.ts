@@ -9,9 +9,10 @@ import { type Rule, ruleFor } from "../graph/rule.js";
 import { unflatten } from "../graph/symbolic.js";
 import type { ScalarType } from "../ir/kernel.js";
 import { arithmetic, extreme, extremePosition, logical, nonZeroPosition, type Reducer } from "../ir/ops/reducers.js";
+import { average, product, squares } from "../ir/ops/wide-reducers.js";
 import { filled } from "./make.js";
 import { addMethods, type NDArray, nodeOf } from "./ndarray.js";
-import { add, astype, div, imag, real, sqrt, square, sub } from "./operators.js";
+import { add, astype, imag, mul, real, square, sub } from "./operators.js";
 import { record } from "./record.js";
 import type { AxesOptions } from "./reshape.js";
 import { ShapeMemo } from "./shape-memo.js";
@@ -30,7 +31,7 @@ export interface SpreadOptions extends ReduceOptions {
 
 interface Reduction {
   dtype(input: DType): DType;
-  reducer(input: DType, position: ScalarType): Reducer;
+  reducer(input: DType, position: ScalarType, divisor: number): Reducer;
   /** The result for no elements, if there is one. */
   readonly empty?: number;
 }
@@ -38,10 +39,19 @@ interface Reduction {
 /** The dtype of a sum or product. */
 export const sumOf = (dtype: DType): DType => (isInexact(dtype) ? dtype : isUnsigned(dtype) ? "uint64" : "int64");
 
+const ofSquares = (root: boolean, divides: boolean): Reduction => ({
+  dtype: (dtype) => partOf(quotientOf(dtype)),
+  reducer: (dtype, _, divisor) => squares(quotientOf(dtype), root, divides ? divisor : undefined),
+  empty: divides ? NaN : 0,
+});
+
 const REDUCTIONS = {
   sum: { dtype: sumOf, reducer: (dtype) => arithmetic("sum", sumOf(dtype)), empty: 0 },
-  prod: { dtype: sumOf, reducer: (dtype) => arithmetic("prod", sumOf(dtype)), empty: 1 },
-  mean: { dtype: quotientOf, reducer: (dtype) => arithmetic("sum", quotientOf(dtype)), empty: 0 },
+  prod: { dtype: sumOf, reducer: (dtype) => product(sumOf(dtype)), empty: 1 },
+  mean: { dtype: quotientOf, reducer: (dtype, _, count) => average(dtype, quotientOf(dtype), count), empty: NaN },
+  meansq: ofSquares(false, true),
+  rms: ofSquares(true, true),
+  norm: ofSquares(true, false),
   min: { dtype: (dtype) => dtype, reducer: (dtype) => extreme("min", dtype) },
   max: { dtype: (dtype) => dtype, reducer: (dtype) => extreme("max", dtype) },
   argmin: { dtype: () => "int64", reducer: (dtype, position) => extremePosition("min", dtype, position) },
@@ -54,15 +64,22 @@ const REDUCTIONS = {
 
 type ReductionName = keyof typeof REDUCTIONS;
 
-function reduceRule(name: ReductionName, dtype: DType, from: Shape, axes: readonly number[], keepDims: boolean): Rule {
-  return ruleFor(`${name} ${dtype} ${from} ${axes} ${keepDims}`, () => {
+function reduceRule(
+  name: ReductionName,
+  dtype: DType,
+  from: Shape,
+  axes: readonly number[],
+  keepDims: boolean,
+  ddof: number,
+): Rule {
+  return ruleFor(`${name} ${dtype} ${from} ${axes} ${keepDims} ${ddof}`, () => {
     const folded = axes.map((axis) => from[axis]);
     const length = sizeOf(folded);
     return {
       kind: "reduce",
       name,
       length,
-      reducer: (REDUCTIONS[name] as Reduction).reducer(dtype, positionTypeFor(length)),
+      reducer: (REDUCTIONS[name] as Reduction).reducer(dtype, positionTypeFor(length), Math.max(length - ddof, 0)),
       reads(at, position) {
         const [inner, outer] = [unflatten(position, folded), at.filter((_, axis) => !keepDims || !axes.includes(axis))];
         return [{ input: 0, at: from.map((_, axis) => inner[axes.indexOf(axis)] ?? outer.shift()) }];
@@ -76,8 +93,6 @@ interface Prepared {
   readonly rule: Rule | undefined;
   readonly shape: Shape;
   readonly dtype: DType;
-  /** How many elements go into each of the result's. */
-  readonly count: number;
 }
 
 const prepared = new ShapeMemo<Prepared>();
@@ -89,10 +104,11 @@ function prepare(
   { shape: from, dtype }: Node,
   options: ReduceOptions,
   operation: string,
+  ddof: number,
 ): Prepared {
   checkOptions(operation, options, OPTIONS);
   const keepDims = Boolean(options.keepDims);
-  const key = `${name} ${dtype} ${typeof options.axis} ${options.axis} ${keepDims}`;
+  const key = `${name} ${dtype} ${typeof options.axis} ${options.axis} ${keepDims} ${ddof}`;
   const known = prepared.get(from, key);
   if (known) return known;
   const reduction: Reduction = REDUCTIONS[name];
@@ -104,29 +120,27 @@ function prepare(
     );
   }
   return prepared.set(from, key, {
-    rule: count > 0 ? reduceRule(name, dtype, from, axes, keepDims) : undefined,
+    rule: count > 0 ? reduceRule(name, dtype, from, axes, keepDims, ddof) : undefined,
     shape: keepDims
       ? from.map((length, axis) => (axes.includes(axis) ? 1 : length))
       : from.filter((_, axis) => !axes.includes(axis)),
     dtype: reduction.dtype(dtype),
-    count,
   });
 }
 
-/** With `ddof`, the result is divided by its count less that. */
-function reduce(
+/** A mean of squares divides by its count less `ddof`, a whole number. */
+export function reduce(
   name: ReductionName,
   a: NDArray,
   options: ReduceOptions,
   operation: string = name,
-  ddof?: number,
+  ddof = 0,
 ): NDArray {
   const node = nodeOf(operation, a);
-  const { rule, shape, dtype, count } = prepare(name, node, options, operation);
-  const result = rule
+  const { rule, shape, dtype } = prepare(name, node, options, operation, ddof);
+  return rule
     ? record(rule, [node], shape, dtype)
     : filled(operation, shape, (REDUCTIONS[name] as Reduction).empty as number, dtype, node.placement);
-  return ddof === undefined ? result : div(result, Math.max(count - ddof, 0));
 }
 
 const reducing =
@@ -184,32 +198,36 @@ type Methods = {
   ) => NDArray<Results<D>[Name]>;
 };
 
-function squaredMagnitude(operation: string, a: NDArray, widen: (dtype: DType) => DType): NDArray {
-  const { dtype } = nodeOf(operation, a);
+function squaredMagnitude(a: NDArray): NDArray {
+  const { dtype } = nodeOf("sumsq", a);
   if (isComplex(dtype)) return add(square(real(a)), square(imag(a)));
-  return square(widen(dtype) === dtype ? a : astype(a, partOf(widen(dtype))));
+  return square(sumOf(dtype) === dtype ? a : astype(a, sumOf(dtype)));
 }
 
-const average = (operation: string, a: NDArray, options: ReduceOptions, ddof = 0): NDArray =>
-  reduce("mean", a, options, operation, ddof);
-
-function varianceOf(operation: string, a: NDArray, options: SpreadOptions): NDArray {
+function spread(operation: "var" | "std", a: NDArray, options: SpreadOptions): NDArray {
   checkOptions(operation, options, ["axis", "keepDims", "ddof"]);
   const { ddof = 0, ...rest } = options;
   if (!Number.isFinite(ddof)) throw new RangeError(`${operation}: ddof must be a number; got ${String(ddof)}.`);
-  const deviations = sub(a, average(operation, a, { ...rest, keepDims: true }));
-  return average(operation, squaredMagnitude(operation, deviations, quotientOf), rest, ddof);
+  const { size, dtype } = nodeOf(operation, a);
+  // A deviation may overflow though the standard deviation fits. Half of one can't.
+  const halves = operation === "std" && isInexact(dtype);
+  const x = halves ? mul(a, 0.5) : a;
+  const deviations = sub(x, reduce("mean", x, { ...rest, keepDims: true }, operation));
+  const whole = Number.isInteger(ddof) && ddof > 0 ? ddof : 0;
+  const result = reduce(operation === "std" ? "rms" : "meansq", deviations, rest, operation, whole);
+  const count = size / result.size;
+  const correction = whole === ddof ? 1 : count / Math.max(count - ddof, 0);
+  const factor = operation === "std" ? (halves ? 2 : 1) * Math.sqrt(correction) : correction;
+  return factor === 1 ? result : mul(result, factor);
 }
 
+const { rms: _rms, norm: _norm, ...PUBLIC } = REDUCTIONS;
+
 const functions = {
-  ...Object.fromEntries(Object.keys(REDUCTIONS).map((name) => [name, reducing(name as ReductionName)])),
-  mean: (a: NDArray, options: ReduceOptions = {}): NDArray => average("mean", a, options),
-  sumsq: (a: NDArray, options: ReduceOptions = {}): NDArray =>
-    reduce("sum", squaredMagnitude("sumsq", a, sumOf), options, "sumsq"),
-  meansq: (a: NDArray, options: ReduceOptions = {}): NDArray =>
-    average("meansq", squaredMagnitude("meansq", a, quotientOf), options),
-  variance: (a: NDArray, options: SpreadOptions = {}): NDArray => varianceOf("var", a, options),
-  std: (a: NDArray, options: SpreadOptions = {}): NDArray => sqrt(varianceOf("std", a, options)),
+  ...Object.fromEntries(Object.keys(PUBLIC).map((name) => [name, reducing(name as ReductionName)])),
+  sumsq: (a: NDArray, options: ReduceOptions = {}): NDArray => reduce("sum", squaredMagnitude(a), options, "sumsq"),
+  variance: (a: NDArray, options: SpreadOptions = {}): NDArray => spread("var", a, options),
+  std: (a: NDArray, options: SpreadOptions = {}): NDArray => spread("std", a, options),
 };
 
 export const {

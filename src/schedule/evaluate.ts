@@ -30,7 +30,10 @@ const ruleOf = ({ item }: Reduction): ReduceRule => item.rule as ReduceRule;
  * The first stage of a split reduction is one item for each part of its state, and they differ only in how they finish.
  * This gives the reductions that need folding, and the way from their states to the elements of all.
  */
-export function distinctFolds(all: readonly Reduction[]): {
+export function distinctFolds(
+  writer: Writer,
+  all: readonly Reduction[],
+): {
   reductions: Reduction[];
   finish(states: readonly State[]): Element[];
 } {
@@ -38,7 +41,13 @@ export function distinctFolds(all: readonly Reduction[]): {
     ruleOf(x).reads === ruleOf(y).reads && x.item.inputs === y.item.inputs && keyOf(x.at) === keyOf(y.at);
   const reductions = all.filter((x, k) => all.findIndex((y) => alike(x, y)) === k);
   const finish = (states: readonly State[]): Element[] =>
-    all.map((x) => ruleOf(x).reducer.finish(states[reductions.findIndex((y) => alike(x, y))]));
+    all.map((x) => {
+      const { finish, divisor } = ruleOf(x).reducer;
+      return finish(
+        states[reductions.findIndex((y) => alike(x, y))],
+        divisor === undefined ? divisor : writer.size(divisor),
+      );
+    });
   return { reductions, finish };
 }
 
@@ -97,7 +106,7 @@ export class Evaluator {
   fold(all: readonly Reduction[]): Element[] {
     const { writer } = this;
     const { b } = writer;
-    const { reductions, finish } = distinctFolds(all);
+    const { reductions, finish } = distinctFolds(writer, all);
     const rules = reductions.map(ruleOf);
     const [{ length, chunk }] = rules;
     const lifted = (position: Index): State[] => reductions.map(({ item, at }) => this.lift(item, at, position));

@@ -3,6 +3,7 @@
 // Infinities and NaN give what Annex G of the C standard says, as in NumPy.
 import type { Builder } from "../builder.js";
 import type { Value } from "../value.js";
+import { compare } from "./real.js";
 
 /** One array element: a real value, or the real and imaginary part of a complex one. */
 export type Element = readonly Value[];
@@ -23,16 +24,16 @@ export const neg = (z: Element): Element => z.map((part) => part.neg());
 export const scale = (z: Element, factor: Value | number): Element => z.map((part) => part.mul(factor));
 export const hasNaN = (z: Element): Value => z.map((part) => part.isNaN()).reduce((x, y) => x.or(y));
 export const isNonZero = (z: Element): Value => z.map((part) => part.cast("bool")).reduce((x, y) => x.or(y));
-export const equal = (z: Element, w: Element): Value => z.map((part, k) => part.eq(w[k])).reduce((x, y) => x.and(y));
+export const equal = (z: Element, w: Element): Value =>
+  z.map((part, k) => compare("eq", part, w[k])).reduce((x, y) => x.and(y));
 
 /** NumPy's order: by real part, then by imaginary part. Anything with a NaN is unordered. */
 export function precedes(op: "lt" | "le", z: Element, w: Element): Value {
-  if (z.length === 1) return z[0][op](w[0]);
+  if (z.length === 1) return compare(op, z[0], w[0]);
   const ordered = z[1].isNaN().or(w[1].isNaN()).not();
-  return z[0]
-    .lt(w[0])
+  return compare("lt", z[0], w[0])
     .and(ordered)
-    .or(z[0].eq(w[0]).and(z[1][op](w[1])));
+    .or(compare("eq", z[0], w[0]).and(z[1][op](w[1])));
 }
 
 export function mul([a, b]: Element, [c, d]: Element): Element {

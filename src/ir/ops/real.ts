@@ -12,9 +12,20 @@ export function sign(x: Value): Value {
 export const minimum = (x: Value, y: Value): Value => y.isNaN().select(y, x.min(y));
 export const maximum = (x: Value, y: Value): Value => y.isNaN().select(y, x.max(y));
 
-/** Compares exactly, also an int64 with a uint64, which no one type holds. */
+/** Compares exactly, also where no one type holds both: an int64 with a uint64, or either with a float64. */
 export function compare(op: "eq" | "ne" | "lt" | "le", x: Value, y: Value): Value {
   if (x.type === y.type) return x[op](y);
+  if (isFloat(x.type) || isFloat(y.type)) {
+    // Rounding keeps the order, so it only matters if it makes the two equal. The float is whole then, and is in the
+    // integer's range unless the integer was rounded up to a power of two.
+    const { type } = isFloat(x.type) ? y : x;
+    const [roundedX, roundedY] = [x.cast("float64"), y.cast("float64")];
+    const beyond = roundedX.eq(isSigned(type) ? 2 ** 63 : 2 ** 64);
+    const holdsIfBeyond = op === "ne" || (op !== "eq" && isFloat(y.type));
+    const asIntegers = x.cast(type)[op](y.cast(type));
+    const tied = holdsIfBeyond ? beyond.or(asIntegers) : beyond.not().and(asIntegers);
+    return roundedX.eq(roundedY).select(tied, roundedX[op](roundedY));
+  }
   const asUnsigned = x.cast("uint64")[op](y.cast("uint64"));
   const negative = x.signBit().or(y.signBit());
   const holdsIfNegative = op === "ne" || (op !== "eq" && isSigned(x.type));

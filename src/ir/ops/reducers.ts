@@ -21,7 +21,9 @@ export interface Reducer {
   append?(a: State, b: State): State;
   /** For a state that is a position and then a value: the cheaper reduction of the values alone. */
   readonly values?: Reducer;
-  finish(state: State): Element;
+  /** A mean's count. `finish` gets it as an argument of the kernel, so that a new length compiles nothing. */
+  readonly divisor?: number;
+  finish(state: State, divisor?: Value): Element;
 }
 
 type Direction = "min" | "max";

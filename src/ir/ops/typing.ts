@@ -1,5 +1,15 @@
 // The dtype rules that rows of the op table choose from, and conversion between dtypes.
-import { type DType, inexactOf, isComplex, isInexact, partOf, quotientOf } from "../../core/dtype.js";
+import {
+  type DType,
+  inexactOf,
+  is64BitInteger,
+  isComplex,
+  isInexact,
+  isInteger,
+  isSigned,
+  partOf,
+  quotientOf,
+} from "../../core/dtype.js";
 import type { InexactOf, PartOf, QuotientOf } from "../../core/dtype-types.js";
 import { type Element, isNonZero } from "./complex.js";
 
@@ -49,6 +59,16 @@ export function workingDType(typing: Typing, dtype: DType): DType | undefined {
 export function resultDType(typing: Typing, working: DType): DType {
   if (typing === "test") return "bool";
   return typing === "part" || typing === "floatPart" ? partOf(working) : working;
+}
+
+/** The operands of a comparison in `dtype`, but for the integers that it would round. `compare` takes those as they are. */
+export function comparable(elements: readonly Element[], dtype: DType): Element[] {
+  // A signed integer and a uint64 meet in float64, which the device need not have.
+  if (isInexact(dtype) && elements.every(([x]) => isInteger(x.type)))
+    return elements.map(([x]) => [x.cast(isSigned(x.type) ? "int64" : "uint64")]);
+  return elements.map((z) =>
+    convert(z, dtype).map((part, k) => (k === 0 && isInexact(dtype) && is64BitInteger(z[0].type) ? z[0] : part)),
+  );
 }
 
 /** NumPy's `astype`, except that floats saturate. A complex number loses its imaginary part on the way to a real one. */

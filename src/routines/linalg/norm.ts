@@ -1,8 +1,8 @@
 // Norms of vectors and matrices.
 import { filled } from "../../array/make.js";
 import { type NDArray, nodeOf } from "../../array/ndarray.js";
-import { abs, astype, ne, pow, sqrt } from "../../array/operators.js";
-import { max, min, type ReduceOptions, sum, sumsq } from "../../array/reduce.js";
+import { abs, astype, ne, pow } from "../../array/operators.js";
+import { max, min, type ReduceOptions, reduce, sum } from "../../array/reduce.js";
 import { transpose } from "../../array/reshape.js";
 import { type DType, partOf } from "../../core/dtype.js";
 import type { PartOf, QuotientOf } from "../../core/dtype-types.js";
@@ -33,12 +33,12 @@ function vectorNorm(a: NDArray, ord: Order): NDArray {
     throw new RangeError(`norm: the ord of a vector is a number; got ${String(ord)}.`);
   if (Math.abs(ord) === Infinity) return extremeOf(abs(a), ord);
   if (ord === 0) return sum(astype(ne(a, 0), partOf(a.dtype)), { axis: -1 });
-  if (ord === 2) return sqrt(sumsq(a, { axis: -1 }));
+  if (ord === 2) return reduce("norm", a, { axis: -1 });
   return pow(sum(pow(abs(a), ord), { axis: -1 }), 1 / ord);
 }
 
 function matrixNorm(a: NDArray, ord: Order): NDArray {
-  if (ord === "fro") return sqrt(sumsq(a, { axis: [-2, -1] }));
+  if (ord === "fro") return reduce("norm", a, { axis: [-2, -1] });
   if (ord === 1 || ord === -1) return extremeOf(sum(abs(a), { axis: -2 }), ord);
   if (ord === Infinity || ord === -Infinity) return extremeOf(sum(abs(a), { axis: -1 }), ord);
   if (ord !== "nuc" && ord !== 2 && ord !== -2) {
@@ -61,7 +61,7 @@ export function norm<D extends DType>(a: NDArray<D>, options: NormOptions = {}):
       `norm: give one axis for vectors or two for matrices, not ${showShape(axes)} of ${showShape(shape)}.`,
     );
   }
-  if (ord === undefined) return sqrt(sumsq(x, reduction)) as NDArray<PartOf<QuotientOf<D>>>;
+  if (ord === undefined) return reduce("norm", x, reduction) as NDArray<PartOf<QuotientOf<D>>>;
   const others = range(shape.length).filter((axis) => !axes.includes(axis));
   const result = (axes.length === 1 ? vectorNorm : matrixNorm)(transpose(x, [...others, ...axes]), ord);
   const kept = options.keepDims ? shape.map((length, axis) => (axes.includes(axis) ? 1 : length)) : undefined;

@@ -5,35 +5,20 @@ import { ne, sub } from "../../array/operators.js";
 import { record, recordReshape } from "../../array/record.js";
 import { sumOf } from "../../array/reduce.js";
 import { sliceOf } from "../../array/selection.js";
-import { type DType, type FloatDType, isFloat, positionTypeFor } from "../../core/dtype.js";
+import { type DType, positionTypeFor } from "../../core/dtype.js";
 import type { SumOf } from "../../core/dtype-types.js";
 import { checkOptions, checkWhole } from "../../core/options.js";
 import { checkAxis } from "../../core/shape.js";
 import { type Rule, ruleFor } from "../../graph/rule.js";
 import type { ScalarType } from "../../ir/kernel.js";
 import { arithmetic, extreme, extremePosition, type Reducer } from "../../ir/ops/reducers.js";
-import type { Value } from "../../ir/value.js";
+import { product } from "../../ir/ops/wide-reducers.js";
 import { planScan } from "./plan.js";
 
 /** Starts from -0, which is the float that changes no other. */
 function runningSum(dtype: DType): Reducer {
   const reducer = arithmetic("sum", dtype);
   return { ...reducer, identity: reducer.identity.map(() => -0) };
-}
-
-/**
- * Taken one factor at a time, a product stays 0 or infinite once it gets there, whereas a later part that overflows by
- * itself would make it NaN. So a second product is kept, in which each ordinary factor counts only by its sign.
- */
-function runningProduct(dtype: FloatDType): Reducer {
-  const isOrdinary = (x: Value): Value => x.isFinite().and(x.ne(0));
-  return {
-    types: [dtype, dtype],
-    identity: [1, 1],
-    lift: ([[x]]) => [x, isOrdinary(x).select(x.like(1).copySign(x), x)],
-    combine: ([x, xKind], [y, yKind]) => [x.mul(isOrdinary(x).select(y, yKind)), xKind.mul(yKind)],
-    finish: ([product]) => [product],
-  };
 }
 
 interface Cumulative {
@@ -43,10 +28,7 @@ interface Cumulative {
 
 const SCANS = {
   cumsum: { dtype: sumOf, reducer: (dtype) => runningSum(sumOf(dtype)) },
-  cumprod: {
-    dtype: sumOf,
-    reducer: (dtype) => (isFloat(dtype) ? runningProduct(dtype) : arithmetic("prod", sumOf(dtype))),
-  },
+  cumprod: { dtype: sumOf, reducer: (dtype) => product(sumOf(dtype)) },
   cummin: { dtype: (dtype) => dtype, reducer: (dtype) => extreme("min", dtype) },
   cummax: { dtype: (dtype) => dtype, reducer: (dtype) => extreme("max", dtype) },
   cumargmin: { dtype: () => "int64", reducer: (dtype, position) => extremePosition("min", dtype, position) },

@@ -68,7 +68,7 @@ export class Row {
   }
 
   pass(pass: Pass): RowPass {
-    const { reductions, finish } = distinctFolds(this.#reductionsOf(pass));
+    const { reductions, finish } = distinctFolds(this.#evaluator.writer, this.#reductionsOf(pass));
     const rules = reductions.map(({ item }) => item.rule as ReduceRule);
     return {
       length: pass.length,

@@ -120,7 +120,10 @@ export function splitReduction(item: Item, rule: ReduceRule, { chunk, interleave
     indices: (at, position) => indicesOf(at.slice(1), original(at, position)),
   };
   const firstStage = reducer.types.map((dtype, k) => {
-    const partial: ReduceRule = { ...ofParts, reducer: { ...reducer, finish: (state) => [state[k]] } };
+    const partial: ReduceRule = {
+      ...ofParts,
+      reducer: { ...reducer, divisor: undefined, finish: (state) => [state[k]] },
+    };
     return new Item({ shape: [parts, ...item.shape], dtype }, -1, partial, item.inputs);
   });
 
