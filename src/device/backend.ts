@@ -1,4 +1,5 @@
 // What a back end supplies for each of its devices. Pooling, caching, counting and fallback are built on top of this.
+import type { Abilities } from "../ir/abilities.js";
 import type { Kernel, Triple } from "../ir/kernel.js";
 import type { NativeCompiler } from "./native.js";
 
@@ -9,7 +10,7 @@ export type DeviceKind = "accelerator" | "gpu" | "cpu" | "embedded" | "sequentia
 export const isGpuLike = (kind: DeviceKind): boolean => kind === "gpu" || kind === "accelerator";
 
 /** What schedules may know about a device. Results' bits may depend on these, so none follows the thread count. */
-export interface Traits {
+export interface Traits extends Abilities {
   /** "gpu": many items, coalesced access and local memory. "cpu": groups of one item, each with long vector loops. */
   readonly schedule: "gpu" | "cpu";
   /** The width of one vector register, or on a GPU of the widest load. */
@@ -18,12 +19,15 @@ export interface Traits {
   readonly localMemoryBytes: number;
   /** The local memory that is known to work, if that is more than the driver reports. */
   readonly provenLocalBytes?: number;
-  readonly float64: boolean;
   /** Whether kernels may call OpenCL C functions. */
   readonly openclC: boolean;
-  /** On NVIDIA, the compute capability times ten, and else 0. There, native functions may hold inline PTX. */
-  readonly nvidiaArchitecture: number;
 }
+
+/** A driver may add a few bytes to a kernel's local memory, and pads each array to its alignment. */
+const LOCAL_MARGIN_BYTES = 512;
+
+/** The local memory that a generated kernel may fill. */
+export const localBudget = (reportedBytes: number): number => reportedBytes - LOCAL_MARGIN_BYTES;
 
 export interface DeviceFacts {
   readonly id: string;

@@ -1,4 +1,5 @@
 // A place where arrays live and kernels run: a back end with its pool, its kernel cache and a bound on queued work.
+import { DEBUG, logDebug } from "../core/debug.js";
 import { checkDType, type DType, needsFloat64 } from "../core/dtype.js";
 import type { Triple } from "../ir/kernel.js";
 import { type Backend, type DeviceKind, type Fence, isGpuLike, type Traits } from "./backend.js";
@@ -91,6 +92,8 @@ export class Device {
   /** @internal Queues a kernel. `args` has a back end's buffer or a number for each parameter. */
   launch(program: Program, groups: Triple, args: readonly unknown[], options: LaunchOptions = {}): Fence | undefined {
     const executable = this.#programs.executable(program);
+    if (DEBUG.launches)
+      logDebug(`launch ${program.kernel.name} on ${this.id}: [${groups}] groups of [${program.kernel.groupSize}]`);
     return this.enqueue(program.kernel.name, options, (timed) => this.#backend.launch(executable, groups, args, timed));
   }
 

@@ -1,7 +1,8 @@
 // A device's compiled kernels. A kernel is compiled when first launched, and the least recently used are let go.
 import { BuildError, DeviceError } from "../core/errors.js";
+import { missingAbility } from "../ir/abilities.js";
 import { describe } from "../ir/describe.js";
-import { type Kernel, usesFloat64 } from "../ir/kernel.js";
+import type { Kernel } from "../ir/kernel.js";
 import { type Backend, isGpuLike } from "./backend.js";
 import { expectNewWork } from "./baseline.js";
 import { counters } from "./counters.js";
@@ -40,7 +41,8 @@ export class Programs {
     if (!program) {
       const { name, kind, traits } = this.#backend.facts;
       if (isGpuLike(kind)) expectNewWork();
-      if (!traits.float64 && usesFloat64(kernel)) throw new DeviceError(`${name} has no float64`);
+      const missing = missingAbility(kernel, traits);
+      if (missing) throw new DeviceError(`${name} has no ${missing}`);
       if (this.#byKey.size >= MAX_PROGRAMS) this.#evict(MAX_PROGRAMS / 2);
       program = { kernel, key, lastUse: 0 };
       this.#byKey.set(key, program);

@@ -1,5 +1,6 @@
 // Atomic addition, which for floats most devices have no instruction for.
-import { bytesOf, isFloat, unsignedOfBytes } from "../core/dtype.js";
+import { bytesOf, is64BitInteger, isFloat, unsignedOfBytes } from "../core/dtype.js";
+import type { Abilities } from "./abilities.js";
 import type { Builder } from "./builder.js";
 import type { Memory } from "./kernel.js";
 import type { Value } from "./value.js";
@@ -18,16 +19,17 @@ export function atomicAdd(b: Builder, memory: Memory, index: Value, value: Value
   return b.get(seen);
 }
 
-/** NVIDIA's float32 instruction flushes subnormals to 0, which changes no sum with a term of at least this size. */
+/** The float32 instruction may flush subnormals to 0, which changes no sum with a term of at least this size. */
 const SAFE_FROM_FLUSHING = 2 ** -100;
 
-export const FIRST_FLOAT_ATOMICS_ARCHITECTURE = 60;
-
-/** `atomicAdd` without the old value, by the instruction that NVIDIA has from that architecture on. */
-export function atomicAddOnNvidia(b: Builder, memory: Memory, index: Value, value: Value): void {
+/** `atomicAdd` without the old value, which leaves a device more ways to do it. */
+export function atomicAccumulate(b: Builder, abilities: Abilities, memory: Memory, index: Value, value: Value): void {
+  const { type, space } = memory;
   const inHardware = (): unknown => b.atomic("add", memory, index, value);
-  if (isFloat(memory.type) && memory.space !== "global") atomicAdd(b, memory, index, value);
-  else if (memory.type !== "float32") inHardware();
+  if (is64BitInteger(type) && !abilities.atomics64) {
+    b.emit({ op: "atomic", memory, update: "add", inHalves: true }, type, 1, [index, value]);
+  } else if (!isFloat(type) || !abilities.floatAtomics || space !== "global") atomicAdd(b, memory, index, value);
+  else if (type === "float64") inHardware();
   else {
     const isTiny = value.abs().lt(SAFE_FROM_FLUSHING).and(value.ne(0));
     b.if(

@@ -6,6 +6,7 @@ import { canonicalConstant, fold } from "./fold.js";
 import type {
   AtomicUpdate,
   Instruction,
+  Intrinsic,
   Kernel,
   Label,
   Memory,
@@ -151,6 +152,10 @@ export class Builder implements Emitter {
 
   native(callee: NativeFunction, type: ScalarType, lanes: number, args: readonly Value[]): Value {
     return this.emit({ op: "native", callee }, type, lanes, args);
+  }
+
+  intrinsic(op: Intrinsic, type: ScalarType, args: readonly Value[], lanes = 1): Value {
+    return this.emit({ op }, type, lanes, args);
   }
 
   emit(instruction: Instruction, type: ScalarType, lanes: number, args: readonly Value[], early = false): Value {

@@ -19,7 +19,7 @@ export function detailOf(instruction: Instruction): string {
       if (instruction.volatile) return `${instruction.memory.name} volatile`;
       return instruction.aligned ? `${instruction.memory.name} aligned` : instruction.memory.name;
     case "atomic":
-      return `${instruction.update} ${instruction.memory.name}`;
+      return `${instruction.update} ${instruction.memory.name}${instruction.inHalves ? " in halves" : ""}`;
     case "shuffle":
       return instruction.picks.join();
     case "native":

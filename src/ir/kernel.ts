@@ -43,7 +43,30 @@ export type Primitive =
 
 export type AtomicUpdate = "add" | "sub" | "min" | "max" | "and" | "or" | "xor" | "exchange" | "compareExchange";
 
-/** A function in OpenCL C, for users' own code and for one vendor's instructions. Other back ends refuse it. */
+/** Instructions that a device has only if its abilities say so. All items of a group must reach a collective one. */
+const INTRINSICS = {
+  /** Takes a uint32 and an int32 mask. Gives the uint32 of the member whose place differs from this one's by the mask. */
+  subgroupShuffleXor: "collective",
+  /** Takes an int32. Gives a uint32 with a bit for each member that agrees with this one on whether that is 0. */
+  subgroupMatch: "collective",
+  /** Orders the subgroup's accesses to local memory. Gives an int32 0. */
+  subgroupBarrier: "collective",
+  /**
+   * Takes `left`, `right` and `sum`, and gives `sum + left × right`, where a subgroup of 32 holds each matrix between its
+   * members. Member `4g + t` has rows g and g + 8 of the left and of the sum, column g of the right, every fourth depth
+   * from t, and columns 2t and 2t + 1 of the sum. float32 factors are read as TF32, and their sum may round toward zero.
+   */
+  matrixMultiplyAdd: "collective",
+  /** The nearest float32 with 11 significant bits. Scalar. */
+  roundToTf32: "pure",
+} as const;
+export type Intrinsic = keyof typeof INTRINSICS;
+
+export const isIntrinsic = (op: string): op is Intrinsic => op in INTRINSICS;
+
+export const isCollective = ({ op }: Instruction): boolean => isIntrinsic(op) && INTRINSICS[op] === "collective";
+
+/** A function in OpenCL C: a user's own, or one that the OpenCL back end brings in. Other back ends refuse it. */
 export interface NativeFunction {
   readonly name: string;
   /** The whole definition. It is printed once, ahead of the kernel. */
@@ -85,7 +108,7 @@ export interface Variable {
 }
 
 export type Instruction =
-  | { readonly op: Primitive }
+  | { readonly op: Primitive | Intrinsic }
   /** The same in every lane. A bigint for 64-bit integers, else a number; bools are 0 and 1. */
   | { readonly op: "const"; readonly value: number | bigint }
   | { readonly op: "parameter"; readonly parameter: ScalarParameter }
@@ -99,9 +122,10 @@ export type Instruction =
   | { readonly op: "load"; readonly memory: Memory; readonly aligned: boolean; readonly volatile?: boolean }
   /**
    * Takes index, value and, to compare, the expected value, and gives the old value. Scalar, on 32 or 64 bits. Floats
-   * are compared by their bits, and can only be exchanged, or on NVIDIA added in global memory.
+   * are compared by their bits, and can only be exchanged, or with `floatAtomics` added in global memory. An add of
+   * 64-bit integers `inHalves` needs only 32-bit atomics, but gives no old value.
    */
-  | { readonly op: "atomic"; readonly memory: Memory; readonly update: AtomicUpdate }
+  | { readonly op: "atomic"; readonly memory: Memory; readonly update: AtomicUpdate; readonly inHalves?: boolean }
   /** Picks lanes from its operands laid end to end. One pick gives a scalar. */
   | { readonly op: "shuffle"; readonly picks: readonly number[] }
   | { readonly op: "native"; readonly callee: NativeFunction };
@@ -180,6 +204,9 @@ export function operandsOf(statement: Statement): readonly Value[] {
       return [];
   }
 }
+
+export const usesSubgroups = ({ body }: Kernel): boolean =>
+  contains(body, (s) => s.kind === "value" && isCollective(s.instruction));
 
 export const usesFloat64 = ({ parameters, scratch, body }: Kernel): boolean =>
   [...parameters, ...scratch].some(({ type }) => type === "float64") ||

@@ -9,6 +9,7 @@ import type { Device } from "../device/device.js";
 import type { Program } from "../device/programs.js";
 import { contains, type Kernel, type Triple } from "../ir/kernel.js";
 import { lowerAtomics } from "../ir/passes/lower-atomics.js";
+import { type Passes, runPasses } from "../ir/passes/pipeline.js";
 import { serialise } from "../ir/passes/serialise.js";
 import { inTiles } from "../ir/passes/tasks.js";
 import { inThreads, streamingLanes } from "../ir/passes/threads.js";
@@ -65,12 +66,12 @@ function tileFor([width, height]: Triple, isHeavy: boolean): [number, number] {
 
 const hasLoops = ({ body }: Kernel): boolean => contains(body, ({ kind }) => kind === "loop");
 
-/** A kernel in its final shape, and its launches. */
-type Shaped = Omit<Lowered, "program"> & { readonly kernel: Kernel };
+/** The pass that maps a kernel's items to the device, and the launches of what it makes. */
+type Shaped = Omit<Lowered, "program"> & { readonly passes: Passes };
 
-function asGroups({ schedule, vectorBytes }: Traits, kernel: Kernel, local: Triple): Shaped {
+function asGroups({ schedule, vectorBytes }: Traits, _: Kernel, local: Triple): Shaped {
   return {
-    kernel: schedule === "cpu" ? serialise(kernel, vectorBytes) : kernel,
+    passes: schedule === "cpu" ? { serialise: (whole) => serialise(whole, vectorBytes) } : {},
     launchOf: ({ size }) => ({ groups: eachAxis((d) => Math.ceil(size[d] / local[d])), extra: [] }),
   };
 }
@@ -78,7 +79,7 @@ function asGroups({ schedule, vectorBytes }: Traits, kernel: Kernel, local: Trip
 function asTiles({ vectorBytes }: Traits, kernel: Kernel): Shaped {
   const isHeavy = hasLoops(kernel);
   return {
-    kernel: inTiles(kernel, vectorBytes),
+    passes: { inTiles: (single) => inTiles(single, vectorBytes) },
     launchOf({ size }) {
       const [across, down] = tileFor(size, isHeavy);
       const groups: Triple = [Math.ceil(size[0] / across), Math.ceil(size[1] / down), size[2]];
@@ -94,7 +95,7 @@ function asThreads({ vectorBytes, maxGroupSize }: Traits, kernel: Kernel, local:
   const [groupSize, lanes] = [halved(local), streamingLanes(kernel, vectorBytes)];
   const takesTurns = lanes === 1 && !hasLoops(kernel);
   return {
-    kernel: inThreads(kernel, { groupSize, lanes, takesTurns }),
+    passes: { inThreads: (single) => inThreads(single, { groupSize, lanes, takesTurns }) },
     launchOf({ size }) {
       const [across, down, deep] = eachAxis((d) => Math.ceil(size[d] / (groupSize[d] * (d === 0 ? lanes : 1))));
       const turns = takesTurns && across * down * deep >= MANY_GROUPS ? Math.min(across, TURNS) : 1;
@@ -107,6 +108,7 @@ export function lower(device: Device, kernel: Kernel, { local }: Grouping, coope
   const { traits } = device;
   checkFits(device, kernel);
   const shape = cooperates ? asGroups : traits.schedule === "cpu" ? asTiles : asThreads;
-  const { kernel: shaped, launchOf } = shape(traits, kernel, local);
-  return { program: device.programs.intern(lowerAtomics(shaped, traits.nvidiaArchitecture)), launchOf };
+  const { passes, launchOf } = shape(traits, kernel, local);
+  const lowered = runPasses(kernel, { ...passes, lowerAtomics: (shaped) => lowerAtomics(shaped, traits) });
+  return { program: device.programs.intern(lowered), launchOf };
 }

@@ -3,7 +3,7 @@ import type { AnyNode, Expression, Statement } from "acorn";
 import { TranslationError } from "../core/errors.js";
 import { Builder } from "../ir/builder.js";
 import type { Kernel, Parameter, Triple } from "../ir/kernel.js";
-import { tidy } from "../ir/passes/tidy.js";
+import { eliminateDeadCode } from "../ir/passes/dead-code.js";
 import type { Call, Read } from "./call.js";
 import { Checks, type Site } from "./checks.js";
 import type { Activation, Context, Scope, Settings } from "./context.js";
@@ -114,7 +114,7 @@ export class Translation {
   #claimsHold = true;
 
   constructor({ b, inputs, checks, claims, facts }: Pass) {
-    const { kernel, kept } = tidy(b.finish());
+    const { kernel, kept } = eliminateDeadCode(b.finish());
     this.kernel = kernel;
     const byMemory = new Map<Parameter, ArrayInput>(inputs.arrays.map((array) => [array.memory, array]));
     this.sources = kept.map((parameter) => inputs.scalars.get(parameter) ?? byMemory.get(parameter) ?? parameter);

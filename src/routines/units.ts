@@ -1,7 +1,7 @@
 // Launches a kernel over independent units of work that are larger than an element, such as rows or butterflies.
 import type { RoutineKernel, RoutinePlan } from "../graph/routine.js";
 import type { Value } from "../ir/value.js";
-import { deal } from "../schedule/loops/cpu.js";
+import { splitRange } from "../schedule/loops/cpu.js";
 import { groupSizeFor } from "../schedule/loops/gpu.js";
 
 export interface Units {
@@ -25,9 +25,9 @@ export function forEachUnit(
       k.b.if(unit.lt(k.sizes(count)[0]), () => body(k, unit));
       return;
     }
-    const dealt = deal(k, count, work, 1);
-    groups = dealt.groups;
-    k.b.for(dealt.span[0], dealt.span[1], 1, (unit) => body(k, unit));
+    const split = splitRange(k, count, work, 1);
+    groups = split.groups;
+    k.b.for(split.span[0], split.span[1], 1, (unit) => body(k, unit));
   });
   launch(groups);
 }

@@ -5,7 +5,7 @@ import { walk } from "../../src/ir/kernel.js";
 import { plansOf } from "../../src/schedule/run/realize.js";
 import { counted } from "../support/common.js";
 import { allDevices, embedded, onDevices } from "../support/devices.js";
-import { withEmulatedWarps } from "../support/warps.js";
+import { withEmulatedSubgroups } from "../support/subgroups.js";
 
 function numbers(shape, dtype = "float32") {
   const length = shape.reduce((x, y) => x * y);
@@ -26,7 +26,7 @@ function largestError(a, wanted) {
   return cl.gatherSync(a).data.reduce((most, got, i) => Math.max(most, Math.abs(Number(got) - wanted(i))), 0);
 }
 
-onDevices([...allDevices, withEmulatedWarps(embedded)], () => {
+onDevices([...allDevices, withEmulatedSubgroups(embedded)], () => {
   test.each([
     [[3, 12_288], 1],
     [[3, 20_001], 1],

@@ -3,7 +3,7 @@ import * as cl from "../../src/index.js";
 import { counted } from "../support/common.js";
 import { embedded, onDevices, realDevices } from "../support/devices.js";
 import { adjoint, definite, errorOf, hermitian, productError, randomArray } from "../support/matrices.js";
-import { withEmulatedWarps } from "../support/warps.js";
+import { withEmulatedSubgroups } from "../support/subgroups.js";
 
 const { linalg } = cl;
 const INEXACT = ["float32", "float64", "complex64", "complex128"];
@@ -29,7 +29,7 @@ onDevices(realDevices.slice(1), () => {
   });
 });
 
-onDevices([withEmulatedWarps(embedded)], () => {
+onDevices([withEmulatedSubgroups(embedded)], () => {
   it.each([
     [[70, 3, 3], "float32"],
     [[2, 37, 37], "complex64"],

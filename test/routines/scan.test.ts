@@ -155,15 +155,18 @@ onDevices([embedded], () => {
   });
 });
 
-// PoCL too starts groups in order. An architecture this old has no warp instructions, so the kernels are portable.
+// PoCL too starts groups in order.
 describe.runIf(opencl?.kind === "cpu")("where groups may wait for each other", () => {
-  const traits = { schedule: "gpu", vectorBytes: 16, maxGroupSize: 16, nvidiaArchitecture: 10 };
-  onDevices(opencl ? [new Device(backendLike(opencl.backend, { name: "a relaying device", traits }))] : [], () => {
-    it("scans long lines in one launch, after one that clears the board", () => {
-      expect(counted(() => checkSum([2 ** 17], 0)).launches).toBe(2);
-      for (const length of around(2 ** 16 + 2)) checkSum([length], 0);
-      checkSum([2, 40_001], 1);
-      checkPositions([100_000], 0);
-    });
-  });
+  const traits = { schedule: "gpu", vectorBytes: 16, maxGroupSize: 16, forwardProgress: true };
+  onDevices(
+    opencl ? [new Device(backendLike(opencl.backend, { name: "a device with forward progress", traits }))] : [],
+    () => {
+      it("scans long lines in one launch, after one that clears the statuses", () => {
+        expect(counted(() => checkSum([2 ** 17], 0)).launches).toBe(2);
+        for (const length of around(2 ** 16 + 2)) checkSum([length], 0);
+        checkSum([2, 40_001], 1);
+        checkPositions([100_000], 0);
+      });
+    },
+  );
 });

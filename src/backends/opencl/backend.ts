@@ -1,23 +1,20 @@
 // One OpenCL device behind the back-end interface.
+import { DEBUG, logDebug } from "../../core/debug.js";
 import { DeviceError, OutOfMemoryError } from "../../core/errors.js";
 import type { Backend, DeviceFacts, Fence } from "../../device/backend.js";
-import type { Kernel, Triple } from "../../ir/kernel.js";
+import { type Kernel, type Triple, usesSubgroups } from "../../ir/kernel.js";
 import { expandMaths } from "../../ir/maths/expand.js";
+import { runPasses } from "../../ir/passes/pipeline.js";
 import { build, buildOffThread } from "./compiler.js";
 import { Connection, type DeviceBuffer } from "./connection.js";
 import type { Handle } from "./driver.js";
 import type { Hardware } from "./inspect.js";
 import { KernelHandle } from "./kernel-handle.js";
 import { nativeCompiler } from "./native.js";
-import { pairLanes } from "./paired-lanes.js";
 import { lendPinned } from "./pinned.js";
 import { entryName, printKernel } from "./print.js";
-import { shareGuards } from "./shared-guards.js";
 import { type Allocation, Slabs } from "./slabs.js";
 import { Transfers } from "./transfers.js";
-
-/** The first of NVIDIA's architectures for which its own passes are known to be right. */
-const HOPPER = 90;
 
 interface Executable {
   readonly kernel: Kernel;
@@ -34,14 +31,11 @@ export class OpenCLBackend implements Backend<Allocation, Executable> {
   readonly facts: DeviceFacts;
   readonly native = nativeCompiler(() => this.#started.connection);
   readonly #hardware: Hardware;
-  /** `-w`, because PoCL prints the count of its warnings on the user's terminal. */
-  readonly #options: string;
   #open: Started | undefined;
 
   constructor(hardware: Hardware) {
     this.facts = hardware.facts;
     this.#hardware = hardware;
-    this.#options = hardware.dialect.exactDivision ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
   }
 
   get #started(): Started {
@@ -95,20 +89,20 @@ export class OpenCLBackend implements Backend<Allocation, Executable> {
   }
 
   source(kernel: Kernel): string {
-    const { schedule, nvidiaArchitecture } = this.facts.traits;
-    const forGpu = nvidiaArchitecture >= HOPPER ? shareGuards(pairLanes(kernel)) : kernel;
+    const { dialect } = this.#hardware;
     // On a CPU our own formulas beat the driver's functions, most of them severalfold.
-    return printKernel(schedule === "cpu" ? expandMaths(kernel) : forGpu, this.#hardware.dialect);
+    const passes = this.facts.traits.schedule === "cpu" ? { expandMaths } : { ...dialect.passes };
+    return printKernel(runPasses(kernel, passes), dialect);
   }
 
   compile(kernel: Kernel): Executable {
     const { connection } = this.#started;
-    return this.#executable(connection, kernel, build(connection, this.source(kernel), this.#options));
+    return this.#executable(connection, kernel, build(connection, ...this.#buildOf(kernel)));
   }
 
   async compileAsync(kernel: Kernel): Promise<Executable> {
     const { connection } = this.#started;
-    return this.#executable(connection, kernel, await buildOffThread(connection, this.source(kernel), this.#options));
+    return this.#executable(connection, kernel, await buildOffThread(connection, ...this.#buildOf(kernel)));
   }
 
   discard({ handle }: Executable): void {
@@ -137,6 +131,15 @@ export class OpenCLBackend implements Backend<Allocation, Executable> {
     this.#open?.transfers.close();
     this.#open?.connection.close();
     this.#open = undefined;
+  }
+
+  #buildOf(kernel: Kernel): [source: string, options: string] {
+    const { exactDivision, subgroupOptions } = this.#hardware.dialect;
+    const source = this.source(kernel);
+    if (DEBUG.sources) logDebug(`source of ${kernel.name}\n${source}`);
+    // `-w`, because PoCL prints the count of its warnings on the user's terminal.
+    const options = exactDivision ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
+    return [source, subgroupOptions && usesSubgroups(kernel) ? `${options} ${subgroupOptions}` : options];
   }
 
   #executable(connection: Connection, kernel: Kernel, program: Handle): Executable {

@@ -1,4 +1,4 @@
-// The numbers of the OpenCL 1.2 standard that the runtime uses.
+// The numbers of the OpenCL 1.2 standard and its extensions that the runtime uses.
 
 export const CL = {
   CL_DEVICE_TYPE_CPU: 2,
@@ -24,6 +24,8 @@ export const CL = {
   CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT: 0x103a,
   CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV: 0x4000,
   CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV: 0x4001,
+  CL_DEVICE_WAVEFRONT_WIDTH_AMD: 0x4043,
+  CL_DEVICE_SUB_GROUP_SIZES_INTEL: 0x4108,
   CL_FP_FMA: 32,
   CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT: 128,
   CL_QUEUE_PROFILING_ENABLE: 2,

@@ -1,11 +1,14 @@
 // Asks the driver what a device is and can do.
 import { DeviceError } from "../../core/errors.js";
 import { checkChoice } from "../../core/options.js";
-import type { DeviceFacts } from "../../device/backend.js";
+import type { DeviceFacts, Traits } from "../../device/backend.js";
 import { CL } from "./constants.js";
-import { type Driver, type Handle, queryNumber, queryText } from "./driver.js";
+import type { Dialect } from "./dialect.js";
+import { type Driver, type Handle, query, queryNumber, queryText } from "./driver.js";
+import type { DeviceQueries } from "./extras.js";
 import type { Libc } from "./libc.js";
-import type { Dialect } from "./print-value.js";
+import { nvidiaExtras } from "./nvidia/abilities.js";
+import { standardSubgroups } from "./subgroups.js";
 
 export interface Hardware {
   readonly driver: Driver;
@@ -21,18 +24,30 @@ export interface Hardware {
   readonly compilerIdentity: string;
 }
 
+/** Drivers that act out a GPU on the CPU. They are slower than `embedded`, and some flush subnormals or crash. */
+const SOFTWARE_DEVICES = /Emulation|Basic Render|llvmpipe|softpipe|lavapipe|SwiftShader/i;
+
+function queriesOf({ clGetDeviceInfo: get }: Driver, handle: Handle): DeviceQueries {
+  const extensions = queryText(get, handle, CL.CL_DEVICE_EXTENSIONS).split(/\s+/);
+  return {
+    has: (extension) => extensions.includes(extension),
+    text: (property) => queryText(get, handle, property),
+    number: (property) => queryNumber(get, handle, property),
+    numbers: (property) => Array.from(new BigUint64Array(Uint8Array.from(query(get, handle, property)).buffer), Number),
+  };
+}
+
 /** Throws a `DeviceError` that says why, if the device can't be used. */
 export function inspectDevice(driver: Driver, libc: Libc, platform: Handle, handle: Handle, id: string): Hardware {
-  const text = (property: number): string => queryText(driver.clGetDeviceInfo, handle, property);
-  const number = (property: number): number => queryNumber(driver.clGetDeviceInfo, handle, property);
+  const queries = queriesOf(driver, handle);
+  const { has, text, number } = queries;
   const name = text(CL.CL_DEVICE_NAME);
   const version = text(CL.CL_DEVICE_VERSION);
-  const extensions = text(CL.CL_DEVICE_EXTENSIONS);
   if (/^OpenCL 1\.[01]\b/.test(version)) throw new DeviceError(`${name} has ${version}, and 1.2 is needed.`);
   if (!number(CL.CL_DEVICE_AVAILABLE) || !number(CL.CL_DEVICE_COMPILER_AVAILABLE)) {
     throw new DeviceError(`${name} is not available, or has no compiler.`);
   }
-  if (text(CL.CL_DEVICE_PROFILE) !== "FULL_PROFILE" && !extensions.includes("cles_khr_int64")) {
+  if (text(CL.CL_DEVICE_PROFILE) !== "FULL_PROFILE" && !has("cles_khr_int64")) {
     throw new DeviceError(`${name} has no 64-bit integers.`);
   }
 
@@ -40,27 +55,28 @@ export function inspectDevice(driver: Driver, libc: Libc, platform: Handle, hand
   const kind = type & CL.CL_DEVICE_TYPE_CPU ? "cpu" : type & CL.CL_DEVICE_TYPE_GPU ? "gpu" : "accelerator";
   const wanted = process.env.CLARRAY_SCHEDULE || (kind === "cpu" ? "cpu" : "gpu");
   const schedule = checkChoice("CLARRAY_SCHEDULE", "its value", wanted as "cpu" | "gpu", ["cpu", "gpu"]);
-  const float64 = extensions.includes("cl_khr_fp64");
+  const float64 = has("cl_khr_fp64");
   const floatAbilities = number(CL.CL_DEVICE_SINGLE_FP_CONFIG);
-  const nvidiaArchitecture = extensions.includes("cl_nv_device_attribute_query")
-    ? 10 * number(CL.CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) + number(CL.CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV)
-    : 0;
-  const traits = {
+  const extras = has("cl_nv_device_attribute_query") ? nvidiaExtras(queries) : standardSubgroups(queries);
+  const traits: Traits = {
     schedule,
     vectorBytes: schedule === "gpu" ? 16 : Math.max(16, 4 * number(CL.CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT)),
     maxGroupSize: number(CL.CL_DEVICE_MAX_WORK_GROUP_SIZE),
     localMemoryBytes: number(CL.CL_DEVICE_LOCAL_MEM_SIZE),
-    provenLocalBytes:
-      nvidiaArchitecture === 90 && Number.parseInt(text(CL.CL_DRIVER_VERSION), 10) >= 580 ? 96 * 1024 : undefined,
     float64,
     openclC: true,
-    nvidiaArchitecture,
+    subgroupSize: 1,
+    floatAtomics: false,
+    atomics64: has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics"),
+    matrixUnits: [],
+    forwardProgress: false,
+    ...extras.traits,
   };
   const memoryBytes = number(CL.CL_DEVICE_GLOBAL_MEM_SIZE);
   const platformVersion = queryText(driver.clGetPlatformInfo, platform, CL.CL_PLATFORM_VERSION);
   const isPoclCpu = kind === "cpu" && /pocl/i.test(platformVersion);
   const discrete = kind !== "cpu" && !number(CL.CL_DEVICE_HOST_UNIFIED_MEMORY);
-  const standing = /Emulation|Basic Render/.test(name) ? "emulated" : discrete ? "discrete" : undefined;
+  const standing = SOFTWARE_DEVICES.test(name) ? "emulated" : discrete ? "discrete" : undefined;
   const maxBufferBytes = number(CL.CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   const computeUnits = number(CL.CL_DEVICE_MAX_COMPUTE_UNITS);
   return {
@@ -74,7 +90,7 @@ export function inspectDevice(driver: Driver, libc: Libc, platform: Handle, hand
       exactDivision: (floatAbilities & CL.CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) !== 0,
       splitsVectors: isPoclCpu,
       misroundsNaN: isPoclCpu,
-      mergesAlignments: nvidiaArchitecture > 0,
+      ...extras.dialect,
     },
     discrete,
     partAlignment: number(CL.CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8,

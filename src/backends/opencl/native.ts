@@ -1,4 +1,5 @@
 // Builds users' own OpenCL C, and asks the driver what its kernels take.
+import { DEBUG, logDebug } from "../../core/debug.js";
 import type { RealDType } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import type { KernelParameter, NativeCompiler, NativeKernel, NativeProgram } from "../../device/native.js";
@@ -45,7 +46,7 @@ function parametersOf({ handle, connection: { driver } }: KernelHandle, source: 
   });
 }
 
-function nativeKernel(handle: KernelHandle, source: string): NativeKernel {
+function nativeKernel(handle: KernelHandle, name: string, source: string): NativeKernel {
   const { driver, hardware } = handle.connection;
   const subject = [driver.clGetKernelWorkGroupInfo, handle.handle, hardware.handle] as const;
   const required = query(...subject, CL.CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
@@ -56,6 +57,7 @@ function nativeKernel(handle: KernelHandle, source: string): NativeKernel {
     requiredGroup: requiredGroup[0] > 0 ? requiredGroup : undefined,
     maxGroupSize: queryNumber(...subject, CL.CL_KERNEL_WORK_GROUP_SIZE),
     launch(sizes, args, timed) {
+      if (DEBUG.launches) logDebug(`launch ${name} on ${hardware.facts.id}: [${sizes.global}] items`);
       parameters.forEach(({ space }, position) => {
         const arg = args[position];
         if (space === "local") handle.setBytes(position, arg as number, null);
@@ -72,13 +74,16 @@ function nativeKernel(handle: KernelHandle, source: string): NativeKernel {
 
 function buildProgram(connection: Connection, source: string, options: string): NativeProgram {
   const { driver, hardware } = connection;
+  if (DEBUG.sources) logDebug(`source of a program\n${source}`);
   const doubles = hardware.dialect.float64 ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "";
   const quiet = options.includes("-Werror") ? "" : "-w";
   const program = buildFromSource(connection, doubles + source, `-cl-kernel-arg-info ${quiet} ${options}`);
   try {
     const names = queryText(driver.clGetProgramInfo, program, CL.CL_PROGRAM_KERNEL_NAMES).split(";").filter(Boolean);
     return {
-      kernels: new Map(names.map((name) => [name, nativeKernel(new KernelHandle(connection, program, name), source)])),
+      kernels: new Map(
+        names.map((name) => [name, nativeKernel(new KernelHandle(connection, program, name), name, source)]),
+      ),
       get stale(): boolean {
         return connection.closed;
       },

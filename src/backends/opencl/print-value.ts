@@ -4,20 +4,8 @@ import { range } from "../../core/shape.js";
 import type { AtomicUpdate, Memory, ScalarType } from "../../ir/kernel.js";
 import type { Value } from "../../ir/value.js";
 import { cLiteral, cType } from "./c-types.js";
-
-/** What the printer must know about a device's compiler. */
-export interface Dialect {
-  readonly float64: boolean;
-  readonly fusedMultiplyAdd: boolean;
-  /** Whether float32 `/` and `sqrt` can be asked to round as IEEE 754 says. */
-  readonly exactDivision: boolean;
-  /** Whether its `vloadN` and `vstoreN` move each element by itself, as PoCL's do. */
-  readonly splitsVectors?: boolean;
-  /** Whether its `floor` and the like give garbage or crash on a NaN that the compiler can foresee, as PoCL 3.1's do. */
-  readonly misroundsNaN?: boolean;
-  /** Whether, as NVIDIA's, it can fault on loads from local memory that are aligned in only one of two branches. */
-  readonly mergesAlignments?: boolean;
-}
+import { calleeOf } from "./callees.js";
+import type { Dialect } from "./dialect.js";
 
 const OPERATORS: Readonly<Record<string, string>> = {
   add: "+",
@@ -97,6 +85,11 @@ export class ValuePrinter {
     const isMask = type !== value.type;
     const operands = args.map((arg) => (isMask ? this.operand(arg, type) : this.name(arg)));
     const [x, y, z] = operands;
+    const callee = calleeOf(value, this.#dialect);
+    if (callee) {
+      const given = instruction.op === "atomic" ? [`${instruction.memory.name} + ${x}`, y] : operands;
+      return `${callee.name}(${given.join(", ")})`;
+    }
     switch (instruction.op) {
       case "const":
         return `(${vector})(${isMask ? cLiteral(type, -Number(instruction.value)) : cLiteral(type, instruction.value)})`;
@@ -114,8 +107,6 @@ export class ValuePrinter {
         return printLoad(instruction.memory, x, args[0].lanes > 1, lanes, instruction.aligned);
       case "atomic":
         return printAtomic(instruction.update, instruction.memory, x, y, z);
-      case "native":
-        return `${instruction.callee.name}(${operands.join(", ")})`;
       case "splat":
       case "pack":
         return `(${vector})(${operands.map((scalar) => (isMask ? `(${cType(type)})-${scalar}` : scalar)).join(", ")})`;
@@ -224,18 +215,7 @@ function printLoad(memory: Memory, index: string, gathers: boolean, lanes: numbe
   return `(${cType(memory.type, lanes)})(${elements.join(", ")})`;
 }
 
-/** OpenCL has no such function, but PTX has the instruction. */
-export function floatAdditionSource(type: ScalarType): string {
-  const [own, suffix, register] = [cType(type), ...(type === "float32" ? ["f32", "f"] : ["f64", "d"])];
-  return `${own} add_${type}(__global ${own} *place, ${own} term) {
-  ${own} old;
-  asm volatile("atom.global.add.${suffix} %0, [%1], %2;" : "=${register}"(old) : "l"(place), "${register}"(term) : "memory");
-  return old;
-}`;
-}
-
 function printAtomic(update: AtomicUpdate, memory: Memory, index: string, value: string, expected?: string): string {
-  if (update === "add" && isFloat(memory.type)) return `add_${memory.type}(${memory.name} + ${index}, ${value})`;
   const bits = cType(isFloat(memory.type) ? unsignedOfBytes(bytesOf(memory.type)) : memory.type);
   const name = `${bytesOf(memory.type) === 8 ? "atom" : "atomic"}_${ATOMIC_NAMES[update] ?? update}`;
   const operands = (expected === undefined ? [value] : [expected, value]).map((operand) => `as_${bits}(${operand})`);

@@ -1,5 +1,5 @@
 // A kernel as OpenCL C 1.2, with one line for each operation, since compilers choke on deep expressions.
-import { bytesOf, isFloat } from "../../core/dtype.js";
+import { bytesOf } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import {
   type Body,
@@ -10,18 +10,13 @@ import {
   type Parameter,
   type Statement,
   usesFloat64,
+  usesSubgroups,
   walk,
 } from "../../ir/kernel.js";
 import { cType } from "./c-types.js";
-import {
-  type Dialect,
-  EXACT_DIVISION_MACROS,
-  floatAdditionSource,
-  lanePick,
-  USUAL_MASK,
-  ValuePrinter,
-  vectorAt,
-} from "./print-value.js";
+import { calleeOf } from "./callees.js";
+import type { Dialect } from "./dialect.js";
+import { EXACT_DIVISION_MACROS, lanePick, USUAL_MASK, ValuePrinter, vectorAt } from "./print-value.js";
 
 /** Prefixed, so that it can't be a keyword or a built-in function. */
 export const entryName = (kernel: Kernel): string => `k_${kernel.name}`;
@@ -41,10 +36,9 @@ function printPreamble(kernel: Kernel, dialect: Dialect): string[] {
   walk(kernel.body, (statement) => {
     if (statement.kind !== "value") return;
     const { instruction, type } = statement;
-    if (instruction.op === "native") lines.add(instruction.callee.source);
-    if (instruction.op === "atomic" && instruction.update === "add" && isFloat(type))
-      lines.add(floatAdditionSource(type));
-    if (instruction.op === "atomic" && bytesOf(type) === 8) {
+    const callee = calleeOf(statement, dialect);
+    if (callee) lines.add(callee.source);
+    if (instruction.op === "atomic" && bytesOf(type) === 8 && !instruction.inHalves) {
       enable(/^(min|max|and|or|xor)$/.test(instruction.update) ? "int64_extended_atomics" : "int64_base_atomics");
     }
   });
@@ -166,12 +160,12 @@ function printScratch(memory: Memory, kernel: Kernel, dialect: Dialect): string[
   const type = `__${space} ${cType(memory.type)}`;
   const array = (as: string): string =>
     `  ${type} ${as}[${length}] __attribute__((aligned(${16 * bytesOf(memory.type)})));`;
-  if (!dialect.mergesAlignments || space !== "local" || !isLoadedOnBothSides(kernel.body, memory)) return [array(name)];
+  if (!dialect.hiddenZero || space !== "local" || !isLoadedOnBothSides(kernel.body, memory)) return [array(name)];
   // An offset that the compiler can't see to be 0 keeps it from inferring any alignment.
   return [
     array(`${name}_array`),
     `  int ${name}_zero;`,
-    `  asm volatile("mov.u32 %0, 0;" : "=r"(${name}_zero));`,
+    `  ${dialect.hiddenZero(`${name}_zero`)}`,
     `  ${type} *${name} = ${name}_array + ${name}_zero;`,
   ];
 }
@@ -184,6 +178,7 @@ export function printKernel(kernel: Kernel, dialect: Dialect): string {
     ...(dialect.splitsVectors ? printWholeMoves(kernel) : []),
     ...(dialect.misroundsNaN ? printRoundings(kernel) : []),
     `__kernel __attribute__((reqd_work_group_size(${kernel.groupSize.join(", ")})))`,
+    ...(dialect.subgroupAttribute && usesSubgroups(kernel) ? [dialect.subgroupAttribute] : []),
     `void ${entryName(kernel)}(${kernel.parameters.map(printParameter).join(", ")}) {`,
     ...kernel.scratch.flatMap((memory) => printScratch(memory, kernel, dialect)),
     // A pass may copy a variable before it is set. In C that is undefined, and Intel's compiler made an endless loop of it.

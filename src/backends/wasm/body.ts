@@ -4,6 +4,7 @@ import { DeviceError } from "../../core/errors.js";
 import { range } from "../../core/shape.js";
 import {
   type Body,
+  isIntrinsic,
   type Label,
   type MathsOp,
   type Memory,
@@ -259,6 +260,7 @@ export class BodyPrinter {
       case "bitcast":
         return bitcast(fn, args[0], form);
       default:
+        if (isIntrinsic(instruction.op)) throw new TypeError(`IR: the embedded device has no ${instruction.op}`);
         return isMathsOp(instruction.op)
           ? this.#call(instruction.op, form, args)
           : operate(fn, instruction.op, type, args);

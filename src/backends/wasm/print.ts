@@ -10,6 +10,7 @@ import {
   type ScalarType,
 } from "../../ir/kernel.js";
 import { arityOf, buildMaths } from "../../ir/maths/expand.js";
+import { runPasses } from "../../ir/passes/pipeline.js";
 import { serialise } from "../../ir/passes/serialise.js";
 import type { Value } from "../../ir/value.js";
 import { load } from "./accesses.js";
@@ -120,5 +121,6 @@ class ModulePrinter implements Surroundings {
 }
 
 export function printKernel(kernel: Kernel): PrintedKernel {
-  return new ModulePrinter(inlineMaths(kernel.body.some(hasBarrier) ? serialise(kernel) : kernel));
+  const passes = { serialise: kernel.body.some(hasBarrier) ? serialise : undefined, expandMaths: inlineMaths };
+  return new ModulePrinter(runPasses(kernel, passes));
 }

@@ -1,9 +1,10 @@
 // A compiled kernel, and how its arguments are laid out in a job.
+import { DEBUG, logDebug } from "../../core/debug.js";
 import { bytesOf } from "../../core/dtype.js";
 import { BuildError } from "../../core/errors.js";
 import type { Block } from "../../device/gaps.js";
 import type { Kernel, Parameter } from "../../ir/kernel.js";
-import { toBinary } from "./assemble.js";
+import { toBinary, toText } from "./assemble.js";
 import { type Estimate, estimateCost } from "./cost.js";
 import { ARGUMENT_BYTES, MAX_ARGUMENTS } from "./layout.js";
 import { printKernel } from "./print.js";
@@ -37,6 +38,7 @@ export function compile(kernel: Kernel): Executable {
   if (parameters.length > MAX_ARGUMENTS)
     throw refuse(`it has ${parameters.length} arguments, and the limit is ${MAX_ARGUMENTS}`);
   const { functions, scratchBytes } = printKernel(kernel);
+  if (DEBUG.sources) logDebug(`source of ${name}\n${toText(functions)}`);
   const binary = toBinary(functions);
   let module: WebAssembly.Module;
   try {

@@ -12,7 +12,11 @@ const TRAITS: Traits = {
   localMemoryBytes: 256 * 1024,
   float64: true,
   openclC: false,
-  nvidiaArchitecture: 0,
+  subgroupSize: 1,
+  floatAtomics: false,
+  atomics64: true,
+  matrixUnits: [],
+  forwardProgress: false,
 };
 
 function threadCount(): number {

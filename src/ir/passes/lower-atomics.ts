@@ -1,9 +1,10 @@
 // Makes a translated kernel's atomic updates ready for a back end.
-import { atomicAdd, atomicAddOnNvidia, FIRST_FLOAT_ATOMICS_ARCHITECTURE } from "../atomics.js";
+import type { Abilities } from "../abilities.js";
+import { atomicAccumulate, atomicAdd } from "../atomics.js";
 import type { AtomicUpdate, Kernel, Memory } from "../kernel.js";
 import type { Value } from "../value.js";
+import { addOnlyArrays } from "./privatise.js";
 import { Rewriter } from "./rewrite.js";
-import { tallies } from "./tally.js";
 
 function updated(update: AtomicUpdate, old: Value, [value, expected]: readonly Value[]): Value {
   if (update === "exchange") return value;
@@ -11,12 +12,13 @@ function updated(update: AtomicUpdate, old: Value, [value, expected]: readonly V
 }
 
 class AtomicLowering extends Rewriter {
-  /** The arrays that the device can add to with no loop. */
-  readonly #direct: readonly Memory[];
+  readonly #abilities: Abilities;
+  readonly #addOnly: readonly Memory[];
 
-  constructor(kernel: Kernel, nvidiaArchitecture: number) {
+  constructor(kernel: Kernel, abilities: Abilities) {
     super(kernel);
-    this.#direct = nvidiaArchitecture >= FIRST_FLOAT_ATOMICS_ARCHITECTURE ? tallies(kernel) : [];
+    this.#abilities = abilities;
+    this.#addOnly = addOnlyArrays(kernel);
   }
 
   protected override value(old: Value, args: readonly Value[]): Value {
@@ -30,12 +32,12 @@ class AtomicLowering extends Rewriter {
       return found;
     }
     if (instruction.update !== "add") return super.value(old, args);
-    if (!this.#direct.includes(instruction.memory)) return atomicAdd(b, memory, index, operands[0]);
-    atomicAddOnNvidia(b, memory, index, operands[0]);
+    if (!this.#addOnly.includes(instruction.memory)) return atomicAdd(b, memory, index, operands[0]);
+    atomicAccumulate(b, this.#abilities, memory, index, operands[0]);
     return b.constant(old.type, 0);
   }
 }
 
 /** Takes an `add` on floats too, which becomes a loop. In a group of one item, local memory needs no atomics. */
-export const lowerAtomics = (kernel: Kernel, nvidiaArchitecture: number): Kernel =>
-  new AtomicLowering(kernel, nvidiaArchitecture).run();
+export const lowerAtomics = (kernel: Kernel, abilities: Abilities): Kernel =>
+  new AtomicLowering(kernel, abilities).run();

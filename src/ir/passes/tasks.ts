@@ -1,12 +1,12 @@
 // Gives a CPU a few large tasks in place of many items.
 import type { Kernel, Memory, Statement } from "../kernel.js";
 import type { Value } from "../value.js";
+import { addOnlyArrays, PrivateSums } from "./privatise.js";
 import { Rewriter } from "./rewrite.js";
-import { Tally, tallies } from "./tally.js";
 import { forItems } from "./vectorise.js";
 
 class Tiler extends Rewriter {
-  readonly #tallies = new Map<Memory, Tally>();
+  readonly #privatised = new Map<Memory, PrivateSums>();
   #ids: Value[] = [];
 
   tile(registerBytes: number): Kernel {
@@ -16,14 +16,15 @@ class Tiler extends Rewriter {
       const start = b.groupId(dimension).times(tile);
       return { start, end: start.plus(tile).min(size), registerBytes };
     });
-    for (const memory of tallies(this.kernel)) this.#tallies.set(memory, new Tally(b, this.memory(memory)));
+    for (const memory of addOnlyArrays(this.kernel))
+      this.#privatised.set(memory, new PrivateSums(b, this.memory(memory)));
     b.for(down.start, down.end, 1, (y) =>
       forItems(b, across, (x) => {
         this.#ids = [x, y, b.groupId(2)];
         this.body(this.kernel.body);
       }),
     );
-    for (const tally of this.#tallies.values()) tally.flush();
+    for (const sums of this.#privatised.values()) sums.flush();
     return b.finish();
   }
 
@@ -32,8 +33,8 @@ class Tiler extends Rewriter {
   }
 
   protected override statement(s: Statement): void {
-    const tally = s.kind === "value" && s.instruction.op === "atomic" && this.#tallies.get(s.instruction.memory);
-    if (tally) tally.add(this.use(s.args[0]), this.use(s.args[1]));
+    const sums = s.kind === "value" && s.instruction.op === "atomic" && this.#privatised.get(s.instruction.memory);
+    if (sums) sums.add(this.use(s.args[0]), this.use(s.args[1]));
     else super.statement(s);
   }
 }

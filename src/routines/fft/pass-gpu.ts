@@ -3,11 +3,11 @@
 import { bytesOf, type ComplexDType, partOf } from "../../core/dtype.js";
 import { powerOfTwoBelow, roundUp } from "../../core/rounding.js";
 import { range } from "../../core/shape.js";
+import { localBudget } from "../../device/backend.js";
 import type { RoutineKernel, RoutinePlan } from "../../graph/routine.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
 import { groupSizeFor } from "../../schedule/loops/gpu.js";
-import { WARP } from "../../schedule/loops/team.js";
 import { isSpecialised } from "../../schedule/writer.js";
 import { butterfliesOf, Columns, type Pass, type PassSchedule, runsOf, SMALL_RADIX } from "./pass.js";
 
@@ -17,6 +17,8 @@ const STAGE_RADIX = 16;
 const TILE_BYTES = 2 ** 15;
 /** Tiles are made smaller if there would be fewer than this. */
 const ENOUGH_GROUPS = 256;
+/** Groups are a multiple of the usual width of a GPU's instructions. */
+const GROUP_MULTIPLE = 32;
 /** Neighbouring columns should cover this much memory. */
 const RUN_BYTES = 64;
 /** A gap after this many points spreads strided accesses over the banks. */
@@ -85,7 +87,7 @@ export function gpuPasses(
   const { traits } = plan;
   const bytes = bytesOf(dtype);
   // The gaps add an eighth at most.
-  const capacity = powerOfTwoBelow(Math.min(TILE_BYTES, (traits.localMemoryBytes * 8) / 9) / bytes);
+  const capacity = powerOfTwoBelow(Math.min(TILE_BYTES, (localBudget(traits.localMemoryBytes) * 8) / 9) / bytes);
   const run = Math.ceil(RUN_BYTES / bytes);
   const whole = length * Math.min(inner, run) <= capacity;
   return {
@@ -96,7 +98,7 @@ export function gpuPasses(
       const fewest = whole ? Math.min(inner, run) : run;
       const usual = powerOfTwoBelow(Math.min(capacity, size / ENOUGH_GROUPS) / radix);
       const width = stages.length === 1 ? groupSizeFor(traits) : Math.max(fewest, usual);
-      const items = roundUp((width * radix) / stages[0].radix, WARP);
+      const items = roundUp((width * radix) / stages[0].radix, GROUP_MULTIPLE);
       const groupSize = Math.min(items, groupSizeFor(traits));
       plan.kernel("fft", groupSize, (k) => buildTile(k, pass, dtype, width))(Math.ceil(size / radix / width));
     },

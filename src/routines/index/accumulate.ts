@@ -6,12 +6,12 @@ import { record } from "../../array/record.js";
 import { sum } from "../../array/reduce.js";
 import { reshape } from "../../array/reshape.js";
 import { bytesOf, type DType, isSigned, partCount, partOf } from "../../core/dtype.js";
-import type { Traits } from "../../device/backend.js";
+import { localBudget, type Traits } from "../../device/backend.js";
 import type { FaultExplainer } from "../../device/faults.js";
 import type { RoutineKernel, RoutinePlan } from "../../graph/routine.js";
 import { type Rule, ruleFor } from "../../graph/rule.js";
 import { type Index, unflatten } from "../../graph/symbolic.js";
-import { atomicAdd, atomicAddOnNvidia, FIRST_FLOAT_ATOMICS_ARCHITECTURE } from "../../ir/atomics.js";
+import { atomicAccumulate } from "../../ir/atomics.js";
 import type { Memory } from "../../ir/kernel.js";
 import { add } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
@@ -35,10 +35,14 @@ const MIN_VALUES_PER_ELEMENT = 4;
 const LOCAL_SIZES = [2 ** 12, 2 ** 15];
 
 const localSizeFor = (traits: Traits, bytes: number): number | undefined =>
-  LOCAL_SIZES.find((size) => size >= bytes && size <= traits.localMemoryBytes);
+  LOCAL_SIZES.map((size) => Math.min(size, localBudget(traits.localMemoryBytes))).find((size) => size >= bytes);
+
+/** Whether items add into a shared copy. Otherwise one task or item has each copy to itself. */
+const usesAtomics = ({ schedule, atomics64 }: Traits, dtype: DType): boolean =>
+  schedule === "gpu" && (atomics64 || partOf(dtype) !== "float64");
 
 function copiesFor(traits: Traits, target: NDArray, values: number): number {
-  if (traits.schedule === "gpu" && !localSizeFor(traits, target.size * bytesOf(target.dtype))) return 1;
+  if (usesAtomics(traits, target.dtype) && !localSizeFor(traits, target.size * bytesOf(target.dtype))) return 1;
   const perCopy = Math.max(MIN_VALUES_PER_COPY[traits.schedule], MIN_VALUES_PER_ELEMENT * target.size);
   return Math.max(1, Math.min(MAX_COPIES[traits.schedule], Math.floor(values / perCopy)));
 }
@@ -61,7 +65,7 @@ function withRow(
   k.b.if(inside, () => body(row.cast(k.indexType)));
 }
 
-function addOnCpu(plan: RoutinePlan, indexing: Indexing): void {
+function addInOrder(plan: RoutinePlan, indexing: Indexing): void {
   const result = plan.result();
   const [copies, length, width] = result.shape;
   const [count] = plan.inputs[1].shape;
@@ -86,18 +90,18 @@ function addOnCpu(plan: RoutinePlan, indexing: Indexing): void {
   });
 }
 
-function addOnGpu(plan: RoutinePlan, indexing: Indexing): void {
+function addAtomically(plan: RoutinePlan, indexing: Indexing): void {
   const { traits } = plan;
   const result = plan.result();
   const [copies, length, width] = result.shape;
   const [count] = plan.inputs[1].shape;
   const parts = partCount(result.dtype);
-  const addTo = traits.nvidiaArchitecture >= FIRST_FLOAT_ATOMICS_ARCHITECTURE ? atomicAddOnNvidia : atomicAdd;
   const addValue = (k: RoutineKernel, memory: Memory, position: Value): void => {
     const [source, column] = unflatten(k.index(position, count * width), [count, width]);
     withRow(k, indexing, source, length, (row) => {
       const first = row.times(k.sizes(width)[0]).plus(k.valueAt(column)).times(parts);
-      for (const [part, value] of k.read(2, [source, column]).entries()) addTo(k.b, memory, first.plus(part), value);
+      for (const [part, value] of k.read(2, [source, column]).entries())
+        atomicAccumulate(k.b, traits, memory, first.plus(part), value);
     });
   };
   const localBytes = localSizeFor(traits, length * width * bytesOf(result.dtype));
@@ -135,7 +139,7 @@ function accumulateRule(indexing: Indexing, length: number, copies: number): Rul
         const start = k.read(0, at.slice(1)).map((part) => isFirst.select(part, 0));
         k.store(plan.result(), at, start);
       });
-      (plan.traits.schedule === "gpu" ? addOnGpu : addOnCpu)(plan, indexing);
+      (usesAtomics(plan.traits, plan.result().dtype) ? addAtomically : addInOrder)(plan, indexing);
     },
   }));
 }

@@ -2,29 +2,30 @@
 import { bytesOf, partTypesOf } from "../../core/dtype.js";
 import { powerOfTwoAbove } from "../../core/rounding.js";
 import { range } from "../../core/shape.js";
-import type { Traits } from "../../device/backend.js";
+import { localBudget, type Traits } from "../../device/backend.js";
 import type { RoutineKernel, RoutinePlan } from "../../graph/routine.js";
 import type { Builder } from "../../ir/builder.js";
 import type { Memory, ScalarType } from "../../ir/kernel.js";
 import { arithmetic } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
-import { hasWarps, sharedStates, WARP } from "../../schedule/loops/team.js";
+import { sharedStates } from "../../schedule/loops/team.js";
 import { runningStates } from "../scan/job.js";
 import { scanTeam } from "../scan/team-scan.js";
-import { type Peers, peerBytes, peersIn } from "./peers.js";
+import { type Peers, peerBytes, peersIn, TEAM_SIZE, teamIsSubgroup } from "./peers.js";
 import { Chunk, DIGIT_BITS, DIGITS, type Pass, type RadixSchedule } from "./radix-pass.js";
 
 /** Each item looks after one digit. */
 const GROUP_SIZE = DIGITS;
-const TEAMS = GROUP_SIZE / WARP;
-/** The most elements that an item holds. Without warps, each costs two barriers. */
-const MAX_STEPS = { warps: 24, portable: 8 };
+const TEAMS = GROUP_SIZE / TEAM_SIZE;
+/** The most elements that an item holds. Without subgroups, each costs two barriers. */
+const MAX_STEPS = { subgroups: 24, portable: 8 };
 /** Local memory besides the tile: the teams' counters, each digit's shift, and what a scan needs. */
 const FIXED_BYTES = (4 * TEAMS + 8 + 5) * DIGITS;
 
 const COUNTING = arithmetic("sum", "int32");
 
-const roomForTile = (traits: Traits): number => traits.localMemoryBytes - FIXED_BYTES - peerBytes(traits, GROUP_SIZE);
+const roomForTile = (traits: Traits): number =>
+  localBudget(traits.localMemoryBytes) - FIXED_BYTES - peerBytes(traits, GROUP_SIZE);
 
 /** Whether the device has room for a tile of the widest records: complex128 with an int64 origin. */
 export const suitsGpuRadix = (traits: Traits): boolean =>
@@ -46,7 +47,7 @@ function rankInTeam(
     .shl(
       b
         .localId()
-        .and(WARP - 1)
+        .and(TEAM_SIZE - 1)
         .cast("uint32"),
     )
     .sub(1);
@@ -74,7 +75,7 @@ function scatter(k: RoutineKernel, traits: Traits, pass: Pass, { types, steps, a
   const { b, indexType } = k;
   const [chunk, digitOf] = [new Chunk(k, pass, GROUP_SIZE * steps), pass.digits(k)];
   const item = b.localId();
-  const team = item.shr(Math.log2(WARP));
+  const team = item.shr(Math.log2(TEAM_SIZE));
   const counters = b.scratch("local", "int32", TEAMS * DIGITS);
   const counterOf = (digit: Value): Value => team.times(DIGITS).plus(digit);
   const ownCounters = range(TEAMS).map((other) => item.plus(other * DIGITS));
@@ -82,13 +83,13 @@ function scatter(k: RoutineKernel, traits: Traits, pass: Pass, { types, steps, a
 
   // Places are counted from an item's first, so that it needn't keep each in a register. Those past the end repeat the
   // last element, and sort behind it.
-  const firstPlace = team.times(WARP * steps).plus(item.and(WARP - 1));
+  const firstPlace = team.times(TEAM_SIZE * steps).plus(item.and(TEAM_SIZE - 1));
   const toLast = count.minus(1).minus(firstPlace);
   const positionOf = (step: number): Value =>
-    chunk.start.plus(firstPlace.plus(toLast.min(step * WARP)).cast(indexType));
+    chunk.start.plus(firstPlace.plus(toLast.min(step * TEAM_SIZE)).cast(indexType));
   const elements = range(steps).map((step) => chunk.element(positionOf(step)));
   const offset = alone ? undefined : chunk.offset(item);
-  const digits = elements.map((element, step) => toLast.ge(step * WARP).select(digitOf(element), DIGITS - 1));
+  const digits = elements.map((element, step) => toLast.ge(step * TEAM_SIZE).select(digitOf(element), DIGITS - 1));
   const peers = peersIn(b, traits);
   for (const counter of ownCounters) b.store(counters, counter, 0);
   b.barrier();
@@ -145,7 +146,7 @@ export function gpuRadix(plan: RoutinePlan, origin: ScalarType | undefined): Rad
   const types: ScalarType[] = [...partTypesOf(dtype), ...(origin ? [origin] : [])];
   const fitting = Math.floor(roomForTile(traits) / GROUP_SIZE / types.reduce((sum, type) => sum + bytesOf(type), 0));
   const steps = Math.min(
-    MAX_STEPS[hasWarps(traits) ? "warps" : "portable"],
+    MAX_STEPS[teamIsSubgroup(traits) ? "subgroups" : "portable"],
     fitting,
     powerOfTwoAbove(length / GROUP_SIZE),
   );

@@ -2,13 +2,13 @@
 import { bytesOf, type DType, partCount } from "../../core/dtype.js";
 import { DeviceError } from "../../core/errors.js";
 import { range } from "../../core/shape.js";
-import type { Traits } from "../../device/backend.js";
+import { localBudget, type Traits } from "../../device/backend.js";
 import type { Builder } from "../../ir/builder.js";
 import type { Value } from "../../ir/value.js";
 import { Register } from "../places.js";
 import { type Engine, type Multiply, multiplyPlainly, plainEngines, type Share, type Turn } from "./engine.js";
+import { matrixEngines } from "./matrix-engines.js";
 import { Stage, type StageShape, stageBytes } from "./stage.js";
-import { tensorEngines } from "./tensor-cores.js";
 import { accumulatorOf, type Extent, type Tile, type Tiling, tileCount } from "./tile.js";
 
 /** A large GPU's compute units, and the items that keep one busy. Fixed, since a result's bits depend on the tiling. */
@@ -55,7 +55,7 @@ function writeShare(b: Builder, tile: Tile, { tops, lefts }: Share, sums: readon
 }
 
 /** Takes a turn for each pair of slices. The last, which alone may be short, goes first, so no other tests its depth. */
-function sweep(
+function forEachSlice(
   b: Builder,
   tile: Tile,
   stages: readonly Stage[],
@@ -109,7 +109,8 @@ function buildTile(b: Builder, tile: Tile, elements: Elements, engine: Engine): 
     range(share.lefts.length * side).map(() => new Register(b, zero)),
   );
   const slices = { depth: engine.depth, side, left: stages[0], right: stages[1] };
-  const addUp = (multiply: Multiply): void => sweep(b, tile, stages, engine, () => multiply(b, slices, share, sums));
+  const addUp = (multiply: Multiply): void =>
+    forEachSlice(b, tile, stages, engine, () => multiply(b, slices, share, sums));
 
   addUp(engine.multiply);
   if (engine.finiteOnly) {
@@ -142,10 +143,10 @@ export function gpuTiling(traits: Traits, dtype: DType, extent: Extent): Tiling 
   const elements = { type, parts: partCount(dtype), side: 16 / bytesOf(type) };
   const fits = (engine: Engine): boolean =>
     engine.groupSize <= traits.maxGroupSize &&
-    stagesOf(elements, engine).reduce((sum, shape) => sum + stageBytes(shape), 0) <
-      (traits.provenLocalBytes ?? traits.localMemoryBytes);
+    stagesOf(elements, engine).reduce((sum, shape) => sum + stageBytes(shape), 0) <=
+      localBudget(traits.provenLocalBytes ?? traits.localMemoryBytes);
   const engines = [
-    ...tensorEngines(traits, type, elements.parts, extent.depth),
+    ...matrixEngines(traits, type, elements.parts, extent.depth),
     ...plainEngines(elements.side, elements.parts),
   ].filter(fits);
   if (engines.length === 0)

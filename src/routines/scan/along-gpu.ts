@@ -12,7 +12,7 @@ import { isSpecialised } from "../../schedule/writer.js";
 import { Register } from "../places.js";
 import { Carry } from "./carry.js";
 import { coordsOf, runningStates, type Scan, type Stage, scanRest, sidesOf, type Walk, widestBytes } from "./job.js";
-import { groupsMayWait, openRelay, type Relay } from "./relay.js";
+import { canLookBack, type LookBack, planLookBack } from "./look-back.js";
 import { scanSteps } from "./team-scan.js";
 
 /** The bytes of states that an item holds in registers, and the most vectors that they may be in. */
@@ -117,12 +117,12 @@ export function walkAlongOnGpu(plan: RoutinePlan, scan: Scan): Walk {
   const groupSize = groupSizeFor(traits);
   const [lines, inVectors, tileLength] = [outer * inner, length - (length % lanes), teamSize * steps * lanes];
   const whole = lines >= ENOUGH_GROUPS || !isSpecialised(length);
-  const relayed = !whole && groupsMayWait(traits);
-  const chunk = relayed ? tileLength : roundUp(whole ? inVectors : (inVectors * lines) / ENOUGH_GROUPS, tileLength);
+  const singlePass = !whole && canLookBack(traits);
+  const chunk = singlePass ? tileLength : roundUp(whole ? inVectors : (inVectors * lines) / ENOUGH_GROUPS, tileLength);
   const grid = [outer, Math.ceil(inVectors / chunk), inner];
   const teams = sizeOf(grid);
 
-  const build = (k: RoutineKernel, stage: Stage, relay: Relay | undefined): void => {
+  const build = (k: RoutineKernel, stage: Stage, lookBack: LookBack | undefined): void => {
     const { b, indexType } = k;
     const inGroup = b.localId().shr(Math.log2(teamSize)).cast(indexType);
     const team = b
@@ -139,9 +139,9 @@ export function walkAlongOnGpu(plan: RoutinePlan, scan: Scan): Walk {
       at: (position: Value, count: number): Coords =>
         coordsOf(scan, [block, k.index(position, length, { count, multipleOf: count }), column]),
     };
-    if (relay) {
+    if (lookBack) {
       const stateAhead = (total: State): State =>
-        relay(k, k.valueAt(block.times(inner).plus(column)), k.valueAt(piece), total);
+        lookBack(k, k.valueAt(block.times(inner).plus(column)), k.valueAt(piece), total);
       scanTile(k, traits, scan, tile, { ...place, stateAhead }, start);
       return;
     }
@@ -166,10 +166,10 @@ export function walkAlongOnGpu(plan: RoutinePlan, scan: Scan): Walk {
   };
 
   return {
-    chunks: relayed ? 1 : grid[1],
+    chunks: singlePass ? 1 : grid[1],
     launch(stage): void {
-      const relay = relayed ? openRelay(plan, monoid, lines, grid[1]) : undefined;
-      plan.kernel(scan.name, groupSize, (k) => build(k, stage, relay))(Math.ceil((teams * teamSize) / groupSize));
+      const lookBack = singlePass ? planLookBack(plan, monoid, lines, grid[1]) : undefined;
+      plan.kernel(scan.name, groupSize, (k) => build(k, stage, lookBack))(Math.ceil((teams * teamSize) / groupSize));
     },
   };
 }

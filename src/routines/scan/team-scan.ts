@@ -6,10 +6,10 @@ import { select } from "../../ir/ops/complex.js";
 import type { State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
 import { identityOf } from "../../schedule/accumulator.js";
-import { fromPartner, hasWarps, sharedStates, WARP } from "../../schedule/loops/team.js";
+import { sharedStates, shuffleXor } from "../../schedule/loops/team.js";
 import { type Monoid, runningStates } from "./job.js";
 
-/** Without warps, items share their states in segments of this many. */
+/** Beyond a subgroup, states are shared through local memory, this many at each level. */
 const SEGMENT = 16;
 
 export interface Scanned {
@@ -18,10 +18,10 @@ export interface Scanned {
   readonly total: State;
 }
 
-function scanWarp(k: RoutineKernel, monoid: Monoid, own: State, size: number): Scanned {
+function scanSubgroup(k: RoutineKernel, monoid: Monoid, own: State, size: number): Scanned {
   let [before, total] = [identityOf(k.b, monoid), own];
   for (let distance = 1; distance < size; distance *= 2) {
-    const other = total.map((part) => fromPartner(k.b, part, distance));
+    const other = total.map((part) => shuffleXor(k.b, part, distance));
     const upper = k.b.localId().and(distance).ne(0);
     before = select(upper, monoid.combine(other, before), before);
     total = monoid.combine(select(upper, other, total), select(upper, total, other));
@@ -58,8 +58,8 @@ function scanBlocks(k: RoutineKernel, monoid: Monoid, own: State, width: number,
  * power of two that divides the group's.
  */
 export function scanTeam(k: RoutineKernel, traits: Traits, monoid: Monoid, own: State, size: number): Scanned {
-  let width = hasWarps(traits) ? Math.min(size, WARP) : 1;
-  let { before, total } = scanWarp(k, monoid, own, width);
+  let width = Math.min(size, traits.subgroupSize);
+  let { before, total } = scanSubgroup(k, monoid, own, width);
   for (; width < size; width *= SEGMENT) {
     const blocks = scanBlocks(k, monoid, total, width, Math.min(SEGMENT, size / width));
     [before, total] = [monoid.combine(blocks.before, before), blocks.total];

@@ -33,8 +33,8 @@ const QUARTER_TAILS = { vectors: 256, elementWork: 64 };
 /** A last axis this short is written out, and the lanes run over the others. */
 const MAX_UNROLLED_AXIS = 4;
 
-/** Deals `count` things out to tasks, and gives this task's range. */
-export function deal(
+/** Splits `count` positions between tasks, and gives this task's range. */
+export function splitRange(
   writer: KernelWriter,
   count: number,
   work: number,
@@ -59,7 +59,7 @@ export function cpuForEach(open: WriterFactory, domain: Domain, prepare: (writer
   const { shape, lanes, work } = domain;
   const tiling = CrossTiling.of(domain, TILE.rows, TILE.columns);
   if (tiling) {
-    const { groups, span } = deal(writer, tiling.count, work, 1);
+    const { groups, span } = splitRange(writer, tiling.count, work, 1);
     b.for(span[0], span[1], 1, (tile) => {
       const [top, left] = tiling.enter(writer, tile);
       const [height, width] = writer.sizes(tiling.row.max + 1, tiling.column.max + 1);
@@ -74,7 +74,7 @@ export function cpuForEach(open: WriterFactory, domain: Domain, prepare: (writer
   const inner = shape.slice(domain.firstMerged);
   if (writer.specialised && lanes > 1 && sizeOf(inner) <= MAX_UNROLLED_AXIS && sizeOf(shape) > sizeOf(inner)) {
     const outer = flatLoop(shape.slice(0, domain.firstMerged));
-    const { groups, span } = deal(writer, outer.variable.max + 1, work, TASK_ALIGNMENT);
+    const { groups, span } = splitRange(writer, outer.variable.max + 1, work, TASK_ALIGNMENT);
     sweep(writer, outer.variable, span, lanes, () => {
       for (let k = 0; k < sizeOf(inner); k++) body([...outer.at, ...unflatten(Index.of(k), inner)]);
     });
@@ -85,7 +85,7 @@ export function cpuForEach(open: WriterFactory, domain: Domain, prepare: (writer
   const split = sizeOf(inner) >= lanes ? domain.firstMerged : 0;
   const [rows, columns] = [flatLoop(shape.slice(0, split)), flatLoop(shape.slice(split))];
   const at: Coords = [...rows.at, ...columns.at];
-  const { groups, span } = deal(
+  const { groups, span } = splitRange(
     writer,
     sizeOf(shape),
     work,
@@ -197,7 +197,7 @@ export function cpuRows(open: WriterFactory, layout: RowLayout, lanes: number): 
   const writer = open(1);
   const { b } = writer;
   const evaluator = new Evaluator(writer, layout.group);
-  const { groups, span } = deal(writer, layout.rowCount, layout.group.work, 1);
+  const { groups, span } = splitRange(writer, layout.rowCount, layout.group.work, 1);
   const rows = flatLoop(layout.rowShape);
   // With one variable for all passes, an element has the same coordinates in each, and can be found in a cache.
   const [length] = layout.loopLengths;

@@ -7,7 +7,7 @@ import { Evaluator } from "../evaluate.js";
 import type { Writer } from "../writer.js";
 import { groupSizeFor } from "./gpu.js";
 import { Row, type RowLayout } from "./rows.js";
-import { combineTeams, hasWarps } from "./team.js";
+import { combineTeams, hasSubgroups } from "./team.js";
 import { loopingWalk, unrolledWalk } from "./walks.js";
 
 /** How many elements of a row an item takes if it can, and how many it may keep in registers. */
@@ -27,7 +27,7 @@ const rereads = ({ loopLengths, passes }: RowLayout): boolean =>
 
 /** A larger team keeps a longer row in registers, or failing that, leaves fewer rows to share the cache. */
 function groupSizeOver(traits: Traits, layout: RowLayout): number {
-  const wanted = rereads(layout) && hasWarps(traits) ? powerOfTwoAbove(longestLoop(layout) / REGISTER_SHARE) : 0;
+  const wanted = rereads(layout) && hasSubgroups(traits) ? powerOfTwoAbove(longestLoop(layout) / REGISTER_SHARE) : 0;
   return Math.max(groupSizeFor(traits), Math.min(wanted, powerOfTwoBelow(traits.maxGroupSize), LARGEST_TEAM));
 }
 

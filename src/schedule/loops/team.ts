@@ -3,29 +3,17 @@ import { bytesOf } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { Builder } from "../../ir/builder.js";
-import type { NativeFunction, ScalarType } from "../../ir/kernel.js";
+import type { ScalarType } from "../../ir/kernel.js";
 import type { Reducer, State } from "../../ir/ops/reducers.js";
 import type { Operand, Value } from "../../ir/value.js";
 import { type Combiner, combineAll } from "../accumulator.js";
 
-export const WARP = 32;
-/** Up to this many warps, every member reads all their totals. More are combined as a warp's items are. */
-const FEW_WARPS = 8;
-/** Without warps, this many members first combine a share of the team each. */
+/** Up to this many subgroups, every member reads all their totals. More are combined by shuffles again. */
+const FEW_SUBGROUPS = 8;
+/** Without subgroups, this many members first combine a share of the team each. */
 const LEADERS = 16;
 
-const BUTTERFLY: NativeFunction = {
-  name: "exchange_in_warp",
-  pure: false,
-  source: `uint exchange_in_warp(uint own, int distance) {
-  uint other;
-  asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, -1;" : "=r"(other) : "r"(own), "r"(distance));
-  return other;
-}`,
-};
-
-/** Whether a warp's items can exchange registers. */
-export const hasWarps = (traits: Traits): boolean => traits.nvidiaArchitecture >= 30;
+export const hasSubgroups = (traits: Traits): boolean => traits.subgroupSize > 1;
 
 /** An array of states in local memory. */
 export function sharedStates(
@@ -42,9 +30,9 @@ export function sharedStates(
   };
 }
 
-/** The value of the item whose place in the warp differs in the bit `distance`. NVIDIA only. */
-export function fromPartner(b: Builder, value: Value, distance: number): Value {
-  const exchange = (word: Value): Value => b.native(BUTTERFLY, "uint32", 1, [word, b.int(distance)]);
+/** The value, of any type, of the item whose place in the subgroup differs in the bit `distance`. */
+export function shuffleXor(b: Builder, value: Value, distance: number): Value {
+  const exchange = (word: Value): Value => b.intrinsic("subgroupShuffleXor", "uint32", [word, b.int(distance)]);
   if (bytesOf(value.type) < 4) return exchange(value.cast("uint32")).cast(value.type);
   const words = value.bitcast("uint32");
   return b.pack(range(words.lanes).map((lane) => exchange(words.lane(lane)))).bitcast(value.type);
@@ -55,26 +43,28 @@ export function combineTeam(b: Builder, traits: Traits, reducer: Combiner, own: 
   const item = b.localId();
   const member = item.and(size - 1);
   const first = item.minus(member);
-  if (hasWarps(traits)) {
-    const inWarp = (start: State, count: number): State => {
+  if (hasSubgroups(traits)) {
+    const { subgroupSize } = traits;
+    const inSubgroup = (start: State, count: number): State => {
       let state = start;
       for (let distance = 1; distance < count; distance *= 2) {
         state = reducer.combine(
           state,
-          state.map((part) => fromPartner(b, part, distance)),
+          state.map((part) => shuffleXor(b, part, distance)),
         );
       }
       return state;
     };
-    if (size <= WARP) return inWarp(own, size);
-    const warps = size / WARP;
-    const shared = sharedStates(b, reducer.types, b.groupSize[0] / WARP);
-    const total = inWarp(own, WARP);
-    b.if(item.and(WARP - 1).eq(0), () => shared.store(item.shr(Math.log2(WARP)), total));
+    if (size <= subgroupSize) return inSubgroup(own, size);
+    const subgroups = size / subgroupSize;
+    const shared = sharedStates(b, reducer.types, b.groupSize[0] / subgroupSize);
+    const total = inSubgroup(own, subgroupSize);
+    b.if(item.and(subgroupSize - 1).eq(0), () => shared.store(item.shr(Math.log2(subgroupSize)), total));
     b.barrier();
-    const stateOf = (warp: Operand): State => shared.load(first.shr(Math.log2(WARP)).plus(warp));
-    if (warps > FEW_WARPS) return inWarp(stateOf(member.and(warps - 1)), warps);
-    return combineAll(reducer, range(warps).map(stateOf));
+    const stateOf = (subgroup: Operand): State => shared.load(first.shr(Math.log2(subgroupSize)).plus(subgroup));
+    if (subgroups > FEW_SUBGROUPS && subgroups <= subgroupSize)
+      return inSubgroup(stateOf(member.and(subgroups - 1)), subgroups);
+    return combineAll(reducer, range(subgroups).map(stateOf));
   }
   if (size === 1) return own;
   const share = (state: State, when: Value): ((member: Operand) => State) => {

@@ -1,6 +1,6 @@
 // The numbers by which each class of device shapes its tiles.
 import { bytesOf } from "../../core/dtype.js";
-import type { Traits } from "../../device/backend.js";
+import { localBudget, type Traits } from "../../device/backend.js";
 import { lanesFor } from "../domain.js";
 import type { Item } from "../item.js";
 
@@ -59,7 +59,7 @@ export function styleOf({ schedule, maxGroupSize, localMemoryBytes }: Traits): T
   return {
     ...style,
     groupSize: Math.min(style.groupSize, maxGroupSize),
-    bytes: Math.min(style.bytes, localMemoryBytes),
+    bytes: Math.min(style.bytes, localBudget(localMemoryBytes)),
   };
 }
 

@@ -1,7 +1,7 @@
 // The passes for NVIDIA, run on any OpenCL device with their instructions written out in C.
 import { expect, test } from "vitest";
-import { pairLanes } from "../../../src/backends/opencl/paired-lanes.js";
-import { shareGuards } from "../../../src/backends/opencl/shared-guards.js";
+import { pairLanes } from "../../../src/backends/opencl/nvidia/paired-lanes.js";
+import { shareGuards } from "../../../src/backends/opencl/nvidia/shared-guards.js";
 import { Device } from "../../../src/device/device.js";
 import * as cl from "../../../src/index.js";
 import { Rewriter } from "../../../src/ir/passes/rewrite.js";
@@ -32,7 +32,7 @@ class InPlainC extends Rewriter {
 function deviceWith(pass) {
   const { backend } = opencl;
   const methods = { compile: (kernel) => backend.compile(new InPlainC(pass(kernel)).run()) };
-  const traits = { schedule: "gpu", vectorBytes: 16, nvidiaArchitecture: 0 };
+  const traits = { schedule: "gpu", vectorBytes: 16 };
   called.clear();
   return new Device(backendLike(backend, { traits, methods }));
 }

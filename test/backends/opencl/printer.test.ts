@@ -2,6 +2,7 @@
 import { expect, test } from "vitest";
 import { printKernel } from "../../../src/backends/opencl/print.js";
 import { Builder } from "../../../src/ir/builder.js";
+import { inspected, nvidia } from "../../support/stand-ins.js";
 
 const PLAIN = { float64: true, fusedMultiplyAdd: true, exactDivision: true };
 
@@ -15,9 +16,9 @@ function readingLocalMemory(onBothSides) {
 }
 
 test("on NVIDIA, local memory that both sides of a branch read has no alignment for the compiler to infer", () => {
-  const nvidia = { ...PLAIN, mergesAlignments: true };
-  expect(printKernel(readingLocalMemory(true), nvidia)).toContain("__local float *s0 = s0_array + s0_zero;");
-  expect(printKernel(readingLocalMemory(false), nvidia)).not.toContain("asm");
+  const { dialect } = inspected(nvidia(9, 0));
+  expect(printKernel(readingLocalMemory(true), dialect)).toContain("__local float *s0 = s0_array + s0_zero;");
+  expect(printKernel(readingLocalMemory(false), dialect)).not.toContain("asm");
   expect(printKernel(readingLocalMemory(true), PLAIN)).not.toContain("asm");
 });
 

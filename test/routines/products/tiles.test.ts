@@ -7,7 +7,7 @@ import { plainEngines } from "../../../src/routines/products/engine.js";
 import { tensorEngines } from "../../../src/routines/products/tensor-cores.js";
 import { embedded, onDevices } from "../../support/devices.js";
 import { productError, randomArray } from "../../support/matrices.js";
-import { withEmulatedWarps } from "../../support/warps.js";
+import { withEmulatedSubgroups } from "../../support/subgroups.js";
 
 const { chosen, narrowed } = vi.hoisted(() => {
   const chosen = { name: undefined };
@@ -23,7 +23,7 @@ vi.mock("../../../src/routines/products/tensor-cores.js", (load) => narrowed("te
 
 function enginesOf(dtype) {
   const [type, parts] = [partOf(dtype), partCount(dtype)];
-  const tensor = tensorEngines(withEmulatedWarps(embedded).traits, type, parts, Infinity);
+  const tensor = tensorEngines(withEmulatedSubgroups(embedded).traits, type, parts, Infinity);
   return [...tensor, ...plainEngines(type === "float32" ? 4 : 2, parts)];
 }
 
@@ -33,7 +33,7 @@ const matrix = (rows, columns, dtype, isTransposed) =>
 for (const dtype of ["float32", "float64", "complex64", "complex128"]) {
   for (const { name, rows, columns, finiteOnly } of enginesOf(dtype)) {
     describe(`${name} for ${dtype}`, () => {
-      onDevices([withEmulatedWarps(embedded)], () => {
+      onDevices([withEmulatedSubgroups(embedded)], () => {
         it.each([
           [rows, 128, columns, false],
           [rows + 4, 132, columns - 4, true],

@@ -1,5 +1,5 @@
 // Makes one instruction of NVIDIA's assembly language callable from the IR.
-import type { NativeFunction } from "../../ir/kernel.js";
+import type { NativeFunction } from "../../../ir/kernel.js";
 
 const REGISTER_KINDS = { float: "f", uint: "r" };
 

@@ -1,13 +1,15 @@
-// The embedded device posing as an NVIDIA GPU: warp instructions are acted out in local memory, as PTX defines them.
+// The embedded device posing as an H100: subgroup and matrix instructions are acted out in local memory.
 import { range } from "../../src/core/shape.js";
 import { Device } from "../../src/device/device.js";
+import { isIntrinsic } from "../../src/ir/kernel.js";
 import { Rewriter } from "../../src/ir/passes/rewrite.js";
 import { backendLike } from "./common.js";
+import { inspected, nvidia } from "./stand-ins.js";
 
-class WarpEmulation extends Rewriter {
+class SubgroupEmulation extends Rewriter {
   #boards = new Map();
 
-  /** Lets the items of a warp see each other's `value`. */
+  /** Lets the items of a subgroup see each other's `value`. */
   #publish(name, value) {
     const { b } = this;
     const key = `${name} ${value.type}`;
@@ -48,23 +50,22 @@ class WarpEmulation extends Rewriter {
   }
 
   value(old, args) {
-    if (old.instruction.op !== "native") return super.value(old, args);
-    if (old.instruction.callee.name === "nearest_tf32") return args[0].mul(8193).sub(args[0].mul(8192));
-    const result = old.instruction.callee.source.includes("mma.sync")
-      ? this.#product(...args)
-      : this.#butterfly(...args);
+    const { op } = old.instruction;
+    if (!isIntrinsic(op)) return super.value(old, args);
+    if (op === "roundToTf32") return args[0].mul(8193).sub(args[0].mul(8192));
+    const result = op === "matrixMultiplyAdd" ? this.#product(...args) : this.#butterfly(...args);
     this.b.barrier();
     return result;
   }
 }
 
-export const withEmulatedWarps = ({ backend }) =>
+export const withEmulatedSubgroups = ({ backend }) =>
   new Device(
     backendLike(backend, {
       name: "an emulated NVIDIA GPU",
-      traits: { schedule: "gpu", localMemoryBytes: 48 * 1024, provenLocalBytes: 96 * 1024, nvidiaArchitecture: 90 },
+      traits: { ...inspected(nvidia(9, 0)).facts.traits, openclC: false },
       methods: {
-        compile: (kernel) => backend.compile(new WarpEmulation(kernel).run()),
+        compile: (kernel) => backend.compile(new SubgroupEmulation(kernel).run()),
         source: (kernel) => kernel.name,
       },
     }),

@@ -1,19 +1,18 @@
-// Multiplies float64 slices on tensor cores, four depths a step. Each step's operands are loaded during the one before,
-// across the barrier too, so that the cores never wait for local memory.
+// Multiplies float64 slices on matrix units, four depths a step. Each step's operands are loaded during the one before,
+// across the barrier too, so that the units never wait for local memory.
 import { range } from "../../core/shape.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
 import { Register } from "../places.js";
 import type { Multiply } from "./engine.js";
-import { type AddProducts, addToRows, type Fragments, loadedColumns, warpProduct } from "./warp-product.js";
+import { type AddProducts, addToRows, type Fragments, loadedColumns } from "./fragments.js";
 
 const STEP_DEPTH = 4;
-const FLOAT64 = warpProduct("double", STEP_DEPTH, "f64.f64.f64.f64", "d", (lane) => `"d"(${lane})`);
 
 export const multiplyDoubles: Multiply = (b, { left, right, side, depth: sliceDepth }, share, sums) => {
   const steps = sliceDepth / STEP_DEPTH;
   const add: AddProducts = (pairs, sum) =>
-    pairs.reduce((total, [x, y]) => b.native(FLOAT64, "float64", 4, [x, y, total]), sum);
+    pairs.reduce((total, [x, y]) => b.intrinsic("matrixMultiplyAdd", "float64", [x, y, total], 4), sum);
   const fragmentsOf = (lines: readonly Element[]): Fragments =>
     lines[0].map((_, part) => [b.pack(lines.map((line) => line[part]))]);
   /** An element of each of the item's rows, and then of each column that it loads. */

@@ -1,10 +1,10 @@
 // A GPU gives each lane of a vector a 32-bit register and an instruction of its own. From compute capability 9.0,
 // NVIDIA's can take two 16-bit halves at once, which this pass does for the arithmetic of small unsigned integers.
-import { bytesOf } from "../../core/dtype.js";
-import { range } from "../../core/shape.js";
-import { contains, type Kernel, type NativeFunction } from "../../ir/kernel.js";
-import { Rewriter } from "../../ir/passes/rewrite.js";
-import type { Value } from "../../ir/value.js";
+import { bytesOf } from "../../../core/dtype.js";
+import { range } from "../../../core/shape.js";
+import { contains, type Kernel, type NativeFunction } from "../../../ir/kernel.js";
+import { Rewriter } from "../../../ir/passes/rewrite.js";
+import type { Value } from "../../../ir/value.js";
 import { ptxFunction } from "./ptx.js";
 
 /** Each digit of `picks`, in hexadecimal, names the byte of x (0 to 3) or y (4 to 7) that goes in its place. */

@@ -22,7 +22,7 @@ function usageOf(kernel: Kernel): Usage {
   return usage;
 }
 
-class Tidier extends Rewriter {
+class Eliminator extends Rewriter {
   readonly #usage: Usage;
 
   constructor(kernel: Kernel, usage: Usage) {
@@ -37,13 +37,13 @@ class Tidier extends Rewriter {
 }
 
 /** `kept` has the old parameter behind each of the new kernel's. */
-export function tidy(kernel: Kernel): { kernel: Kernel; kept: readonly Parameter[] } {
+export function eliminateDeadCode(kernel: Kernel): { kernel: Kernel; kept: readonly Parameter[] } {
   let kept = kernel.parameters;
   for (let before = Infinity; kernel.variables.length + kept.length < before; ) {
     before = kernel.variables.length + kept.length;
     const usage = usageOf(kernel);
     kept = [...usage.parameters].map((parameter) => kept[kernel.parameters.indexOf(parameter)]);
-    kernel = new Tidier(kernel, usage).run();
+    kernel = new Eliminator(kernel, usage).run();
   }
   return { kernel, kept };
 }

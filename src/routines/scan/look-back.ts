@@ -1,8 +1,7 @@
-// Lets the tiles of one launch learn the total of all tiles before them, so that a long line is read only once. Groups
-// wait for groups of lower number, which is safe only on NVIDIA: there they start in order, and once started, finish.
+// Decoupled look-back: each tile of one launch learns the total of all tiles before it, so a long line is read only once.
 //
-// Tiles come in legs of as many as a group has items. Each posts its own total, except the last of a leg, which posts
-// everything so far. A tile thus adds up one post for each item at most, in an order that timing can't change.
+// Tiles come in windows of as many as a group has items. Each publishes its own total, except the last of a window, which
+// publishes the total so far. A tile thus reads one status for each item at most, and adds them in a fixed order.
 import { bytesOf } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
@@ -17,13 +16,13 @@ import { lossless } from "./carry.js";
 import type { Monoid } from "./job.js";
 import { scanTeam } from "./team-scan.js";
 
-/** Each word of a post is stored in one piece with this mark, so no fence is needed. */
-const POSTED = 1n << 32n;
+/** Each word of a status is stored in one piece with this flag, so no fence is needed. */
+const READY = 1n << 32n;
 
-export const groupsMayWait = (traits: Traits): boolean => traits.nvidiaArchitecture > 0;
+export const canLookBack = (traits: Traits): boolean => traits.forwardProgress && traits.atomics64;
 
-/** Posts a tile's total, and gives that of the tiles before it. All items of the group must call it. */
-export type Relay = (k: RoutineKernel, line: Value, tile: Value, total: State) => State;
+/** Publishes a tile's total, and gives that of the tiles before it. All items of the group must call it. */
+export type LookBack = (k: RoutineKernel, line: Value, tile: Value, total: State) => State;
 
 const wordCount = (type: ScalarType): number => Math.ceil(bytesOf(type) / 4);
 
@@ -42,41 +41,41 @@ function fromWords(b: Builder, types: readonly ScalarType[], words: readonly Val
   });
 }
 
-export function openRelay(plan: RoutinePlan, narrow: Monoid, lines: number, tiles: number): Relay {
+export function planLookBack(plan: RoutinePlan, narrow: Monoid, lines: number, tiles: number): LookBack {
   const monoid = lossless(narrow);
   const words = monoid.types.reduce((sum, type) => sum + wordCount(type), 0);
-  const board = plan.temporary({ shape: [lines * tiles * words], dtype: "uint64" });
-  plan.forEach("clear", board.shape, (k, at) => k.store(board, at, [k.b.constant("uint64", 0)]));
+  const statuses = plan.temporary({ shape: [lines * tiles * words], dtype: "uint64" });
+  plan.forEach("clear", statuses.shape, (k, at) => k.store(statuses, at, [k.b.constant("uint64", 0)]));
 
   return (k, line, tile, narrowTotal) => {
     const { b } = k;
-    const [leg] = b.groupSize;
-    const memory = k.memory(board, "write");
+    const [windowSize] = b.groupSize;
+    const memory = k.memory(statuses, "write");
     const item = b.localId().cast(k.indexType);
-    const place = tile.and(leg - 1);
+    const place = tile.and(windowSize - 1);
     const firstWord = (of: Value): Value => line.times(k.sizes(tiles)[0]).plus(of).times(words);
-    const post = (when: Value, state: State): void =>
+    const publish = (when: Value, state: State): void =>
       b.if(when.and(item.eq(0)), () => {
         const first = firstWord(tile);
         for (const [position, word] of toWords(state).entries())
-          b.atomic("exchange", memory, first.plus(position), word.cast("uint64").or(POSTED));
+          b.atomic("exchange", memory, first.plus(position), word.cast("uint64").or(READY));
       });
 
     const total = monoid.widen(narrowTotal);
-    post(place.ne(leg - 1), total);
+    publish(place.ne(windowSize - 1), total);
     const awaited = tile.minus(place).plus(item).minus(1);
     const seen = new Register(b, identityOf(b, monoid));
     b.if(awaited.ge(0).and(awaited.lt(tile)), () => {
       const first = firstWord(awaited);
       b.loop((waiting) => {
-        const posts = range(words).map((position) => b.poll(memory, first.plus(position)));
-        const halves = posts.map((word) => word.cast("uint32"));
+        const polled = range(words).map((position) => b.poll(memory, first.plus(position)));
+        const halves = polled.map((word) => word.cast("uint32"));
         seen.set(fromWords(b, monoid.types, halves));
-        b.breakIf(posts.reduce((all, word) => all.and(word)).ge(POSTED), waiting);
+        b.breakIf(polled.reduce((all, word) => all.and(word)).ge(READY), waiting);
       });
     });
-    const before = scanTeam(k, plan.traits, monoid, seen.get(), leg).total;
-    post(place.eq(leg - 1), monoid.combine(before, total));
+    const before = scanTeam(k, plan.traits, monoid, seen.get(), windowSize).total;
+    publish(place.eq(windowSize - 1), monoid.combine(before, total));
     return monoid.narrow(before);
   };
 }

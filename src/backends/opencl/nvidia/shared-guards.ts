@@ -1,9 +1,9 @@
 // An exact square root or reciprocal is an estimate and one Newton step, except at the ends of float32's range. NVIDIA's
 // compiler branches on that for each lane, which costs as much as the step. This pass tests a whole vector at once.
-import { range } from "../../core/shape.js";
-import { contains, type Kernel, type NativeFunction } from "../../ir/kernel.js";
-import { Rewriter } from "../../ir/passes/rewrite.js";
-import type { Value } from "../../ir/value.js";
+import { range } from "../../../core/shape.js";
+import { contains, type Kernel, type NativeFunction } from "../../../ir/kernel.js";
+import { Rewriter } from "../../../ir/passes/rewrite.js";
+import type { Value } from "../../../ir/value.js";
 import { ptxFunction } from "./ptx.js";
 
 /** Within its range, each gives the same bits as the IEEE operation for every float. */

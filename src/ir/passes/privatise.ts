@@ -1,13 +1,13 @@
-// Arrays that a kernel only adds to, such as a histogram's bins, which each CPU thread can sum for itself.
+// Privatisation: each CPU thread sums for itself an array that the kernel only adds to, such as a histogram's bins.
 import type { Builder } from "../builder.js";
 import { type Kernel, type Memory, operandsOf, walk } from "../kernel.js";
 import type { Value } from "../value.js";
 
 /** How many of an array's first elements a thread adds up by itself. Clearing and flushing more would cost too much. */
-const TALLY_LENGTH = 1024;
+const PRIVATE_LENGTH = 1024;
 
 /** The arrays that a kernel only adds to, never looking at what they hold. */
-export function tallies({ body, parameters }: Kernel): Memory[] {
+export function addOnlyArrays({ body, parameters }: Kernel): Memory[] {
   const [added, observed] = [new Set<Memory>(), new Set<Memory>()];
   walk(body, (s) => {
     const subject = s.kind === "value" ? s.instruction : s;
@@ -18,7 +18,7 @@ export function tallies({ body, parameters }: Kernel): Memory[] {
 }
 
 /** One thread's own sums for such an array, so that threads don't fight over its few cache lines. */
-export class Tally {
+export class PrivateSums {
   readonly #b: Builder;
   readonly #target: Memory;
   readonly #sums: Memory;
@@ -26,20 +26,20 @@ export class Tally {
   constructor(b: Builder, target: Memory) {
     this.#b = b;
     this.#target = target;
-    this.#sums = b.scratch("local", target.type, TALLY_LENGTH);
-    b.for(0, TALLY_LENGTH, 16, (at) => b.store(this.#sums, at, b.constant(target.type, 0, 16)));
+    this.#sums = b.scratch("local", target.type, PRIVATE_LENGTH);
+    b.for(0, PRIVATE_LENGTH, 16, (at) => b.store(this.#sums, at, b.constant(target.type, 0, 16)));
   }
 
   add(index: Value, value: Value): void {
     const b = this.#b;
     const into = (memory: Memory) => (): unknown => b.atomic("add", memory, index, value);
-    b.if(index.lt(TALLY_LENGTH), into(this.#sums), into(this.#target));
+    b.if(index.lt(PRIVATE_LENGTH), into(this.#sums), into(this.#target));
   }
 
   /** Only elements that were added to are touched, so the array may be shorter than the sums. */
   flush(): void {
     const b = this.#b;
-    b.for(0, TALLY_LENGTH, 16, (start) => {
+    b.for(0, PRIVATE_LENGTH, 16, (start) => {
       const used = b.load(this.#sums, start, { lanes: 16 }).ne(0).anyLane();
       b.if(used, () =>
         b.for(start, start.plus(16), 1, (at) => {
