@@ -2,6 +2,7 @@
 import { statSync } from "node:fs";
 import { basename, join, resolve, sep } from "node:path";
 import type { Command } from "commander";
+import { integerRange, isFloat } from "../core/dtype.js";
 import * as cl from "../index.js";
 import { reportFailure, showProgress } from "./output.js";
 
@@ -14,11 +15,33 @@ interface Job {
   readonly output: string;
 }
 
+/** Arm Compute Library's rounding, so that the output is its example's, byte for byte. */
+const AS_ARM = { rounding: "down" } as const;
+
+/** An image as uint8. Floats are white at 1, and other integers at their type's greatest value. */
+function toBytes(image: cl.NDArray): cl.NDArray {
+  if (image.dtype === "uint8") return image;
+  const white = isFloat(image.dtype) ? 1 : Number(integerRange(image.dtype)[1]);
+  return image
+    .astype("float32")
+    .div(white / 255)
+    .round()
+    .astype("uint8");
+}
+
+/** Lays an image with alpha on white. */
+function onWhite(image: cl.NDArray): cl.NDArray {
+  if (image.shape[2] !== 4) return image;
+  const [colours, alpha] = [":-1", "-1:"].map((part) => image.get("...", part).astype("uint16"));
+  const darkness = cl.sub(255, colours).mul(alpha).add(127).floorDiv(255);
+  return cl.sub(255, darkness).astype("uint8");
+}
+
 function pipeline(image: cl.NDArray): cl.NDArray {
-  const bytes = image.dtype === "uint16" ? image.astype("float32").div(257).round().astype("uint8") : image;
   const [height, width] = image.shape.map((length) => Math.max(1, length >> 1));
-  const half = cl.image.resize(cl.image.toGray(bytes), [height, width], { interpolation: "nearest" });
-  return cl.image.gaussian(cl.image.median(half, 3), 5);
+  const gray = cl.image.toGray(onWhite(toBytes(image)), AS_ARM);
+  const half = cl.image.resize(gray, [height, width], { interpolation: "nearest" });
+  return cl.image.gaussian(cl.image.median(half, 3), 5, AS_ARM);
 }
 
 /** The same for all the names and links of one file. */
@@ -85,10 +108,10 @@ export function addImage(program: Command): void {
     .command("image")
     .summary("make pictures grey, half as large and smooth")
     .description(
-      "Take each picture to 8 bits, grey and half size (nearest), filter it with a 3×3 median and a 5×5 Gaussian, " +
+      "Lay each picture on white, take it to 8 bits, grey and half size (nearest), filter it with a 3×3 median and a 5×5 Gaussian, " +
         "and write <input>_out.ppm. A bad file is reported, the others are still done, and the exit status is then 1.",
     )
-    .argument("[input...]", "PNM, PNG, JPEG, WebP or TIFF files; with none, a blank image is run and nothing written")
+    .argument("[input...]", "image files; with none, a blank image is run and nothing written")
     .option(
       "-o, --output <path>",
       "a folder for the outputs or, for one input, a .ppm, .pgm, .png, .jpg, .webp or .tif file",

@@ -54,8 +54,10 @@ export function colormap(a: NDArray, options: ColormapOptions = {}): NDArray<"ui
   const values = astype(a, inexactOf(dtype));
   const finiteOr = (other: number): NDArray => where(isFiniteAt(values), values, other);
   const [low, high] = range ?? [min(finiteOr(Infinity)), max(finiteOr(-Infinity))];
-  const span = range ? range[1] - range[0] : sub(high, low);
-  const levels = astype(round(mul(div(sub(values, low), span), LEVELS - 1)), "uint8");
+  // In halves, since the range itself may overflow.
+  const half = (x: NDArray | number): NDArray | number => (typeof x === "number" ? x / 2 : mul(x, 0.5));
+  const span = range ? range[1] / 2 - range[0] / 2 : sub(half(high), half(low));
+  const levels = astype(round(mul(div(sub(half(values), half(low)), span), LEVELS - 1)), "uint8");
   const palette = upload({ data: paletteOf(COLORMAPS[name]), shape: [LEVELS, 3], dtype: "uint8" }, placement);
   return take(palette, levels, { axis: 0 });
 }

@@ -22,7 +22,6 @@ import type { Node, Numbers } from "../graph/node.js";
 import { type Rule, ruleFor } from "../graph/rule.js";
 import { extend, padRule } from "../graph/views.js";
 import type { ScalarType } from "../ir/kernel.js";
-import type { Value } from "../ir/value.js";
 
 const BORDERS = ["replicate", "constant", "reflect"] as const;
 /** Keeps a window's sums within 64 bits, and the border of a small image within memory. */
@@ -71,7 +70,7 @@ export const borderOf = (operation: string, { border = "replicate" }: BorderOpti
 export const resized = (shape: Shape, height: number, width: number): Shape =>
   shape.length === 2 ? [height, width] : [height, width, shape[2]];
 
-/** Holds the steps of the filter that is being recorded. */
+/** The intermediate arrays of the filter that is being recorded. */
 const steps: NDArray[] = [];
 
 export function asStep(a: NDArray): Image {
@@ -82,14 +81,14 @@ export function asStep(a: NDArray): Image {
 export const step = (rule: Rule, inputs: readonly Node[], shape: Shape, dtype: DType, numbers?: Numbers): Image =>
   asStep(record(rule, inputs, shape, dtype, numbers));
 
-/** Ends a filter. Only its result then holds its steps, so that they don't keep a disposed source alive. */
+/** Ends a filter. It lets go of the intermediate arrays, which would keep a disposed source alive. */
 export function resultOf<D extends DType>(last: Image): NDArray<D> {
   const result = new NDArray<D>(last);
   for (let each = steps.pop(); each; each = steps.pop()) each.forget();
   return result;
 }
 
-/** Unlike `pad`'s rule it has no branch, so neighbouring windows can share their reads. */
+/** Reads the nearest pixel and then selects. `pad` branches instead, which keeps windows from sharing their reads. */
 const constantBorderRule = (shape: Shape, before: readonly number[], dtype: ScalarType): Rule =>
   ruleFor(`border ${shape} ${before} ${dtype}`, () => ({
     kind: "map",
@@ -130,14 +129,4 @@ export function sumTypeOf(dtype: ScalarType, weight: number, signed = isSigned(d
   if (isFloat(dtype)) return dtype;
   const bits = 8 * bytesOf(dtype) + Math.log2(weight) + Number(signed && !isSigned(dtype));
   return (signed ? signedOfBytes : unsignedOfBytes)(bits <= 16 ? 2 : bits <= 32 ? 4 : 8);
-}
-
-/** A computed value as a pixel: for an integer type, rounded to the nearest and saturated. */
-export function asPixel(value: Value, dtype: ScalarType): Value {
-  if (isFloat(dtype)) return value.cast(dtype);
-  if (isFloat(value.type)) return value.rint().cast(dtype);
-  const [least, greatest] = integerRange(dtype);
-  const [lowest, highest] = integerRange(value.type);
-  const raised = lowest < least ? value.max(least) : value;
-  return (highest > greatest ? raised.min(greatest) : raised).cast(dtype);
 }

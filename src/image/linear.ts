@@ -1,74 +1,50 @@
-// Weighted sums of a window: Gaussian, Sobel and any weights.
+// Weighted sums of a window: Gaussian, or with any weights.
 
 import { toArray } from "../array/download.js";
 import { NDArray } from "../array/ndarray.js";
 import { fromNested } from "../array/nested.js";
 import { upload } from "../array/upload.js";
-import { bytesOf, type DType, isFloat, signedOfBytes } from "../core/dtype.js";
-import { ShapeError } from "../core/errors.js";
+import { bytesOf, checkDType, type DType, isFloat, isInteger } from "../core/dtype.js";
+import { DTypeError, ShapeError } from "../core/errors.js";
 import { checkOptions } from "../core/options.js";
 import { range, showShape } from "../core/shape.js";
 import { type Rule, ruleFor } from "../graph/rule.js";
 import type { ScalarType } from "../ir/kernel.js";
 import { arithmetic } from "../ir/ops/reducers.js";
-import type { Value } from "../ir/value.js";
+import { binomials, mirroredSum, sum } from "./binomial.js";
+import { asStep, checkWindow, floatTypeOf, type Image, imageOf, resultOf, step, sumTypeOf } from "./image.js";
+import { type Rounding, roundedQuotient, roundToPixel, saturate } from "./rounding.js";
 import {
-  asPixel,
-  asStep,
-  BORDER_OPTIONS,
-  type BorderOptions,
-  bordered,
-  checkWindow,
-  floatTypeOf,
-  type Image,
-  imageOf,
-  resultOf,
-  step,
-  sumTypeOf,
-} from "./image.js";
-import { replayed } from "./replay.js";
-import { type Extent, extentAlong, rowsOf, slide, tap, walkOver, windowRule } from "./window.js";
+  type Extent,
+  extentAlong,
+  filterWindows,
+  MEAN_OPTIONS,
+  type MeanOptions,
+  rowsOf,
+  slide,
+  tap,
+  walkOver,
+  windowRule,
+} from "./window.js";
 
-/** Weights that fit in this are kernel arguments, each with code of its own. More are an array, read in a loop. */
+/** Weights of up to this many bytes are kernel arguments, and their sum is unrolled. More are read from an array. */
 const MAX_ARGUMENT_BYTES = 648;
 /** Up to this size the binomial weights are compiled in, and sums of integers are exact. */
 const MAX_EXACT_GAUSSIAN = 9;
-const MAX_SOBEL = 7;
 
-const total = (weights: readonly number[]): number => weights.reduce((sum, weight) => sum + Math.abs(weight), 0);
-const sum = (x: Value, y: Value): Value => (isFloat(x.type) ? x.add(y) : x.plus(y));
+const total = (weights: readonly number[]): number => weights.reduce((all, weight) => all + Math.abs(weight), 0);
 
-function binomials(size: number): number[] {
-  const row = [1];
-  for (let k = 1; k < size; k++) row.push((row[k - 1] * (size - k)) / k);
-  return row;
-}
-
-/** For constant weights that mirror about the middle, in sign or not. Each pair takes one multiplication. */
-function mirroredSum(pixels: readonly Value[], weights: readonly number[]): Value {
-  const scaled = (x: Value, weight: number): Value =>
-    weight === 1 ? x : isFloat(x.type) ? x.mul(weight) : x.times(weight);
-  const middle = weights.length >> 1;
-  const terms = range(middle).map((k) => {
-    const opposite = weights.length - 1 - k;
-    const pair = weights[k] < 0 ? pixels[opposite].sub(pixels[k]) : sum(pixels[opposite], pixels[k]);
-    return scaled(pair, weights[opposite]);
-  });
-  if (weights[middle] !== 0) terms.push(scaled(pixels[middle], weights[middle]));
-  return terms.reduce(sum);
-}
-
-/** The second pass, down the columns, also divides by all the weights. */
-const binomialRule = (axis: number, size: number, sumType: ScalarType, dtype: ScalarType): Rule =>
-  windowRule(`binomial ${axis} ${sumType} ${dtype}`, extentAlong(axis, size), () => ({
+/** Integers are divided by all the weights after the second pass, down the columns. Floats first, lest they overflow. */
+const binomialRule = (axis: number, size: number, sumType: ScalarType, dtype: ScalarType, rounding: Rounding): Rule =>
+  windowRule(`binomial ${axis} ${sumType} ${dtype} ${rounding}`, extentAlong(axis, size), () => ({
     name: "gaussian",
     cost: 2 * size,
     emit(pixels) {
-      const widened = pixels.map((pixel) => pixel.cast(sumType));
-      const weighted = mirroredSum(widened, binomials(size));
-      if (axis === 1) return weighted;
+      const terms = pixels.map((pixel) => (isFloat(dtype) ? pixel.mul(2 ** (1 - size)) : pixel.cast(sumType)));
+      const weighted = mirroredSum(terms, binomials(size));
+      if (axis === 1 || isFloat(dtype)) return weighted;
       const shift = 2 * (size - 1);
-      return isFloat(dtype) ? weighted.mul(2 ** -shift) : weighted.shr(shift).cast(dtype);
+      return (rounding === "nearest" ? weighted.plus((2 ** shift) >> 1) : weighted).shr(shift).cast(dtype);
     },
   }));
 
@@ -107,18 +83,25 @@ function weightedSum(image: Image, weights: readonly number[], extent: Extent, s
   return slide(loopingRule(extent, sumType), [image, table], extent, sumType);
 }
 
-const quotientRule = (sumType: ScalarType, dtype: ScalarType, divides: boolean): Rule =>
-  ruleFor(`quotient ${sumType} ${dtype} ${divides}`, () => ({
+const quotientRule = (sumType: ScalarType, dtype: ScalarType, divides: boolean, rounding: Rounding): Rule =>
+  ruleFor(`quotient ${sumType} ${dtype} ${divides} ${rounding}`, () => ({
     kind: "map",
     name: "convolve",
     cost: divides ? 8 : 2,
     scalarTypes: divides ? [sumType] : [],
-    emit: ({ args: [[weighted]], scalars }) => [asPixel(divides ? weighted.div(scalars[0]) : weighted, dtype)],
+    emit({ args: [[weighted]], scalars: [divisor] }) {
+      if (isFloat(sumType)) return [roundToPixel(divides ? weighted.div(divisor) : weighted, dtype, rounding)];
+      if (!divides) return [saturate(weighted, dtype)];
+      // Arm truncates towards zero.
+      return [
+        saturate(rounding === "down" ? weighted.div(divisor) : roundedQuotient(weighted, divisor, rounding), dtype),
+      ];
+    },
   }));
 
-function asPixels(sums: Image, dtype: ScalarType, divisor = 1): Image {
+function asPixels(sums: Image, dtype: ScalarType, rounding: Rounding, divisor = 1): Image {
   const divisors = divisor === 1 ? [] : [divisor];
-  return step(quotientRule(sums.dtype, dtype, divisor !== 1), [sums], sums.shape, dtype, divisors);
+  return step(quotientRule(sums.dtype, dtype, divisor !== 1, rounding), [sums], sums.shape, dtype, divisors);
 }
 
 function bellCurve(size: number, sigma: number | undefined): number[] {
@@ -135,16 +118,16 @@ function bellCurve(size: number, sigma: number | undefined): number[] {
 }
 
 /** Options of `gaussian`. */
-export interface GaussianOptions extends BorderOptions {
+export interface GaussianOptions extends MeanOptions {
   /** The standard deviation, in pixels. Without it the weights are binomial, such as 1, 4, 6, 4, 1. */
   sigma?: number;
 }
 
-const GAUSSIAN_OPTIONS = [...BORDER_OPTIONS, "sigma"];
+const GAUSSIAN_OPTIONS = [...MEAN_OPTIONS, "sigma"];
 
 /**
- * Blurs with a bell-shaped window. With binomial weights up to size 9, integers get the exact mean rounded down; other
- * windows round to the nearest.
+ * Blurs with a bell-shaped window. With binomial weights up to size 9, the mean of integers is exact before it is
+ * rounded.
  *
  * @example cl.image.gaussian(img, 5); cl.image.gaussian(img, 19, { sigma: 3 })
  */
@@ -153,38 +136,44 @@ export function gaussian<D extends DType>(img: NDArray<D>, size: number, options
   const { sigma } = options;
   if (sigma !== undefined && !(sigma > 0)) throw new RangeError(`gaussian: sigma must be above 0; got ${sigma}.`);
   const source = imageOf("gaussian", img);
-  const { dtype } = source;
   checkWindow("gaussian", size);
-  return replayed(`gaussian ${dtype} ${size} ${sigma} ${options.border} ${options.value}`, source, () => {
-    const image = bordered("gaussian", source, size, size, options);
+  const blurred = filterWindows("gaussian", source, [size, size], options, (image, rounding, dtype) => {
     if (sigma === undefined && size <= MAX_EXACT_GAUSSIAN) {
       const sumType = sumTypeOf(dtype, 4 ** (size - 1));
-      const across = slide(binomialRule(1, size, sumType, dtype), [image], [1, size], sumType);
-      return slide(binomialRule(0, size, sumType, dtype), [across], [size, 1], dtype);
+      const across = slide(binomialRule(1, size, sumType, dtype, rounding), [image], [1, size], sumType);
+      return slide(binomialRule(0, size, sumType, dtype, rounding), [across], [size, 1], dtype);
     }
     const [weights, sumType] = [bellCurve(size, sigma), floatTypeOf(dtype)];
-    return asPixels(weightedSum(weightedSum(image, weights, [1, size], sumType), weights, [size, 1], sumType), dtype);
+    const across = weightedSum(image, weights, [1, size], sumType);
+    return asPixels(weightedSum(across, weights, [size, 1], sumType), dtype, rounding);
   });
+  return resultOf(blurred);
 }
 
 /** Options of `convolve`. */
-export interface ConvolveOptions extends BorderOptions {
+export interface ConvolveOptions<R extends DType = DType> extends MeanOptions {
+  /** The result's type, by default the image's. A signed or float type keeps what would be clipped. */
+  dtype?: R;
   /** What each sum is divided by. By default it is the magnitude of the weights' sum, or 1 if that is less. */
   scale?: number;
 }
 
 /**
- * The weighted sum of each window, divided by `scale`. The weights are not flipped. An integer result saturates; it is
- * truncated if the weights and the scale are whole numbers, and else rounded to the nearest.
+ * The weighted sum of each window, divided by `scale`. The weights are not flipped. An integer result is clipped to
+ * its type's range, so pass a wider `dtype` for weights that find edges.
  *
  * @example cl.image.convolve(img, [[0, -1, 0], [-1, 5, -1], [0, -1, 0]])
  */
-export function convolve<D extends DType>(
+export function convolve<D extends DType, R extends DType = D>(
   img: NDArray<D>,
   weights: readonly (readonly number[])[] | NDArray,
-  options: ConvolveOptions = {},
-): NDArray<D> {
-  checkOptions("convolve", options, [...BORDER_OPTIONS, "scale"]);
+  options: ConvolveOptions<R> = {},
+): NDArray<R> {
+  checkOptions("convolve", options, [...MEAN_OPTIONS, "scale", "dtype"]);
+  const wanted = options.dtype && checkDType("convolve", options.dtype);
+  if (wanted && !isFloat(wanted) && !isInteger(wanted)) {
+    throw new DTypeError(`convolve: dtype must be an integer or a float; got ${wanted}.`);
+  }
   const source = imageOf("convolve", img);
   const { data, shape } = fromNested((weights instanceof NDArray ? toArray(weights) : weights) as number[], "float64");
   if (shape.length !== 2) {
@@ -196,58 +185,22 @@ export function convolve<D extends DType>(
     throw new RangeError(`convolve: scale must be a finite number; got ${options.scale}.`);
   const scale = options.scale || Math.max(1, Math.abs(flat.reduce((all, weight) => all + weight)));
   const weight = Math.max(total(flat), Math.abs(scale));
-  const exact = Number.isInteger(scale) && flat.every(Number.isInteger) && weight < 2 ** 30;
-  const sumType = exact ? sumTypeOf(source.dtype, weight, true) : floatTypeOf(source.dtype);
-  const image = bordered("convolve", source, height, width, options);
-  return resultOf(asPixels(weightedSum(image, flat, [height, width], sumType), source.dtype, scale));
-}
-
-/** A difference along `axis`, smoothed along the other. Rows are summed first, which neighbouring rows can share. */
-const sobelRule = (axis: number, size: number, dtype: ScalarType): Rule =>
-  windowRule(`sobel ${axis} ${dtype}`, [size, size], () => {
-    const inner = binomials(size - 2);
-    const slope = range(size).map((k) => (inner[k - 2] ?? 0) - (inner[k] ?? 0));
-    const [down, across] = axis === 0 ? [slope, binomials(size)] : [binomials(size), slope];
-    // Sums of size 7 can pass the range of the result.
-    const sumType = size === MAX_SOBEL && dtype === "int16" ? "int32" : dtype;
-    return {
-      name: "sobel",
-      cost: size * size,
-      emit(pixels) {
-        const widened = pixels.map((pixel) => pixel.cast(sumType));
-        const rows = rowsOf(widened, size).map((row) => mirroredSum(row, across));
-        return asPixel(mirroredSum(rows, down), dtype);
-      },
-    };
+  const whole = Number.isInteger(scale) && flat.every(Number.isInteger) && weight < 2 ** 30;
+  const settings = { ...options, dtype: wanted as ScalarType | undefined };
+  const result = filterWindows("convolve", source, [height, width], settings, (image, rounding, dtype) => {
+    const exact = whole && !isFloat(image.dtype) && !isFloat(dtype);
+    const floatType = dtype === "float64" ? dtype : floatTypeOf(image.dtype);
+    // The 1 leaves room for rounding.
+    const sumType = exact ? sumTypeOf(image.dtype, weight + 1, true) : floatType;
+    // The divisor becomes positive. For floats it also comes to 1 or less, by a power of two, lest the sum overflow.
+    const factor = Math.sign(scale) * (exact ? 1 : 2 ** -Math.ceil(Math.log2(Math.abs(scale))));
+    const sums = weightedSum(
+      image,
+      flat.map((each) => each * factor),
+      [height, width],
+      sumType,
+    );
+    return asPixels(sums, dtype, rounding, scale * factor);
   });
-
-/** Options of `sobel`. */
-export interface SobelOptions extends BorderOptions {
-  /** 3 (the default), 5 or 7. */
-  size?: number;
-}
-
-const SOBEL_OPTIONS = [...BORDER_OPTIONS, "size"];
-
-type GradientOf<D extends DType> = D extends "uint8" | "int8"
-  ? "int16"
-  : D extends "uint16" | "int16"
-    ? "int32"
-    : D extends "uint32" | "int32"
-      ? "int64"
-      : D;
-
-/** The unscaled gradients: `dx` is right minus left, and `dy` below minus above. Integers get twice the bits, signed. */
-export function sobel<D extends DType>(
-  img: NDArray<D>,
-  options: SobelOptions = {},
-): { dx: NDArray<GradientOf<D>>; dy: NDArray<GradientOf<D>> } {
-  checkOptions("sobel", options, SOBEL_OPTIONS);
-  const { size = 3 } = options;
-  if (size !== 3 && size !== 5 && size !== MAX_SOBEL)
-    throw new RangeError(`sobel: size must be 3, 5 or 7; got ${size}.`);
-  const image = bordered("sobel", imageOf("sobel", img), size, size, options);
-  const dtype = isFloat(image.dtype) ? image.dtype : signedOfBytes(2 * bytesOf(image.dtype));
-  const [dy, dx] = [0, 1].map((axis) => slide(sobelRule(axis, size, dtype), [image], [size, size], dtype));
-  return { dx: new NDArray(dx), dy: resultOf(dy) };
+  return resultOf(result);
 }

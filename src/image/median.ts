@@ -2,30 +2,30 @@
 import { filled } from "../array/make.js";
 import type { NDArray } from "../array/ndarray.js";
 import { numbersOf } from "../array/scalar.js";
-import { bytesOf, type DType, isFloat, isSigned, signedOfBytes, unsignedOfBytes } from "../core/dtype.js";
+import { bytesOf, type DType, isFloat, signedOfBytes, unsignedOfBytes } from "../core/dtype.js";
 import { checkOptions } from "../core/options.js";
 import { range } from "../core/shape.js";
 import { type Rule, ruleFor } from "../graph/rule.js";
 import type { ScalarType } from "../ir/kernel.js";
 import type { State } from "../ir/ops/reducers.js";
 import type { Value } from "../ir/value.js";
-import {
-  asStep,
-  BORDER_OPTIONS,
-  type BorderOptions,
-  bordered,
-  checkWindow,
-  type Image,
-  imageOf,
-  step,
-} from "./image.js";
-import { replayed } from "./replay.js";
+import { fromKey, keyOf } from "../routines/order/keys.js";
+import { asStep, checkWindow, type Image, imageOf, resultOf, step } from "./image.js";
 import { slidingMedianRule } from "./sliding-median.js";
-import { rowsOf, slide, tap, walkOver, windowRule } from "./window.js";
+import {
+  filterWindows,
+  rowsOf,
+  slide,
+  tap,
+  WINDOW_OPTIONS,
+  type WindowOptions,
+  walkOver,
+  windowRule,
+} from "./window.js";
 
-/** Bytes have a faster way with larger windows than other types do. */
+/** The largest window for a sorting network. Past it, uint8 uses a sliding histogram and other types a binary search. */
 const LARGEST_NETWORK = { bytes: 7, others: 9 };
-/** A window's pixels can then be counted in 16 bits. */
+/** Keeps the count of a window's pixels within 16 bits. */
 const LARGEST_MEDIAN = 255;
 
 /** Batcher's odd-even merge sort. The comparisons behind ranks that nobody reads are pruned from the kernel. */
@@ -75,24 +75,8 @@ const networkRule = (size: number): Rule =>
 const keyTypeOf = (dtype: ScalarType): ScalarType => unsignedOfBytes(bytesOf(dtype));
 const topBitOf = (dtype: ScalarType): bigint => 1n << BigInt(8 * bytesOf(dtype) - 1);
 
-/** Turns the bits of a float into those of a signed integer with the same order, and back. */
-function flipNegative(bits: Value): Value {
-  const signed = bits.bitcast(signedOfBytes(bytesOf(bits.type)));
-  return signed.xor(signed.shr(8 * bytesOf(bits.type) - 1).and(topBitOf(bits.type) - 1n));
-}
-
-/** An unsigned integer that sorts as the pixel does. */
-function keyOf(pixel: Value): Value {
-  const { type } = pixel;
-  if (!isFloat(type) && !isSigned(type)) return pixel;
-  return (isFloat(type) ? flipNegative(pixel) : pixel).bitcast(keyTypeOf(type)).xor(topBitOf(type));
-}
-
-function pixelOf(key: Value, dtype: ScalarType): Value {
-  if (key.type === dtype) return key;
-  const signed = key.xor(topBitOf(dtype));
-  return (isFloat(dtype) ? flipNegative(signed) : signed).bitcast(dtype);
-}
+/** The search counts up from 0 in unsigned integers, and sort keys are signed. */
+const signedKey = (trial: Value): Value => trial.xor(topBitOf(trial.type)).cast(signedOfBytes(bytesOf(trial.type)));
 
 /** Counts the window's pixels whose keys are below input 1. With a NaN among them, it gives 0. */
 const countRule = (size: number): Rule =>
@@ -108,14 +92,16 @@ const countRule = (size: number): Rule =>
         types: ["uint16", "bool"],
         identity: [0, 0],
         lift: ([[trial], ...pixels]) =>
-          pixels.map(([pixel]): State => [keyOf(pixel).lt(trial).cast("uint16"), pixel.isNaN()]).reduce(combine),
+          pixels
+            .map(([pixel]): State => [keyOf(pixel).lt(signedKey(trial)).cast("uint16"), pixel.isNaN()])
+            .reduce(combine),
         combine,
         finish: ([count, hasNaN]) => [hasNaN.select(0, count)],
       },
     };
   });
 
-/** Takes the lowest bit out of a trial key if too many pixels are below it, and tries the next. The last gives the pixel. */
+/** A step of the search: clears `bit` if too many pixels are below the trial, and sets the next. The last gives the pixel. */
 const narrowRule = (size: number, dtype: ScalarType, last: boolean): Rule =>
   ruleFor(`median narrow ${size} ${dtype} ${last}`, () => ({
     kind: "map",
@@ -124,7 +110,7 @@ const narrowRule = (size: number, dtype: ScalarType, last: boolean): Rule =>
     scalarTypes: [keyTypeOf(dtype)],
     emit({ args: [[trial], [count]], scalars: [bit] }) {
       const key = count.gt((size * size) >> 1).select(trial.xor(bit), trial);
-      return [last ? pixelOf(key, dtype) : key.or(bit.shr(1))];
+      return [last ? fromKey(signedKey(key), dtype) : key.or(bit.shr(1))];
     },
   }));
 
@@ -144,15 +130,15 @@ function search(image: Image, size: number): Image {
 }
 
 /** The middle pixel, by value, of each `size` by `size` window, or NaN if it has one. `size` is at most 255. */
-export function median<D extends DType>(img: NDArray<D>, size: number, options: BorderOptions = {}): NDArray<D> {
-  checkOptions("median", options, BORDER_OPTIONS);
+export function median<D extends DType>(img: NDArray<D>, size: number, options: WindowOptions = {}): NDArray<D> {
+  checkOptions("median", options, WINDOW_OPTIONS);
   const source = imageOf("median", img);
   checkWindow("median", size, LARGEST_MEDIAN);
-  return replayed(`median ${source.dtype} ${size} ${options.border} ${options.value}`, source, () => {
-    const image = bordered("median", source, size, size, options);
+  const medians = filterWindows("median", source, [size, size], options, (image) => {
     const isBytes = image.dtype === "uint8";
     if (!isBytes && size > LARGEST_NETWORK.others) return search(image, size);
     const rule = isBytes && size > LARGEST_NETWORK.bytes ? slidingMedianRule(size) : networkRule(size);
     return slide(rule, [image], [size, size], image.dtype);
   });
+  return resultOf(medians);
 }

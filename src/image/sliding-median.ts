@@ -6,7 +6,7 @@ import type { Value } from "../ir/value.js";
 
 const LEVELS = 256;
 const GPU_GROUP_SIZE = 64;
-/** An item starts by counting a whole window, so it takes at least this many rows, and several windows' height. */
+/** A run of rows starts by counting a whole window, which pays only if the run is long. */
 const SHORTEST_RUN = 64;
 
 /** `column` counts elements, so each channel has its own. */
@@ -21,7 +21,7 @@ function slideDown(k: RoutineKernel, plan: RoutinePlan, size: number, column: Va
   const countOf = (level: Value): Value => b.load(counts, level).cast("int32");
   const [median, below] = [b.variable(b.int(0)), b.variable(b.int(0))];
 
-  const tally = (row: Value, change: 1 | -1): void => {
+  const countRow = (row: Value, change: 1 | -1): void => {
     const start = row.times(sourcePitch).plus(column);
     b.for(start, start.plus(side.times(channels)), channels, (position) => {
       const level = b.load(pixels, position).cast("int32");
@@ -29,7 +29,7 @@ function slideDown(k: RoutineKernel, plan: RoutinePlan, size: number, column: Va
       b.set(below, b.get(below).plus(level.lt(b.get(median)).cast("int32").times(change)));
     });
   };
-  const settle = (): void => {
+  const moveMedian = (): void => {
     b.loop((label) => {
       b.breakIf(b.get(below).le(half), label);
       b.set(median, b.get(median).minus(1));
@@ -44,12 +44,12 @@ function slideDown(k: RoutineKernel, plan: RoutinePlan, size: number, column: Va
   };
 
   b.for(0, LEVELS, 1, (level) => b.store(counts, level, 0));
-  b.for(top, top.plus(side).minus(1), 1, (row) => tally(row, 1));
+  b.for(top, top.plus(side).minus(1), 1, (row) => countRow(row, 1));
   b.for(top, bottom, 1, (row) => {
-    tally(row.plus(side).minus(1), 1);
-    settle();
+    countRow(row.plus(side).minus(1), 1);
+    moveMedian();
     b.store(medians, row.times(targetPitch).plus(column), b.get(median).cast("uint8"));
-    tally(row, -1);
+    countRow(row, -1);
   });
 }
 

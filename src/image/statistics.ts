@@ -3,8 +3,8 @@ import { stack } from "../array/compose.js";
 import { get, take } from "../array/indexing.js";
 import { positions } from "../array/make.js";
 import type { NDArray } from "../array/ndarray.js";
-import { add, astype, div, eq, floor, ge, gt, mul, sub, where } from "../array/operators.js";
-import { min } from "../array/reduce.js";
+import { add, astype, div, eq, floor, ge, gt, mul, ne, or, sub, where } from "../array/operators.js";
+import { min, sum } from "../array/reduce.js";
 import { flatten } from "../array/reshape.js";
 import { type DType, isFloat, isSigned } from "../core/dtype.js";
 import { range } from "../core/shape.js";
@@ -14,26 +14,28 @@ import { sort } from "../routines/order/sort.js";
 import { cumsum } from "../routines/scan/cumulative.js";
 import { floatTypeOf, imageOf, whiteOf } from "./image.js";
 
-/** What pixels become, given how many of the channel's are no brighter than each. */
-function equalized(pixels: NDArray, ranks: NDArray, count: number): NDArray {
+/** `ranks` says how many of the channel's pixels are no brighter than each. `count` leaves out those that are NaN. */
+function equalized(pixels: NDArray, ranks: NDArray, count: NDArray | number): NDArray {
   const { dtype } = pixels;
   const darkest = min(where(gt(ranks, 0), ranks, count));
   const [above, others] = [ranks, count].map((rank) => astype(sub(rank, darkest), floatTypeOf(dtype)));
   const level = mul(div(above, others), whiteOf(dtype));
   const rounded = isFloat(dtype) ? level : add(floor(level), ge(sub(level, floor(level)), 0.5));
-  return where(eq(darkest, count), pixels, astype(rounded, dtype));
+  return where(or(eq(darkest, count), ne(pixels, pixels)), pixels, astype(rounded, dtype));
 }
 
 function equalizeChannel(pixels: NDArray): NDArray {
   const { dtype, size, node } = pixels;
-  if (dtype !== "uint8" && dtype !== "uint16")
-    return equalized(pixels, searchsorted(sort(flatten(pixels)), pixels, { side: "right" }), size);
+  if (dtype !== "uint8" && dtype !== "uint16") {
+    const ranks = searchsorted(sort(flatten(pixels)), pixels, { side: "right" });
+    return equalized(pixels, ranks, isFloat(dtype) ? sum(eq(pixels, pixels)) : size);
+  }
   const length = whiteOf(dtype) + 1;
   const levels = astype(positions([length], node.placement), dtype);
   return take(equalized(levels, cumsum(bincount(flatten(pixels), { length })), size), pixels);
 }
 
-/** Spreads each channel's values evenly from 0 to the type's greatest value, or to 1 for floats. A flat channel stays. */
+/** Spreads each channel's values evenly from 0 to the type's greatest value, or to 1 for floats. A flat channel stays, and so does NaN. */
 export function equalize<D extends DType>(img: NDArray<D>): NDArray<D> {
   const { shape, size } = imageOf("equalize", img);
   if (size === 0) return get(img, "...");

@@ -5,10 +5,36 @@ import { type MapRule, type Read, type Rule, ruleFor } from "../graph/rule.js";
 import { type Coords, Index } from "../graph/symbolic.js";
 import type { ScalarType } from "../ir/kernel.js";
 import type { Value } from "../ir/value.js";
-import { type Image, resized, step } from "./image.js";
+import { type AlphaOptions, usesAlpha, withAlpha } from "./alpha.js";
+import { BORDER_OPTIONS, type BorderOptions, bordered, type Image, resized, step } from "./image.js";
+import { type Rounding, type RoundingOptions, roundingOf } from "./rounding.js";
 
 /** The height and width of a window. */
 export type Extent = readonly [number, number];
+
+/** Options of `median`, `erode` and `dilate`. */
+export interface WindowOptions extends BorderOptions, AlphaOptions {}
+
+/** Options of the filters that take a weighted mean of pixels. */
+export interface MeanOptions extends WindowOptions, RoundingOptions {}
+
+export const WINDOW_OPTIONS = [...BORDER_OPTIONS, "alpha"];
+export const MEAN_OPTIONS = [...WINDOW_OPTIONS, "rounding"];
+
+/** Gives `filter` the image with its border, premultiplied if the options ask for that. */
+export function filterWindows(
+  operation: string,
+  source: Image,
+  [height, width]: Extent,
+  options: MeanOptions & { dtype?: ScalarType },
+  filter: (image: Image, rounding: Rounding, dtype: ScalarType) => Image,
+): Image {
+  const [rounding, alpha] = [roundingOf(operation, options), usesAlpha(operation, source, options)];
+  const { dtype = source.dtype } = options;
+  const image = bordered(operation, source, height, width, options);
+  if (!alpha) return filter(image, rounding, dtype);
+  return withAlpha(image, dtype, rounding, (floats) => filter(floats, rounding, floats.dtype));
+}
 
 export interface WindowFormula extends Pick<MapRule, "name" | "cost" | "scalarTypes"> {
   /** `pixels` are in row-major order. */

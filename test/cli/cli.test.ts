@@ -64,6 +64,16 @@ describe("clarray image", () => {
     expect(readdirSync(folder).map((name) => readFileSync(`${folder}/${name}`))).toEqual(forms.map(() => expected));
   });
 
+  test.each([
+    [0, 255],
+    [128, 127],
+    [255, 0],
+  ])("lays black with alpha %i on white", async (alpha, gray) => {
+    await cl.image.write(file("clear.png"), cl.array([[[0, 0, 0, alpha]]], { dtype: "uint8" }));
+    expect(clarray(["image", file("clear.png"), "-d", "embedded"]).status).toBe(0);
+    expect(readFileSync(file("clear.png_out.ppm")).at(-1)).toBe(gray);
+  });
+
   test("goes on past bad files, names them and exits 1", () => {
     const { status, stderr } = clarray([
       "image",

@@ -6,6 +6,7 @@ import { binomials, noise, outer, picture, reader, reference, weighted } from ".
 
 const { image } = cl;
 const BORDERS = [{}, { border: "reflect" }, { border: "constant", value: 7 }];
+const DOWN = { rounding: "down" };
 const NEAREST = { interpolation: "nearest" };
 
 function expectPicture(result, wanted, tolerance = 0) {
@@ -68,6 +69,64 @@ onDevices([embedded], () => {
     });
   });
 
+  test.each(["uint8", "int16"])("means of %s round down when asked", (dtype) => {
+    for (const name of ["box", "gaussian"])
+      for (const size of [3, 5, 9]) expectFilter(name, noise([9, 30], dtype), size, DOWN);
+  });
+
+  test("the greatest floats don't overflow on the way", () => {
+    const huge = cl.full([4, 5], -3e38, { dtype: "float32" });
+    const results = [
+      image.box(huge, 11),
+      image.gaussian(huge, 5),
+      image.convolve(huge, [[1, 2, 1]]),
+      image.resize(huge, [3, 9]),
+    ];
+    for (const result of results) expect(result.div(-3e38).sub(1).abs().max().item()).toBeLessThan(1e-6);
+    expect(image.resize(cl.array([[-1e308, 1e308]]), [1, 1], { interpolation: "bilinear" }).item()).toBe(0);
+    expect(
+      image
+        .colormap(cl.array([[-1e308, 0, 1e308]]), { name: "gray" })
+        .get(0, ":", 0)
+        .toArray(),
+    ).toEqual([0, 128, 255]);
+  });
+
+  test("a NaN pixel stays NaN in every filter", () => {
+    const img = cl.array([[1, Number.NaN, 3, 2, Infinity]], { dtype: "float32" });
+    expect(image.threshold(img, 2).toArray()).toEqual([[0, Number.NaN, 1, 0, 1]]);
+    expect(image.equalize(img.get(":", ":4")).toArray()).toEqual([[0, Number.NaN, 1, 0.5]]);
+    const results = [
+      image.box(img, 3),
+      image.gaussian(img, 3),
+      image.convolve(img, [[1, 0, 1]]),
+      image.toGray(cl.stack([img, img, img], { axis: 2 })),
+      image.resize(img, [2, 5]),
+      image.warpAffine(img, [1, 0, 0, 1, 0.5, 0]),
+      ...Object.values(image.sobel(img)),
+    ];
+    expect(results.map((result) => result.get(0, 1).item())).toEqual(results.map(() => Number.NaN));
+  });
+
+  test("window filters weight colours by alpha when asked", () => {
+    const img = cl.array(
+      [
+        [
+          [200, 100, 50, 255],
+          [0, 255, 0, 0],
+        ],
+      ],
+      { dtype: "uint8" },
+    );
+    const first = (result) => result.get(0, 0).toArray();
+    expect(first(image.box(img, 3))).toEqual([133, 152, 33, 170]);
+    expect(first(image.box(img, 3, { alpha: true }))).toEqual([200, 100, 50, 170]);
+    expect(first(image.gaussian(img, 3, { alpha: true }))).toEqual([200, 100, 50, 191]);
+    expect(first(image.convolve(img, [[0, 1, 1]], { alpha: true }))).toEqual([200, 100, 50, 128]);
+    expect(first(image.dilate(img, 3, { alpha: true }))).toEqual([200, 100, 50, 255]);
+    expect(() => image.box(img.get("...", ":3"), 3, { alpha: true })).toThrow(/2 or 4 channels/);
+  });
+
   test("a long window takes few steps", () => {
     const host = noise([9, 30]);
     for (const name of ["box", "erode"]) expectFilter(name, host, 151, BORDERS[1]);
@@ -103,7 +162,7 @@ onDevices([embedded], () => {
     }
   });
 
-  test("convolve truncates, saturates and does not flip", () => {
+  test("convolve rounds, saturates and does not flip", () => {
     const host = noise([19, 33, 3]);
     const saturated = (value) => Math.min(Math.max(value, 0), 255);
     const large = outer([1, -2, 3, 4, 5, 6, 7, 8, 9, 1, 1, 0, 0, 0, 0, 1, -1, 0, 0], [3, 1, 4, 1, -5, 9, 2, 6, 5]);
@@ -120,7 +179,16 @@ onDevices([embedded], () => {
       [large, 43 * 26],
     ]) {
       const wanted = weighted(host, weights, {}, (sum) => saturated(Math.trunc(sum / scale)));
-      expectPicture(image.convolve(cl.array(host), weights), wanted);
+      expectPicture(image.convolve(cl.array(host), weights, DOWN), wanted);
+      const nearest = (sum) => Math.floor(sum / -scale + 0.5);
+      expectPicture(
+        image.convolve(cl.array(host), weights, { scale: -scale, dtype: "int16" }),
+        weighted(host, weights, {}, nearest, "int16"),
+      );
+      expectPicture(
+        image.convolve(cl.array(host), weights),
+        weighted(host, weights, {}, (sum) => saturated(Math.round(sum / scale))),
+      );
     }
     const halves = [[0.5], [0.25], [-1]];
     const wanted = weighted(host, halves, BORDERS[2], (sum) => saturated(sum / -0.5), "float64");
@@ -144,9 +212,9 @@ onDevices([embedded], () => {
     const host = noise([11, 14, 3]);
     const middles = (y, x) => [((y + 0.5) * 11) / 25 - 0.5, ((x + 0.5) * 14) / 9 - 0.5];
     expectPicture(
-      image.resize(cl.array(host), [25, 9], options),
+      image.resize(cl.array(host), [25, 9], { ...options, interpolation: "bilinear" }),
       reference.bilinear(host, [25, 9], middles, options),
-      1.001,
+      0.501,
     );
     const moved = (y, x) => [-0.25 * x + 1.5 * y - 4, 0.75 * x + 0.5 * y - 3.25];
     const warped = image.warpAffine(
@@ -157,7 +225,7 @@ onDevices([embedded], () => {
       ],
       { ...options, size: [30, 40] },
     );
-    expectPicture(warped, reference.bilinear(host, [30, 40], moved, options), 1.001);
+    expectPicture(warped, reference.bilinear(host, [30, 40], moved, options), 0.501);
     const at = reader(host, options);
     expectPicture(
       image.warpAffine(cl.array(host), [0.75, -0.25, 0.5, 1.5, -3.25, -4], { ...options, ...NEAREST }),
@@ -171,6 +239,8 @@ onDevices([embedded], () => {
       image.resize(white, [31, 7]),
       image.resize(white, [5, 7], { interpolation: "area" }),
       image.gaussian(white, 21),
+      image.gaussian(white, 21, DOWN),
+      image.resize(white, [5, 7], { interpolation: "lanczos", ...DOWN }),
     ];
     for (const result of results) expect(result.min().item()).toBe(255);
   });
@@ -191,7 +261,8 @@ onDevices([embedded], () => {
   test("toGray", () => {
     expectPicture(image.toGray(cl.array(noise([5, 40, 4]))), reference.toGray(noise([5, 40, 4])));
     const grays = picture([1, 3, 3], "uint8", (_, x) => [13, 14, 255][x]);
-    expect(image.toGray(cl.array(grays)).toArray()).toEqual([[12, 14, 255]]);
+    expect(image.toGray(cl.array(grays)).toArray()).toEqual([[13, 14, 255]]);
+    expect(image.toGray(cl.array(grays), DOWN).toArray()).toEqual([[12, 14, 255]]);
     expect(
       image
         .toGray(

@@ -135,6 +135,18 @@ onDevices([embedded], () => {
     expect(statSync(file("private.npy")).mode & 0o777).toBe(0o600);
     expect((await cl.load(file("private.npy"))).item()).toBe(7);
   });
+
+  test.skipIf(process.platform === "win32")("saving through dangling links makes their target", async () => {
+    mkdirSync(file("runs/one"), { recursive: true });
+    symlinkSync("runs/one", file("current"));
+    symlinkSync("../next.npy", file("runs/one/latest.npy"));
+    symlinkSync("../current/../target.npy", file("runs/next.npy"));
+    await cl.save(file("current/latest.npy"), cl.array([7]));
+    expect((await cl.load(file("runs/target.npy"))).item()).toBe(7);
+    expect(lstatSync(file("runs/next.npy")).isSymbolicLink()).toBe(true);
+    symlinkSync("circle.npy", file("circle.npy"));
+    await expect(cl.save(file("circle.npy"), cl.array([7]))).rejects.toThrow(/ELOOP/);
+  });
 });
 
 test("importing loads no codec", () => {

@@ -50,7 +50,9 @@ export function weighted(img, rows, options, finish, dtype = img.dtype) {
 export const outer = (down, across) => down.map((a) => across.map((b) => a * b));
 export const binomials = (size) =>
   size === 1 ? [1] : [...binomials(size - 1), 0].map((weight, k, row) => weight + (row[k - 1] ?? 0));
-const mean = (img, count) => (sum) => (img.dtype.startsWith("float") ? sum / count : floor(sum / count));
+const rounded = (value, { rounding } = {}) => floor(rounding === "down" ? value : value + 0.5);
+const mean = (img, count, options) => (sum) =>
+  img.dtype.startsWith("float") ? sum / count : rounded(sum / count, options);
 const middle = (values) => (values.some(Number.isNaN) ? Number.NaN : values.sort((a, b) => a - b)[values.length >> 1]);
 const SLOPES = { 3: [-1, 0, 1], 5: [-1, -2, 0, 2, 1], 7: [-1, -4, -5, 0, 5, 4, 1] };
 
@@ -60,16 +62,15 @@ export const reference = {
   dilate: (img, size, options) => windows(img, [size, size], options, (values) => Math.max(...values)),
   box(img, size, options) {
     const ones = Array(size).fill(1);
-    return weighted(img, outer(ones, ones), options, mean(img, size * size));
+    return weighted(img, outer(ones, ones), options, mean(img, size * size, options));
   },
   gaussian: (img, size, options) =>
-    weighted(img, outer(binomials(size), binomials(size)), options, mean(img, 4 ** (size - 1))),
+    weighted(img, outer(binomials(size), binomials(size)), options, mean(img, 4 ** (size - 1), options)),
   sobel(img, { size = 3, ...options } = {}) {
-    const dtype = { uint8: "int16", uint16: "int32" }[img.dtype] ?? img.dtype;
-    const saturated = (sum) => (dtype === "int16" ? Math.min(Math.max(sum, -32768), 32767) : sum);
+    const dtype = { uint8: size === 7 ? "int32" : "int16", uint16: "int32" }[img.dtype] ?? img.dtype;
     return {
-      dx: weighted(img, outer(binomials(size), SLOPES[size]), options, saturated, dtype),
-      dy: weighted(img, outer(SLOPES[size], binomials(size)), options, saturated, dtype),
+      dx: weighted(img, outer(binomials(size), SLOPES[size]), options, (sum) => sum, dtype),
+      dy: weighted(img, outer(SLOPES[size], binomials(size)), options, (sum) => sum, dtype),
     };
   },
   nearest(img, size) {
@@ -87,8 +88,12 @@ export const reference = {
       return along(top) * (1 - (y - top)) + along(top + 1) * (y - top);
     });
   },
-  toGray(img) {
+  toGray(img, { rounding } = {}) {
     const at = reader(img);
+    if (rounding !== "down") {
+      const luma = (y, x) => rounded((2126 * at(y, x, 0) + 7152 * at(y, x, 1) + 722 * at(y, x, 2)) / 10000);
+      return picture(img.shape.slice(0, 2), img.dtype, luma);
+    }
     const part = (y, x, c) => fround(fround([0.2126, 0.7152, 0.0722][c]) * at(y, x, c));
     return picture(img.shape.slice(0, 2), img.dtype, (y, x) =>
       fround(fround(part(y, x, 0) + part(y, x, 1)) + part(y, x, 2)),

@@ -7,48 +7,56 @@ import { checkOptions } from "../../core/options.js";
 import { type DeviceSelector, place } from "../../device/registry.js";
 import { checkPath } from "../../io/source.js";
 import { toGray } from "../tone.js";
+import { decodeBmp, isBmp } from "./bmp.js";
 import { decode, hasCodec } from "./codecs.js";
-import type { Pixels } from "./pixels.js";
+import type { Raster, RasterDType } from "./pixels.js";
 import { decodePnm, isPnm } from "./pnm.js";
+import { decodeTiff, isTiff } from "./tiff.js";
 
 /** Options of `read`. */
 export interface ImageReadOptions {
   /** Gives `[height, width]` whatever the file has, by `toGray`. */
   gray?: boolean;
+  /** Gives RGB values as they are stored. By default a colour profile converts them to sRGB. */
+  raw?: boolean;
   device?: DeviceSelector;
 }
 
-const SIGNATURE_BYTES = 12;
+const SIGNATURE_BYTES = 18;
 
-function decodeAny(label: string, bytes: Buffer): Pixels | Promise<Pixels> {
+function decodeAny(label: string, bytes: Buffer, raw: boolean): Raster | Promise<Raster> {
   const start = bytes.toString("latin1", 0, SIGNATURE_BYTES);
   if (isPnm(start)) return decodePnm(label, bytes);
-  if (hasCodec(start)) return decode(label, bytes);
-  throw new FormatError(`${label} is ${bytes.length > 0 ? "not a PNM, PNG, JPEG, WebP or TIFF image" : "empty"}.`);
+  if (isBmp(start)) return decodeBmp(label, bytes);
+  if (isTiff(start)) return decodeTiff(label, bytes, raw);
+  if (hasCodec(start)) return decode(label, bytes, { raw });
+  throw new FormatError(
+    `${label} is ${bytes.length > 0 ? "not a PNM, PNG, JPEG, WebP, GIF, AVIF, BMP or TIFF image" : "empty"}.`,
+  );
 }
 
-async function pixelsOf(source: string | URL | Uint8Array | ArrayBuffer): Promise<Pixels> {
+async function pixelsOf(source: string | URL | Uint8Array | ArrayBuffer, raw: boolean): Promise<Raster> {
   if (ArrayBuffer.isView(source))
-    return decodeAny("read: the data", Buffer.from(source.buffer, source.byteOffset, source.byteLength));
-  if (source instanceof ArrayBuffer) return pixelsOf(new Uint8Array(source));
+    return decodeAny("read: the data", Buffer.from(source.buffer, source.byteOffset, source.byteLength), raw);
+  if (source instanceof ArrayBuffer) return pixelsOf(new Uint8Array(source), raw);
   checkPath("read", source);
-  return decodeAny(`read: ${source}`, await readFile(source));
+  return decodeAny(`read: ${source}`, await readFile(source), raw);
 }
 
 /**
- * Reads a PNM, PNG, JPEG, WebP or TIFF image, known by its content, from a path or from bytes. It gives grey as
- * `[height, width]`, or RGB or RGBA, at the full range of uint8 or uint16 and upright by its EXIF tag. A cut, damaged or
- * foreign file is a `FormatError`.
+ * Reads a PNM, PNG, JPEG, WebP, GIF, AVIF, BMP or TIFF image, known by its content, from a path or from bytes. It gives
+ * grey as `[height, width]`, or sRGB with or without alpha, in uint8 or uint16 and upright by its EXIF tag. A TIFF keeps
+ * other bands and other types as they are stored. A cut, damaged or foreign file is a `FormatError`.
  *
  * @example const photo = await cl.image.read("photo.jpg", { gray: true });
  */
 export async function read(
   source: string | URL | Uint8Array | ArrayBuffer,
   options: ImageReadOptions = {},
-): Promise<NDArray<"uint8" | "uint16">> {
-  checkOptions("read", options, ["gray", "device"]);
+): Promise<NDArray<RasterDType>> {
+  checkOptions("read", options, ["gray", "raw", "device"]);
   const placement = place(options.device);
-  const image = upload(await pixelsOf(source), placement);
+  const image = upload(await pixelsOf(source, options.raw === true), placement);
   if (!options.gray) return image;
   const gray = toGray(image);
   image.forget();

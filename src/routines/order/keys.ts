@@ -9,6 +9,7 @@ import {
   partOf,
   signedOfBytes,
 } from "../../core/dtype.js";
+import type { ScalarType } from "../../ir/kernel.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
 
@@ -17,22 +18,27 @@ export type Keys = readonly Value[];
 
 const INFINITY_BITS = { float32: 0x7f800000n, float64: 0x7ff0000000000000n };
 
-function keyOf(x: Value): Value {
+/** A signed integer of the same width as `x`. */
+export function keyOf(x: Value): Value {
   const { type } = x;
   const signed = signedOfBytes(bytesOf(type));
   const [least, greatest] = integerRange(signed);
-  if (!isFloat(type)) {
-    const key = isUnsigned(type) ? x.cast(signed).xor(least) : x.cast(signed);
-    return bytesOf(type) < 4 ? key.cast("int32") : key;
-  }
+  if (!isFloat(type)) return isUnsigned(type) ? x.cast(signed).xor(least) : x.cast(signed);
   const bits = x.bitcast(signed);
   const [magnitude, sign] = [bits.and(greatest), bits.shr(8 * bytesOf(type) - 1)];
   return magnitude.gt(INFINITY_BITS[type]).select(greatest, magnitude.xor(sign).sub(sign));
 }
 
+/** The inverse of `keyOf`. */
+export function fromKey(key: Value, type: ScalarType): Value {
+  const [least] = integerRange(key.type);
+  if (!isFloat(type)) return (isUnsigned(type) ? key.xor(least) : key).cast(type);
+  return key.lt(0).select(key.neg().or(least), key).bitcast(type);
+}
+
 /** Complex numbers go first by which of their parts are NaN. */
 export function keysOf(element: Element, descending = false): Keys {
-  const keys = element.map(keyOf);
+  const keys = element.map(keyOf).map((key) => (bytesOf(key.type) < 4 ? key.cast("int32") : key));
   if (element.length > 1) {
     const [re, im] = element.map((part) => part.isNaN().cast("int32"));
     keys.unshift(re.shl(1).or(im));
