@@ -10,24 +10,24 @@ import type { Placement } from "../device/registry.js";
 import { type Box, type Call, type DeviceArray, FIRST_PASS, lengthOf } from "../lang/call.js";
 import type { ArrayInput } from "../lang/inputs.js";
 import { EMPTY, hull } from "../lang/interval.js";
-import { asksForAxis, COOPERATES } from "../lang/item.js";
 import { type Grouping, kernelFrame } from "../lang/kernel-frame.js";
 import type { AnyFunction } from "../lang/source.js";
 import { type Translation, translate } from "../lang/translate.js";
 import { Variants } from "../lang/variants.js";
+import { asksForAxis, COOPERATES } from "../lang/work-item.js";
 import type { ArrayUse } from "./array-uses.js";
 import {
   asArray,
   checkFunctionOptions,
+  ENVIRONMENT,
   explainerOf,
   FUNCTION_OPTIONS,
   type FunctionOptions,
-  isDeviceArray,
   type ParsedFunction,
   parse,
   precisionOf,
 } from "./function-source.js";
-import { Job, type Step } from "./job.js";
+import { Job, type PreparedLaunch } from "./job.js";
 import { DEVICE_OPTIONS, type DeviceOptions, Kernel } from "./kernel.js";
 import { groupingOf, type Lowered, lower } from "./lowering.js";
 import { boxesOf, type CheckedRange, checkRange, localSizeOf } from "./range.js";
@@ -68,7 +68,7 @@ const usesOf = ({ call, variant }: Launch): ArrayUse[] =>
     replaces: input.isRead ? undefined : () => replaces(input, call),
   }));
 
-function stepOf(launch: Launch): Step {
+function prepare(launch: Launch): PreparedLaunch {
   const { call, variant } = launch;
   const { device, translation } = variant;
   variant.lowered ??= lower(device, translation.kernel, variant.grouping, variant.cooperates);
@@ -128,7 +128,7 @@ class FunctionKernel<Args extends readonly unknown[]> extends Kernel<Args> {
     const launches = this.#launchesOf(range, args, placement.device);
     const [first] = launches;
     if (placement.device.kind !== "sequential" || first.variant.cooperates) {
-      return new Job(this.subject, placement).run(launches.map(stepOf), range);
+      return new Job(this.subject, placement).run(launches.map(prepare), range);
     }
     return runInOrder({ subject: this.subject, fn: this.#fn, range, args, uses: usesOf(first) });
   }
@@ -142,7 +142,7 @@ class FunctionKernel<Args extends readonly unknown[]> extends Kernel<Args> {
     const launchesFor = (sizes: number[]): Launch[] => this.#launchesOf(checkRange(this.subject, sizes), args, device);
     const flat = launchesFor([Math.max(1, array ? lengthOf(array) : 1)]);
     const last = [2, 1].find((dimension) => flat[0].variant.translation.facts.has(asksForAxis(dimension)));
-    for (const launch of last ? launchesFor(Array(last + 1).fill(1)) : flat) stepOf(launch);
+    for (const launch of last ? launchesFor(Array(last + 1).fill(1)) : flat) prepare(launch);
   }
 
   #namesOf(count: number): string[] {
@@ -156,9 +156,10 @@ class FunctionKernel<Args extends readonly unknown[]> extends Kernel<Args> {
   /** Whether items cooperate decides how the range is cut, and only a translation can tell. */
   #launchesOf(range: CheckedRange, args: readonly unknown[], device: Device): Launch[] {
     const { global, offset, passes } = range;
-    const captured = this.#options.uses?.() ?? [];
+    const { uses } = this.#options;
+    const captured = uses?.() ?? [];
     const launchOf = (box: Box): Launch => {
-      const call = { args, captured, grid: { global, offset, passes, box } };
+      const call = { fn: this.#fn, args, uses, captured, grid: { global, offset, passes, box } };
       return { call, variant: this.#variantFor(call, range, device) };
     };
     const whole = launchOf({ origin: [0, 0, 0], size: global });
@@ -171,7 +172,7 @@ class FunctionKernel<Args extends readonly unknown[]> extends Kernel<Args> {
     const { dimensions } = range;
     const argumentCount = call.args.length;
     const debugging = device.kind === "sequential";
-    const float = debugging ? "float64" : precisionOf(this.#options, call.args);
+    const float = debugging ? "float64" : precisionOf(this.#options, call);
     const groupingFor = (cooperates: boolean): Grouping => groupingOf(range, call.grid.box, cooperates);
     const suits = (variant: Variant): boolean => {
       if (variant.device !== device || variant.dimensions !== dimensions) return false;
@@ -179,7 +180,7 @@ class FunctionKernel<Args extends readonly unknown[]> extends Kernel<Args> {
       const { local, physical } = groupingFor(variant.cooperates);
       return sameShape(local, variant.grouping.local) && sameShape(physical, variant.grouping.physical);
     };
-    return this.#variants.find(call, suits, (caution) => {
+    return this.#variants.find(call, suits, (specialisation) => {
       const { name, subject } = this;
       const argumentNames = this.#namesOf(argumentCount);
       const frame = kernelFrame({
@@ -190,7 +191,7 @@ class FunctionKernel<Args extends readonly unknown[]> extends Kernel<Args> {
         groupingFor,
       });
       const settings = { ...this.#parsed, subject, float, debugging, boundsCheck: this.#options.boundsCheck !== false };
-      const translation = translate(settings, frame, call, { ...caution, isDeviceArray });
+      const translation = translate(settings, frame, call, { ...specialisation, ...ENVIRONMENT });
       const cooperates = translation.facts.has(COOPERATES);
       return { translation, device, dimensions, float, argumentCount, cooperates, grouping: groupingFor(cooperates) };
     });

@@ -1,11 +1,13 @@
 // A user's function with its `uses`, parsed once, and what `cl.kernel` and `cl.map` both ask of it.
+
 import { describeValue, NDArray } from "../array/ndarray.js";
 import { dtypeOfTypedArray, type FloatDType, isFloat, partOf } from "../core/dtype.js";
 import { KernelError } from "../core/errors.js";
 import { checkChoice, checkFunctions } from "../core/options.js";
 import type { FaultExplainer } from "../device/faults.js";
+import { readScopes } from "../host/node/scopes.js";
 import type { Call, DeviceArray } from "../lang/call.js";
-import type { Complaint } from "../lang/checks.js";
+import type { FaultMessage } from "../lang/checks.js";
 import { type AnyFunction, parseFunction, type Source, textOf } from "../lang/source.js";
 import type { Translation } from "../lang/translate.js";
 import { type OuterNames, parseUses } from "../lang/uses.js";
@@ -19,7 +21,7 @@ export interface FunctionOptions {
    * Lists the outer functions, constants and typed arrays that the function refers to, as in `() => [helper, LIMIT]`.
    */
   readonly uses?: () => readonly unknown[];
-  /** The type of floats. By default, the widest among the array arguments, or float64 if there is none. */
+  /** The type of floats. By default, the widest among the arrays in the arguments and `uses`, or float64 if there is none. */
   readonly precision?: FloatDType;
   /** With false, indices are not checked, and one out of range can corrupt memory or crash the device. */
   readonly boundsCheck?: boolean;
@@ -32,7 +34,11 @@ export interface ParsedFunction {
   readonly outerNames: OuterNames;
 }
 
-export const isDeviceArray = (value: unknown): value is DeviceArray => value instanceof NDArray;
+/** What the translator can't import. */
+export const ENVIRONMENT = {
+  isDeviceArray: (value: unknown): value is DeviceArray => value instanceof NDArray,
+  readScopes,
+};
 
 export function checkFunctionOptions(operation: string, fn: unknown, options: FunctionOptions): void {
   if (typeof fn !== "function") throw new TypeError(`${operation}: expected a function, got ${describeValue(fn)}.`);
@@ -45,10 +51,10 @@ export const parse = (subject: string, fn: AnyFunction, { uses }: FunctionOption
   outerNames: parseUses(subject, uses && textOf(uses)),
 });
 
-export function precisionOf({ precision }: FunctionOptions, args: readonly unknown[]): FloatDType {
+export function precisionOf({ precision }: FunctionOptions, { args, captured }: Call): FloatDType {
   if (precision) return precision;
   let widest: FloatDType | undefined;
-  for (const arg of args) {
+  for (const arg of captured.length > 0 ? [...args, ...captured] : args) {
     const dtype = arg instanceof NDArray ? partOf(arg.dtype) : dtypeOfTypedArray(arg);
     if (dtype && isFloat(dtype) && widest !== "float64") widest = dtype;
   }
@@ -63,9 +69,9 @@ export function asArray(value: unknown, type: string): NDArray | HostElements {
 
 /** A function of its own, so that a record which is never read keeps no array alive. */
 const explaining =
-  (complaints: readonly Complaint[]): FaultExplainer =>
+  (messages: readonly FaultMessage[]): FaultExplainer =>
   (site, value) =>
-    new KernelError(complaints[site](value));
+    new KernelError(messages[site](value));
 
 /** Undefined if the translation has no check left that could fail. */
 export const explainerOf = ({ sites }: Translation, call: Call): FaultExplainer | undefined =>

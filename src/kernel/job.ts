@@ -18,7 +18,7 @@ import type { CheckedRange } from "./range.js";
 type QueuePass = (pass: number, timed: boolean) => Fence | undefined;
 
 /** One launch of each pass. */
-export interface Step {
+export interface PreparedLaunch {
   readonly arrays: readonly ArrayUse[];
   /** Present if the launch can fail, and then it gets a record to report to. */
   readonly explain?: FaultExplainer;
@@ -35,7 +35,7 @@ function storageFor({ array, written }: ArrayUse, placement: Placement): Storage
 export class Job {
   readonly #subject: string;
   readonly #placement: Placement;
-  /** Each array once, as written if any step writes it, and the storage that is held for it. */
+  /** Each array once, as written if any launch writes it, and the storage that is held for it. */
   readonly #uses: ArrayUse[] = [];
   readonly #storages: Storage[] = [];
   readonly #records: FaultRecord[] = [];
@@ -48,10 +48,10 @@ export class Job {
     this.#placement = placement;
   }
 
-  run(steps: readonly Step[], { passes, signal }: CheckedRange): DeviceEvent {
+  run(launches: readonly PreparedLaunch[], { passes, signal }: CheckedRange): DeviceEvent {
     let paced = false;
     try {
-      this.#bind(steps);
+      this.#bind(launches);
       const uses = this.#uses;
       let last = this.#queuePass(0, passes === 1 || signal !== undefined) as Fence;
       const copiesBack = uses.some(({ array, written }) => written && !(array instanceof NDArray));
@@ -81,9 +81,9 @@ export class Job {
     return this.#uses.findIndex((use) => use.array === array);
   }
 
-  #bind(steps: readonly Step[]): void {
+  #bind(launches: readonly PreparedLaunch[]): void {
     const uses = this.#uses;
-    for (const { arrays } of steps) {
+    for (const { arrays } of launches) {
       for (const use of arrays) {
         const at = this.#positionOf(use);
         if (at < 0) uses.push(use);
@@ -95,8 +95,8 @@ export class Job {
     if (pending.length > 0) realize(pending.map(({ array }) => (array as NDArray).node));
     this.#faults = faultsRead(uses);
     for (const use of uses) this.#storages.push(storageFor(use, this.#placement));
-    const bytes = this.#storages.reduce((sum, storage) => sum + storage.bytes, 0) / steps.length;
-    this.#launches = steps.map(({ arrays, explain, bind }) => {
+    const bytes = this.#storages.reduce((sum, storage) => sum + storage.bytes, 0) / launches.length;
+    this.#launches = launches.map(({ arrays, explain, bind }) => {
       const record = explain && new FaultRecord(this.#placement.device, explain);
       if (record) this.#records.push(record);
       const buffers = arrays.map((use) => this.#storages[this.#positionOf(use)].buffer);

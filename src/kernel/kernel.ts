@@ -30,11 +30,11 @@ export const DEVICE_OPTIONS = ["device", "allowDevice", "fallback"];
 /** A kernel with any arguments. */
 export type AnyKernel = Kernel<never>;
 
-/** The user's own algorithm, as a stop on a route. */
+/** The user's own algorithm, as a candidate on a route. */
 const HOST = "fallback";
-type Stop = Device | typeof HOST;
+type Candidate = Device | typeof HOST;
 
-const nameOf = (stop: Stop): string => (stop === HOST ? "its fallback function" : stop.name);
+const nameOf = (candidate: Candidate): string => (candidate === HOST ? "its fallback function" : candidate.name);
 
 /** A function that runs once for each item of a range, on a device. `cl.kernel` and `Program.kernel` make them. */
 export abstract class Kernel<Args extends readonly unknown[] = unknown[]> {
@@ -43,7 +43,9 @@ export abstract class Kernel<Args extends readonly unknown[] = unknown[]> {
   /** @internal Starts its messages. */
   protected readonly subject: string;
   readonly #options: DeviceOptions<never>;
-  #last: { readonly home: Placement | undefined; readonly stops: readonly Stop[]; readonly stop: Stop } | undefined;
+  #last:
+    | { readonly home: Placement | undefined; readonly candidates: readonly Candidate[]; readonly candidate: Candidate }
+    | undefined;
 
   /** @internal */
   constructor(name: string, options: DeviceOptions<never>) {
@@ -56,10 +58,12 @@ export abstract class Kernel<Args extends readonly unknown[] = unknown[]> {
   /** Where the kernel will run or, once it has, where it ran. Its `fallback` function counts as `sequential`. */
   get targetDevice(): Device {
     const last = this.#last;
-    const stops = this.#stopsOn(this.#routeFor(last?.home));
-    const unchanged = stops.length === last?.stops.length && stops.every((stop, at) => stop === last.stops[at]);
-    const stop = unchanged ? last.stop : stops[0];
-    return stop === HOST ? selectDevice("sequential") : stop;
+    const candidates = this.#candidatesOn(this.#routeFor(last?.home));
+    const unchanged =
+      candidates.length === last?.candidates.length &&
+      candidates.every((candidate, at) => candidate === last.candidates[at]);
+    const candidate = unchanged ? last.candidate : candidates[0];
+    return candidate === HOST ? selectDevice("sequential") : candidate;
   }
 
   /**
@@ -73,20 +77,20 @@ export abstract class Kernel<Args extends readonly unknown[] = unknown[]> {
     if (signal?.aborted) return new DeviceEvent([], [settledFault(signal.reason)]);
     if (sizeOf(checked.global) === 0 || checked.passes === 0) return new DeviceEvent([], NO_FAULTS);
     const route = this.#routeFor(home);
-    const stops = this.#stopsOn(route);
+    const candidates = this.#candidatesOn(route);
     const failures: Error[] = [];
-    for (const stop of stops) {
+    for (const candidate of candidates) {
       try {
         const event =
-          stop === HOST
+          candidate === HOST
             ? runOnHost(args, (host) => this.#options.fallback?.(range, ...(host as never)))
-            : this.start(checked, args, placementOf(stop, route.chosen));
+            : this.start(checked, args, placementOf(candidate, route.chosen));
         for (const [at, failure] of failures.entries())
-          warnOfFallback(stops[at] as Device, nameOf(stop), failure, this.subject);
-        this.#last = { home, stops, stop };
+          warnOfFallback(candidates[at] as Device, nameOf(candidate), failure, this.subject);
+        this.#last = { home, candidates, candidate };
         return event;
       } catch (error) {
-        if (stop === HOST || !isDeviceFailure(error)) throw error;
+        if (candidate === HOST || !isDeviceFailure(error)) throw error;
         failures.push(error);
       }
     }
@@ -95,7 +99,7 @@ export abstract class Kernel<Args extends readonly unknown[] = unknown[]> {
 
   /** Builds the kernel for arguments like these, so that the first run need not. It never falls back. */
   compile(...args: Args): this {
-    const [first] = this.#stopsOn(this.#routeFor(this.#check(args)));
+    const [first] = this.#candidatesOn(this.#routeFor(this.#check(args)));
     if (first !== HOST) this.build(args, first);
     return this;
   }
@@ -118,16 +122,16 @@ export abstract class Kernel<Args extends readonly unknown[] = unknown[]> {
     return device === undefined ? routeOf(this as unknown as AnyKernel, home) : routeFrom(place(device));
   }
 
-  #stopsOn({ devices, chosen, managed }: Route): readonly Stop[] {
+  #candidatesOn({ devices, chosen, managed }: Route): readonly Candidate[] {
     const { allowDevice, fallback } = this.#options;
     const triesHost = (device: Device, at: number): boolean =>
       device.kind === "embedded" && !chosen && !(managed && at === 0);
     if (!allowDevice && !fallback) return devices;
-    const stops = devices.flatMap((device, at): Stop[] => [
-      ...(fallback && triesHost(device, at) ? [HOST as Stop] : []),
+    const candidates = devices.flatMap((device, at): Candidate[] => [
+      ...(fallback && triesHost(device, at) ? [HOST as Candidate] : []),
       ...(!allowDevice || allowDevice(device) ? [device] : []),
     ]);
-    if (stops.length > 0) return stops;
+    if (candidates.length > 0) return candidates;
     const advice = chosen ? "which you chose. Choose another" : "so there is nowhere to run it. Allow one";
     throw new DeviceError(`${this.subject}: allowDevice refuses ${devices.join(" and ")}, ${advice}.`);
   }

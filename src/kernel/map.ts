@@ -16,9 +16,9 @@ import { Variants } from "../lang/variants.js";
 import {
   asArray,
   checkFunctionOptions,
+  ENVIRONMENT,
   FUNCTION_OPTIONS,
   type FunctionOptions,
-  isDeviceArray,
   type ParsedFunction,
   parse,
   precisionOf,
@@ -105,7 +105,7 @@ export function map(given: unknown, ...args: unknown[]): unknown {
   const hasOptions = typeof given === "object" && given !== null && !(given instanceof NDArray);
   const options = (hasOptions ? given : { fn: given }) as FunctionOptions & { fn: AnyFunction };
   if (hasOptions) checkOptions("map", options, ["fn", ...FUNCTION_OPTIONS]);
-  const { fn, name } = options;
+  const { fn, name, uses } = options;
   checkFunctionOptions("map", fn, options);
   const subject = name === undefined ? "map" : `map ${JSON.stringify(name)}`;
   if (args.length < fn.length)
@@ -116,16 +116,22 @@ export function map(given: unknown, ...args: unknown[]): unknown {
   const placement = inputs[0]?.placement ?? place();
 
   const { parsed, variants } = knownFunction(subject, fn, options);
-  const [float, boundsCheck] = [precisionOf(options, args), options.boundsCheck !== false];
+  const call: Call = { fn, args, uses, captured: uses?.() ?? [], grid: ONE_ITEM };
+  const [float, boundsCheck] = [precisionOf(options, call), options.boundsCheck !== false];
   const signature = `${dtypes} ${dtypes.length} ${float} ${boundsCheck} ${subject}`;
-  const call: Call = { args, captured: options.uses?.() ?? [], grid: ONE_ITEM };
+
   const rules = variants.find(
     call,
     (variant) => variant.signature === signature,
-    (caution) => {
+    (specialisation) => {
       const frame = new MapFrame(dtypes);
       const settings = { ...parsed, subject, float, boundsCheck, debugging: false };
-      return new MapRules(signature, frame, dtypes, translate(settings, frame, call, { ...caution, isDeviceArray }));
+      return new MapRules(
+        signature,
+        frame,
+        dtypes,
+        translate(settings, frame, call, { ...specialisation, ...ENVIRONMENT }),
+      );
     },
   );
 

@@ -39,19 +39,19 @@ export class Listing {
     return `#line 1 "${this.#label}"\n${this.text}\n`;
   }
 
-  /** Runs a build. If it fails, the error starts with the compiler's first complaint and the line that it is about. */
+  /** Runs a build. If it fails, the error starts with the compiler's first message and the line that it is about. */
   building<T>(subject: string, build: () => T): T {
     try {
       return build();
     } catch (cause) {
       if (!(cause instanceof BuildError)) throw cause;
       const { log } = cause;
-      const complaint = log.split("\n").find((line) => /\berror\b/i.test(line)) ?? cause.message;
-      const [, row, column] = /^:(\d+):(\d+)/.exec(complaint.split(this.#label)[1] ?? "") ?? [];
+      const message = log.split("\n").find((line) => /\berror\b/i.test(line)) ?? cause.message;
+      const [, row, column] = /^:(\d+):(\d+)/.exec(message.split(this.#label)[1] ?? "") ?? [];
       const line = this.text.split(/\r?\n/)[Number(row) - 1]?.replaceAll("\t", " ");
       const margin = `  ${row} | `;
       const excerpt = line === undefined ? "" : `\n${margin}${line}\n${"^".padStart(margin.length + Number(column))}`;
-      throw new BuildError(`${subject}: ${complaint.trim()}${excerpt}`, log, { cause });
+      throw new BuildError(`${subject}: ${message.trim()}${excerpt}`, log, { cause });
     }
   }
 }

@@ -13,7 +13,7 @@ import type { DeviceEvent } from "../device/event.js";
 import type { KernelParameter, NativeKernel, NativeProgram, WorkSizes } from "../device/native.js";
 import { type Placement, place } from "../device/registry.js";
 import type { ArrayUse } from "./array-uses.js";
-import { Job, type Step } from "./job.js";
+import { Job, type PreparedLaunch } from "./job.js";
 import { DEVICE_OPTIONS, type DeviceOptions, Kernel } from "./kernel.js";
 import { compilerOf, Listing, openclDevice } from "./opencl-c.js";
 import { convertArgument, type ProgramArgument } from "./program-arguments.js";
@@ -68,7 +68,7 @@ export class ProgramKernel extends Kernel<ProgramArgument[]> {
       );
     }
     const pointers = parameters.flatMap(({ space }, at) => (space === "global" || space === "constant" ? at : []));
-    const step: Step = {
+    const launch: PreparedLaunch = {
       arrays: pointers.map((at): ArrayUse => ({ ...parameters[at], array: converted[at] as ArrayUse["array"] })),
       bind: (buffers, _, bytes) => {
         const bound: unknown[] = converted.map((arg, at) =>
@@ -78,7 +78,7 @@ export class ProgramKernel extends Kernel<ProgramArgument[]> {
           device.enqueue(this.name, { timed, bytes }, (wanted) => native.launch(sizes, bound, wanted));
       },
     };
-    return new Job(this.subject, placement).run([step], range);
+    return new Job(this.subject, placement).run([launch], range);
   }
 
   /** The source has its own idea of which items exist, so the range can't be rounded up to whole groups. */

@@ -1,35 +1,38 @@
 // Loads, stores and atomic updates of typed arrays, with their conversions and bounds checks.
+
 import { bytesOf, integerRange, is64BitInteger, isFloat } from "../core/dtype.js";
 import { range as upTo } from "../core/shape.js";
-import type { AtomicUpdate } from "../ir/kernel.js";
+import type { AtomicUpdate, Memory } from "../ir/kernel.js";
 import type { Value } from "../ir/value.js";
-import { bigOf, bigToInt } from "./bigints.js";
+import { bigOf, bigToIndex } from "./bigints.js";
 import type { Context } from "./context.js";
 import { extreme, int, intConstant, mayRelyOn, wrapTo } from "./integers.js";
 import { add, between, type Interval, offsetsInto, point } from "./interval.js";
-import { float, toFloat, toNumeric, toWhole, truncated } from "./numbers.js";
+import { float, nodeOf, toFloat, toNumeric, toWhole, truncated, withAllDigits } from "./numbers.js";
+import { FLOAT32_DATA, FRACTION } from "./precision.js";
 import { derive, fixedRange } from "./ranges.js";
 import { refuse } from "./source.js";
-import { type Int, nameOf, type Thing, type TypedArrayThing } from "./things.js";
+import { type AbstractValue, type ArrayValue, type Int, nameOf } from "./values.js";
 
 /** Some consecutive elements. They may be touched only if `ok`, which is known to be true unless items carry on. */
-interface Spot {
+interface Access {
   readonly at: Value;
   readonly ok: Value;
 }
 
 const offsetsIntoLongest = (length: Interval, lanes: Interval): Interval => between(0, length.hi - lanes.lo);
 
-const indexTypeOf = ({ length }: TypedArrayThing): "int32" | "int64" =>
-  length.value.type === "int32" ? "int32" : "int64";
+const indexTypeOf = ({ length }: ArrayValue): "int32" | "int64" => (length.value.type === "int32" ? "int32" : "int64");
 
-export function toIndex(cx: Context, array: TypedArrayThing, thing: Thing | undefined): Int {
-  if (thing?.kind === "bigint") return bigToInt(cx, thing);
-  if (thing?.kind === "bool") refuse(`A boolean is no index into ${array.name}. Convert it, as in Number(x).`);
-  return toWhole(cx, thing, `an index into ${array.name}`, indexTypeOf(array));
+export function toIndex(cx: Context, array: ArrayValue, value: AbstractValue | undefined): Int {
+  const what = `an index into ${array.name}`;
+  const big = value?.kind === "float" ? value.bigint : value;
+  if (big?.kind === "bigint") return bigToIndex(cx, big, what);
+  if (value?.kind === "bool") refuse(`A boolean is no index into ${array.name}. Convert it, as in Number(x).`);
+  return toWhole(cx, value, what, array.length);
 }
 
-function locate(cx: Context, array: TypedArrayThing, index: Int, lanes: number, writes: boolean): Spot {
+function locate(cx: Context, array: ArrayValue, index: Int, lanes: number, writes: boolean): Access {
   const { b, checks, flow } = cx;
   const { name, length, lengthIn } = array;
   const [range, width] = [flow.rangeOf(index), fixedRange(point(lanes))];
@@ -51,14 +54,14 @@ function locate(cx: Context, array: TypedArrayThing, index: Int, lanes: number, 
       },
       index.value,
     );
-    if (checks.carriesOn) ok = inside;
+    if (checks.continuesAfterFault) ok = inside;
   }
-  if (!checks.carriesOn) flow.assume([[index.id, derive(offsetsIntoLongest, length.range, width)]]);
+  if (!checks.continuesAfterFault) flow.assume([[index.id, derive(offsetsIntoLongest, length.range, width)]]);
   return { at: wrapTo(index.value, indexTypeOf(array)), ok };
 }
 
 /** What `access` gives, or zero for an item that carries on past a bad index. */
-function orZero({ b }: Context, { memory }: TypedArrayThing, ok: Value, lanes: number, access: () => Value): Value {
+function orZero({ b }: Context, { memory }: ArrayValue, ok: Value, lanes: number, access: () => Value): Value {
   if (ok.known) return access();
   const result = b.variable(b.constant(memory.type, 0, lanes));
   b.if(ok, () => b.set(result, access()));
@@ -66,36 +69,46 @@ function orZero({ b }: Context, { memory }: TypedArrayThing, ok: Value, lanes: n
 }
 
 /** What JavaScript sees of an element. */
-export function fromElement(cx: Context, element: Value): Thing {
+export function fromElement(cx: Context, element: Value, memory?: Memory): AbstractValue {
   const { type } = element;
-  if (isFloat(type)) return float(element.cast(cx.settings.float));
+  if (type === "float32") return { ...float(element.cast(cx.settings.float), FLOAT32_DATA), asFloat32: element };
+  if (type === "float64") {
+    return {
+      ...float(element, memory ? cx.precision.contentsOf(memory) : FRACTION),
+      asFloat32: element.cast("float32"),
+    };
+  }
   if (is64BitInteger(type)) return bigOf(cx, element);
   const [least, most] = integerRange(type).map(Number);
   return int(cx, element.cast(type === "uint32" ? type : "int32"), fixedRange(between(least, most)), `v${element.id}`);
 }
 
-function clamped(cx: Context, thing: Thing | undefined): Value {
-  const x = toNumeric(cx, thing);
-  if (x.kind === "float") return x.value.rint().cast("uint8");
+function clamped(cx: Context, value: AbstractValue | undefined): Value {
+  const x = toNumeric(cx, value);
+  if (x.kind === "float") return withAllDigits(cx, x).rint().cast("uint8");
   return extreme(cx, "min", extreme(cx, "max", x, intConstant(cx, 0)), intConstant(cx, 255)).value.cast("uint8");
 }
 
-function toElement(cx: Context, { name, memory: { type }, flavour }: TypedArrayThing, thing: Thing | undefined): Value {
-  if (isFloat(type)) return toFloat(cx, thing, type);
-  if (is64BitInteger(type)) {
-    if (thing?.kind === "bigint") return thing.bits.cast(type);
-    refuse(`${name} holds bigints, and can't take ${nameOf(thing)}. Convert it, as in BigInt(x).`);
+function toElement(cx: Context, { name, memory, conversion }: ArrayValue, value: AbstractValue | undefined): Value {
+  const { type } = memory;
+  if (isFloat(type)) {
+    cx.precision.addStore(memory, nodeOf(cx, toNumeric(cx, value)));
+    return toFloat(cx, value, type);
   }
-  if (flavour === "clamped") return clamped(cx, thing);
-  const element = wrapTo(truncated(cx, thing).value, "int32").cast(type);
-  return flavour === "bool" ? element.ne(0).cast(type) : element;
+  if (is64BitInteger(type)) {
+    if (value?.kind === "bigint") return value.bits.cast(type);
+    refuse(`${name} holds bigints, and can't take ${nameOf(value)}. Convert it, as in BigInt(x).`);
+  }
+  if (conversion === "clamped") return clamped(cx, value);
+  const element = wrapTo(truncated(cx, value).value, "int32").cast(type);
+  return conversion === "bool" ? element.ne(0).cast(type) : element;
 }
 
 /**
  * Three elements are no vector of the IR, and move one by one. `aligned` promises an index that is a multiple of
  * `lanes`.
  */
-export function loadElements(cx: Context, array: TypedArrayThing, index: Int, lanes: number, aligned = false): Value[] {
+export function loadElements(cx: Context, array: ArrayValue, index: Int, lanes: number, aligned = false): Value[] {
   const { at, ok } = locate(cx, array, index, lanes, false);
   const load = (from: Value, width: number): Value =>
     orZero(cx, array, ok, width, () => cx.b.load(array.memory, from, { lanes: width, aligned: aligned && width > 1 }));
@@ -106,31 +119,31 @@ export function loadElements(cx: Context, array: TypedArrayThing, index: Int, la
 
 export function storeElements(
   cx: Context,
-  array: TypedArrayThing,
+  array: ArrayValue,
   index: Int,
-  things: readonly Thing[],
+  values: readonly AbstractValue[],
   aligned = false,
 ): void {
   const { b } = cx;
-  const elements = things.map((thing) => toElement(cx, array, thing));
-  const { at, ok } = locate(cx, array, index, things.length, true);
+  const elements = values.map((value) => toElement(cx, array, value));
+  const { at, ok } = locate(cx, array, index, values.length, true);
   b.if(ok, () => {
     if (elements.length !== 3) b.store(array.memory, at, b.pack(elements), aligned);
     else for (const [lane, element] of elements.entries()) b.store(array.memory, at.plus(lane), element);
   });
 }
 
-export const loadElement = (cx: Context, array: TypedArrayThing, index: Int): Thing =>
-  fromElement(cx, loadElements(cx, array, index, 1)[0]);
+export const loadElement = (cx: Context, array: ArrayValue, index: Int): AbstractValue =>
+  fromElement(cx, loadElements(cx, array, index, 1)[0], array.memory);
 
 /** `operands` are the index, the expected value if it compares, and the new one. The kernel needs `lowerAtomics`. */
 export function updateAtomically(
   cx: Context,
   name: string,
   update: AtomicUpdate,
-  array: TypedArrayThing,
-  [place, ...operands]: readonly Thing[],
-): Thing {
+  array: ArrayValue,
+  [place, ...operands]: readonly AbstractValue[],
+): AbstractValue {
   const { b } = cx;
   const { memory } = array;
   if (memory.space === "private") refuse(`${name} needs an array that items share: an argument, or one from t.local.`);
@@ -145,5 +158,5 @@ export function updateAtomically(
   const old = orZero(cx, array, ok, 1, () =>
     update === "sub" ? b.atomic("add", memory, at, value.neg()) : b.atomic(update, memory, at, value, expected),
   );
-  return fromElement(cx, old);
+  return fromElement(cx, old, memory);
 }

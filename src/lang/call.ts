@@ -19,7 +19,9 @@ export interface Box {
 }
 
 export interface Call {
+  readonly fn: AnyFunction;
   readonly args: readonly unknown[];
+  readonly uses: AnyFunction | undefined;
   /** What `uses` gave. */
   readonly captured: readonly unknown[];
   readonly grid: Grid;

@@ -1,14 +1,17 @@
 // A variable, a tuple's element, or the result of a choice. One that is given a value only once is just that value.
 // Any other lives in registers, whose type is the widest that the passes so far have seen it need.
+
 import type { ScalarType, Variable } from "../ir/kernel.js";
 import type { Scope, Value } from "../ir/value.js";
 import type { Context } from "./context.js";
 import { type Layout, NUMBER_LAYOUTS } from "./facts.js";
 import { type IntegerType, intConstant, RANGE_OF_TYPE, wrapTo } from "./integers.js";
 import { assignsFact } from "./loops.js";
-import { boolConstant, toFloat, toNumeric, truthOf } from "./numbers.js";
+import { boolConstant, nodeOf, toFloat, toNumeric, truthOf } from "./numbers.js";
+import { copyOf, FRACTION } from "./precision.js";
+import { isNegativeZero } from "./signed-zero.js";
 import { refuse } from "./source.js";
-import { bool, type Int, nameOf, type Thing, type Tuple, UNDEFINED, type Use } from "./things.js";
+import { type AbstractValue, bool, type Int, nameOf, type ResultUse, type Tuple, UNDEFINED } from "./values.js";
 
 const rankOf = (layout: Layout): number => (NUMBER_LAYOUTS as readonly Layout[]).indexOf(layout);
 
@@ -20,12 +23,14 @@ export class Cell {
   readonly #cx: Context;
   /** For messages, such as "`sum`". */
   readonly #name: string;
-  #fixed: { thing: Thing; scope: Scope } | undefined;
+  #fixed: { value: AbstractValue; scope: Scope } | undefined;
   #registers: { layout: Layout; variables: Variable[]; members: Cell[]; keys?: readonly string[] } | undefined;
 
   /** For a variable that was declared with no value, and may be read before it has one: whether it has. */
   #hasValue: Variable | undefined;
   #startsEmpty = false;
+  /** For an integer that may be -0 where that shows: whether it is. */
+  #negativeZero: Variable | undefined;
 
   constructor(cx: Context, key: string, name: string) {
     this.#cx = cx;
@@ -48,45 +53,51 @@ export class Cell {
     this.#hasValue = cx.b.variable(cx.b.constant("bool", 0));
   }
 
-  initialise(thing: Thing): this {
-    if (this.#fixed || this.#registers) this.assign(thing);
-    else if (this.#varies) this.write(thing);
-    else this.#fixed = { thing, scope: this.#cx.b.scope };
+  initialise(value: AbstractValue): this {
+    if (this.#fixed || this.#registers) this.assign(value);
+    else if (this.#varies) this.write(value);
+    else this.#fixed = { value, scope: this.#cx.b.scope };
     return this;
   }
 
-  assign(thing: Thing): void {
+  assign(value: AbstractValue): void {
     if (this.locked) refuse(this.locked);
-    if (thing.kind === "undefined") refuse(`${this.#name} can't be set to undefined. Use a number, such as NaN.`);
+    if (value.kind === "undefined") refuse(`${this.#name} can't be set to undefined. Use a number, such as NaN.`);
     this.#cx.facts.learn(`${this.key} is assigned`);
-    this.write(thing);
+    this.write(value);
   }
 
   /** Puts a value in the registers. With undefined, there is none to read on this path. */
-  write(thing: Thing): void {
+  write(value: AbstractValue): void {
     const { b, facts, flow } = this.#cx;
     this.#fixed = undefined;
-    if (thing.kind === "undefined") return;
+    if (value.kind === "undefined") return;
     for (const loop of flow.loops) facts.learn(assignsFact(loop, this));
-    const layout = this.#layoutFor(thing);
-    const values = this.#valuesOf(thing, layout);
+    const layout = this.#layoutFor(value);
+    const values = this.#valuesOf(value, layout);
     if (this.#registers?.layout !== layout) {
       const variables = values.map(({ type }) => b.declare(type as ScalarType));
-      const { cells = [], keys } = thing as Partial<Tuple>;
+      const { cells = [], keys } = value as Partial<Tuple>;
       const members = cells.map((_, at) => new Cell(this.#cx, `${this.key}[${at}]`, this.#name));
       this.#registers = { layout, variables, members, keys };
     }
     const { variables, members } = this.#registers;
     for (const [at, value] of values.entries()) b.set(variables[at], value);
     if (this.#hasValue) b.set(this.#hasValue, 1);
-    if (thing.kind === "tuple") this.#copy(thing, members);
-    const integer = Object.hasOwn(RANGE_OF_TYPE, layout) ? (toNumeric(this.#cx, thing) as Int) : undefined;
-    flow.state.cells.set(this, integer && { id: integer.id, range: flow.rangeOf(integer), drift: integer.drift });
+    if (value.kind === "tuple") this.#copy(value, members);
+    if (layout === "float")
+      flow.state.floats.set(this, { ...copyOf(nodeOf(this.#cx, toNumeric(this.#cx, value))), key: this.key });
+    const integer = Object.hasOwn(RANGE_OF_TYPE, layout) ? (toNumeric(this.#cx, value) as Int) : undefined;
+    if (integer) this.#writeSign(integer);
+    flow.state.cells.set(
+      this,
+      integer && { id: integer.id, range: flow.rangeOf(integer), induction: integer.induction },
+    );
   }
 
-  read(): Thing {
+  read(): AbstractValue {
     const { b, facts, flow } = this.#cx;
-    if (this.#fixed?.scope.open) return this.#fixed.thing;
+    if (this.#fixed?.scope.open) return this.#fixed.value;
     if (this.#fixed) facts.learn(`${this.key} outlives its block`);
     if (!this.#registers || (flow.state.reachable && !facts.revised && !flow.state.cells.has(this))) {
       if (this.#startsEmpty) facts.learn(`${this.key} may be empty`);
@@ -100,18 +111,39 @@ export class Cell {
       case "bool":
         return bool(value);
       case "float":
-        return { kind: "float", value, maybeBoolean };
+        return { kind: "float", value, node: flow.state.floats.get(this) ?? FRACTION, maybeBoolean };
       case "bigint":
         return { kind: "bigint", bits: value, negative, exact };
       case "int32":
       case "uint32":
       case "int64": {
         const known = flow.state.cells.get(this) ?? { id: this.#cx.idOf(), range: RANGE_OF_TYPE[layout] };
-        return { kind: "int", value, ...known, maybeBoolean };
+        return { kind: "int", value, ...known, maybeBoolean, negativeZero: this.#readSign() };
       }
       default:
         return { kind: "tuple", keys, cells: members.map((member) => member.#snapshot()) };
     }
+  }
+
+  /** The flag gets a register only if some read needs it, and some write may set it. */
+  #writeSign(integer: Int): void {
+    const { b, facts } = this.#cx;
+    if (integer.negativeZero) facts.learn(`${this.key} has a sign`);
+    const flag = facts.has(`${this.key} shows its sign`) ? isNegativeZero(this.#cx, integer) : undefined;
+    if (flag) facts.learn(`${this.key} may be -0`);
+    if (!facts.has(`${this.key} may be -0`)) return;
+    this.#negativeZero ??= b.declare("bool");
+    b.set(this.#negativeZero, flag ?? 0);
+  }
+
+  #readSign(): Int["negativeZero"] {
+    const { b, facts } = this.#cx;
+    if (!facts.has(`${this.key} has a sign`)) return undefined;
+    const flag = this.#negativeZero && b.get(this.#negativeZero);
+    return () => {
+      facts.learn(`${this.key} shows its sign`);
+      return flag;
+    };
   }
 
   #snapshot(): Cell {
@@ -129,68 +161,72 @@ export class Cell {
     for (const [at, member] of members.entries()) member.write(tuple.cells[at].read());
   }
 
-  #valuesOf(thing: Thing, layout: Layout): Value[] {
-    if (thing.kind === "tuple") return [];
-    if (thing.kind === "bigint") return [thing.bits, thing.negative, thing.exact];
-    if (layout === "float") return [toFloat(this.#cx, thing)];
+  #valuesOf(value: AbstractValue, layout: Layout): Value[] {
+    if (value.kind === "tuple") return [];
+    if (value.kind === "bigint") return [value.bits, value.negative, value.exact];
+    if (layout === "float") return [toFloat(this.#cx, value, this.#cx.precision.typeOf(this.key))];
     return [
-      thing.kind === "bool"
-        ? thing.value.cast(layout as ScalarType)
-        : wrapTo((thing as Int).value, layout as IntegerType),
+      value.kind === "bool"
+        ? value.value.cast(layout as ScalarType)
+        : wrapTo((value as Int).value, layout as IntegerType),
     ];
   }
 
-  #layoutFor(thing: Thing): Layout {
+  #layoutFor(value: AbstractValue): Layout {
     const { facts } = this.#cx;
     const before = facts.layouts.get(this.key);
-    const needed = this.#leastLayout(thing, before);
+    const needed = this.#leastLayout(value, before);
     if (before !== undefined && needed !== before && Math.min(rankOf(before), rankOf(needed)) < 0) {
-      refuse(`${this.#name} can't be ${nameOf(thing)} here, since elsewhere it is of another kind. Keep it to one.`);
+      refuse(`${this.#name} can't be ${nameOf(value)} here, since elsewhere it is of another kind. Keep it to one.`);
     }
     const mixes = before !== undefined && (before === "bool") !== (needed === "bool");
-    if (mixes || ("maybeBoolean" in thing && thing.maybeBoolean)) facts.learn(`${this.key} mixes`);
+    if (mixes || ("maybeBoolean" in value && value.maybeBoolean)) facts.learn(`${this.key} mixes`);
     if (before !== undefined && rankOf(needed) <= rankOf(before)) return before;
     facts.revised ||= before !== undefined;
     facts.layouts.set(this.key, needed);
     return needed;
   }
 
-  #leastLayout(thing: Thing, before: Layout | undefined): Layout {
+  #leastLayout(value: AbstractValue, before: Layout | undefined): Layout {
     const cx = this.#cx;
-    if (thing.kind === "bool" || thing.kind === "float" || thing.kind === "bigint") return thing.kind;
-    if (thing.kind === "tuple") return `tuple ${thing.keys ?? thing.cells.length}`;
-    if (thing.kind !== "int") {
-      refuse(`${this.#name} can't vary and be ${nameOf(thing)}. Use a const, and choose between elements or results.`);
+    if (value.kind === "bool" || value.kind === "float" || value.kind === "bigint") return value.kind;
+    if (value.kind === "tuple") return `tuple ${value.keys ?? value.cells.length}`;
+    if (value.kind !== "int") {
+      refuse(`${this.#name} can't vary and be ${nameOf(value)}. Use a const, and choose between elements or results.`);
     }
     const fits = (type: IntegerType): boolean =>
       rankOf(type) >= rankOf(before ?? "bool") &&
-      (thing.value.type === type || cx.flow.rehearsals > 0 || cx.proves(cx.flow.rangeOf(thing), RANGE_OF_TYPE[type]));
+      (value.value.type === type || cx.flow.dryRuns > 0 || cx.proves(cx.flow.rangeOf(value), RANGE_OF_TYPE[type]));
     return (["int32", "uint32"] as const).find(fits) ?? "int64";
   }
 }
 
 /** The value of a choice or a call, which is put in on each of several paths. */
-export class Outcome {
+export class Phi {
   readonly #cx: Context;
-  readonly #use: Use;
+  readonly #use: ResultUse;
   readonly #cell: Cell;
   #filled = false;
 
-  constructor(cx: Context, key: string, use: Use) {
+  constructor(cx: Context, key: string, use: ResultUse) {
     this.#cx = cx;
     this.#use = use;
     this.#cell = new Cell(cx, key, "The result");
   }
 
-  put(thing: Thing): void {
-    if (this.#use === "effect" || !this.#cx.flow.state.reachable) return;
-    this.#filled ||= thing.kind !== "undefined";
-    this.#cell.write(this.#use === "test" ? truthOf(this.#cx, thing) : thing);
+  put(value: AbstractValue): void {
+    if (!this.#cx.flow.state.reachable) return;
+    this.#filled ||= value.kind !== "undefined";
+    if (this.#use !== "effect") this.#cell.write(this.#use === "test" ? truthOf(this.#cx, value) : value);
   }
 
-  take(): Thing {
-    const thing = this.#filled ? this.#cell.read() : UNDEFINED;
+  /** A result that nothing uses is not computed. A stand-in shows only that there is one. */
+  take(): AbstractValue {
+    if (!this.#filled) return UNDEFINED;
+    if (this.#use === "effect") return boolConstant(this.#cx, true);
+    const value = this.#cell.read();
     this.#cx.flow.state.cells.delete(this.#cell);
-    return thing;
+    this.#cx.flow.state.floats.delete(this.#cell);
+    return value;
   }
 }

@@ -7,10 +7,10 @@ import type { Context } from "./context.js";
 import { excerpt } from "./source.js";
 
 /** Words a failure, from the value that the item noted. */
-export type Complaint = (value: bigint) => string;
+export type FaultMessage = (value: bigint) => string;
 
-/** Makes the complaint for one launch. It must not hold on to the launch's arrays. */
-export type Site = (call: Call) => Complaint;
+/** Makes the message for one launch. It must not hold on to the launch's arrays. */
+export type FaultSite = (call: Call) => FaultMessage;
 
 export type Report = (site: number, value: Value) => void;
 
@@ -18,12 +18,12 @@ export type Report = (site: number, value: Value) => void;
 const MAX_FAILURES = 2 ** 16;
 
 export class Checks {
-  readonly sites: Site[] = [];
+  readonly sites: FaultSite[] = [];
   /**
    * Whether an item must carry on after a failure, to meet its group at the barriers. It then goes on with a harmless
    * value, which must lie in the range that was claimed for the real one.
    */
-  carriesOn = false;
+  continuesAfterFault = false;
   readonly #cx: Context;
   #item: { exit: Label; failures: Variable; report: Report } | undefined;
 
@@ -41,18 +41,18 @@ export class Checks {
     }, true);
   }
 
-  require(ok: Value, describe: Site, noted?: Value): void {
+  require(ok: Value, describe: FaultSite, noted?: Value): void {
     const { b, flow, place, settings } = this.#cx;
-    if (ok.known || flow.rehearsals > 0 || !this.#item) return;
+    if (ok.known || flow.dryRuns > 0 || !this.#item) return;
     const { exit, failures, report } = this.#item;
     const number = this.sites.length;
     this.sites.push((call) => {
-      const complaint = describe(call);
-      return (found) => `${settings.subject}: ${complaint(found)}\n${excerpt(place)}`;
+      const message = describe(call);
+      return (found) => `${settings.subject}: ${message(found)}\n${excerpt(place)}`;
     });
     b.if(ok.not(), () => {
       report(number, noted ?? b.int(0));
-      if (this.carriesOn) {
+      if (this.continuesAfterFault) {
         b.set(failures, b.get(failures).add(1));
         b.breakIf(b.get(failures).gt(MAX_FAILURES), exit);
       } else b.break(exit);
@@ -66,6 +66,6 @@ export class Checks {
 
   /** A value that has been checked, with `harmless` in its place for an item that carries on. */
   checked(ok: Value, value: Value, harmless: Value | number): Value {
-    return this.carriesOn ? ok.select(value, harmless) : value;
+    return this.continuesAfterFault ? ok.select(value, harmless) : value;
   }
 }

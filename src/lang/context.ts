@@ -1,16 +1,19 @@
 // The state of one pass over a function. The handlers of syntax nodes reach each other through it.
+
 import type { AnyNode, Expression, Statement } from "acorn";
 import type { FloatDType } from "../core/dtype.js";
 import type { Builder } from "../ir/builder.js";
 import type { Cell } from "./cells.js";
 import type { Checks } from "./checks.js";
 import type { Facts } from "./facts.js";
-import type { Flow, Target } from "./flow.js";
+import type { Flow, JumpTarget } from "./flow.js";
 import type { Inputs } from "./inputs.js";
-import type { Range } from "./ranges.js";
+import type { Owner } from "./outer-names.js";
+import type { Precision } from "./precision.js";
+import type { ValueRange } from "./ranges.js";
 import type { Place, Source } from "./source.js";
-import type { Thing, Use } from "./things.js";
 import type { OuterNames } from "./uses.js";
+import type { AbstractValue, ResultUse } from "./values.js";
 
 export interface Settings {
   /** Starts every message, as in `kernel "blur"`. */
@@ -24,10 +27,11 @@ export interface Settings {
 }
 
 /** The names of one block. */
-export interface Scope {
+export interface LexicalScope {
   readonly cells: Map<string, Cell>;
-  readonly parent: Scope | undefined;
+  readonly parent: LexicalScope | undefined;
   readonly source: Source;
+  readonly owner: Owner;
   /** The chain of calls that led here. Functions are inlined, and each copy has its own facts. */
   readonly path: string;
 }
@@ -37,16 +41,16 @@ export interface Jumps {
   readonly labels: readonly string[];
   /** Whether a `break` with no label ends this statement. */
   readonly breakable: boolean;
-  readonly onBreak: Target;
-  readonly onContinue?: Target;
+  readonly onBreak: JumpTarget;
+  readonly onContinue?: JumpTarget;
 }
 
 /** One inlined call. */
 export interface Activation {
   readonly depth: number;
-  readonly use: Use;
+  readonly use: ResultUse;
   readonly jumps: Jumps[];
-  onReturn?: (thing: Thing) => void;
+  onReturn?: (value: AbstractValue) => void;
 }
 
 export interface Context {
@@ -56,32 +60,33 @@ export interface Context {
   readonly flow: Flow;
   readonly checks: Checks;
   readonly inputs: Inputs;
+  readonly precision: Precision;
   /** The node being translated, for messages. */
   place: Place;
-  scope: Scope;
+  scope: LexicalScope;
   activation: Activation;
   /** Whether a loop's test is being translated. */
   inLoopTest: boolean;
 
-  evaluate(node: Expression, use?: Use): Thing;
+  evaluate(node: Expression, use?: ResultUse): AbstractValue;
   execute(node: Statement, labels?: readonly string[]): void;
   /** Names a node in this copy of its function. */
   keyOf(node: AnyNode): string;
   /** The same id for the same description, or with none, a new one. */
   idOf(description?: string): number;
   /** Whether the code may rely on `inner` lying within `outer`. If so, only launches for which it does will use it. */
-  proves(inner: Range, outer: Range): boolean;
+  proves(inner: ValueRange, outer: ValueRange): boolean;
 }
 
 /** Translates with a new block of names, and with `suffix`, as a copy of its own. */
 export function inBlock<T>(cx: Context, translate: () => T, suffix = ""): T {
   const parent = cx.scope;
-  cx.scope = { cells: new Map(), parent, source: parent.source, path: parent.path + suffix };
+  cx.scope = { ...parent, cells: new Map(), parent, path: parent.path + suffix };
   const result = translate();
   cx.scope = parent;
   return result;
 }
 
-export function lookUp(scope: Scope | undefined, name: string): Cell | undefined {
+export function lookUp(scope: LexicalScope | undefined, name: string): Cell | undefined {
   return scope && (scope.cells.get(name) ?? lookUp(scope.parent, name));
 }

@@ -1,22 +1,22 @@
 // How each kind of expression is translated.
 import type * as Syntax from "acorn";
 import { bigConstant } from "./bigints.js";
-import { Outcome } from "./cells.js";
+import { Phi } from "./cells.js";
 import { type Context, lookUp } from "./context.js";
 import { closureOf } from "./functions.js";
 import { plainNumber } from "./globals.js";
 import { boolConstant, floatConstant, not, numberConstant, truthOf } from "./numbers.js";
-import { binary, constantLike, negate } from "./operators.js";
+import { binary, constantLike, minus } from "./operators.js";
 import { bind } from "./patterns.js";
-import { outerThing, type Reference, referenceTo } from "./references.js";
+import { outerValue, type Reference, referenceTo } from "./references.js";
 import { privateArray } from "./scratch.js";
 import { refuse } from "./source.js";
-import { type Bool, type Thing, UNDEFINED, type Use } from "./things.js";
 import { fieldKey, isCoverageCounter, keepsName, pathOf } from "./tooling.js";
-import { callOf, itemsOf, tupleOf } from "./tuples.js";
+import { callOf, elementsOf, tupleOf } from "./tuples.js";
+import { type AbstractValue, type Bool, type ResultUse, UNDEFINED } from "./values.js";
 
 type Handlers = {
-  readonly [Node in Syntax.Expression as Node["type"]]?: (cx: Context, node: Node, use: Use) => Thing;
+  readonly [Node in Syntax.Expression as Node["type"]]?: (cx: Context, node: Node, use: ResultUse) => AbstractValue;
 };
 
 export const test = (cx: Context, node: Syntax.Expression): Bool => truthOf(cx, cx.evaluate(node, "test"));
@@ -24,48 +24,51 @@ export const test = (cx: Context, node: Syntax.Expression): Bool => truthOf(cx, 
 function choose(
   cx: Context,
   node: Syntax.Expression,
-  use: Use,
+  use: ResultUse,
   condition: Bool,
-  yes: () => Thing,
-  no: () => Thing,
-): Thing {
+  yes: () => AbstractValue,
+  no: () => AbstractValue,
+): AbstractValue {
   if (condition.value.known !== undefined) return condition.value.known ? yes() : no();
-  const outcome = new Outcome(cx, cx.keyOf(node), use);
+  const phi = new Phi(cx, cx.keyOf(node), use);
   cx.flow.branch(
     condition,
-    () => outcome.put(yes()),
-    () => outcome.put(no()),
+    () => phi.put(yes()),
+    () => phi.put(no()),
   );
-  return outcome.take();
+  return phi.take();
 }
 
 /** `&&`, `||` and `??`. What both sides show holds when `&&` is true, and when `||` is false. */
 function shortCircuit(
   cx: Context,
   node: Syntax.Expression,
-  use: Use,
+  use: ResultUse,
   operator: string,
-  left: Thing,
-  right: () => Thing,
-): Thing {
+  left: AbstractValue,
+  right: () => AbstractValue,
+): AbstractValue {
   if (operator === "??") return left.kind === "undefined" ? right() : left;
   const isAnd = operator === "&&";
   const oriented = (truth: Bool): Bool => (isAnd ? truth : not(truth));
   const goesOn = oriented(truthOf(cx, left));
   let shown = goesOn.whenTrue;
-  const second = (): Thing => {
-    const thing = use === "test" ? truthOf(cx, right()) : right();
-    if (thing.kind === "bool") shown = [...shown, ...oriented(thing).whenTrue];
-    return thing;
+  const second = (): AbstractValue => {
+    const value = use === "test" ? truthOf(cx, right()) : right();
+    if (value.kind === "bool") shown = [...shown, ...oriented(value).whenTrue];
+    return value;
   };
   const result = choose(cx, node, use, goesOn, second, () => (left.kind === "bool" ? boolConstant(cx, !isAnd) : left));
   return result.kind === "bool" ? { ...result, [isAnd ? "whenTrue" : "whenFalse"]: shown } : result;
 }
 
-function evaluateList(cx: Context, nodes: readonly (Syntax.Expression | Syntax.SpreadElement | null)[]): Thing[] {
+function evaluateList(
+  cx: Context,
+  nodes: readonly (Syntax.Expression | Syntax.SpreadElement | null)[],
+): AbstractValue[] {
   return nodes.flatMap((node) => {
     if (!node) refuse("A tuple can't have holes. Give every element a value.");
-    return node.type === "SpreadElement" ? itemsOf(cx.evaluate(node.argument), "`...`") : [cx.evaluate(node)];
+    return node.type === "SpreadElement" ? elementsOf(cx.evaluate(node.argument), "`...`") : [cx.evaluate(node)];
   });
 }
 
@@ -74,25 +77,25 @@ function target(cx: Context, node: Syntax.Expression | Syntax.Pattern): Referenc
   return refuse("Only a variable or an element can be assigned.");
 }
 
-function call(cx: Context, node: Syntax.CallExpression, use: Use): Thing {
+function call(cx: Context, node: Syntax.CallExpression, use: ResultUse): AbstractValue {
   const path = pathOf(node.callee);
-  if (path && !lookUp(cx.scope, path[0]) && !outerThing(cx, path)) {
+  if (path && !lookUp(cx.scope, path[0]) && !outerValue(cx, path)) {
     if (keepsName(node)) return cx.evaluate(node.arguments[0] as Syntax.Expression);
     if (path[0] === "console" && cx.settings.debugging) return UNDEFINED;
   }
   return callOf(cx.evaluate(node.callee as Syntax.Expression))(evaluateList(cx, node.arguments), cx.keyOf(node), use);
 }
 
-function assignment(cx: Context, node: Syntax.AssignmentExpression, use: Use): Thing {
+function assignment(cx: Context, node: Syntax.AssignmentExpression, use: ResultUse): AbstractValue {
   const { left, right } = node;
   const operator = node.operator.slice(0, -1);
   const reference: Reference =
     left.type === "ArrayPattern" || left.type === "ObjectPattern"
-      ? { get: () => UNDEFINED, set: (thing) => bind(cx, left, thing, "assign") }
+      ? { get: () => UNDEFINED, set: (value) => bind(cx, left, value, "assign") }
       : target(cx, left);
-  const assign = (thing: Thing): Thing => {
-    reference.set(thing);
-    return thing;
+  const assign = (value: AbstractValue): AbstractValue => {
+    reference.set(value);
+    return value;
   };
   if (operator === "") return assign(cx.evaluate(right));
   if (/^(&&|\|\||\?\?)$/.test(operator)) {
@@ -101,35 +104,35 @@ function assignment(cx: Context, node: Syntax.AssignmentExpression, use: Use): T
   return assign(binary(cx, operator as Syntax.BinaryOperator, reference.get(), cx.evaluate(right)));
 }
 
-function unary(cx: Context, { operator, argument }: Syntax.UnaryExpression): Thing {
+function unary(cx: Context, { operator, argument }: Syntax.UnaryExpression): AbstractValue {
   if (operator === "!") return not(test(cx, argument));
   if (operator === "-" && argument.type === "Literal" && argument.value === 0) return floatConstant(cx, -0);
   if (operator === "typeof" || operator === "delete")
     refuse(`A kernel has no \`${operator}\`: its values have fixed types.`);
-  const thing = cx.evaluate(argument, operator === "void" ? "effect" : "value");
-  if (operator === "-") return negate(cx, thing);
-  if (operator === "~") return binary(cx, "^", thing, constantLike(cx, thing, -1));
-  return operator === "+" ? plainNumber(cx, thing) : UNDEFINED;
+  const value = cx.evaluate(argument, operator === "void" ? "effect" : "value");
+  if (operator === "-") return minus(cx, value);
+  if (operator === "~") return binary(cx, "^", value, constantLike(cx, value, -1));
+  return operator === "+" ? plainNumber(cx, value) : UNDEFINED;
 }
 
-function objectLiteral(cx: Context, node: Syntax.ObjectExpression): Thing {
+function objectLiteral(cx: Context, node: Syntax.ObjectExpression): AbstractValue {
   const fields = node.properties.map((field) => {
     const key = fieldKey(field);
     if (field.type !== "Property" || field.kind !== "init" || key === undefined) {
       refuse("Name each member of an object, as in { x: 1, y }.");
     }
-    return { key, thing: cx.evaluate(field.value) };
+    return { key, value: cx.evaluate(field.value) };
   });
   return tupleOf(
     cx,
     cx.keyOf(node),
-    fields.map(({ thing }) => thing),
+    fields.map(({ value }) => value),
     fields.map(({ key }) => key),
   );
 }
 
-const read = (cx: Context, node: Parameters<typeof referenceTo>[1]): Thing => referenceTo(cx, node).get();
-const closure = (cx: Context, node: Syntax.Function): Thing =>
+const read = (cx: Context, node: Parameters<typeof referenceTo>[1]): AbstractValue => referenceTo(cx, node).get();
+const closure = (cx: Context, node: Syntax.Function): AbstractValue =>
   closureOf(cx, node.id?.name ?? "(anonymous)", node, cx.scope);
 
 export const EXPRESSIONS: Handlers = {
@@ -165,7 +168,9 @@ export const EXPRESSIONS: Handlers = {
       () => cx.evaluate(node.alternate, use),
     ),
   SequenceExpression: (cx, { expressions }, use) =>
-    expressions.map((node, at) => cx.evaluate(node, at === expressions.length - 1 ? use : "effect")).pop() as Thing,
+    expressions
+      .map((node, at) => cx.evaluate(node, at === expressions.length - 1 ? use : "effect"))
+      .pop() as AbstractValue,
   AssignmentExpression: assignment,
   UpdateExpression: (cx, node) => {
     if (isCoverageCounter(node)) return UNDEFINED;

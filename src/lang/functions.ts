@@ -1,10 +1,10 @@
 // Functions. Each call is translated in place, with its own copy of the variables.
 import type { AnyNode, Function as FunctionNode, Statement } from "acorn";
-import { Outcome } from "./cells.js";
-import type { Context, Scope } from "./context.js";
+import { Phi } from "./cells.js";
+import type { Context, LexicalScope } from "./context.js";
 import { bindEach, declare, namesIn } from "./patterns.js";
 import { refuse } from "./source.js";
-import { builtIn, type ObjectThing, type Thing, UNDEFINED, type Use } from "./things.js";
+import { type AbstractValue, builtIn, type ObjectValue, type ResultUse, UNDEFINED } from "./values.js";
 
 const MAX_CALL_DEPTH = 32;
 
@@ -15,10 +15,16 @@ function statementsIn(node: AnyNode): AnyNode[] {
   return [node, ...children.flatMap((child) => (child?.type ? statementsIn(child) : []))];
 }
 
-export function hoistFunctions(cx: Context, statements: readonly Statement[]): void {
+/** A name hides an outer one from the start of its block, even where it has no value yet. */
+export function hoistDeclarations(cx: Context, statements: readonly Statement[]): void {
   for (const node of statements) {
-    if (node.type !== "FunctionDeclaration") continue;
-    declare(cx, cx.scope, node.id).initialise(closureOf(cx, node.id.name, node, cx.scope));
+    if (node.type === "FunctionDeclaration") {
+      declare(cx, cx.scope, node.id).initialise(closureOf(cx, node.id.name, node, cx.scope));
+    } else if (node.type === "VariableDeclaration" && node.kind !== "var") {
+      for (const name of node.declarations.flatMap(({ id }) => namesIn(id))) {
+        declare(cx, cx.scope, name).locked = `\`${name.name}\` is assigned before it is declared.`;
+      }
+    }
   }
 }
 
@@ -26,7 +32,7 @@ export function executeAll(cx: Context, statements: readonly Statement[]): void 
   for (const statement of statements) if (cx.flow.state.reachable) cx.execute(statement);
 }
 
-function runBody(cx: Context, body: FunctionNode["body"], site: string, use: Use): Thing {
+function runBody(cx: Context, body: FunctionNode["body"], site: string, use: ResultUse): AbstractValue {
   if (body.type !== "BlockStatement") return cx.evaluate(body, use);
   const { flow, scope, activation } = cx;
   const nested = statementsIn(body);
@@ -35,34 +41,34 @@ function runBody(cx: Context, body: FunctionNode["body"], site: string, use: Use
     const names = node.declarations.flatMap(({ id }) => namesIn(id));
     for (const name of names) if (!scope.cells.has(name.name)) declare(cx, scope, name).leaveEmpty();
   }
-  hoistFunctions(cx, body.body);
+  hoistDeclarations(cx, body.body);
   // With one way out, the result can be anything, even an array or a function.
   if (nested.every((node) => node.type !== "ReturnStatement" || node === body.body.at(-1))) {
     let result = UNDEFINED;
-    activation.onReturn = (thing) => {
-      result = thing;
+    activation.onReturn = (value) => {
+      result = value;
     };
     executeAll(cx, body.body);
     return result;
   }
-  const outcome = new Outcome(cx, `${site} result`, use);
+  const phi = new Phi(cx, `${site} result`, use);
   flow.enclose("block", (end) => {
-    activation.onReturn = (thing) => {
-      outcome.put(thing);
+    activation.onReturn = (value) => {
+      phi.put(value);
       flow.jump(end);
     };
     executeAll(cx, body.body);
-    outcome.put(UNDEFINED);
+    phi.put(UNDEFINED);
   });
-  return outcome.take();
+  return phi.take();
 }
 
-export function closureOf(cx: Context, name: string, tree: FunctionNode, home: Scope): ObjectThing {
+export function closureOf(cx: Context, name: string, tree: FunctionNode, home: LexicalScope): ObjectValue {
   if (tree.async || tree.generator) refuse("A kernel can't await or yield. Use a plain function.");
-  const closure: ObjectThing = builtIn(name, (args, site, use) => {
+  const closure: ObjectValue = builtIn(name, (args, site, use) => {
     const { scope, activation, inLoopTest } = cx;
     if (activation.depth >= MAX_CALL_DEPTH) refuse(`${name} calls itself, which a kernel can't do. Write a loop.`);
-    cx.scope = { cells: new Map(), parent: home, source: home.source, path: site };
+    cx.scope = { ...home, cells: new Map(), parent: home, path: site };
     if (tree.id && tree.type === "FunctionExpression") {
       declare(cx, cx.scope, tree.id).initialise(closure);
       cx.scope = { ...cx.scope, cells: new Map(), parent: cx.scope };

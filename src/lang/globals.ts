@@ -1,12 +1,22 @@
 // The global names that a kernel may use without listing them.
 import { ALL_DTYPES, DTYPES, partOf } from "../core/dtype.js";
 import type { Value } from "../ir/value.js";
-import { bigOf, bigToInt, bigWrapped } from "./bigints.js";
+import { bigToNumber, bigWrapped, toBigInt } from "./bigints.js";
 import type { Context } from "./context.js";
 import { mathObject } from "./maths.js";
-import { boolConstant, floatConstant, numberConstant, toConstant, toNumeric, toWhole, truthOf } from "./numbers.js";
+import {
+  boolConstant,
+  floatConstant,
+  numberConstant,
+  toConstant,
+  toFloat,
+  toNumeric,
+  truthOf,
+  typeForTest,
+  withAllDigits,
+} from "./numbers.js";
 import { refuse } from "./source.js";
-import { bool, builtIn, nameOf, namespace, type ObjectThing, type Thing, UNDEFINED } from "./things.js";
+import { type AbstractValue, bool, builtIn, nameOf, namespace, type ObjectValue, UNDEFINED } from "./values.js";
 
 const NUMBER_TESTS: Readonly<Record<string, (x: Value) => Value>> = {
   isNaN: (x) => x.isNaN(),
@@ -16,40 +26,43 @@ const NUMBER_TESTS: Readonly<Record<string, (x: Value) => Value>> = {
 };
 
 /** The global tests convert their argument, and those of `Number` are false for anything but a number. */
-const numberTest = (cx: Context, name: string, converts: boolean): Thing =>
-  builtIn(name, ([thing]) => {
-    const x = converts ? toNumeric(cx, thing) : thing;
-    if (x?.kind === "float") return bool(NUMBER_TESTS[name](x.value));
+const numberTest = (cx: Context, name: string, converts: boolean): AbstractValue =>
+  builtIn(name, ([value]) => {
+    const x = converts ? toNumeric(cx, value) : value;
+    if (x?.kind === "float") {
+      const needsDigits = name.endsWith("Integer");
+      return bool(NUMBER_TESTS[name](needsDigits ? withAllDigits(cx, x) : toFloat(cx, x, typeForTest(cx, x))));
+    }
     return boolConstant(cx, x?.kind === "int" && name !== "isNaN");
   });
 
-function numberObject(cx: Context): ObjectThing {
-  const member = (key: string): Thing | undefined => {
+function numberObject(cx: Context): ObjectValue {
+  const member = (key: string): AbstractValue | undefined => {
     if (Object.hasOwn(NUMBER_TESTS, key)) return numberTest(cx, key, false);
     const host = Number[key as keyof NumberConstructor];
     return typeof host === "number" ? numberConstant(cx, host) : undefined;
   };
-  return { ...builtIn("Number", ([x]) => (x?.kind === "bigint" ? bigToInt(cx, x) : plainNumber(cx, x))), member };
+  return { ...builtIn("Number", ([x]) => (x?.kind === "bigint" ? bigToNumber(cx, x) : plainNumber(cx, x))), member };
 }
 
-export const plainNumber = (cx: Context, thing: Thing | undefined): Thing => ({
-  ...toNumeric(cx, thing),
+export const plainNumber = (cx: Context, value: AbstractValue | undefined): AbstractValue => ({
+  ...toNumeric(cx, value),
   maybeBoolean: false,
 });
 
-function bigIntObject(cx: Context): ObjectThing {
-  const wrapper = (name: string, type: "int64" | "uint64") => (): Thing =>
+function bigIntObject(cx: Context): ObjectValue {
+  const wrapper = (name: string, type: "int64" | "uint64") => (): AbstractValue =>
     builtIn(name, ([width, x]) => {
       if (x?.kind !== "bigint") refuse(`${name} needs a bigint, not ${nameOf(x)}.`);
       return bigWrapped(cx, type, toConstant(cx, width, "The number of bits"), x);
     });
   return {
     ...namespace("BigInt", { asIntN: wrapper("BigInt.asIntN", "int64"), asUintN: wrapper("BigInt.asUintN", "uint64") }),
-    call: ([x]) => (x?.kind === "bigint" ? x : bigOf(cx, toWhole(cx, x, "the argument of BigInt").value)),
+    call: ([x]) => toBigInt(cx, x, "the argument of BigInt"),
   };
 }
 
-const GLOBALS: Readonly<Record<string, (cx: Context) => Thing>> = {
+const GLOBALS: Readonly<Record<string, (cx: Context) => AbstractValue>> = {
   undefined: () => UNDEFINED,
   NaN: (cx) => floatConstant(cx, Number.NaN),
   Infinity: (cx) => floatConstant(cx, Infinity),
@@ -62,18 +75,18 @@ const GLOBALS: Readonly<Record<string, (cx: Context) => Thing>> = {
   Uint8ClampedArray: () => ({
     kind: "object",
     name: "Uint8ClampedArray",
-    elements: { type: "uint8", flavour: "clamped" },
+    elements: { type: "uint8", conversion: "clamped" },
   }),
 };
 
-export function globalNamed(cx: Context, name: string): Thing | undefined {
+export function globalNamed(cx: Context, name: string): AbstractValue | undefined {
   if (Object.hasOwn(GLOBALS, name)) return GLOBALS[name](cx);
   const dtype = ALL_DTYPES.find((candidate) => candidate !== "bool" && DTYPES[candidate].Host.name === name);
   return dtype && { kind: "object", name, elements: { type: partOf(dtype) } };
 }
 
 /** The built-in function that a value from outside is, as after `const { sqrt } = Math`. */
-export function globalFor(cx: Context, fn: { name: string }): Thing | undefined {
+export function globalFor(cx: Context, fn: { name: string }): AbstractValue | undefined {
   if (Math[fn.name as keyof Math] === fn) return mathObject(cx).member?.(fn.name);
   return globalThis[fn.name as keyof typeof globalThis] === fn ? globalNamed(cx, fn.name) : undefined;
 }

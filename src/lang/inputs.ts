@@ -1,5 +1,6 @@
 // Values from the host: arguments, what `uses` names, and the sizes of the launch. Each becomes a parameter, and the
 // translation notes what kind of value it was made for.
+
 import { bytesOf, checkDType, partOf } from "../core/dtype.js";
 import type { Memory, Parameter, ScalarType } from "../ir/kernel.js";
 import type { Value } from "../ir/value.js";
@@ -9,13 +10,17 @@ import { closureOf } from "./functions.js";
 import { globalFor } from "./globals.js";
 import { int, intConstant, typeFor } from "./integers.js";
 import { between, INT32, type Interval, isWithin, point, SAFE } from "./interval.js";
-import { float } from "./numbers.js";
-import { dependencies, fixedRange, inputRange, type Range } from "./ranges.js";
+import { floatInBothTypes } from "./numbers.js";
+import { type Meaning, OuterName, type Owner, type ScopeReader } from "./outer-names.js";
+import { FRACTION } from "./precision.js";
+import { dependencies, fixedRange, inputRange, type ValueRange } from "./ranges.js";
 import { type AnyFunction, parseFunction, refuse, textOf } from "./source.js";
-import { bool, type Int, type ObjectThing, type Thing, type TypedArrayThing, UNDEFINED } from "./things.js";
+import type { Candidates } from "./uses.js";
+import { type AbstractValue, type ArrayValue, bool, type Int, type ObjectValue, UNDEFINED } from "./values.js";
 
 export interface InputPolicy {
   readonly isDeviceArray: ArrayTest;
+  readonly readScopes: ScopeReader;
   /** Whether to rely on the very numbers of this launch, and not just on how many bits they have. */
   readonly speculates: boolean;
   /** Whether whole numbers from `uses` become constants where that makes faster code. */
@@ -28,13 +33,14 @@ export interface ArrayInput {
   readonly memory: Memory;
   isRead: boolean;
   /** For each store, the elements that it may touch. */
-  readonly writes: Range[];
+  readonly writes: ValueRange[];
 }
 
 /** Devices promise 8 parameters in constant memory, and 64 KiB for them all. Other tables are in global memory. */
 const CONSTANT_TABLES = 4;
 const CONSTANT_TABLE_BYTES = 2 ** 14;
-const CLASSES = [between(1, 2 ** 15), between(0, INT32.hi), INT32, SAFE];
+/** What a number is taken to be when its own value is no longer relied on. Most leave out 0, so that they can divide. */
+const CLASSES = [...[2 ** 15, 2 ** 21, INT32.hi].map((most) => between(1, most)), between(0, 2 ** 15), INT32, SAFE];
 const LIST_TYPES: Readonly<Record<string, ScalarType>> = {
   clamped: "uint8",
   "integer list": "int32",
@@ -53,7 +59,10 @@ export class Inputs {
   readonly #cx: Context;
   readonly #call: Call;
   readonly #policy: InputPolicy;
-  readonly #made = new Map<string, Value | Range | ArrayInput>();
+  readonly #made = new Map<string, Value | ValueRange | ArrayInput>();
+
+  /** For each value of `uses` whose name could not be looked up: the first function that referred to it. */
+  readonly #unverified = new Map<number, string>();
 
   constructor(cx: Context, call: Call, policy: InputPolicy) {
     this.#cx = cx;
@@ -62,16 +71,34 @@ export class Inputs {
   }
 
   /** An array that is passed twice is one array, under its first name. */
-  argument(position: number, names: readonly string[]): Thing {
+  argument(position: number, names: readonly string[]): AbstractValue {
     const { args } = this.#call;
     if (typeof args[position] !== "object")
-      return this.#thing(`argument ${position}`, names[position], ({ args }) => args[position]);
+      return this.#value(`argument ${position}`, names[position], ({ args }) => args[position]);
     const first = this.#expect(`alias ${position}`, ({ args }) => args.indexOf(args[position])) as number;
-    return this.#thing(`argument ${first}`, names[first], ({ args }) => args[first]);
+    return this.#value(`argument ${first}`, names[first], ({ args }) => args[first]);
   }
 
-  captured(position: number, name: string): Thing {
-    return this.#thing(`uses ${position}`, name, ({ captured }) => captured[position]);
+  /** What a path means to the function that it is in. Later launches must give it the same meaning. */
+  meaningOf(owner: Owner, path: readonly string[], candidates: Candidates): Meaning {
+    const key = `${path.join(".")} in ${owner.key}`;
+    const { outerNames } = this.#cx.facts;
+    const name = outerNames.get(key) ?? new OuterName(this.#policy.readScopes, owner, path, candidates);
+    outerNames.set(key, name);
+    const meaning = this.#expect(key, (call) => name.meaningIn(call)) as Meaning;
+    if (name.isVerified || typeof meaning !== "number") return meaning;
+    if ((this.#unverified.get(meaning) ?? owner.key) !== owner.key) {
+      refuse(
+        `Two functions refer to an outer \`${path.join(".")}\`, and here it can't be told whether they mean the same. ` +
+          "Pass it to the helper as an argument.",
+      );
+    }
+    this.#unverified.set(meaning, owner.key);
+    return meaning;
+  }
+
+  captured(position: number, name: string): AbstractValue {
+    return this.#value(`uses ${position}`, name, ({ captured }) => captured[position]);
   }
 
   scalar(key: string, type: ScalarType, read: Read): Value {
@@ -107,7 +134,7 @@ export class Inputs {
     if (dependencies([x.range]).every(({ input }) => !input || isCaptured(input.name))) this.requireConstant(x);
   }
 
-  #once<T extends Value | Range | ArrayInput>(key: string, make: () => T): T {
+  #once<T extends Value | ValueRange | ArrayInput>(key: string, make: () => T): T {
     const made = (this.#made.get(key) as T | undefined) ?? make();
     this.#made.set(key, made);
     return made;
@@ -119,18 +146,18 @@ export class Inputs {
     return found;
   }
 
-  #thing(key: string, name: string, read: Read): Thing {
+  #value(key: string, name: string, read: Read): AbstractValue {
     const { isDeviceArray } = this.#policy;
     const tag = this.#expect(key, (call) => tagOf(read(call), isDeviceArray)) as string;
     const value = read(this.#call);
-    if (typeof value === "function") return this.#function(name, value as AnyFunction);
+    if (typeof value === "function") return this.#function(name, { key, read: read as Read<AnyFunction> });
     const flag = (suffix: string, test: Read<boolean>): Value =>
       this.scalar(key + suffix, "uint8", (call) => Number(test(call))).cast("bool");
     switch (tag) {
       case "integer":
         return this.integer(key, read as Read<number>);
       case "float":
-        return float(this.scalar(key, this.#cx.settings.float, read));
+        return floatInBothTypes(FRACTION, (type) => this.scalar(key, type, read));
       case "boolean":
         return bool(flag("", read as Read<boolean>));
       case "bigint": {
@@ -150,25 +177,26 @@ export class Inputs {
     }
   }
 
-  #function(name: string, fn: AnyFunction): Thing {
+  #function(name: string, owner: Owner): AbstractValue {
     const cx = this.#cx;
+    const fn = owner.read(this.#call);
     const builtIn = globalFor(cx, fn);
     if (builtIn) return builtIn;
     const text = textOf(fn);
     const source = cx.facts.sources.get(text) ?? parseFunction(cx.settings.subject, text);
     cx.facts.sources.set(text, source);
-    return closureOf(cx, name, source.tree, { cells: new Map(), parent: undefined, source, path: "" });
+    return closureOf(cx, name, source.tree, { cells: new Map(), parent: undefined, source, path: "", owner });
   }
 
-  #object(key: string, name: string, read: Read<Record<string, unknown>>): ObjectThing {
-    const member = (field: string): Thing | undefined =>
+  #object(key: string, name: string, read: Read<Record<string, unknown>>): ObjectValue {
+    const member = (field: string): AbstractValue | undefined =>
       field in read(this.#call)
-        ? this.#thing(`${key} ${JSON.stringify(field)}`, `${name}.${field}`, (call) => read(call)[field])
+        ? this.#value(`${key} ${JSON.stringify(field)}`, `${name}.${field}`, (call) => read(call)[field])
         : undefined;
     return { kind: "object", name, member };
   }
 
-  #array(key: string, name: string, read: Read, tag: string): TypedArrayThing {
+  #array(key: string, name: string, read: Read, tag: string): ArrayValue {
     const cx = this.#cx;
     const dtype = LIST_TYPES[tag] ?? checkDType(cx.settings.subject, tag);
     const lengthIn: Read<number> = (call) => lengthOf(read(call) as DeviceArray);
@@ -186,13 +214,13 @@ export class Inputs {
     const onRead = (): void => {
       input.isRead = true;
     };
-    const onWrite = (elements: Range): void => {
+    const onWrite = (elements: ValueRange): void => {
       if (isCaptured(key))
         refuse(`\`${name}\` comes from \`uses\`, and is read-only. Pass it as an argument to write it.`);
       cx.facts.learn(`${key} is written`);
-      if (cx.flow.rehearsals === 0) input.writes.push(elements);
+      if (cx.flow.dryRuns === 0) input.writes.push(elements);
     };
-    const flavour = tag === "clamped" || tag === "bool" ? tag : undefined;
-    return { kind: "array", name, memory: input.memory, length, lengthIn, flavour, onRead, onWrite };
+    const conversion = tag === "clamped" || tag === "bool" ? tag : undefined;
+    return { kind: "array", name, memory: input.memory, length, lengthIn, conversion, onRead, onWrite };
   }
 }

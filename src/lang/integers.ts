@@ -2,29 +2,28 @@
 import type { Value } from "../ir/value.js";
 import type { Context } from "./context.js";
 import * as I from "./interval.js";
-import { derive, either, fixedRange, type Range } from "./ranges.js";
-import type { Bool, Drift, Int } from "./things.js";
+import { derive, either, fixedRange, type ValueRange } from "./ranges.js";
+import type { Bool, Induction, Int } from "./values.js";
 
 export type IntegerType = "int32" | "uint32" | "int64";
 export type Rounding = "floor" | "ceil" | "trunc";
 
-export const RANGE_OF_TYPE: Readonly<Record<IntegerType, Range>> = {
+export const RANGE_OF_TYPE: Readonly<Record<IntegerType, ValueRange>> = {
   int32: fixedRange(I.INT32),
   uint32: fixedRange(I.UINT32),
   int64: fixedRange(I.SAFE),
 };
 const NATURAL = fixedRange(I.NATURAL);
-const POSITIVE = fixedRange(I.between(1, Infinity));
-const UNSAFE = "an integer has left the exact range, ±(2^53 - 1). Use Math.imul or bigints, which wrap.";
+const POSITIVE = fixedRange(I.POSITIVE);
 
-/** Rehearsed code is thrown away, so nothing is claimed for its sake. */
-export const mayRelyOn = (cx: Context, inner: Range, outer: Range): boolean =>
-  cx.flow.rehearsals === 0 && cx.proves(inner, outer);
+/** A dry run's code is thrown away, so no guard is added for its sake. */
+export const mayRelyOn = (cx: Context, inner: ValueRange, outer: ValueRange): boolean =>
+  cx.flow.dryRuns === 0 && cx.proves(inner, outer);
 
-export const typeFor = (cx: Context, range: Range): IntegerType =>
+export const typeFor = (cx: Context, range: ValueRange): IntegerType =>
   (["int32", "uint32"] as const).find((type) => mayRelyOn(cx, range, RANGE_OF_TYPE[type])) ?? "int64";
 
-export const int = (cx: Context, value: Value, range: Range, description?: string): Int => ({
+export const int = (cx: Context, value: Value, range: ValueRange, description?: string): Int => ({
   kind: "int",
   value,
   range,
@@ -40,7 +39,7 @@ export function intConstant(cx: Context, value: number): Int {
 export const knownInteger = ({ range: { order, now } }: Int): number | undefined =>
   order === 0 && now.lo === now.hi ? now.lo + 0 : undefined;
 
-function result(cx: Context, value: Value, range: Range, op: string, ...operands: Int[]): Int {
+function result(cx: Context, value: Value, range: ValueRange, op: string, ...operands: Int[]): Int {
   const made = int(cx, value, range, `${op} ${operands.map(({ id }) => id)}`);
   const known = knownInteger(made);
   return known === undefined ? made : intConstant(cx, known);
@@ -65,48 +64,34 @@ function together(cx: Context, x: Int, y: Int): [Value, Value] {
   return [wrapTo(x.value, type), wrapTo(y.value, type)];
 }
 
-/** Fails the item if an int64 is not a safe integer. `inRange` says whether it has not wrapped on the way. */
-export function checkSafe(cx: Context, value: Value, inRange: Value, negative: Value): Value {
-  const ok = inRange.and(
-    value
-      .add(I.SAFE.hi)
-      .cast("uint64")
-      .le(2n * BigInt(I.SAFE.hi)),
-  );
-  cx.checks.demand(ok, UNSAFE);
-  return cx.checks.checked(ok, value, negative.select(value.like(I.SAFE.lo), I.SAFE.hi));
-}
+const FORMULAS = { plus: I.add, minus: I.subtract, times: I.multiply };
 
-/** A step that is cut short by saturation is anything down to none. */
-const stepTaken = (step: I.Interval, sum: I.Interval): I.Interval =>
-  I.isWithin(sum, I.SAFE) ? step : I.hull(step, I.point(0));
-
-function driftOf(cx: Context, op: keyof typeof WRAPPING, x: Int, y: Int, exact: Range): Drift | undefined {
+function inductionOf(cx: Context, op: keyof typeof WRAPPING, x: Int, y: Int): Induction | undefined {
   if (op === "times") return undefined;
-  const swapped = op === "plus" && !x.drift;
-  const [{ drift }, other] = swapped ? [y, cx.flow.rangeOf(x)] : [x, cx.flow.rangeOf(y)];
-  if (!drift) return undefined;
-  const step = derive(stepTaken, op === "minus" ? derive(I.negate, other) : other, exact);
-  return { from: drift.from, by: derive(I.add, drift.by, step) };
+  const swapped = op === "plus" && !x.induction;
+  const [{ induction }, other] = swapped ? [y, cx.flow.rangeOf(x)] : [x, cx.flow.rangeOf(y)];
+  return induction && { from: induction.from, by: derive(FORMULAS[op], induction.by, other) };
 }
 
+/** Whether the result is proved to be a safe integer, which JavaScript doesn't round. */
+export const isExact = (cx: Context, op: keyof typeof WRAPPING, x: Int, y: Int): boolean =>
+  cx.proves(derive(FORMULAS[op], cx.flow.rangeOf(x), cx.flow.rangeOf(y)), RANGE_OF_TYPE.int64);
+
+/** The result's range takes it that `isExact` holds. */
 export function arithmetic(cx: Context, op: keyof typeof WRAPPING, x: Int, y: Int): Int {
-  const formula = { plus: I.add, minus: I.subtract, times: I.multiply }[op];
-  const exact = derive(formula, cx.flow.rangeOf(x), cx.flow.rangeOf(y));
+  const exact = derive(FORMULAS[op], cx.flow.rangeOf(x), cx.flow.rangeOf(y));
   const type = typeFor(cx, exact);
   const [p, q] = [wrapTo(x.value, type), wrapTo(y.value, type)];
-  let value: Value;
-  if (type !== "int64") value = x.value.type === type && y.value.type === type ? p[op](q) : p[WRAPPING[op]](q);
-  else if (mayRelyOn(cx, exact, RANGE_OF_TYPE.int64)) value = p[op](q);
-  else {
-    const wrapped = p[WRAPPING[op]](q);
-    const rough = op === "times" ? p.cast("float32").mul(q.cast("float32")) : undefined;
-    const inRange = rough ? rough.abs().lt(2 ** 62) : cx.b.constant("bool", 1);
-    const checked = checkSafe(cx, wrapped, inRange, (rough ?? wrapped).lt(0));
-    return { ...int(cx, checked, derive(I.saturate, exact)), drift: driftOf(cx, op, x, y, exact) };
-  }
-  return { ...result(cx, value, derive(I.saturate, exact), op, x, y), drift: driftOf(cx, op, x, y, exact) };
+  const mayWrap = type !== "int64" && (x.value.type !== type || y.value.type !== type);
+  const value = p[mayWrap ? WRAPPING[op] : op](q);
+  return { ...result(cx, value, derive(I.saturate, exact), op, x, y), induction: inductionOf(cx, op, x, y) };
 }
+
+/** An interval can't have a hole, so what `x !== 0` shows is kept as a bound on `Math.abs(x)`. */
+const magnitudeId = (cx: Context, x: Int): number => cx.idOf(`abs ${x.id}`);
+
+export const isNonzero = (cx: Context, x: Int): boolean =>
+  mayRelyOn(cx, cx.flow.rangeOf({ id: magnitudeId(cx, x), range: derive(I.abs, cx.flow.rangeOf(x)) }), POSITIVE);
 
 /** Two integers ready to divide, unsigned if neither is negative. A zero divisor becomes 1, and `zero` says so. */
 function forDivision(cx: Context, x: Int, y: Int): { p: Value; q: Value; zero: Value; natural: boolean } {
@@ -117,7 +102,7 @@ function forDivision(cx: Context, x: Int, y: Int): { p: Value; q: Value; zero: V
   const needed = typeFor(cx, natural ? either(top, bottom) : either(either(top, bottom), derive(I.negate, top)));
   const type = needed === "int64" ? needed : natural ? "uint32" : "int32";
   const [p, q] = [wrapTo(x.value, type), wrapTo(y.value, type)];
-  if (mayRelyOn(cx, derive(I.abs, bottom), POSITIVE)) return { p, q, zero: cx.b.constant("bool", 0), natural };
+  if (isNonzero(cx, y)) return { p, q, zero: cx.b.constant("bool", 0), natural };
   return { p, q: q.eq(0).select(1, q), zero: q.eq(0), natural };
 }
 
@@ -126,10 +111,10 @@ const log2Of = ({ known }: Value): number | undefined => {
   return known && 2 ** power === Number(known) ? power : undefined;
 };
 
-const narrowed = (cx: Context, value: Value, range: Range): Value => wrapTo(value, typeFor(cx, range));
+const narrowed = (cx: Context, value: Value, range: ValueRange): Value => wrapTo(value, typeFor(cx, range));
 
-/** `x / y`, rounded. A zero divisor fails the item, unless the result is on its way to an int32, where it gives 0. */
-export function divide(cx: Context, x: Int, y: Int, rounding: Rounding, onZero: "fail" | "zero"): Int {
+/** `x / y`, rounded. A zero divisor gives 0, as NaN and Infinity do under a bit operation. */
+export function divide(cx: Context, x: Int, y: Int, rounding: Rounding): Int {
   const { p, q, zero, natural } = forDivision(cx, x, y);
   const power = log2Of(q);
   let value: Value;
@@ -141,17 +126,16 @@ export function divide(cx: Context, x: Int, y: Int, rounding: Rounding, onZero: 
     if (rounding === "floor") value = value.sub(rest.ne(0).and(below).cast(p.type));
     if (rounding === "ceil") value = value.add(rest.ne(0).and(below.not()).cast(p.type));
   }
-  let range = derive((a, b) => I.quotient(a, b, Math[rounding]), cx.flow.rangeOf(x), cx.flow.rangeOf(y));
-  if (onZero === "fail") cx.checks.demand(zero.not(), "an integer is divided by zero.");
-  else [value, range] = [zero.select(0, value), either(range, derive(zeroIfAmong, cx.flow.rangeOf(y)))];
-  return result(cx, narrowed(cx, value, range), range, `${rounding} ${onZero}`, x, y);
+  const quotients = derive((a, b) => I.quotient(a, b, Math[rounding]), cx.flow.rangeOf(x), cx.flow.rangeOf(y));
+  const range = either(quotients, derive(zeroIfAmong, cx.flow.rangeOf(y)));
+  return result(cx, narrowed(cx, zero.select(0, value), range), range, rounding, x, y);
 }
 
 const zeroIfAmong = (divisors: I.Interval): I.Interval => I.intersect(I.point(0), divisors);
 
+/** A zero divisor gives 0. */
 export function remainder(cx: Context, x: Int, y: Int): Int {
-  const { p, q, zero, natural } = forDivision(cx, x, y);
-  cx.checks.demand(zero.not(), "the divisor of an integer's % is zero.");
+  const { p, q, natural } = forDivision(cx, x, y);
   const range = derive(I.remainder, cx.flow.rangeOf(x), cx.flow.rangeOf(y));
   const [top, bottom] = [knownInteger(x), knownInteger(y)];
   if (top !== undefined && bottom) return intConstant(cx, (top % bottom) + 0);
@@ -225,5 +209,7 @@ export function compareIntegers(cx: Context, test: keyof typeof TESTS, x: Int, y
       [x, derive(TESTS[test][outcome], left, right)] as const,
       [y, derive(TESTS[test][outcome + 2], right, left)] as const,
     ].flatMap(([side, range]) => (knownInteger(side) === undefined ? [[side.id, range] as const] : []));
-  return { kind: "bool", value: p[test](q), whenTrue: shown(0), whenFalse: shown(1) };
+  const nonzero = test !== "eq" ? [] : knownInteger(y) === 0 ? [x] : knownInteger(x) === 0 ? [y] : [];
+  const whenFalse = [...shown(1), ...nonzero.map((side) => [magnitudeId(cx, side), POSITIVE] as const)];
+  return { kind: "bool", value: p[test](q), whenTrue: shown(0), whenFalse };
 }

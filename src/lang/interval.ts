@@ -22,6 +22,10 @@ export const INT32 = between(-(2 ** 31), 2 ** 31 - 1);
 export const UINT32 = between(0, 2 ** 32 - 1);
 export const SAFE = between(Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER);
 export const NATURAL = between(0, Infinity);
+export const POSITIVE = between(1, Infinity);
+
+/** No work-item lives to run a loop this often: at a nanosecond for each iteration, it takes five hours. */
+const MAX_TRIP_COUNT = 2 ** 44;
 
 export const isEmpty = (a: Interval): boolean => a.lo > a.hi;
 export const isWithin = (a: Interval, b: Interval): boolean => isEmpty(a) || (a.lo >= b.lo && a.hi <= b.hi);
@@ -100,10 +104,12 @@ export const shiftRight = (a: Interval, count: Interval): Interval => quotient(a
 /** The offsets at which `count` elements lie inside an array of any length in `length`. */
 export const offsetsInto = (length: Interval, count: Interval): Interval => between(0, length.lo - count.hi);
 
-/** How many turns a loop can make if each moves a variable by `delta`, from `start` to within `end`. */
-export function turns(start: Interval, end: Interval, delta: Interval): Interval {
-  if (delta.lo > 0) return between(0, Math.max(0, Math.ceil((end.hi - start.lo) / delta.lo)));
-  return between(0, delta.hi < 0 ? Math.max(0, Math.ceil((end.lo - start.hi) / delta.hi)) : 2 ** 60);
+/** How many iterations a loop can make if each moves a variable by `delta`, from `start` to within `end`. */
+export function tripCount(start: Interval, end: Interval, delta: Interval): Interval {
+  let most = Infinity;
+  if (delta.lo > 0) most = (end.hi - start.lo) / delta.lo;
+  if (delta.hi < 0) most = (end.lo - start.hi) / delta.hi;
+  return between(0, Math.min(Math.max(0, Math.ceil(most)), MAX_TRIP_COUNT));
 }
 
 /** The sum of up to `count` members of `delta`. */

@@ -1,12 +1,18 @@
 // The code around a kernel's function: the item's place, the arguments, and where failures go.
+
 import { range } from "../core/shape.js";
 import { reportFault } from "../ir/faults.js";
 import type { Memory, Triple } from "../ir/kernel.js";
 import type { Report } from "./checks.js";
 import type { Context } from "./context.js";
-import { COOPERATES, itemObject, type Position } from "./item.js";
 import { clearLocalMemory } from "./scratch.js";
+import { refuse } from "./source.js";
 import type { Frame } from "./translate.js";
+import { COOPERATES, type Position, workItemObject } from "./work-item.js";
+
+const RETURNS_A_VALUE =
+  "This function returns a value and writes no array, but a kernel's result goes nowhere. " +
+  "Store it, as in out[t.x] = ..., or use cl.map.";
 
 /** The groups of a launch. */
 export interface Grouping {
@@ -43,10 +49,12 @@ export function kernelFrame({ name, dimensions, argumentNames, barriersBlock, gr
       const position = positionOf(cx, dimensions, grouping, cooperates);
       const record = b.buffer("int32", "write");
       const locals: Memory[] = [];
-      checks.carriesOn = cooperates && barriersBlock;
+      checks.continuesAfterFault = cooperates && barriersBlock;
       const work = (): void => {
         const args = argumentNames.map((_, at) => inputs.argument(at, argumentNames));
-        invoke([itemObject(cx, position, grouping.local, locals), ...args], "effect");
+        const result = invoke([workItemObject(cx, position, grouping.local, locals), ...args], "effect");
+        if (result.kind !== "undefined" && inputs.arrays.every(({ writes }) => writes.length === 0))
+          refuse(RETURNS_A_VALUE);
       };
       const report: Report = (site, value): void => reportFault(b, record, site, value);
       const body = b.nest(() => checks.around(report, work), true);

@@ -4,14 +4,14 @@ import type { RealDType } from "../core/dtype.js";
 import type { Memory, Triple, Variable } from "../ir/kernel.js";
 import type { Value } from "../ir/value.js";
 import { fromElement } from "./arrays.js";
-import { bigToInt } from "./bigints.js";
+import { bigToNumber } from "./bigints.js";
 import type { Read } from "./call.js";
 import type { Context } from "./context.js";
 import { toFloat } from "./numbers.js";
 import { refuse } from "./source.js";
-import { bool, nameOf, type Thing } from "./things.js";
 import type { Frame } from "./translate.js";
-import { itemsOf } from "./tuples.js";
+import { elementsOf } from "./tuples.js";
+import { type AbstractValue, bool, nameOf } from "./values.js";
 
 export class MapFrame implements Frame {
   readonly name = "map";
@@ -46,8 +46,8 @@ export class MapFrame implements Frame {
         "value",
       );
       this.isTuple = result.kind === "tuple";
-      const things = this.isTuple ? itemsOf(result, "The result of map") : [result];
-      variables = things.map((thing) => b.variable(resultOf(cx, thing)));
+      const values = this.isTuple ? elementsOf(result, "The result of map") : [result];
+      variables = values.map((value) => b.variable(resultOf(cx, value)));
     });
     this.dtypes = variables.map(({ type }) => type);
     this.results = variables.map((variable) => {
@@ -58,18 +58,18 @@ export class MapFrame implements Frame {
   }
 
   /** The function is one of numbers, so 64-bit integers are numbers too. */
-  #operand(cx: Context, at: number): Thing {
+  #operand(cx: Context, at: number): AbstractValue {
     const dtype = this.#operands[at];
     const names = this.#operands.map((_, position) => `operand ${position + 1}`);
     if (!dtype) return cx.inputs.argument(at, names);
     const element = cx.inputs.scalar(`element ${at}`, dtype, this.elements[at]);
-    const thing = dtype === "bool" ? bool(element) : fromElement(cx, element);
-    return thing.kind === "bigint" ? bigToInt(cx, thing) : thing;
+    const value = dtype === "bool" ? bool(element) : fromElement(cx, element);
+    return value.kind === "bigint" ? bigToNumber(cx, value) : value;
   }
 }
 
-function resultOf(cx: Context, thing: Thing): Value {
-  if (thing.kind === "bool") return thing.value;
-  if (thing.kind === "int" || thing.kind === "float") return toFloat(cx, thing);
-  return refuse(`The function must return a number, a boolean or a tuple of them, not ${nameOf(thing)}.`);
+function resultOf(cx: Context, value: AbstractValue): Value {
+  if (value.kind === "bool") return value.value;
+  if (value.kind === "int" || value.kind === "float") return toFloat(cx, value);
+  return refuse(`The function must return a number, a boolean or a tuple of them, not ${nameOf(value)}.`);
 }

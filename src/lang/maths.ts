@@ -1,31 +1,24 @@
 // `Math`, with JavaScript's results where they differ from C's.
 import { MATHS_OPS, type MathsOp } from "../ir/kernel.js";
 import type { Value } from "../ir/value.js";
+import { buildFloat, floatOperation, power, round } from "./arithmetic.js";
 import type { Context } from "./context.js";
-import { absolute, bitwise, divide, extreme, int, type Rounding, wrapTo } from "./integers.js";
+import { absolute, bitwise, extreme, int, intConstant, wrapTo } from "./integers.js";
 import { between } from "./interval.js";
-import { float, floatConstant, toFloat, toNumeric, truncated } from "./numbers.js";
-import { floatOperation, power } from "./operators.js";
+import { floatConstant, toNumeric, truncated } from "./numbers.js";
+import type { NodeKind } from "./precision.js";
 import { fixedRange } from "./ranges.js";
+import { signed } from "./signed-zero.js";
 import { refuse } from "./source.js";
-import { builtIn, type Numeric, type ObjectThing, type Thing } from "./things.js";
+import { type AbstractValue, builtIn, type Numeric, type ObjectValue } from "./values.js";
 
-type MathFunction = (cx: Context, args: readonly Thing[]) => Thing;
+type MathFunction = (cx: Context, ...operands: Numeric[]) => Numeric;
 type Unary = (x: number) => number;
 
 const onFloat =
-  (fold: Unary, build: (x: Value) => Value): MathFunction =>
-  (cx, [x]) =>
-    floatOperation(cx, [x], fold, build);
-
-const rounding =
-  (name: Rounding): MathFunction =>
-  (cx, [thing]) => {
-    const x = toNumeric(cx, thing);
-    if (x.kind === "int") return x;
-    if (x.quotient) return divide(cx, ...x.quotient, name, "fail");
-    return floatOperation(cx, [x], Math[name], (value) => value[name]());
-  };
+  (kind: NodeKind, fold: Unary, build: (x: Value) => Value): MathFunction =>
+  (cx, x) =>
+    floatOperation(cx, kind, [x], fold, build);
 
 /** Halves go up. Adding 0.5 first would round 0.49999999999999994 to 1. */
 function roundHalfUp(x: Value): Value {
@@ -57,49 +50,64 @@ function floatExtreme(op: "min" | "max", x: Value, y: Value): Value {
   return op === "min" ? least(x, y) : least(x.neg(), y.neg()).neg();
 }
 
-const extremeOf =
-  (op: "min" | "max"): MathFunction =>
-  (cx, args) => {
-    if (args.length === 0) return floatConstant(cx, Math[op]());
-    const pair = (x: Numeric, y: Numeric): Numeric =>
-      x.kind === "int" && y.kind === "int"
-        ? extreme(cx, op, x, y)
-        : floatOperation(cx, [x, y], Math[op], (p, q) => floatExtreme(op, p, q));
-    return args.map((arg) => toNumeric(cx, arg)).reduce(pair);
-  };
+function extremeOf(cx: Context, op: "min" | "max", operands: readonly Numeric[]): Numeric {
+  if (operands.length === 0) return floatConstant(cx, Math[op]());
+  return operands.reduce((x, y) =>
+    x.kind === "int" && y.kind === "int"
+      ? signed(cx, op, extreme(cx, op, x, y), x, y)
+      : floatOperation(cx, "copy", [x, y], Math[op], (p, q) => floatExtreme(op, p, q)),
+  );
+}
 
+function sign(cx: Context, x: Numeric): Numeric {
+  if (x.kind === "int")
+    return extremeOf(cx, "min", [extremeOf(cx, "max", [x, intConstant(cx, -1)]), intConstant(cx, 1)]);
+  return floatOperation(cx, "other", [x], Math.sign, (value) =>
+    value.abs().gt(0).select(value.like(1).copySign(value), value),
+  );
+}
+
+/** Each declares the operands that it needs. */
 const FUNCTIONS: Readonly<Record<string, MathFunction>> = {
-  floor: rounding("floor"),
-  ceil: rounding("ceil"),
-  trunc: rounding("trunc"),
-  round: (cx, [x]) => (x?.kind === "int" ? x : floatOperation(cx, [x], Math.round, roundHalfUp)),
-  abs: (cx, [x]) => (x?.kind === "int" ? absolute(cx, x) : floatOperation(cx, [x], Math.abs, (value) => value.abs())),
-  sign: onFloat(Math.sign, (x) => x.abs().gt(0).select(x.like(1).copySign(x), x)),
-  sqrt: onFloat(Math.sqrt, (x) => x.sqrt()),
-  fround: (cx, [x]) => float(toFloat(cx, x, "float32").cast(cx.settings.float)),
-  f16round: (cx, [x]) => float(roundToHalf(toFloat(cx, x))),
-  min: extremeOf("min"),
-  max: extremeOf("max"),
-  pow: (cx, [x, y]) => power(cx, x, y),
-  atan2: (cx, [y, x]) => floatOperation(cx, [y, x], Math.atan2, (p, q) => p.maths("atan2", q)),
-  hypot: (cx, args) =>
-    floatOperation(cx, args, Math.hypot, (first, ...rest) =>
+  floor: (cx, x) => round(cx, "floor", x),
+  ceil: (cx, x) => round(cx, "ceil", x),
+  trunc: (cx, x) => round(cx, "trunc", x),
+  round: (cx, x) => (x.kind === "int" ? x : floatOperation(cx, "rounding", [x], Math.round, roundHalfUp)),
+  abs: (cx, x) =>
+    x.kind === "int" ? absolute(cx, x) : floatOperation(cx, "copy", [x], Math.abs, (value) => value.abs()),
+  sign,
+  sqrt: onFloat("other", Math.sqrt, (x) => x.sqrt()),
+  fround: onFloat("other", Math.fround, (x) => x.cast("float32").cast(x.type)),
+  f16round: (cx, x) => buildFloat(cx, "other", [x], roundToHalf),
+  min: (cx, ...operands) => extremeOf(cx, "min", operands),
+  max: (cx, ...operands) => extremeOf(cx, "max", operands),
+  pow: power,
+  atan2: (cx, y, x) => floatOperation(cx, "other", [y, x], Math.atan2, (p, q) => p.maths("atan2", q)),
+  hypot: (cx, ...operands) =>
+    floatOperation(cx, "other", operands, Math.hypot, (first, ...rest) =>
       rest.reduce((sofar, next) => sofar.maths("hypot", next), first.abs()),
     ),
-  imul: (cx, [x, y]) => bitwise(cx, "imul", truncated(cx, x), truncated(cx, y)),
-  clz32: (cx, [x]) => int(cx, wrapTo(truncated(cx, x).value, "int32").clz(), fixedRange(between(0, 32))),
-  random: () =>
+  imul: (cx, x, y) => bitwise(cx, "imul", truncated(cx, x), truncated(cx, y)),
+  clz32: (cx, x) => int(cx, wrapTo(truncated(cx, x).value, "int32").clz(), fixedRange(between(0, 32))),
+  random: (_cx) =>
     refuse("Math.random has no meaning on a device. Write `const random = t.random(seed)`, then `random.uniform()`."),
 };
 
-export function mathObject(cx: Context): ObjectThing {
-  const member = (key: string): Thing | undefined => {
+/** As in JavaScript, arguments that the function doesn't take are ignored, such as those that `map` adds. */
+function callMath(cx: Context, fn: MathFunction, args: readonly AbstractValue[]): Numeric {
+  const count = fn.length - 1;
+  const operands = count > 0 ? Array.from({ length: count }, (_, at) => args[at]) : args;
+  return fn(cx, ...operands.map((operand) => toNumeric(cx, operand)));
+}
+
+export function mathObject(cx: Context): ObjectValue {
+  const member = (key: string): AbstractValue | undefined => {
     if (!Object.hasOwn(Math, key)) return undefined;
     const host = Math[key as keyof Math];
     if (typeof host === "number") return floatConstant(cx, host);
     const op = key as MathsOp;
-    const fn = FUNCTIONS[key] ?? (MATHS_OPS.includes(op) && onFloat(host as Unary, (x) => x.maths(op)));
-    return fn ? builtIn(`Math.${key}`, (args) => fn(cx, args)) : undefined;
+    const fn = FUNCTIONS[key] ?? (MATHS_OPS.includes(op) && onFloat("other", host as Unary, (x) => x.maths(op)));
+    return fn ? builtIn(`Math.${key}`, (args) => callMath(cx, fn, args)) : undefined;
   };
   return { kind: "object", name: "Math", member };
 }

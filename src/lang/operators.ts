@@ -1,104 +1,63 @@
 // JavaScript's unary and binary operators, on whatever kinds of operand they have.
+
 import type { BinaryOperator } from "acorn";
+import type { FloatDType } from "../core/dtype.js";
 import type { Value } from "../ir/value.js";
-import { bigArithmetic, bigConstant, bigOf, bigToInt, compareBigs } from "./bigints.js";
+import { buildFloat, divide, modulo, negate, power, ring } from "./arithmetic.js";
+import { bigArithmetic, bigConstant, bigOf, compareBigs, compareBigWithFloat } from "./bigints.js";
 import type { Context } from "./context.js";
-import { arithmetic, type BitwiseOperator, bitwise, compareIntegers, intConstant, remainder } from "./integers.js";
-import { boolConstant, float, floatConstant, knownNumber, not, toFloat, toNumeric, truncated } from "./numbers.js";
+import { type BitwiseOperator, bitwise, compareIntegers, intConstant } from "./integers.js";
+import { boolConstant, integerPartOf, not, toFloat, toNumeric, truncated, typeForTest } from "./numbers.js";
 import { refuse } from "./source.js";
-import { type Big, type Bool, bool, type Numeric, type Thing } from "./things.js";
+import { type AbstractValue, type BigIntValue, type Bool, bool, type Float, type Numeric } from "./values.js";
 
-type Handler = (cx: Context, x: Thing, y: Thing) => Thing;
+type Handler = (cx: Context, x: AbstractValue, y: AbstractValue) => AbstractValue;
+type Test = "lt" | "le" | "eq";
 
-/** Whole exponents up to this multiply. */
-const SMALL_EXPONENT = 4;
-
-/** A float operation, done at once by JavaScript itself if its operands are constants. */
-export function floatOperation(
-  cx: Context,
-  operands: readonly Thing[],
-  fold: (...operands: number[]) => number,
-  build: (...operands: Value[]) => Value,
-): Numeric {
-  const known = operands.map((operand) => knownNumber(toNumeric(cx, operand)));
-  if (known.every((value) => value !== undefined)) return floatConstant(cx, fold(...known));
-  return float(build(...operands.map((operand) => toFloat(cx, operand))));
-}
-
-function ring(op: "plus" | "minus" | "times", method: "add" | "sub" | "mul", fold: (x: number, y: number) => number) {
-  return (cx: Context, left: Thing, right: Thing): Thing => {
-    const [x, y] = [toNumeric(cx, left), toNumeric(cx, right)];
-    const [p, q] = [knownNumber(x), knownNumber(y)];
-    const overflows = p !== undefined && q !== undefined && !Number.isSafeInteger(fold(p, q));
-    if (x.kind === "int" && y.kind === "int" && !overflows) return arithmetic(cx, op, x, y);
-    return floatOperation(cx, [x, y], fold, (a, b) => a[method](b));
-  };
-}
-
-function divide(cx: Context, left: Thing, right: Thing): Thing {
-  const [x, y] = [toNumeric(cx, left), toNumeric(cx, right)];
-  const divisor = knownNumber(y) ?? Number.NaN;
-  const scales = Math.abs(Math.log2(divisor)) < 100 && 2 ** Math.round(Math.log2(divisor)) === divisor;
-  const result = floatOperation(
-    cx,
-    [x, y],
-    (a, b) => a / b,
-    (a, b) => (scales ? a.mul(1 / divisor) : a.div(b)),
-  );
-  return x.kind === "int" && y.kind === "int" ? { ...result, kind: "float", quotient: [x, y] } : result;
-}
-
-function modulo(cx: Context, left: Thing, right: Thing): Thing {
-  const [x, y] = [toNumeric(cx, left), toNumeric(cx, right)];
-  if (x.kind === "int" && y.kind === "int") return remainder(cx, x, y);
-  return floatOperation(
-    cx,
-    [x, y],
-    (a, b) => a % b,
-    (a, b) => a.maths("fmod", b),
-  );
-}
-
-export function power(cx: Context, left: Thing | undefined, right: Thing | undefined): Thing {
-  const [x, y] = [toNumeric(cx, left), toNumeric(cx, right)];
-  const exponent = knownNumber(y) ?? Number.NaN;
-  const constant = (knownNumber(x) ?? Number.NaN) ** exponent;
-  // `2 ** 32` is how people write a whole literal.
-  if (x.kind === "int" && y.kind === "int" && Number.isSafeInteger(constant)) return intConstant(cx, constant + 0);
-  return floatOperation(cx, [x, y], Math.pow, (base, to) => {
-    if (Number.isInteger(exponent) && exponent >= 1 && exponent <= SMALL_EXPONENT) {
-      return Array.from({ length: exponent }, () => base).reduce((product) => product.mul(base));
-    }
-    // C gives 1 for 1 ** NaN and for (±1) ** ±Infinity.
-    return base.abs().eq(1).and(to.isFinite().not()).select(Number.NaN, base.maths("pow", to));
-  });
-}
+const onNumbers =
+  (operate: (cx: Context, x: Numeric, y: Numeric) => Numeric): Handler =>
+  (cx, x, y) =>
+    operate(cx, toNumeric(cx, x), toNumeric(cx, y));
 
 const bits =
   (operator: BitwiseOperator): Handler =>
   (cx, x, y) =>
     bitwise(cx, operator, truncated(cx, x), truncated(cx, y));
 
-export function compare(cx: Context, test: "lt" | "le" | "eq", left: Thing, right: Thing): Bool {
-  if (left.kind !== "float" && right.kind !== "float" && (left.kind === "bigint" || right.kind === "bigint")) {
-    const widened = (thing: Thing): Big => (thing.kind === "bigint" ? thing : bigOf(cx, toNumeric(cx, thing).value));
-    return compareBigs(cx, test, widened(left), widened(right));
-  }
-  const [x, y] = [left, right].map((thing) => (thing.kind === "bigint" ? bigToInt(cx, thing) : toNumeric(cx, thing)));
+function compareNumbers(cx: Context, test: Test, x: Numeric, y: Numeric): Bool {
   if (x.kind === "int" && y.kind === "int") return compareIntegers(cx, test, x, y);
-  return bool(toFloat(cx, x)[test](toFloat(cx, y)));
+  // Zeros of both signs compare alike.
+  const sides = [x, y].map((side) => ({ ...side, negativeZero: undefined }));
+  const inType = (type: FloatDType): Value => toFloat(cx, sides[0], type)[test](toFloat(cx, sides[1], type));
+  const [p, q] = [integerPartOf(cx, x), integerPartOf(cx, y)];
+  if (p && q) {
+    return bool(
+      p.finite.and(q.finite).select(compareIntegers(cx, test, p.int, q.int).value, inType(cx.settings.float)),
+    );
+  }
+  const { value } = buildFloat(cx, "comparison", sides, (a, b) => a[test](b));
+  return bool(sides.some((side) => typeForTest(cx, side) === "float64") ? inType("float64") : value);
 }
 
-function looselyEqual(cx: Context, x: Thing, y: Thing): Bool {
+export function compare(cx: Context, test: Test, x: AbstractValue, y: AbstractValue): Bool {
+  if (x.kind !== "bigint" && y.kind !== "bigint") return compareNumbers(cx, test, toNumeric(cx, x), toNumeric(cx, y));
+  if (x.kind === "float" || y.kind === "float")
+    return compareBigWithFloat(cx, test, x as Float | BigIntValue, y as Float | BigIntValue);
+  const widened = (value: AbstractValue): BigIntValue =>
+    value.kind === "bigint" ? value : bigOf(cx, toNumeric(cx, value).value);
+  return compareBigs(cx, test, widened(x), widened(y));
+}
+
+function looselyEqual(cx: Context, x: AbstractValue, y: AbstractValue): Bool {
   if (x.kind === "undefined" || y.kind === "undefined") return boolConstant(cx, x.kind === y.kind);
   return compare(cx, "eq", x, y);
 }
 
-export function strictlyEqual(cx: Context, x: Thing, y: Thing): Bool {
-  if ([x, y].some((thing) => "maybeBoolean" in thing && thing.maybeBoolean)) {
+export function strictlyEqual(cx: Context, x: AbstractValue, y: AbstractValue): Bool {
+  if ([x, y].some((value) => "maybeBoolean" in value && value.maybeBoolean)) {
     refuse("One side of this test is sometimes a number and sometimes a boolean. Make it always one, as in Number(x).");
   }
-  const typeOf = ({ kind }: Thing): string => (kind === "int" ? "float" : kind);
+  const typeOf = ({ kind }: AbstractValue): string => (kind === "int" ? "float" : kind);
   return typeOf(x) === typeOf(y) ? looselyEqual(cx, x, y) : boolConstant(cx, false);
 }
 
@@ -114,12 +73,12 @@ const COMPARISONS: Partial<Record<BinaryOperator, Handler>> = {
 };
 
 const ARITHMETIC: Partial<Record<BinaryOperator, Handler>> = {
-  "+": ring("plus", "add", (x, y) => x + y),
-  "-": ring("minus", "sub", (x, y) => x - y),
-  "*": ring("times", "mul", (x, y) => x * y),
-  "/": divide,
-  "%": modulo,
-  "**": power,
+  "+": onNumbers((cx, x, y) => ring(cx, "plus", x, y)),
+  "-": onNumbers((cx, x, y) => ring(cx, "minus", x, y)),
+  "*": onNumbers((cx, x, y) => ring(cx, "times", x, y)),
+  "/": onNumbers(divide),
+  "%": onNumbers(modulo),
+  "**": onNumbers(power),
   "&": bits("&"),
   "|": bits("|"),
   "^": bits("^"),
@@ -128,23 +87,16 @@ const ARITHMETIC: Partial<Record<BinaryOperator, Handler>> = {
   ">>>": bits(">>>"),
 };
 
-export function binary(cx: Context, operator: BinaryOperator, x: Thing, y: Thing): Thing {
+export function binary(cx: Context, operator: BinaryOperator, x: AbstractValue, y: AbstractValue): AbstractValue {
   const comparison = COMPARISONS[operator];
   if (!comparison && x.kind === "bigint" && y.kind === "bigint") return bigArithmetic(cx, operator, x, y);
   const handler = comparison ?? ARITHMETIC[operator];
   return handler ? handler(cx, x, y) : refuse(`A kernel has no \`${operator}\`. Compare numbers instead.`);
 }
 
-/** A small whole number, as a bigint if `thing` is one. */
-export const constantLike = (cx: Context, thing: Thing, value: number): Thing =>
-  thing.kind === "bigint" ? bigConstant(cx, BigInt(value)) : intConstant(cx, value);
+/** A small whole number, as a bigint if `model` is one. */
+export const constantLike = (cx: Context, model: AbstractValue, value: number): AbstractValue =>
+  model.kind === "bigint" ? bigConstant(cx, BigInt(value)) : intConstant(cx, value);
 
-export function negate(cx: Context, thing: Thing): Thing {
-  if (thing.kind !== "float") return binary(cx, "-", constantLike(cx, thing, 0), thing);
-  return floatOperation(
-    cx,
-    [thing],
-    (x) => -x,
-    (x) => x.neg(),
-  );
-}
+export const minus = (cx: Context, value: AbstractValue): AbstractValue =>
+  value.kind === "bigint" ? bigArithmetic(cx, "-", bigConstant(cx, 0n), value) : negate(cx, toNumeric(cx, value));

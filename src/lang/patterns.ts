@@ -1,18 +1,18 @@
 // Declarations, parameters and assignments, with destructuring.
 import type { AnyNode, Identifier, Pattern } from "acorn";
 import { Cell } from "./cells.js";
-import { type Context, lookUp, type Scope } from "./context.js";
+import { type Context, type LexicalScope, lookUp } from "./context.js";
 import { intConstant } from "./integers.js";
 import { elementReference, memberOf, optionalMember, referenceTo } from "./references.js";
 import { refuse } from "./source.js";
-import { type Thing, UNDEFINED } from "./things.js";
 import { fieldKey } from "./tooling.js";
-import { itemsOf, tupleOf } from "./tuples.js";
+import { elementsOf, tupleOf } from "./tuples.js";
+import { type AbstractValue, UNDEFINED } from "./values.js";
 
 /** How a pattern's names get their values. A `var` has been declared at the top of its function. */
-export type Binding = "const" | "let" | "var" | "assign";
+export type BindingKind = "const" | "let" | "var" | "assign";
 
-export function declare(cx: Context, scope: Scope, name: Identifier): Cell {
+export function declare(cx: Context, scope: LexicalScope, name: Identifier): Cell {
   const cell = new Cell(cx, cx.keyOf(name), `\`${name.name}\``);
   scope.cells.set(name.name, cell);
   return cell;
@@ -40,42 +40,42 @@ export function namesIn(pattern: AnyNode | null): Identifier[] {
 export function bindEach(
   cx: Context,
   patterns: readonly (Pattern | null)[],
-  things: readonly Thing[],
-  how: Binding,
+  values: readonly AbstractValue[],
+  how: BindingKind,
 ): void {
   patterns.forEach((pattern, at) => {
     if (pattern?.type === "RestElement")
-      bind(cx, pattern.argument, tupleOf(cx, cx.keyOf(pattern), things.slice(at)), how);
-    else if (pattern) bind(cx, pattern, things[at] ?? UNDEFINED, how);
+      bind(cx, pattern.argument, tupleOf(cx, cx.keyOf(pattern), values.slice(at)), how);
+    else if (pattern) bind(cx, pattern, values[at] ?? UNDEFINED, how);
   });
 }
 
-function bindName(cx: Context, name: Identifier, thing: Thing, how: Binding): void {
+function bindName(cx: Context, name: Identifier, value: AbstractValue, how: BindingKind): void {
   const cell = how === "var" ? (lookUp(cx.scope, name.name) as Cell) : declare(cx, cx.scope, name);
-  cell.initialise(thing);
+  cell.initialise(value);
   if (how === "const") cell.locked = `\`${name.name}\` is a const. Declare it with let.`;
 }
 
-export function bind(cx: Context, pattern: Pattern, thing: Thing, how: Binding): void {
+export function bind(cx: Context, pattern: Pattern, value: AbstractValue, how: BindingKind): void {
   const outer = cx.place;
   cx.place = { source: cx.scope.source, node: pattern };
-  if (pattern.type === "Identifier" && how !== "assign") bindName(cx, pattern, thing, how);
-  else if (pattern.type === "Identifier" || pattern.type === "MemberExpression") referenceTo(cx, pattern).set(thing);
+  if (pattern.type === "Identifier" && how !== "assign") bindName(cx, pattern, value, how);
+  else if (pattern.type === "Identifier" || pattern.type === "MemberExpression") referenceTo(cx, pattern).set(value);
   else if (pattern.type === "AssignmentPattern") {
-    bind(cx, pattern.left, thing.kind === "undefined" ? cx.evaluate(pattern.right) : thing, how);
+    bind(cx, pattern.left, value.kind === "undefined" ? cx.evaluate(pattern.right) : value, how);
   } else if (pattern.type === "ArrayPattern") {
     const { elements } = pattern;
     const items =
-      thing.kind === "array" && elements.at(-1)?.type !== "RestElement"
-        ? elements.map((_, at) => elementReference(cx, pattern, thing, intConstant(cx, at)).get())
-        : itemsOf(thing, "Destructuring");
+      value.kind === "array" && elements.at(-1)?.type !== "RestElement"
+        ? elements.map((_, at) => elementReference(cx, pattern, value, intConstant(cx, at)).get())
+        : elementsOf(value, "Destructuring");
     bindEach(cx, elements, items, how);
   } else if (pattern.type === "ObjectPattern") {
     for (const field of pattern.properties) {
       const key = fieldKey(field);
       if (field.type !== "Property" || key === undefined) refuse("Name each member that you take, as in { x, y }.");
       const hasDefault = field.value.type === "AssignmentPattern";
-      bind(cx, field.value, (hasDefault ? optionalMember : memberOf)(cx, thing, key) ?? UNDEFINED, how);
+      bind(cx, field.value, (hasDefault ? optionalMember : memberOf)(cx, value, key) ?? UNDEFINED, how);
     }
   }
   cx.place = outer;

@@ -1,5 +1,5 @@
 // What is known of a kernel's integers, as formulas over the sizes and numbers of a launch. The translator decides by
-// the launch in hand and notes what it relied on. A later launch may use the same code if those claims hold for it too.
+// the launch in hand and notes what it relied on. A later launch may use the same code if those guards hold for it too.
 import type { Call, Read } from "./call.js";
 import { EMPTY, hull, type Interval, isEmpty, isWithin } from "./interval.js";
 
@@ -14,21 +14,21 @@ export interface RangeInput {
   last: number;
 }
 
-export interface Range {
+export interface ValueRange {
   /** For the launch that was last looked at. */
   now: Interval;
   /** Greater than its operands'. 0 for a range that is the same in every launch. */
   readonly order: number;
-  readonly operands: readonly Range[];
+  readonly operands: readonly ValueRange[];
   readonly formula?: Formula;
   readonly input?: RangeInput;
 }
 
 let made = 0;
 
-export const fixedRange = (now: Interval): Range => ({ now, order: 0, operands: [] });
+export const fixedRange = (now: Interval): ValueRange => ({ now, order: 0, operands: [] });
 
-export const inputRange = (input: RangeInput): Range => ({
+export const inputRange = (input: RangeInput): ValueRange => ({
   now: input.around(input.last),
   order: ++made,
   operands: [],
@@ -36,31 +36,31 @@ export const inputRange = (input: RangeInput): Range => ({
 });
 
 /** An empty set stands for code that is never reached, and so does all that is computed from it. */
-function compute(formula: Formula, operands: readonly Range[]): Interval {
+function compute(formula: Formula, operands: readonly ValueRange[]): Interval {
   const intervals = operands.map(({ now }) => now);
   return formula !== hull && intervals.some(isEmpty) ? EMPTY : formula(...intervals);
 }
 
-export function derive(formula: Formula, ...operands: Range[]): Range {
+export function derive(formula: Formula, ...operands: ValueRange[]): ValueRange {
   const now = compute(formula, operands);
   return operands.some(({ order }) => order > 0) ? { now, order: ++made, operands, formula } : fixedRange(now);
 }
 
-export const either = (a: Range, b: Range): Range => (a === b ? a : derive(hull, a, b));
+export const either = (a: ValueRange, b: ValueRange): ValueRange => (a === b ? a : derive(hull, a, b));
 
 /** The ranges that depend on the launch and that `roots` need, operands first. */
-export function dependencies(roots: readonly Range[]): Range[] {
+export function dependencies(roots: readonly ValueRange[]): ValueRange[] {
   const found = new Set(roots);
   for (const range of found) for (const operand of range.operands) found.add(operand);
   return [...found].filter(({ order }) => order > 0).sort((a, b) => a.order - b.order);
 }
 
 /** Some ranges, which can be worked out again for another launch. */
-export class RangeSheet {
-  readonly #inputs: readonly Range[];
-  readonly #derived: readonly Range[];
+export class RangeEvaluator {
+  readonly #inputs: readonly ValueRange[];
+  readonly #derived: readonly ValueRange[];
 
-  constructor(roots: readonly Range[]) {
+  constructor(roots: readonly ValueRange[]) {
     const all = dependencies(roots);
     this.#inputs = all.filter(({ input }) => input);
     this.#derived = all.filter(({ formula }) => formula);
@@ -83,6 +83,6 @@ export class RangeSheet {
 }
 
 /** That the first range lies within the second. */
-export type Claim = readonly [Range, Range];
+export type Guard = readonly [ValueRange, ValueRange];
 
-export const holds = ([inner, outer]: Claim): boolean => isWithin(inner.now, outer.now);
+export const holds = ([inner, outer]: Guard): boolean => isWithin(inner.now, outer.now);

@@ -3,67 +3,88 @@ import type { AnyNode, Expression, Identifier, MemberExpression, ThisExpression 
 import { loadElement, storeElements, toIndex } from "./arrays.js";
 import { type Context, lookUp } from "./context.js";
 import { globalNamed } from "./globals.js";
+import { MAIN_FUNCTION } from "./outer-names.js";
 import { refuse } from "./source.js";
-import { nameOf, type Thing } from "./things.js";
 import { fixedKey, pathOf } from "./tooling.js";
 import { pickCell, tupleElement, tupleMember } from "./tuples.js";
-import { findOuter } from "./uses.js";
+import { type Candidates, candidatesFor } from "./uses.js";
+import { type AbstractValue, nameOf } from "./values.js";
 
 export interface Reference {
-  get(): Thing;
-  set(thing: Thing): void;
+  get(): AbstractValue;
+  set(value: AbstractValue): void;
 }
 
-export function memberOf(cx: Context, owner: Thing, key: string): Thing {
+export function memberOf(cx: Context, owner: AbstractValue, key: string): AbstractValue {
   const found = optionalMember(cx, owner, key);
   if (found) return found;
   const advice = owner.kind === "array" ? " An array has its elements and its length: write a loop." : "";
   return refuse(`In a kernel, ${nameOf(owner)} has no \`${key}\`.${advice}`);
 }
 
-export function optionalMember(cx: Context, owner: Thing, key: string): Thing | undefined {
+export function optionalMember(cx: Context, owner: AbstractValue, key: string): AbstractValue | undefined {
   if (owner.kind === "tuple") return tupleMember(cx, owner, key);
   if (owner.kind === "array") return key === "length" ? owner.length : undefined;
   return owner.kind === "object" ? owner.member?.(key) : undefined;
 }
 
+const candidatesOf = ({ settings, scope }: Context, path: readonly string[]): Candidates =>
+  candidatesFor(settings.outerNames, path, scope.owner !== MAIN_FUNCTION);
+
+const isListed = ({ exact, similar }: Candidates): boolean => exact.length + similar.length > 0;
+
 /** What a path that starts outside the function stands for, if anything does. */
-export function outerThing(cx: Context, path: readonly string[]): Thing | undefined {
-  const { outerNames, source } = cx.settings;
-  const position = findOuter(outerNames, path, cx.scope.source !== source);
-  if (position >= 0) return cx.inputs.captured(position, path[path.length - 1]);
-  if (path.length === 1) return globalNamed(cx, path[0]);
-  const owner = outerThing(cx, path.slice(0, -1));
+export function outerValue(cx: Context, path: readonly string[]): AbstractValue | undefined {
+  const candidates = candidatesOf(cx, path);
+  const global = path.length === 1 ? globalNamed(cx, path[0]) : undefined;
+  if (global || isListed(candidates)) {
+    const meaning = cx.inputs.meaningOf(cx.scope.owner, path, candidates);
+    if (typeof meaning === "number") return cx.inputs.captured(meaning, path[path.length - 1]);
+    if (meaning === "global" && global) return global;
+  }
+  if (path.length === 1) return undefined;
+  const owner = outerValue(cx, path.slice(0, -1));
   return owner && memberOf(cx, owner, path[path.length - 1]);
+}
+
+function refuseOuter(cx: Context, path: readonly string[]): never {
+  const name = path.join(".");
+  if (name.startsWith("console."))
+    refuse('A kernel can only print on the "sequential" device. Run it there to debug it.');
+  const namesake = path.map((_, at) => path.slice(0, at + 1)).find((start) => isListed(candidatesOf(cx, start)));
+  if (namesake) {
+    refuse(
+      `This function's \`${namesake.join(".")}\` is not the one that \`uses\` lists, but another of the same name. ` +
+        "Pass it to the function as an argument.",
+    );
+  }
+  // Such as cl.sin, which takes arrays.
+  const builtIn =
+    path.length === 2 && path[0] !== "Math" && Object.hasOwn(Math, path[1]) ? ` Or write Math.${path[1]}.` : "";
+  return refuse(
+    `\`${name}\` comes from outside the function. List it in the options, as in { uses: () => [${name}] }.${builtIn}`,
+  );
 }
 
 function outerReference(cx: Context, path: readonly string[]): Reference {
   const name = path.join(".");
-  // Such as cl.sin, which takes arrays.
-  const builtIn = path.length === 2 && Object.hasOwn(Math, path[1]) ? ` Or write Math.${path[1]}.` : "";
-  const unlisted = (): never =>
-    refuse(
-      name.startsWith("console.")
-        ? 'A kernel can only print on the "sequential" device. Run it there to debug it.'
-        : `\`${name}\` comes from outside the function. List it in the options, as in { uses: () => [${name}] }.${builtIn}`,
-    );
   return {
-    get: () => outerThing(cx, path) ?? unlisted(),
+    get: () => outerValue(cx, path) ?? refuseOuter(cx, path),
     set: () =>
       refuse(`\`${name}\` is outside the function, and can't be assigned. Write results to an array argument.`),
   };
 }
 
-export function elementReference(cx: Context, node: AnyNode, owner: Thing, index: Thing): Reference {
+export function elementReference(cx: Context, node: AnyNode, owner: AbstractValue, index: AbstractValue): Reference {
   if (owner.kind === "array") {
     const at = toIndex(cx, owner, index);
-    return { get: () => loadElement(cx, owner, at), set: (thing) => storeElements(cx, owner, at, [thing]) };
+    return { get: () => loadElement(cx, owner, at), set: (value) => storeElements(cx, owner, at, [value]) };
   }
   if (owner.kind !== "tuple")
     refuse(`Only arrays and tuples can be indexed, not ${nameOf(owner)}. Arrays are flat: x[row * width + column].`);
   return {
     get: () => tupleElement(cx, owner, index, cx.keyOf(node)),
-    set: (thing) => pickCell(cx, owner, index, (cell) => cell.assign(thing)),
+    set: (value) => pickCell(cx, owner, index, (cell) => cell.assign(value)),
   };
 }
 
@@ -71,7 +92,7 @@ export function referenceTo(cx: Context, node: Identifier | ThisExpression | Mem
   const path = pathOf(node);
   const cell = path && lookUp(cx.scope, path[0]);
   if (path && !cell) return outerReference(cx, path);
-  if (cell && node.type !== "MemberExpression") return { get: () => cell.read(), set: (thing) => cell.assign(thing) };
+  if (cell && node.type !== "MemberExpression") return { get: () => cell.read(), set: (value) => cell.assign(value) };
   const { object, property } = node as MemberExpression;
   const owner = cx.evaluate(object as Expression);
   const key = fixedKey(node as MemberExpression);
@@ -79,7 +100,7 @@ export function referenceTo(cx: Context, node: Identifier | ThisExpression | Mem
   const field = owner.kind === "tuple" ? owner.cells[owner.keys?.lastIndexOf(key) ?? -1] : undefined;
   return {
     get: () => memberOf(cx, owner, key),
-    set: (thing) =>
-      field ? field.assign(thing) : refuse(`\`${key}\` of ${nameOf(owner)} can't be assigned. Use a variable.`),
+    set: (value) =>
+      field ? field.assign(value) : refuse(`\`${key}\` of ${nameOf(owner)} can't be assigned. Use a variable.`),
   };
 }

@@ -7,8 +7,8 @@ import type { Context } from "./context.js";
 import { intConstant } from "./integers.js";
 import { toConstant } from "./numbers.js";
 import { refuse } from "./source.js";
-import { nameOf, type Thing, type TypedArrayThing } from "./things.js";
-import { itemsOf } from "./tuples.js";
+import { elementsOf } from "./tuples.js";
+import { type AbstractValue, type ArrayValue, nameOf } from "./values.js";
 
 /** GPUs reserve an item's arrays for each of their hundreds of thousands of threads. */
 const MAX_BYTES = { private: 2 ** 16, local: 2 ** 24 };
@@ -16,24 +16,24 @@ const MAX_BYTES = { private: 2 ** 16, local: 2 ** 24 };
 export function scratchArray(
   cx: Context,
   space: "local" | "private",
-  kind: Thing | undefined,
+  kind: AbstractValue | undefined,
   size: number,
-): TypedArrayThing {
+): ArrayValue {
   if (kind?.kind !== "object" || !kind.elements) {
     refuse(`A kernel can only make typed arrays, such as a Float32Array, and not ${nameOf(kind)}.`);
   }
-  const { type, flavour } = kind.elements;
+  const { type, conversion } = kind.elements;
   const most = MAX_BYTES[space] / bytesOf(type);
   if (size < 0 || size > most) {
     refuse(`A ${space} ${kind.name} has 0 to ${most} elements, not ${size}. Pass a larger array as an argument.`);
   }
   const memory = cx.b.scratch(space, type, Math.max(1, size));
   const name = `a ${space} ${kind.name}`;
-  return { kind: "array", name, memory, flavour, length: intConstant(cx, size), lengthIn: () => size };
+  return { kind: "array", name, memory, conversion, length: intConstant(cx, size), lengthIn: () => size };
 }
 
-export function privateArray(cx: Context, kind: Thing, contents: Thing | undefined): TypedArrayThing {
-  const items = contents?.kind === "tuple" ? itemsOf(contents, "A typed array") : undefined;
+export function privateArray(cx: Context, kind: AbstractValue, contents: AbstractValue | undefined): ArrayValue {
+  const items = contents?.kind === "tuple" ? elementsOf(contents, "A typed array") : undefined;
   const array = scratchArray(cx, "private", kind, items?.length ?? toConstant(cx, contents, "An array's length"));
   if (items) for (const [at, item] of items.entries()) storeElements(cx, array, intConstant(cx, at), [item]);
   else cx.b.for(0, array.memory.length, 1, (at) => cx.b.store(array.memory, at, 0));

@@ -4,16 +4,16 @@ import { loadElement } from "./arrays.js";
 import { Cell } from "./cells.js";
 import { type Context, inBlock, type Jumps } from "./context.js";
 import { test } from "./expressions.js";
-import type { Target } from "./flow.js";
-import { executeAll, hoistFunctions } from "./functions.js";
+import type { JumpTarget } from "./flow.js";
+import { executeAll, hoistDeclarations } from "./functions.js";
 import { arithmetic, compareIntegers, intConstant } from "./integers.js";
 import { buildLoop } from "./loops.js";
 import { not } from "./numbers.js";
 import { strictlyEqual } from "./operators.js";
-import { type Binding, bind, declare } from "./patterns.js";
+import { type BindingKind, bind, declare } from "./patterns.js";
 import { refuse } from "./source.js";
-import { type Bool, type Int, type Thing, UNDEFINED } from "./things.js";
-import { itemsOf } from "./tuples.js";
+import { elementsOf } from "./tuples.js";
+import { type AbstractValue, type Bool, type Int, UNDEFINED } from "./values.js";
 
 type Labels = readonly string[];
 type Handlers = {
@@ -26,16 +26,16 @@ function withJumps(cx: Context, jumps: Jumps, build: () => void): void {
   cx.activation.jumps.pop();
 }
 
-function loopBody(cx: Context, body: Syntax.Statement, labels: Labels, onBreak: Target): void {
+function loopBody(cx: Context, body: Syntax.Statement, labels: Labels, onBreak: JumpTarget): void {
   cx.flow.enclose("block", (onContinue) =>
     withJumps(cx, { labels, breakable: true, onBreak, onContinue }, () => cx.execute(body)),
   );
 }
 
-const jumpIf = ({ flow }: Context, condition: Bool, target: Target): void =>
+const jumpIf = ({ flow }: Context, condition: Bool, target: JumpTarget): void =>
   flow.branch(condition, () => flow.jump(target));
 
-function exitUnless(cx: Context, node: Syntax.Expression | null | undefined, exit: Target): void {
+function exitUnless(cx: Context, node: Syntax.Expression | null | undefined, exit: JumpTarget): void {
   if (!node || !cx.flow.state.reachable) return;
   cx.inLoopTest = true;
   const condition = test(cx, node);
@@ -43,24 +43,24 @@ function exitUnless(cx: Context, node: Syntax.Expression | null | undefined, exi
   jumpIf(cx, not(condition), exit);
 }
 
-const bindingOf = ({ kind }: Syntax.VariableDeclaration): Binding =>
+const bindingOf = ({ kind }: Syntax.VariableDeclaration): BindingKind =>
   kind === "const" || kind === "let" || kind === "var"
     ? kind
     : refuse("A kernel has nothing to dispose of. Use const.");
 
 function forOf(cx: Context, node: Syntax.ForOfStatement, labels: Labels): void {
   const { left } = node;
-  const turn = (item: Thing, exit: Target): void => {
+  const iterate = (item: AbstractValue, exit: JumpTarget): void => {
     if (left.type === "VariableDeclaration") bind(cx, left.declarations[0].id, item, bindingOf(left));
     else bind(cx, left, item, "assign");
     loopBody(cx, node.body, labels, exit);
   };
   const list = cx.evaluate(node.right);
   if (list.kind !== "array") {
-    itemsOf(list, "for...of");
+    elementsOf(list, "for...of");
     cx.flow.enclose("block", (exit) => {
-      for (const [at, cell] of (list as Extract<Thing, { kind: "tuple" }>).cells.entries()) {
-        if (cx.flow.state.reachable) inBlock(cx, () => turn(cell.read(), exit), `#${node.start}.${at}`);
+      for (const [at, cell] of (list as Extract<AbstractValue, { kind: "tuple" }>).cells.entries()) {
+        if (cx.flow.state.reachable) inBlock(cx, () => iterate(cell.read(), exit), `#${node.start}.${at}`);
       }
     });
     return;
@@ -71,7 +71,7 @@ function forOf(cx: Context, node: Syntax.ForOfStatement, labels: Labels): void {
     const at = counter.read() as Int;
     jumpIf(cx, not(compareIntegers(cx, "lt", at, list.length)), exit);
     counter.write(arithmetic(cx, "plus", at, intConstant(cx, 1)));
-    inBlock(cx, () => turn(loadElement(cx, list, at), exit));
+    inBlock(cx, () => iterate(loadElement(cx, list, at), exit));
   });
 }
 
@@ -79,8 +79,8 @@ function forOf(cx: Context, node: Syntax.ForOfStatement, labels: Labels): void {
 function switchOn(cx: Context, { discriminant, cases }: Syntax.SwitchStatement, labels: Labels): void {
   const { flow } = cx;
   const subject = cx.evaluate(discriminant);
-  const starts: Target[] = [];
-  const upTo = (last: number, onBreak: Target): void => {
+  const starts: JumpTarget[] = [];
+  const upTo = (last: number, onBreak: JumpTarget): void => {
     if (last >= 0) {
       flow.enclose("block", (start) => {
         starts[last] = start;
@@ -96,7 +96,7 @@ function switchOn(cx: Context, { discriminant, cases }: Syntax.SwitchStatement, 
   };
   inBlock(cx, () =>
     flow.enclose("block", (onBreak) => {
-      hoistFunctions(
+      hoistDeclarations(
         cx,
         cases.flatMap(({ consequent }) => consequent),
       );
@@ -124,7 +124,7 @@ export const STATEMENTS: Handlers = {
   },
   BlockStatement: (cx, { body }) =>
     inBlock(cx, () => {
-      hoistFunctions(cx, body);
+      hoistDeclarations(cx, body);
       executeAll(cx, body);
     }),
   VariableDeclaration: (cx, node) => {

@@ -1,22 +1,25 @@
 // Translates a function into the IR, in as many passes as it takes for the facts to settle.
+
 import type { AnyNode, Expression, Statement } from "acorn";
 import { TranslationError } from "../core/errors.js";
 import { Builder } from "../ir/builder.js";
 import type { Kernel, Parameter, Triple } from "../ir/kernel.js";
 import { eliminateDeadCode } from "../ir/passes/dead-code.js";
 import type { Call, Read } from "./call.js";
-import { Checks, type Site } from "./checks.js";
-import type { Activation, Context, Scope, Settings } from "./context.js";
+import { Checks, type FaultSite } from "./checks.js";
+import type { Activation, Context, LexicalScope, Settings } from "./context.js";
 import { EXPRESSIONS } from "./expressions.js";
 import { Facts } from "./facts.js";
 import { Flow } from "./flow.js";
 import { closureOf } from "./functions.js";
 import { type ArrayInput, type InputPolicy, Inputs } from "./inputs.js";
-import { type Claim, holds, type Range, RangeSheet } from "./ranges.js";
+import { MAIN_FUNCTION } from "./outer-names.js";
+import { Precision } from "./precision.js";
+import { type Guard, holds, RangeEvaluator, type ValueRange } from "./ranges.js";
 import { excerpt, type Place, Refusal, refuse, TOO_DEEP } from "./source.js";
 import { STATEMENTS } from "./statements.js";
-import type { Thing, Use } from "./things.js";
 import { callOf } from "./tuples.js";
+import type { AbstractValue, ResultUse } from "./values.js";
 
 /** Calls are inlined, so a short source can stand for far more code than any compiler would finish. */
 const MAX_EXPRESSIONS = 200_000;
@@ -26,7 +29,7 @@ export interface Frame {
   readonly name: string;
   groupSize(facts: Facts): Triple;
   /** `invoke` translates a call of the user's function. */
-  build(cx: Context, invoke: (args: readonly Thing[], use: Use) => Thing): void;
+  build(cx: Context, invoke: (args: readonly AbstractValue[], use: ResultUse) => AbstractValue): void;
 }
 
 function unknownSyntax({ type }: AnyNode): never {
@@ -34,16 +37,17 @@ function unknownSyntax({ type }: AnyNode): never {
   return refuse(`A kernel has no ${words}. It works on numbers, tuples and typed arrays, with loops and functions.`);
 }
 
-class Pass implements Context {
+class Translator implements Context {
   readonly b: Builder;
   readonly settings: Settings;
   readonly facts: Facts;
   readonly flow: Flow;
   readonly checks = new Checks(this);
+  readonly precision = new Precision(this);
   readonly inputs: Inputs;
-  readonly claims: Claim[] = [];
+  readonly guards: Guard[] = [];
   place: Place;
-  scope: Scope;
+  scope: LexicalScope;
   activation: Activation = { depth: 0, use: "effect", jumps: [] };
   inLoopTest = false;
   readonly #ids = new Map<string, number>();
@@ -58,12 +62,14 @@ class Pass implements Context {
     this.flow = new Flow(b, () => this.idOf());
     this.inputs = new Inputs(this, call, policy);
     this.place = { source, node: source.tree };
-    this.scope = { cells: new Map(), parent: undefined, source, path: "" };
+    this.scope = { cells: new Map(), parent: undefined, source, path: "", owner: MAIN_FUNCTION };
   }
 
-  evaluate(node: Expression, use: Use = "value"): Thing {
+  evaluate(node: Expression, use: ResultUse = "value"): AbstractValue {
     if (++this.#expressions > MAX_EXPRESSIONS) refuse("With its calls inlined, this function is too long. Use loops.");
-    const handler = EXPRESSIONS[node.type] as ((cx: Context, node: Expression, use: Use) => Thing) | undefined;
+    const handler = EXPRESSIONS[node.type] as
+      | ((cx: Context, node: Expression, use: ResultUse) => AbstractValue)
+      | undefined;
     return this.#at(node, () => (handler ? handler(this, node, use) : unknownSyntax(node)));
   }
 
@@ -82,10 +88,10 @@ class Pass implements Context {
     return this.#ids.get(description) as number;
   }
 
-  proves(inner: Range, outer: Range): boolean {
-    const claim = [inner, outer] as const;
-    if (!holds(claim)) return false;
-    if (inner.order > 0 || outer.order > 0) this.claims.push(claim);
+  proves(inner: ValueRange, outer: ValueRange): boolean {
+    const guard = [inner, outer] as const;
+    if (!holds(guard)) return false;
+    if (inner.order > 0 || outer.order > 0) this.guards.push(guard);
     return true;
   }
 
@@ -105,15 +111,15 @@ export class Translation {
   /** For each of the kernel's parameters, what to pass. One that the frame made for itself is there as it made it. */
   readonly sources: readonly (Read | ArrayInput | Parameter)[];
   readonly arrays: readonly ArrayInput[];
-  readonly sites: readonly Site[];
+  readonly sites: readonly FaultSite[];
   readonly facts: Facts;
   readonly #tags: readonly (readonly [Read, unknown])[];
   readonly #constants: readonly (readonly [Read, unknown])[];
-  readonly #claims: readonly Claim[];
-  readonly #sheet: RangeSheet;
-  #claimsHold = true;
+  readonly #guards: readonly Guard[];
+  readonly #ranges: RangeEvaluator;
+  #guardsHold = true;
 
-  constructor({ b, inputs, checks, claims, facts }: Pass) {
+  constructor({ b, inputs, checks, guards, facts }: Translator) {
     const { kernel, kept } = eliminateDeadCode(b.finish());
     this.kernel = kernel;
     const byMemory = new Map<Parameter, ArrayInput>(inputs.arrays.map((array) => [array.memory, array]));
@@ -123,8 +129,8 @@ export class Translation {
     this.facts = facts;
     this.#tags = [...inputs.tags.values()];
     this.#constants = [...inputs.constants.values()];
-    this.#claims = claims;
-    this.#sheet = new RangeSheet([...claims.flat(), ...inputs.arrays.flatMap(({ writes }) => writes)]);
+    this.#guards = guards;
+    this.#ranges = new RangeEvaluator([...guards.flat(), ...inputs.arrays.flatMap(({ writes }) => writes)]);
   }
 
   /** Whether a launch has the same kinds of values. */
@@ -140,8 +146,8 @@ export class Translation {
   /** For a launch that it accepts: whether all that it relied on is so. */
   isRightFor(call: Call): boolean {
     if (!this.sharesConstants(call)) return false;
-    if (this.#sheet.update(call)) this.#claimsHold = this.#claims.every(holds);
-    return this.#claimsHold;
+    if (this.#ranges.update(call)) this.#guardsHold = this.#guards.every(holds);
+    return this.#guardsHold;
   }
 }
 
@@ -152,18 +158,21 @@ export function translate(settings: Settings, frame: Frame, call: Call, policy: 
   const facts = new Facts();
   for (;;) {
     facts.revised = false;
-    const pass = new Pass(new Builder(frame.name, frame.groupSize(facts)), settings, facts, call, policy);
+    const translator = new Translator(new Builder(frame.name, frame.groupSize(facts)), settings, facts, call, policy);
     try {
-      const fn = closureOf(pass, "the function", settings.source.tree, pass.scope);
-      frame.build(pass, (args, use) => callOf(fn)(args, "", use));
-      if (!facts.revised) return new Translation(pass);
+      const fn = closureOf(translator, "the function", settings.source.tree, translator.scope);
+      frame.build(translator, (args, use) => callOf(fn)(args, "", use));
+      facts.endRound();
+      if (!facts.revised) translator.precision.solve();
+      if (!facts.revised) return new Translation(translator);
     } catch (error) {
       if (isStackOverflow(error))
-        throw new TranslationError(`${settings.subject}: ${TOO_DEEP}\n${excerpt(pass.place)}`);
+        throw new TranslationError(`${settings.subject}: ${TOO_DEEP}\n${excerpt(translator.place)}`);
+      facts.endRound();
       // What goes wrong under an assumption that has been withdrawn may be the assumption's fault.
       if (facts.revised) continue;
       if (error instanceof Refusal)
-        throw new TranslationError(`${settings.subject}: ${error.message}\n${excerpt(pass.place)}`);
+        throw new TranslationError(`${settings.subject}: ${error.message}\n${excerpt(translator.place)}`);
       throw error;
     }
   }

@@ -1,32 +1,37 @@
 // Array and object literals, and vectors. Their elements are separate values, and never in memory.
-import { Cell, Outcome } from "./cells.js";
+import { Cell, Phi } from "./cells.js";
 import type { Context } from "./context.js";
 import { compareIntegers, intConstant, knownInteger, mayRelyOn } from "./integers.js";
 import { between } from "./interval.js";
 import { toWhole } from "./numbers.js";
 import { fixedRange } from "./ranges.js";
 import { refuse } from "./source.js";
-import { builtIn, type Int, nameOf, type ObjectThing, type Thing, type Tuple, UNDEFINED } from "./things.js";
+import { type AbstractValue, builtIn, type Int, nameOf, type ObjectValue, type Tuple, UNDEFINED } from "./values.js";
 
-export const tupleOf = (cx: Context, key: string, items: readonly Thing[], keys?: readonly string[]): Tuple => ({
+export const tupleOf = (
+  cx: Context,
+  key: string,
+  items: readonly AbstractValue[],
+  keys?: readonly string[],
+): Tuple => ({
   kind: "tuple",
   cells: items.map((item, at) => new Cell(cx, `${key}[${at}]`, "An element").initialise(item)),
   keys,
 });
 
-export function itemsOf(thing: Thing | undefined, needer: string): Thing[] {
-  if (thing?.kind === "tuple" && !thing.keys) return thing.cells.map((cell) => cell.read());
-  return refuse(`${needer} needs a tuple, such as [a, b] or a vector from t.vload4, not ${nameOf(thing)}.`);
+export function elementsOf(value: AbstractValue | undefined, operation: string): AbstractValue[] {
+  if (value?.kind === "tuple" && !value.keys) return value.cells.map((cell) => cell.read());
+  return refuse(`${operation} needs a tuple, such as [a, b] or a vector from t.vload4, not ${nameOf(value)}.`);
 }
 
-export function callOf(thing: Thing | undefined): NonNullable<ObjectThing["call"]> {
-  return (thing?.kind === "object" && thing.call) || refuse(`A function is needed here, not ${nameOf(thing)}.`);
+export function callOf(value: AbstractValue | undefined): NonNullable<ObjectValue["call"]> {
+  return (value?.kind === "object" && value.call) || refuse(`A function is needed here, not ${nameOf(value)}.`);
 }
 
 /** Builds `visit` for the element that an index picks: for each element in turn, if it is only known at run time. */
-export function pickCell(cx: Context, { cells, keys }: Tuple, thing: Thing, visit: (cell: Cell) => void): void {
+export function pickCell(cx: Context, { cells, keys }: Tuple, value: AbstractValue, visit: (cell: Cell) => void): void {
   if (keys) refuse("An object can't be indexed. Name the member, as in point.x.");
-  const index = toWhole(cx, thing, "the index into a tuple", "int32");
+  const index = toWhole(cx, value, "the index into a tuple", intConstant(cx, cells.length));
   const outside = (found: number | bigint): string => `index ${found} is out of range for a tuple of ${cells.length}.`;
   const known = knownInteger(index);
   if (known !== undefined || cells.length === 0) {
@@ -51,20 +56,20 @@ export function pickCell(cx: Context, { cells, keys }: Tuple, thing: Thing, visi
   halve(0, cells.length, index);
 }
 
-export function tupleElement(cx: Context, tuple: Tuple, index: Thing, key: string): Thing {
+export function tupleElement(cx: Context, tuple: Tuple, index: AbstractValue, key: string): AbstractValue {
   const fixed = index.kind === "int" && !tuple.keys ? tuple.cells[knownInteger(index) ?? -1] : undefined;
   if (fixed) return fixed.read();
-  const outcome = new Outcome(cx, key, "value");
-  pickCell(cx, tuple, index, (cell) => outcome.put(cell.read()));
-  return outcome.take();
+  const phi = new Phi(cx, key, "value");
+  pickCell(cx, tuple, index, (cell) => phi.put(cell.read()));
+  return phi.take();
 }
 
-export function tupleMember(cx: Context, tuple: Tuple, name: string): Thing | undefined {
+export function tupleMember(cx: Context, tuple: Tuple, name: string): AbstractValue | undefined {
   const { cells, keys } = tuple;
   if (keys) return cells[keys.lastIndexOf(name)]?.read();
-  const apply = (fn: Thing, site: string, at: number, ...before: Thing[]): Thing =>
+  const apply = (fn: AbstractValue, site: string, at: number, ...before: AbstractValue[]): AbstractValue =>
     callOf(fn)([...before, cells[at].read(), intConstant(cx, at), tuple], `${site}#${at}`, "value");
-  const mapped = (fn: Thing, site: string): Thing[] => cells.map((_, at) => apply(fn, site, at));
+  const mapped = (fn: AbstractValue, site: string): AbstractValue[] => cells.map((_, at) => apply(fn, site, at));
   switch (name) {
     case "length":
       return intConstant(cx, cells.length);

@@ -21,13 +21,20 @@ export function parseUses(subject: string, text: string | undefined): OuterNames
   );
 }
 
-/**
- * The position of a path among the names, or -1. A helper from another module spells its own module's exports `K` or
- * `exports.K` where `uses` has `other.K`, so `loosely` lets the last name alone decide.
- */
-export function findOuter(names: OuterNames, path: readonly string[], loosely: boolean): number {
-  const exact = names.findIndex((name) => name?.join(".") === path.join("."));
-  if (exact >= 0 || !loosely || path.length > (path[0] === "exports" ? 2 : 1)) return exact;
-  const matches = (name: readonly string[] | undefined): boolean => name?.at(-1) === path.at(-1);
-  return names.filter(matches).length === 1 ? names.findIndex(matches) : -1;
+/** The positions in `uses` that a path may stand for. */
+export interface Candidates {
+  /** Spelt the same. */
+  readonly exact: readonly number[];
+  /** A helper from another module spells its own module's exports `K` or `exports.K`, where `uses` has `other.K`. */
+  readonly similar: readonly number[];
+}
+
+export function candidatesFor(names: OuterNames, path: readonly string[], inHelper: boolean): Candidates {
+  const where = (test: (name: readonly string[]) => boolean): number[] =>
+    names.flatMap((name, at) => (name && test(name) ? at : []));
+  const mayBeExport = inHelper && path.length === (path[0] === "exports" ? 2 : 1);
+  return {
+    exact: where((name) => name.join(".") === path.join(".")),
+    similar: mayBeExport ? where((name) => name.at(-1) === path.at(-1)) : [],
+  };
 }

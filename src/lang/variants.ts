@@ -7,7 +7,7 @@ import type { Translation } from "./translate.js";
 const MAX_SPECULATIONS = 4;
 const MAX_VARIANTS = 64;
 
-export type Caution = Pick<InputPolicy, "speculates" | "inlinesCaptured">;
+export type Specialisation = Pick<InputPolicy, "speculates" | "inlinesCaptured">;
 
 export class Variants<V extends { readonly translation: Translation }> {
   readonly #known: V[] = [];
@@ -15,7 +15,7 @@ export class Variants<V extends { readonly translation: Translation }> {
   #steady = true;
 
   /** `suits` compares what the caller built a variant for, besides the values of the call. */
-  find(call: Call, suits: (variant: V) => boolean, make: (caution: Caution) => V): V {
+  find(call: Call, suits: (variant: V) => boolean, make: (specialisation: Specialisation) => V): V {
     let [changed, rivals] = [false, 0];
     for (const variant of this.#known) {
       const { translation } = variant;

@@ -1,18 +1,28 @@
 // `t`, a kernel's first parameter: the item's place, its group's memory, atomics and vectors.
+
 import type { AtomicUpdate, Memory, Triple } from "../ir/kernel.js";
 import type { Value } from "../ir/value.js";
 import { fromElement, loadElements, storeElements, toIndex, updateAtomically } from "./arrays.js";
+import { toBigInt } from "./bigints.js";
 import { FIRST_PASS, type Read } from "./call.js";
 import type { Context } from "./context.js";
 import { arithmetic, int, intConstant, knownInteger, typeFor, wrapTo } from "./integers.js";
 import { between, type Interval } from "./interval.js";
-import { toConstant, toWhole } from "./numbers.js";
+import { toConstant } from "./numbers.js";
 import { randomStream } from "./random.js";
-import { derive, fixedRange, type Range } from "./ranges.js";
+import { derive, fixedRange, type ValueRange } from "./ranges.js";
 import { scratchArray } from "./scratch.js";
 import { refuse } from "./source.js";
-import { builtIn, expectArray, type Int, namespace, type ObjectThing, type Thing, UNDEFINED } from "./things.js";
-import { itemsOf, tupleOf } from "./tuples.js";
+import { elementsOf, tupleOf } from "./tuples.js";
+import {
+  type AbstractValue,
+  builtIn,
+  expectArray,
+  type Int,
+  namespace,
+  type ObjectValue,
+  UNDEFINED,
+} from "./values.js";
 
 /** Where an item is in the box being launched. Each is an int32, for each dimension that the range has. */
 export interface Position {
@@ -41,7 +51,7 @@ export const COOPERATES = "cooperates";
 /** The fact that a kernel asks about an axis that its range lacks. */
 export const asksForAxis = (dimension: number): string => `asks for axis ${dimension}`;
 
-type Members = Record<string, () => Thing>;
+type Members = Record<string, () => AbstractValue>;
 
 const below = (count: Interval): Interval => between(0, count.hi - 1);
 const idsFrom = (offset: Interval, count: Interval): Interval => between(offset.lo, offset.hi + count.hi - 1);
@@ -49,7 +59,7 @@ const idsFrom = (offset: Interval, count: Interval): Interval => between(offset.
 function placeMembers(cx: Context, { ids, inGroup }: Position, local: Triple): Members {
   const { inputs } = cx;
   /** An int32 within the box, counted from a start that the host gives. */
-  const shifted = (name: string, within: Value, start: Read<number>, range: Range): Int => {
+  const shifted = (name: string, within: Value, start: Read<number>, range: ValueRange): Int => {
     const type = typeFor(cx, range);
     return int(cx, wrapTo(within, type).plus(inputs.scalar(`${name} start`, type, start)), range, name);
   };
@@ -79,7 +89,7 @@ function placeMembers(cx: Context, { ids, inGroup }: Position, local: Triple): M
     cx.facts.learn(asksForAxis(d));
     return intConstant(cx, absent);
   };
-  const method = (name: string, get: (d: number) => Int, absent: number) => (): Thing =>
+  const method = (name: string, get: (d: number) => Int, absent: number) => (): AbstractValue =>
     builtIn(name, ([dimension]) => {
       const d = dimension ? toConstant(cx, dimension, "A dimension") : 0;
       return d >= 0 && d < 3 ? along(d, get, absent) : refuse(`A dimension is 0, 1 or 2, not ${d}.`);
@@ -103,7 +113,7 @@ function placeMembers(cx: Context, { ids, inGroup }: Position, local: Triple): M
 
 function vectorMembers(cx: Context, lanes: number): Members {
   const [vload, vstore] = [`vload${lanes}`, `vstore${lanes}`];
-  const locate = (name: string, [offset, target, from]: readonly Thing[]) => {
+  const locate = (name: string, [offset, target, from]: readonly AbstractValue[]) => {
     const array = expectArray(name, target);
     const start = from ? toIndex(cx, array, from) : intConstant(cx, 0);
     const skipped = arithmetic(cx, "times", toIndex(cx, array, offset), intConstant(cx, lanes));
@@ -117,12 +127,12 @@ function vectorMembers(cx: Context, lanes: number): Members {
         return tupleOf(
           cx,
           site,
-          elements.map((element) => ({ ...fromElement(cx, element), element })),
+          elements.map((element) => fromElement(cx, element, array.memory)),
         );
       }),
     [vstore]: () =>
       builtIn(vstore, ([vector, ...args]) => {
-        const items = itemsOf(vector, vstore);
+        const items = elementsOf(vector, vstore);
         if (items.length !== lanes) refuse(`${vstore} stores ${lanes} elements, and this vector has ${items.length}.`);
         const { array, index, aligned } = locate(vstore, args);
         storeElements(cx, array, index, items, aligned);
@@ -132,14 +142,14 @@ function vectorMembers(cx: Context, lanes: number): Members {
 }
 
 /** Local memory that the kernel asks for is added to `locals`. */
-export function itemObject(cx: Context, position: Position, local: Triple, locals: Memory[]): ObjectThing {
+export function workItemObject(cx: Context, position: Position, local: Triple, locals: Memory[]): ObjectValue {
   const members = placeMembers(cx, position, local);
   const word = (name: string): Value => wrapTo((members[name]() as Int).value, "uint32");
   members.local = () =>
     builtIn("local", ([kind, length]) => {
       cx.facts.learn(COOPERATES);
       const array = scratchArray(cx, "local", kind, toConstant(cx, length, "An array's length"));
-      if (cx.flow.rehearsals === 0) locals.push(array.memory);
+      if (cx.flow.dryRuns === 0) locals.push(array.memory);
       return array;
     });
   members.barrier = () =>
@@ -150,7 +160,7 @@ export function itemObject(cx: Context, position: Position, local: Triple, local
     });
   members.random = () =>
     builtIn("random", ([given]) => {
-      const seed = given?.kind === "bigint" ? given.bits : toWhole(cx, given, "the seed").value.cast("uint64");
+      const seed = toBigInt(cx, given, "the seed").bits;
       const [low, high] = [seed, seed.shr(32)].map((half) => half.cast("uint32"));
       return randomStream(cx, { seed: [low, high], item: [word("x"), word("y"), word("z")], pass: word("pass") });
     });
