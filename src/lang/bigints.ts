@@ -13,7 +13,7 @@ import {
   typeForTest,
   withAllDigits,
 } from "./numbers.js";
-import { integerNode } from "./precision.js";
+import { ANY_INTEGER } from "./precision.js";
 import { refuse } from "./source.js";
 import { type AbstractValue, type BigIntValue, type Bool, bool, type Float, type Int } from "./values.js";
 
@@ -117,7 +117,7 @@ export function bigToNumber(cx: Context, x: BigIntValue): Float {
   demandExact(cx, x);
   const convert = (type: FloatDType): Value =>
     x.negative.select(magnitude(x).cast(type).neg(), magnitude(x).cast(type));
-  return { ...floatInBothTypes(integerNode(cx, RANGE_OF_TYPE.int64), convert), bigint: x };
+  return { ...floatInBothTypes(ANY_INTEGER, convert), bigint: x };
 }
 
 /** No array has 2^53 elements, so an index past that is out of range. */

@@ -1,6 +1,6 @@
 // The state of one pass over a function. The handlers of syntax nodes reach each other through it.
 
-import type { AnyNode, Expression, Statement } from "acorn";
+import type { Expression, Node, Statement } from "acorn";
 import type { FloatDType } from "../core/dtype.js";
 import type { Builder } from "../ir/builder.js";
 import type { Cell } from "./cells.js";
@@ -71,7 +71,7 @@ export interface Context {
   evaluate(node: Expression, use?: ResultUse): AbstractValue;
   execute(node: Statement, labels?: readonly string[]): void;
   /** Names a node in this copy of its function. */
-  keyOf(node: AnyNode): string;
+  keyOf(node: Node): string;
   /** The same id for the same description, or with none, a new one. */
   idOf(description?: string): number;
   /** Whether the code may rely on `inner` lying within `outer`. If so, only launches for which it does will use it. */

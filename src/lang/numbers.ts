@@ -5,7 +5,7 @@ import { isWhole } from "./call.js";
 import type { Context } from "./context.js";
 import { compareIntegers, divide, int, intConstant, knownInteger, RANGE_OF_TYPE, remainder } from "./integers.js";
 import { between } from "./interval.js";
-import { copyOf, type DataflowNode, FRACTION, integerNode } from "./precision.js";
+import { ANY_INTEGER, copyOf, type DataflowNode, FRACTION, integerNode } from "./precision.js";
 import { fixedRange, type ValueRange } from "./ranges.js";
 import { isNegativeZero } from "./signed-zero.js";
 import { refuse } from "./source.js";
@@ -38,7 +38,7 @@ export const floatConstant = (cx: Context, known: number): Float => ({
 
 /** An integer where `finite` holds, and elsewhere `otherwise`, which is NaN or infinite. */
 export const integerOr = (cx: Context, int: Int, finite: Value, otherwise: Value): Float => ({
-  ...floatInBothTypes(nodeOf(cx, int), (type) => finite.select(toFloat(cx, int, type), otherwise.cast(type))),
+  ...floatInBothTypes(ANY_INTEGER, (type) => finite.select(toFloat(cx, int, type), otherwise.cast(type))),
   integer: { int, finite },
 });
 

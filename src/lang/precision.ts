@@ -29,6 +29,8 @@ export interface DataflowNode {
 
 export const FLOAT32_DATA: DataflowNode = { kind: "data", inputs: [] };
 export const FRACTION: DataflowNode = { kind: "other", inputs: [] };
+/** An integer that is kept as a float, so that its range is lost. */
+export const ANY_INTEGER: DataflowNode = { kind: "copy", inputs: [], isLarge: () => true };
 export const copyOf = (...inputs: DataflowNode[]): DataflowNode => ({ kind: "copy", inputs });
 
 const EXACT_IN_FLOAT32 = fixedRange(between(-(2 ** 24), 2 ** 24));

@@ -1,6 +1,6 @@
 // Translates a function into the IR, in as many passes as it takes for the facts to settle.
 
-import type { AnyNode, Expression, Statement } from "acorn";
+import type { AnyNode, Expression, Node, Statement } from "acorn";
 import { TranslationError } from "../core/errors.js";
 import { Builder } from "../ir/builder.js";
 import type { Kernel, Parameter, Triple } from "../ir/kernel.js";
@@ -78,7 +78,7 @@ class Translator implements Context {
     this.#at(node, () => (handler ? handler(this, node, labels) : unknownSyntax(node)));
   }
 
-  keyOf({ type, start, end }: AnyNode): string {
+  keyOf({ type, start, end }: Node): string {
     return `${this.scope.path}/${type}${start}-${end}`;
   }
 

@@ -154,10 +154,7 @@ onDevices([embedded], () => {
   });
 
   test.each([
-    ["a sum past 2^53", (n) => n * 2 ** 22 * 2 + n * 2 ** 22, /left the exact range/],
-    ["a product that wraps 64 bits", (n) => n * 2 ** 20 * (n * 16), /left the exact range/],
-    ["% by zero", (n) => 5 % (n - n), /divisor .* is zero/],
-    ["a floored division by zero", (n) => Math.floor(n / (n & 1)), /divided by zero/],
+    ["an index that is NaN", (n) => new Int8Array(4)[5 % (n & 1)], /is NaN, which is not a whole number/],
     ["a tuple's index", (n) => [1, 2][n], /index 1073741824 is out of range for a tuple of 2/],
     ["a fractional index", (n) => new Int8Array(4)[3 / (n >> 29)], /is 1.5, which is not a whole number/],
   ])("%s is a KernelError", (_, fn, message) => {

@@ -46,7 +46,8 @@ export function readScopes(fn: object): readonly ClosureScope[] | undefined {
     main[MAILBOX] = fn;
     inspect(session);
     const scopes = main[MAILBOX];
-    return Array.isArray(scopes) ? scopes : undefined;
+    // The list has no prototype.
+    return Array.isArray(scopes) ? Array.from(scopes) : undefined;
   } catch {
     return undefined;
   } finally {
