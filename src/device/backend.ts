@@ -96,6 +96,8 @@ export interface Backend<Buffer = unknown, Executable = unknown> {
   /** For users' own programs, on a device that has `openclC`. */
   readonly native?: NativeCompiler;
 
+  /** Comes first in a reset. It gives up on queued work that does not end soon, so that freeing can't block on it. */
+  halt?(): void;
   /** Lets go of queues, threads and the like, once all buffers are freed. The next call starts them again. */
   reset(): void;
 }

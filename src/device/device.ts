@@ -61,8 +61,9 @@ export class Device {
     return this.traits.float64 || !needsFloat64(checkDType("supports", dtype));
   }
 
-  /** Frees all that the device holds. Its arrays then throw when read; new ones work. */
+  /** Abandons unfinished work, and frees all that the device holds. Its arrays then throw when read; new ones work. */
   reset(): void {
+    this.#backend.halt?.();
     this.#batches = [];
     this.#pool.clear();
     this.#programs.clear();

@@ -104,6 +104,11 @@ export function place(selector?: DeviceSelector): Placement {
   return preferred;
 }
 
+/** Puts another device in the default's place. Work falls back from it if it would have from the default. */
+export function replaceDefaultDevice(device: Device): void {
+  preferred = placementOf(device, place().chosen);
+}
+
 /** The device on which new arrays are made: the one set last, else `CLARRAY_DEVICE`'s, else the best. */
 export function defaultDevice(): Device {
   return place().device;

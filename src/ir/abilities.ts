@@ -22,6 +22,8 @@ export interface Abilities {
   readonly matrixUnits: readonly MatrixUnit[];
   /** Whether groups start in order and, once started, finish. Only then may a group wait for an earlier one. */
   readonly forwardProgress: boolean;
+  /** Whether a running kernel can see `stopRequested`. */
+  readonly stopFlag?: boolean;
 }
 
 const isAtomic64 = (s: Statement): boolean =>

@@ -59,12 +59,15 @@ const INTRINSICS = {
   matrixMultiplyAdd: "collective",
   /** The nearest float32 with 11 significant bits. Scalar. */
   roundToTf32: "pure",
+  /** A bool that turns true when the device is reset. */
+  stopRequested: "volatile",
 } as const;
 export type Intrinsic = keyof typeof INTRINSICS;
 
 export const isIntrinsic = (op: string): op is Intrinsic => op in INTRINSICS;
 
-export const isCollective = ({ op }: Instruction): boolean => isIntrinsic(op) && INTRINSICS[op] === "collective";
+export const intrinsicKind = ({ op }: Instruction): (typeof INTRINSICS)[Intrinsic] | undefined =>
+  isIntrinsic(op) ? INTRINSICS[op] : undefined;
 
 /** A function in OpenCL C: a user's own, or one that the OpenCL back end brings in. Other back ends refuse it. */
 export interface NativeFunction {
@@ -206,7 +209,10 @@ export function operandsOf(statement: Statement): readonly Value[] {
 }
 
 export const usesSubgroups = ({ body }: Kernel): boolean =>
-  contains(body, (s) => s.kind === "value" && isCollective(s.instruction));
+  contains(body, (s) => s.kind === "value" && intrinsicKind(s.instruction) === "collective");
+
+export const checksForStop = ({ body }: Kernel): boolean =>
+  contains(body, (s) => s.kind === "value" && s.instruction.op === "stopRequested");
 
 export const usesFloat64 = ({ parameters, scratch, body }: Kernel): boolean =>
   [...parameters, ...scratch].some(({ type }) => type === "float64") ||

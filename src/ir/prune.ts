@@ -1,9 +1,11 @@
 // Drops values that nothing uses.
-import { type Body, type Instruction, isCollective, operandsOf, type Statement } from "./kernel.js";
+import { type Body, type Instruction, intrinsicKind, operandsOf, type Statement } from "./kernel.js";
 import type { Value } from "./value.js";
 
 export const hasEffect = (instruction: Instruction): boolean =>
-  instruction.op === "atomic" || isCollective(instruction) || (instruction.op === "native" && !instruction.callee.pure);
+  instruction.op === "atomic" ||
+  (intrinsicKind(instruction) ?? "pure") !== "pure" ||
+  (instruction.op === "native" && !instruction.callee.pure);
 
 /** Every use of a value comes after it, so one pass from the end finds them all. */
 export function prune(body: Body, used = new Set<Value>()): Body {

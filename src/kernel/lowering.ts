@@ -11,6 +11,7 @@ import { contains, type Kernel, type Triple } from "../ir/kernel.js";
 import { lowerAtomics } from "../ir/passes/lower-atomics.js";
 import { type Passes, runPasses } from "../ir/passes/pipeline.js";
 import { serialise } from "../ir/passes/serialise.js";
+import { addStopChecks } from "../ir/passes/stop-checks.js";
 import { inTiles } from "../ir/passes/tasks.js";
 import { inThreads, streamingLanes } from "../ir/passes/threads.js";
 import type { Box } from "../lang/call.js";
@@ -109,6 +110,11 @@ export function lower(device: Device, kernel: Kernel, { local }: Grouping, coope
   checkFits(device, kernel);
   const shape = cooperates ? asGroups : traits.schedule === "cpu" ? asTiles : asThreads;
   const { passes, launchOf } = shape(traits, kernel, local);
-  const lowered = runPasses(kernel, { ...passes, lowerAtomics: (shaped) => lowerAtomics(shaped, traits) });
+  const isStoppable = traits.stopFlag && traits.schedule === "cpu" && hasLoops(kernel);
+  const lowered = runPasses(kernel, {
+    ...passes,
+    addStopChecks: isStoppable ? addStopChecks : undefined,
+    lowerAtomics: (shaped) => lowerAtomics(shaped, traits),
+  });
   return { program: device.programs.intern(lowered), launchOf };
 }

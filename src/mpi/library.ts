@@ -1,7 +1,9 @@
 // The system's MPI library, bound through koffi. Open MPI's handles are addresses, and MPICH's are integers.
+import { existsSync, readlinkSync } from "node:fs";
+import { join } from "node:path";
 import { DeviceError } from "../core/errors.js";
 import { loadKoffi } from "../core/koffi.js";
-import type { Flavour } from "./launcher.js";
+import type { Flavour, Launch } from "./launcher.js";
 
 // p: pointer, i: int, h: handle.
 const SIGNATURES = {
@@ -69,6 +71,15 @@ function textFrom(fill: (text: Buffer, length: Int32Array) => void): string {
   return text.toString().split(/[\0\n]/)[0];
 }
 
+/**
+ * koffi unloads a library at exit. Open MPI 5 and UCX have by then redirected `munmap` into their own code, so the process
+ * would end in a segfault. Opening it again with RTLD_NODELETE keeps it in place.
+ */
+function keepLoaded(file: string): void {
+  const [lazy, noDelete] = [1, process.platform === "darwin" ? 0x80 : 0x1000];
+  loadKoffi().load(null).func("void *dlopen(const char *, int)")(file, lazy | noDelete);
+}
+
 function open(flavour: Flavour, file: string): Library {
   const library = loadKoffi().load(file, { global: true });
   const isOpenMpi = flavour === "Open MPI";
@@ -81,6 +92,7 @@ function open(flavour: Flavour, file: string): Library {
   );
   const version = textFrom(functions.Get_library_version);
   if (version.includes("Open MPI") !== isOpenMpi) throw new Error(`it is ${version.replace(/\s+/g, " ")}`);
+  keepLoaded(file);
   const handles = Object.entries(HANDLES).map(([name, [symbol, value]]) => [
     name,
     isOpenMpi ? library.symbol(`ompi_mpi_${symbol}`) : value,
@@ -97,19 +109,32 @@ function open(flavour: Flavour, file: string): Library {
   };
 }
 
-export function loadLibrary(flavour: Flavour): Library {
+/** A launcher outside the system's folders, as conda's is, has its own library beside it, which must come first. */
+function filesOf(flavour: Flavour): string[] {
+  try {
+    const folder = join(readlinkSync(`/proc/${process.ppid}/exe`), "../../lib");
+    return [...FILES[flavour].map((file) => join(folder, file)).filter(existsSync), ...FILES[flavour]];
+  } catch {
+    // Only Linux has /proc, and Slurm's daemon belongs to root.
+    return FILES[flavour];
+  }
+}
+
+export function loadLibrary({ launcher, flavours }: Launch): Library {
   for (const [name, value] of Object.entries(SETTINGS)) process.env[name] ??= value;
   const override = process.env.CLARRAY_MPI_LIBRARY;
   const failures: string[] = [];
-  for (const file of override ? [override] : FILES[flavour]) {
-    try {
-      return open(flavour, file);
-    } catch (error) {
-      failures.push(`${file}: ${(error as Error).message}`);
+  for (const flavour of flavours) {
+    for (const file of override ? [override] : filesOf(flavour)) {
+      try {
+        return open(flavour, file);
+      } catch (error) {
+        failures.push(`${file}: ${(error as Error).message}`);
+      }
     }
   }
   throw new DeviceError(
-    `world: ${flavour}'s launcher started this process, but its library can't be loaded (${failures[0]}). ` +
+    `world: ${launcher}'s launcher started this process, but the MPI library can't be loaded (${failures[0]}). ` +
       "Install it, or set CLARRAY_MPI_LIBRARY to its path.",
   );
 }

@@ -25,8 +25,9 @@ export class MpiLink implements Link {
   readonly #status = new BigUint64Array(8);
 
   /** Returns once every rank has got this far. */
-  constructor({ flavour, size }: Launch) {
-    const library = loadLibrary(flavour);
+  constructor(launch: Launch) {
+    const { size } = launch;
+    const library = loadLibrary(launch);
     const { world, byte, errorsReturn } = library.handles;
     const ask = (name: CallName, ...args: unknown[]): number => {
       library.call(name, ...args, this.#flag);

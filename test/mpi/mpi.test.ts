@@ -1,14 +1,16 @@
 // clarray/mpi alone, and under Open MPI and MPICH on this machine's loopback.
 import { availableParallelism } from "node:os";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { useProviders } from "../../src/device/registry.js";
+import { place, useProviders } from "../../src/device/registry.js";
 import * as cl from "../../src/index.js";
-import { shareGpus } from "../../src/mpi/launcher.js";
+import { findLaunch, shareGpus } from "../../src/mpi/launcher.js";
 import { available, backendLike } from "../support/common.js";
 import { embedded } from "../support/devices.js";
 import { run } from "../support/files.js";
 
 const JOB = "test/support/mpi-job.js";
+
+const OPEN_MPI_5 = process.env.OPEN_MPI_5_PREFIX ?? "/opt/ompi5";
 
 const LAUNCHERS = {
   "mpiexec.openmpi": {
@@ -16,6 +18,12 @@ const LAUNCHERS = {
     env: { OMPI_MCA_pml: "ob1", OMPI_MCA_btl: "self,vader", OMPI_MCA_oob_tcp_if_include: "lo" },
   },
   "mpiexec.mpich": { args: ["-launcher", "fork", "-iface", "lo", "-hosts", "127.0.0.1"], env: { UCX_TLS: "self,sm" } },
+  // Open MPI 5 is newer than Debian's. This is where `micromamba create -p /opt/ompi5 -c conda-forge "openmpi>=5"` puts it.
+  [`${OPEN_MPI_5}/bin/mpiexec`]: {
+    optional: true,
+    args: ["--allow-run-as-root", "--oversubscribe", "--bind-to", "none"],
+    env: { OMPI_MCA_pml: "ob1", OMPI_MCA_btl: "self,sm" },
+  },
 };
 
 test("without a launcher there is one rank", () => {
@@ -51,10 +59,63 @@ describe("the ranks on a machine take its GPUs in turn", () => {
     });
     expect(taken).toEqual(expected);
   });
+
+  test("but not one of a lesser class, and fallback stays on", () => {
+    vi.stubEnv("CLARRAY_DEVICE", "");
+    const backends = [
+      { id: "integrated" },
+      { id: "a", standing: "discrete" },
+      { id: "float32 only", standing: "discrete", traits: { float64: false } },
+      { id: "b", standing: "discrete" },
+    ].map((facts) => backendLike(embedded.backend, { kind: "gpu", ...facts }));
+    const taken = [0, 1, 2, 3].map((localRank) => {
+      useProviders([() => ({ backends, problems: [] })]);
+      shareGpus(localRank);
+      expect(place().chosen).toBe(false);
+      return cl.defaultDevice().id;
+    });
+    expect(taken).toEqual(["a", "b", "a", "b"]);
+  });
 });
 
-for (const [launcher, { args, env }] of Object.entries(LAUNCHERS)) {
-  const isThere = available("mpi", run([launcher, "--version"]).status === 0);
+describe("under Slurm", () => {
+  afterEach(() => vi.unstubAllEnvs());
+  const BATCH = { SLURM_NTASKS: "11", SLURM_PROCID: "0" };
+  const STEP = {
+    ...BATCH,
+    SLURM_STEP_NUM_TASKS: "11",
+    SLURM_STEP_TASKS_PER_NODE: "4(x2),3",
+    SLURM_NODEID: "2",
+    SLURM_LOCALID: "1",
+  };
+  const launchWith = (variables) => {
+    for (const [name, value] of Object.entries(variables)) vi.stubEnv(name, value);
+    return findLaunch();
+  };
+
+  test("a batch script is one rank", () => expect(launchWith(BATCH)).toBeUndefined());
+
+  test("tasks that can't reach each other don't each do the whole job", () => {
+    expect(() => launchWith(STEP)).toThrow(/srun started 11 tasks.*--mpi=pmix/);
+  });
+
+  test.each([
+    [{ PMIX_RANK: "9" }, "Open MPI"],
+    [{ PMI_SIZE: "11" }, "MPICH"],
+  ])("srun with %j tries %s first", (variables, flavour) => {
+    const launch = launchWith({ ...STEP, ...variables });
+    expect(launch).toMatchObject({ size: 11, localRank: 1, localSize: 3 });
+    expect(launch.flavours[0]).toBe(flavour);
+  });
+
+  test("an mpiexec inside a job has the last word", () => {
+    const launch = launchWith({ ...STEP, PMI_SIZE: "4", MPI_LOCALRANKID: "3", MPI_LOCALNRANKS: "4" });
+    expect(launch).toMatchObject({ launcher: "MPICH", size: 4, localRank: 3 });
+  });
+});
+
+for (const [launcher, { args, env, optional }] of Object.entries(LAUNCHERS)) {
+  const isThere = available(optional ? "Open MPI 5" : "mpi", run([launcher, "--version"]).status === 0);
   const launch = (ranks, ...script) =>
     run([launcher, ...args, "-n", String(ranks), process.execPath, ...script], { ...env, CLARRAY_THREADS: "" });
 
@@ -73,11 +134,12 @@ for (const [launcher, { args, env }] of Object.entries(LAUNCHERS)) {
         ["kmeans", ranks, 1e-12],
       ]),
     )("%s on %i ranks agrees with one process", (name, ranks, tolerance) => {
-      const { stdout, stderr } = launch(
+      const { status, stdout, stderr } = launch(
         ranks,
         `examples/mpi-${name}.js`,
         ...(name === "heat" ? ["31", "25"] : ["1001", "5"]),
       );
+      expect(status, stderr).toBe(0);
       expect(stdout, stderr).toContain(`${ranks} × `);
       expect(Number(stdout.match(/from one process: (.+)/)[1])).toBeLessThanOrEqual(tolerance);
     });

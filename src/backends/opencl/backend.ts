@@ -2,7 +2,7 @@
 import { DEBUG, logDebug } from "../../core/debug.js";
 import { DeviceError, OutOfMemoryError } from "../../core/errors.js";
 import type { Backend, DeviceFacts, Fence } from "../../device/backend.js";
-import { type Kernel, type Triple, usesSubgroups } from "../../ir/kernel.js";
+import { checksForStop, type Kernel, type Triple, usesSubgroups } from "../../ir/kernel.js";
 import { expandMaths } from "../../ir/maths/expand.js";
 import { runPasses } from "../../ir/passes/pipeline.js";
 import { build, buildOffThread } from "./compiler.js";
@@ -16,9 +16,14 @@ import { entryName, printKernel } from "./print.js";
 import { type Allocation, Slabs } from "./slabs.js";
 import { Transfers } from "./transfers.js";
 
+/** A device that starts no command in this long is not going to. */
+const SERVICE_MS = 2000;
+
 interface Executable {
   readonly kernel: Kernel;
   readonly handle: KernelHandle;
+  /** If so, the stop flag follows its own parameters. */
+  readonly checksForStop: boolean;
 }
 
 interface Started {
@@ -32,6 +37,9 @@ export class OpenCLBackend implements Backend<Allocation, Executable> {
   readonly native = nativeCompiler(() => this.#started.connection);
   readonly #hardware: Hardware;
   #open: Started | undefined;
+  /** Those whose work was abandoned, and a new one that is waiting to be served behind that work. */
+  #abandoned: Connection[] = [];
+  #waiting: Connection | undefined;
 
   constructor(hardware: Hardware) {
     this.facts = hardware.facts;
@@ -40,10 +48,23 @@ export class OpenCLBackend implements Backend<Allocation, Executable> {
 
   get #started(): Started {
     if (!this.#open) {
-      const connection = new Connection(this.#hardware);
+      const connection = this.#connect();
       this.#open = { connection, slabs: new Slabs(connection), transfers: new Transfers(connection) };
     }
     return this.#open;
+  }
+
+  /** Abandoned work can take all of a device. Throwing lets new work fall back, where waiting would hang. */
+  #connect(): Connection {
+    const waitMs = this.#waiting ? 0 : SERVICE_MS;
+    const connection = this.#waiting ?? new Connection(this.#hardware);
+    this.#abandoned = this.#abandoned.filter(({ hasAbandonedWork }) => hasAbandonedWork);
+    if (this.#abandoned.length > 0 && !this.#waiting) connection.queue.fence();
+    this.#waiting = connection.queue.endsWithin(waitMs) ? undefined : connection;
+    if (!this.#waiting) return connection;
+    throw new DeviceError(
+      `${this.facts.name} is taken up by a kernel that reset() could not stop. Use another device.`,
+    );
   }
 
   allocate(bytes: number): Allocation {
@@ -61,7 +82,8 @@ export class OpenCLBackend implements Backend<Allocation, Executable> {
   }
 
   free(buffer: Allocation): void {
-    this.#started.slabs.free(buffer);
+    const { connection, slabs } = this.#started;
+    connection.release(() => slabs.free(buffer));
   }
 
   write(buffer: DeviceBuffer, byteOffset: number, data: Uint8Array): void {
@@ -109,8 +131,10 @@ export class OpenCLBackend implements Backend<Allocation, Executable> {
     handle.release();
   }
 
-  launch({ kernel, handle }: Executable, groups: Triple, args: readonly unknown[], timed: boolean): Fence | undefined {
+  launch(executable: Executable, groups: Triple, args: readonly unknown[], timed: boolean): Fence | undefined {
+    const { kernel, handle } = executable;
     const { parameters, groupSize: local } = kernel;
+    if (executable.checksForStop) handle.setBuffer(parameters.length, handle.connection.stopFlag);
     for (let position = 0; position < parameters.length; position++) {
       const parameter = parameters[position];
       if (parameter.kind === "memory") handle.setBuffer(position, args[position] as DeviceBuffer | undefined);
@@ -127,10 +151,17 @@ export class OpenCLBackend implements Backend<Allocation, Executable> {
     this.#open?.connection.queue.useDeviceClock();
   }
 
+  halt(): void {
+    this.#open?.connection.halt();
+  }
+
   reset(): void {
-    this.#open?.transfers.close();
-    this.#open?.connection.close();
+    if (!this.#open) return;
+    const { connection, transfers } = this.#open;
     this.#open = undefined;
+    if (connection.hasAbandonedWork) this.#abandoned.push(connection);
+    connection.release(() => transfers.close());
+    connection.close();
   }
 
   #buildOf(kernel: Kernel): [source: string, options: string] {
@@ -145,7 +176,8 @@ export class OpenCLBackend implements Backend<Allocation, Executable> {
   #executable(connection: Connection, kernel: Kernel, program: Handle): Executable {
     try {
       if (connection.closed) throw new DeviceError(`${this.facts.name} was reset while a kernel was being built.`);
-      return { kernel, handle: new KernelHandle(connection, program, entryName(kernel)) };
+      const handle = new KernelHandle(connection, program, entryName(kernel));
+      return { kernel, handle, checksForStop: checksForStop(kernel) };
     } finally {
       connection.driver.clReleaseProgram(program);
     }

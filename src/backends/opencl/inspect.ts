@@ -57,7 +57,8 @@ export function inspectDevice(driver: Driver, libc: Libc, platform: Handle, hand
   const schedule = checkChoice("CLARRAY_SCHEDULE", "its value", wanted as "cpu" | "gpu", ["cpu", "gpu"]);
   const float64 = has("cl_khr_fp64");
   const floatAbilities = number(CL.CL_DEVICE_SINGLE_FP_CONFIG);
-  const extras = has("cl_nv_device_attribute_query") ? nvidiaExtras(queries) : standardSubgroups(queries);
+  const extrasOf = has("cl_nv_device_attribute_query") ? nvidiaExtras : standardSubgroups;
+  const extras = schedule === "gpu" ? extrasOf(queries) : {};
   const traits: Traits = {
     schedule,
     vectorBytes: schedule === "gpu" ? 16 : Math.max(16, 4 * number(CL.CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT)),
@@ -70,6 +71,7 @@ export function inspectDevice(driver: Driver, libc: Libc, platform: Handle, hand
     atomics64: has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics"),
     matrixUnits: [],
     forwardProgress: false,
+    stopFlag: kind === "cpu",
     ...extras.traits,
   };
   const memoryBytes = number(CL.CL_DEVICE_GLOBAL_MEM_SIZE);

@@ -60,6 +60,6 @@ export class KernelHandle {
   }
 
   release(): void {
-    this.connection.driver.clReleaseKernel(this.handle);
+    this.connection.release(() => this.connection.driver.clReleaseKernel(this.handle));
   }
 }

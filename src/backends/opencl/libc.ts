@@ -1,21 +1,37 @@
 // What OpenCL needs from Linux's C library. Elsewhere it does nothing.
 import type Koffi from "koffi";
+import { withProcessLock } from "./process-lock.js";
 
 const SIGSEGV = 11;
 
 export interface Libc {
   /** PoCL and others take over SIGSEGV, which V8 needs for WebAssembly. This gives it back. */
   restoreSignals(): void;
+  /** Runs calls that may start a driver. One thread does so at a time, since PoCL crashes if two start it together. */
+  starting<T>(calls: () => T): T;
 }
 
 /** To be called before the first OpenCL function. */
 export function loadLibc(koffi: typeof Koffi): Libc {
-  if (process.platform !== "linux") return { restoreSignals() {} };
+  if (process.platform !== "linux") return { restoreSignals() {}, starting: (calls) => calls() };
   const libc = koffi.load(null);
-  // PoCL 7.1 would load a value again after a barrier, when it may have changed. `process.env` is a copy in a worker.
-  libc.func("int setenv(const char *, const char *, int)")("POCL_PREGION_VALUE_REMAT", "0", 0);
-  const sigaction = libc.func("int sigaction(int, void *, void *)");
+  const [flock, sigaction] = [libc.func("int flock(int, int)"), libc.func("int sigaction(int, void *, void *)")];
+  const locked = <T>(work: () => T): T => withProcessLock((...args) => flock(...args) && koffi.errno(), work);
   const saved = new Uint8Array(256);
-  sigaction(SIGSEGV, null, saved);
-  return { restoreSignals: () => sigaction(SIGSEGV, saved, null) };
+  // Under the lock, the handler is not one that a driver has just put in for another thread.
+  locked(() => {
+    // PoCL 7.1 would load a value again after a barrier, when it may have changed. `process.env` is a copy in a worker.
+    libc.func("int setenv(const char *, const char *, int)")("POCL_PREGION_VALUE_REMAT", "0", 0);
+    sigaction(SIGSEGV, null, saved);
+  });
+  const restoreSignals = (): void => sigaction(SIGSEGV, saved, null);
+  const starting = <T>(calls: () => T): T =>
+    locked(() => {
+      try {
+        return calls();
+      } finally {
+        restoreSignals();
+      }
+    });
+  return { restoreSignals, starting };
 }

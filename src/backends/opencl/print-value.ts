@@ -99,6 +99,8 @@ export class ValuePrinter {
         return `get_group_id(${instruction.dimension})`;
       case "groupCount":
         return `get_num_groups(${instruction.dimension})`;
+      case "stopRequested":
+        return "*stop != 0";
       case "get":
         return `r${instruction.variable.id}`;
       case "load":

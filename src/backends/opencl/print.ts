@@ -3,6 +3,7 @@ import { bytesOf } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import {
   type Body,
+  checksForStop,
   contains,
   type Kernel,
   type Label,
@@ -173,13 +174,15 @@ function printScratch(memory: Memory, kernel: Kernel, dialect: Dialect): string[
 export function printKernel(kernel: Kernel, dialect: Dialect): string {
   const body = new BodyPrinter(dialect);
   body.print(kernel.body, "  ");
+  const parameters = kernel.parameters.map(printParameter);
+  if (checksForStop(kernel)) parameters.push("volatile __global int *stop");
   return [
     ...printPreamble(kernel, dialect),
     ...(dialect.splitsVectors ? printWholeMoves(kernel) : []),
     ...(dialect.misroundsNaN ? printRoundings(kernel) : []),
     `__kernel __attribute__((reqd_work_group_size(${kernel.groupSize.join(", ")})))`,
     ...(dialect.subgroupAttribute && usesSubgroups(kernel) ? [dialect.subgroupAttribute] : []),
-    `void ${entryName(kernel)}(${kernel.parameters.map(printParameter).join(", ")}) {`,
+    `void ${entryName(kernel)}(${parameters.join(", ")}) {`,
     ...kernel.scratch.flatMap((memory) => printScratch(memory, kernel, dialect)),
     // A pass may copy a variable before it is set. In C that is undefined, and Intel's compiler made an endless loop of it.
     ...kernel.variables.map(

@@ -4,7 +4,7 @@ import { OpenCLBackend } from "./backend.js";
 import { CL } from "./constants.js";
 import { check, type Driver, type Handle, loadDriver } from "./driver.js";
 import { inspectDevice } from "./inspect.js";
-import { loadLibc } from "./libc.js";
+import { type Libc, loadLibc } from "./libc.js";
 
 const DEVICE_NOT_FOUND = -1;
 const PLATFORM_NOT_FOUND = -1001;
@@ -42,10 +42,7 @@ export function discoverOpenCL(load: () => Driver): ReturnType<BackendProvider> 
       problems.push(`${what}: ${(error as Error).message.split("\n")[0].replace(/\.?$/, ".")}`);
     }
   };
-  attempt("OpenCL could not be loaded", () => {
-    if (!process.arch.includes("64")) throw new Error("it needs a 64-bit build of Node");
-    const driver = load();
-    const libc = loadLibc(driver.koffi);
+  const addPlatforms = (driver: Driver, libc: Libc): void => {
     for (const platform of list("clGetPlatformIDs", driver.clGetPlatformIDs)) {
       attempt("An OpenCL driver was passed over", () => {
         const all = CL.CL_DEVICE_TYPE_ALL;
@@ -58,7 +55,12 @@ export function discoverOpenCL(load: () => Driver): ReturnType<BackendProvider> 
         }
       });
     }
-    libc.restoreSignals();
+  };
+  attempt("OpenCL could not be loaded", () => {
+    if (!process.arch.includes("64")) throw new Error("it needs a 64-bit build of Node");
+    const driver = load();
+    const libc = loadLibc(driver.koffi);
+    libc.starting(() => addPlatforms(driver, libc));
   });
   if (backends.length === 0) problems.push(`No OpenCL device was found. ${ADVICE[process.platform] ?? ""}`.trim());
   return { backends, problems };

@@ -5,6 +5,7 @@ import { DeviceError } from "../../core/errors.js";
 import type { Fence } from "../../device/backend.js";
 import { CL, errorName } from "./constants.js";
 import { check, create, type Driver, type Handle } from "./driver.js";
+import { waitUntil } from "./wait-until.js";
 
 /** An await polls on each turn of the event loop for this long, and then on a timer. */
 const EAGER_POLLING_MS = 0.5;
@@ -13,6 +14,9 @@ const LONGEST_POLL_MS = 8;
 const LIVE_EVENTS = 32;
 /** Apple's are off or zero. */
 const HAS_TIMESTAMPS = process.platform !== "darwin";
+
+/** The status of a command that was given up. OpenCL's own final ones are 0 or less. */
+const ABANDONED = 1;
 
 class QueueFence implements Fence {
   startMs = 0;
@@ -34,7 +38,7 @@ class QueueFence implements Fence {
 
   get done(): boolean {
     if (this.status === undefined) this.#queue.retire();
-    return this.status !== undefined;
+    return this.status !== undefined || this.#queue.abandoned;
   }
 
   async wait(): Promise<void> {
@@ -47,17 +51,21 @@ class QueueFence implements Fence {
   }
 
   waitSync(): void {
-    if (this.status === undefined) this.#queue.block(this);
+    if (this.status === undefined && !this.#queue.abandoned) this.#queue.block(this);
     this.#throwFailure();
   }
 
   #throwFailure(): void {
+    if ((this.status ?? ABANDONED) === ABANDONED)
+      throw new DeviceError("The OpenCL device was reset before its work had ended.");
     if (this.status) throw new DeviceError(`The OpenCL device failed while it ran: ${errorName(this.status)}.`);
   }
 }
 
 export class Queue {
   handle: Handle;
+  /** Once set, fences that have not ended fail at once. Their host memory is held for as long as they run. */
+  abandoned = false;
   readonly #driver: Driver;
   readonly #pending: QueueFence[] = [];
   readonly #word = new BigUint64Array(1);
@@ -158,6 +166,17 @@ export class Queue {
     while (fence.status === undefined) this.#end(0);
   }
 
+  /** Waits that long at most for all commands to end, well or badly. */
+  endsWithin(limitMs: number): boolean {
+    try {
+      if (this.#unfenced) this.fence();
+    } catch {
+      // A queue that takes no more commands has failed, which ends its work.
+      return true;
+    }
+    return waitUntil(() => this.idle, limitMs);
+  }
+
   close(): void {
     this.finish();
     this.#driver.clReleaseCommandQueue(this.handle);
@@ -171,7 +190,7 @@ export class Queue {
 
   #end(status: number): void {
     const fence = this.#pending.shift() as QueueFence;
-    fence.status = status;
+    fence.status = this.abandoned ? ABANDONED : status;
     fence.held = undefined;
     if (fence.timed && status === 0) {
       fence.startMs = this.#timestamp(fence.event, CL.CL_PROFILING_COMMAND_START);

@@ -12,6 +12,7 @@ import {
   type Variable,
   walk,
 } from "../../ir/kernel.js";
+import { asWhileLoop, breakOf, type WhileLoop } from "../../ir/loops.js";
 import { isMathsOp } from "../../ir/maths/expand.js";
 import { prune } from "../../ir/prune.js";
 import type { Value } from "../../ir/value.js";
@@ -34,7 +35,6 @@ import {
   vectorConstant,
 } from "./lanes.js";
 import { HEAP_START } from "./layout.js";
-import { asWhileLoop, breakOf, type WhileLoop } from "./loops.js";
 import { scalarConstant } from "./scalars.js";
 import { bitcast, cast, commonWidth, operate } from "./vectors.js";
 

@@ -10,10 +10,10 @@ import {
   type Variable,
   walk,
 } from "../../ir/kernel.js";
+import { asCountedLoop, asWhileLoop } from "../../ir/loops.js";
 import { isMathsOp } from "../../ir/maths/expand.js";
 import type { Value } from "../../ir/value.js";
 import { formOf, partCountOf } from "./lanes.js";
-import { asWhileLoop } from "./loops.js";
 
 /** NaN stands for anything that can't be told before the launch. */
 export type Estimate = (args: readonly unknown[], groups: Triple) => number;
@@ -56,42 +56,6 @@ const FORMULAS: Partial<Record<Primitive, Formula>> = {
   select: (x, y, z) => (Number.isNaN(x) ? Math.max(y, z) : x ? y : z),
   cast: (x) => x,
 };
-
-interface CountedLoop {
-  readonly counter: Variable;
-  readonly step: Value;
-  readonly end: Value;
-  /** 1 if the counter may equal the end, and else 0. */
-  readonly inclusive: number;
-}
-
-const variableOf = ({ instruction }: Value): Variable | undefined =>
-  instruction.op === "get" ? instruction.variable : undefined;
-
-/** An upper bound that `counter` keeps for as long as `condition` has the value `holds`. */
-function boundOf(
-  counter: Variable,
-  condition: Value,
-  holds: boolean,
-): Pick<CountedLoop, "end" | "inclusive"> | undefined {
-  const { op } = condition.instruction;
-  const [x, y] = condition.args;
-  if (op === "not") return boundOf(counter, x, !holds);
-  if (op === (holds ? "and" : "or")) return boundOf(counter, x, holds) ?? boundOf(counter, y, holds);
-  const [lower, end] = holds ? [x, y] : [y, x];
-  if ((op !== "lt" && op !== "le") || variableOf(lower) !== counter) return undefined;
-  return { end, inclusive: Number((op === "le") === holds) };
-}
-
-function asCountedLoop(label: Label, body: Body): CountedLoop | undefined {
-  const loop = asWhileLoop(label, body);
-  let last = loop?.rest.at(-1);
-  while (last?.kind === "block") last = last.body.at(-1);
-  if (!loop || last?.kind !== "set" || FORMULAS[last.value.instruction.op as Primitive] !== sum) return undefined;
-  const [index, step] = last.value.args;
-  const bound = variableOf(index) === last.variable && boundOf(last.variable, loop.condition, loop.goesOnIf);
-  return bound ? { counter: last.variable, step, ...bound } : undefined;
-}
 
 /** Follows the middle group, and the middle turn of each loop, which suits triangular work too. */
 class Estimator {
@@ -191,7 +155,9 @@ class Estimator {
     if (!loop || start === undefined) return UNKNOWN;
     const stride = this.#slotOf(loop.step);
     const turns = this.#apply(
-      (from, to, by) => Math.max(0, Math.ceil((to + loop.inclusive - from) / by)),
+      // A counter that goes the wrong way may never get there.
+      (from, to, by) =>
+        from >= to + loop.inclusive ? 0 : by > 0 ? Math.ceil((to + loop.inclusive - from) / by) : Number.NaN,
       [start, this.#slotOf(loop.end), stride],
     );
     this.#variables.set(loop.counter, () =>

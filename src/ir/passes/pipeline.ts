@@ -4,10 +4,11 @@ import { describe } from "../describe.js";
 import type { Kernel } from "../kernel.js";
 
 const PASS_ORDER = [
-  // A user's kernel gets one of the first three, which map its items to the device, and then `lowerAtomics`.
+  // A user's kernel gets one of the first three, which map its items to the device, and then the next two.
   "inThreads", // threads.ts: on a GPU, an item or a short vector of them for each thread
   "inTiles", // tasks.ts: on a CPU, a loop over a tile of items for each task, in vector lanes where that pays
   "serialise", // serialise.ts: on a CPU, a loop over a group's items between each two barriers
+  "addStopChecks", // stop-checks.ts: a way out of loops that may never end
   "lowerAtomics", // lower-atomics.ts: the atomics that the device has
   // A back end runs those that it needs of the rest, on every kernel.
   "expandMaths", // ../maths/expand.ts: our own formulas in place of calls of `exp` and the like

@@ -114,7 +114,7 @@ describe.runIf(opencl).each(["gpu", "cpu"])("without 64-bit atomics, on the %s s
   });
 });
 
-// PoCL 3.1 has no subgroups. PoCL 7 and Intel's CPU driver have: name one in OCL_ICD_VENDORS.
+// PoCL 3.1 has no subgroups. PoCL 7 and Intel's CPU driver have: name one in OCL_ICD_VENDORS, and set CLARRAY_SCHEDULE=gpu.
 describe.runIf(opencl?.traits.subgroupSize > 1).each([32, 8])("on a driver's own subgroups, %i at a time", (size) => {
   const subgroupSize = Math.min(size, opencl?.traits.subgroupSize);
   const traits = { schedule: "gpu", vectorBytes: 16, subgroupSize };

@@ -1,0 +1,69 @@
+// Finds the `while` or the `for` in a loop of the IR, which has only breaks.
+import { type Body, contains, type Label, type Statement, type Variable } from "./kernel.js";
+import type { Value } from "./value.js";
+
+export interface WhileLoop {
+  /** What is computed ahead of the test. */
+  readonly head: readonly Value[];
+  readonly condition: Value;
+  /** The value of the condition that keeps the loop going. */
+  readonly goesOnIf: boolean;
+  readonly rest: Body;
+}
+
+/** Where a body goes that does nothing but break. */
+export const breakOf = ([first]: Body): Label | undefined => (first?.kind === "break" ? first.label : undefined);
+
+const isValue = (s: Statement): s is Value => s.kind === "value";
+
+export function asWhileLoop(label: Label, body: Body): WhileLoop | undefined {
+  const position = body.findIndex((s) => !isValue(s));
+  const test = body[position];
+  if (test?.kind !== "if") return undefined;
+  const goesOnIf = breakOf(test.whenFalse) === label;
+  if (!goesOnIf && breakOf(test.whenTrue) !== label) return undefined;
+  const rest = [...(goesOnIf ? test.whenTrue : test.whenFalse), ...body.slice(position + 1)];
+  return { head: body.slice(0, position).filter(isValue), condition: test.condition, goesOnIf, rest };
+}
+
+export interface CountedLoop {
+  readonly counter: Variable;
+  readonly step: Value;
+  readonly end: Value;
+  /** 1 if the counter may equal the end, and else 0. */
+  readonly inclusive: number;
+}
+
+const variableOf = ({ instruction }: Value): Variable | undefined =>
+  instruction.op === "get" ? instruction.variable : undefined;
+
+/** An upper bound that `counter` keeps for as long as `condition` has the value `holds`. */
+function boundOf(
+  counter: Variable,
+  condition: Value,
+  holds: boolean,
+): Pick<CountedLoop, "end" | "inclusive"> | undefined {
+  const { op } = condition.instruction;
+  const [x, y] = condition.args;
+  if (op === "not") return boundOf(counter, x, !holds);
+  if (op === (holds ? "and" : "or")) return boundOf(counter, x, holds) ?? boundOf(counter, y, holds);
+  const [lower, end] = holds ? [x, y] : [y, x];
+  if ((op !== "lt" && op !== "le") || variableOf(lower) !== counter) return undefined;
+  return { end, inclusive: Number((op === "le") === holds) };
+}
+
+const leavesEarly = (label: Label, body: Body): boolean =>
+  contains(body, (s) => s.kind === "break" && s.label === label);
+
+/** A loop whose every turn ends by adding to its counter, and which changes the counter nowhere else. */
+export function asCountedLoop(label: Label, body: Body): CountedLoop | undefined {
+  const loop = asWhileLoop(label, body);
+  let end = loop?.rest.at(-1);
+  while (end?.kind === "block" && !leavesEarly(end.label, end.body)) end = end.body.at(-1);
+  const last = end;
+  if (!loop || last?.kind !== "set" || !["add", "plus"].includes(last.value.instruction.op)) return undefined;
+  const [counter, [index, step]] = [last.variable, last.value.args];
+  if (contains(body, (s) => s !== last && s.kind === "set" && s.variable === counter)) return undefined;
+  const bound = variableOf(index) === counter && boundOf(counter, loop.condition, loop.goesOnIf);
+  return bound ? { counter, step, ...bound } : undefined;
+}
