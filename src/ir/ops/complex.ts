@@ -2,7 +2,9 @@
 // The inverse functions follow W. Kahan, "Branch Cuts for Complex Elementary Functions" (1987).
 // Infinities and NaN give what Annex G of the C standard says, as in NumPy.
 import type { Builder } from "../builder.js";
+import { formatOf, unless } from "../maths/floats.js";
 import type { Value } from "../value.js";
+import { frexp, ldexp, type Scaled } from "./exponents.js";
 import { compare } from "./real.js";
 
 /** One array element: a real value, or the real and imaginary part of a complex one. */
@@ -12,6 +14,8 @@ export type Element = readonly Value[];
 const FAR = 2 ** 60;
 /** `e^x` is taken in two halves beyond this, since it may overflow where its product with a sine doesn't. */
 const STEEP = 64;
+/** Below the exponent of any product that is not zero. */
+const ZERO_EXPONENT = -4096;
 /** NumPy multiplies out whole powers below this. */
 const WHOLE_POWER_LIMIT = 100;
 
@@ -40,9 +44,43 @@ export function mul([a, b]: Element, [c, d]: Element): Element {
   return b ? [a.mul(c).sub(b.mul(d)), a.mul(d).add(b.mul(c))] : [a.mul(c)];
 }
 
-/** Smith's method, which scales by the divisor's larger part so that nothing overflows early. */
-export function div([a, b]: Element, [c, d]: Element): Element {
-  if (!b) return [a.div(c)];
+/** `x * y + u * v`, for real numbers with separate exponents. */
+function sumOfProducts(...factors: [x: Scaled, y: Scaled, u: Scaled, v: Scaled]): Scaled {
+  const [first, second] = [factors.slice(0, 2), factors.slice(2)].map(([x, y]) => {
+    const mantissa = mul(x.mantissa, y.mantissa);
+    return { mantissa, exponent: mantissa[0].eq(0).select(ZERO_EXPONENT, x.exponent.add(y.exponent)) };
+  });
+  const exponent = first.exponent.max(second.exponent);
+  const aligned = (term: Scaled): Element => ldexp({ ...term, exponent: term.exponent.sub(exponent) });
+  return { mantissa: add(aligned(first), aligned(second)), exponent };
+}
+
+/** The school formula, with separate exponents so that no step overflows or underflows. */
+function wideDiv(z: Element, w: Element): Element {
+  const [a, b, c, d, minusD] = [...z, ...w, w[1].neg()].map((part) => frexp([part]));
+  const divisor = sumOfProducts(c, c, d, d);
+  return [sumOfProducts(a, c, b, d), sumOfProducts(b, c, a, minusD)].flatMap(({ mantissa, exponent }) =>
+    ldexp({ mantissa: [mantissa[0].div(divisor.mantissa[0])], exponent: exponent.sub(divisor.exponent) }),
+  );
+}
+
+/** Real or complex division. */
+export function div(z: Element, w: Element): Element {
+  if (z.length === 1) return [z[0].div(w[0])];
+  const parts = [...z, ...w].map((part) => part.abs());
+  // Smith's method multiplies three parts together.
+  const limit = 2 ** Math.floor(formatOf(z[0]).bias / 3);
+  const isExtreme = parts
+    .map((size) => size.gt(limit).or(size.lt(1 / limit).and(size.gt(0))))
+    .reduce((x, y) => x.or(y));
+  return unless(z[0].emitter as Builder, isExtreme, smithDiv(z, w), () => {
+    const isOrdinary = parts.reduce((all, size) => all.and(size.isFinite()), isNonZero(w));
+    return select(isOrdinary, wideDiv(z, w), smithDiv(z, w));
+  });
+}
+
+/** Smith's method, which divides through by the divisor's larger part. */
+function smithDiv([a, b]: Element, [c, d]: Element): Element {
   const realLeads = c.abs().ge(d.abs());
   const [large, small] = select(realLeads, [c, d], [d, c]);
   const ratio = small.div(large);

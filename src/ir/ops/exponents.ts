@@ -24,6 +24,12 @@ export function unitScale(x: Value): Value {
     .bitcast(x.type);
 }
 
+/** Two to the power of a whole `exponent`, in the type of `like`, where that must be a normal number. */
+export function powerOfTwo(exponent: Value, like: Value): Value {
+  const { bias, mantissa } = formatOf(like);
+  return exponent.cast(exponentTypeOf(like.type)).add(bias).shl(mantissa).bitcast(like.type);
+}
+
 /** As C's `frexp`, except that the mantissa's larger part is near 1. A zero, an infinity or a NaN stays in the mantissa. */
 export function frexp(z: readonly Value[]): Scaled {
   const { bias, mantissa } = formatOf(z[0]);
@@ -34,13 +40,11 @@ export function frexp(z: readonly Value[]): Scaled {
 
 /** As C's `ldexp`, for a mantissa that is not far from 1. One float can't hold every factor, so there are three. */
 export function ldexp({ mantissa, exponent }: Scaled): Value[] {
-  const [x] = mantissa;
-  const { bias, mantissa: bits } = formatOf(x);
-  const power = (n: Value): Value => n.add(bias).shl(bits).bitcast(x.type);
+  const { bias } = formatOf(mantissa[0]);
   const whole = clamp(exponent, -3 * (bias - 1), 3 * (bias - 1));
   // The largest factor comes last, so that a subnormal result is rounded once.
   const last = clamp(whole, 1 - bias, bias - 1);
   const first = whole.sub(last).shr(1);
-  const factors = [first, whole.sub(last).sub(first), last].map(power);
+  const factors = [first, whole.sub(last).sub(first), last].map((power) => powerOfTwo(power, mantissa[0]));
   return mantissa.map((part) => factors.reduce((product, factor) => product.mul(factor), part));
 }

@@ -1,5 +1,5 @@
 // NumPy's meaning of the operations that are more than one primitive on real numbers.
-import { bytesOf, isFloat, isSigned, unsignedOfBytes } from "../../core/dtype.js";
+import { bytesOf, is64BitInteger, isFloat, isSigned, unsignedOfBytes } from "../../core/dtype.js";
 import type { Builder } from "../builder.js";
 import type { Value } from "../value.js";
 
@@ -12,19 +12,22 @@ export function sign(x: Value): Value {
 export const minimum = (x: Value, y: Value): Value => y.isNaN().select(y, x.min(y));
 export const maximum = (x: Value, y: Value): Value => y.isNaN().select(y, x.max(y));
 
+/** How far `x` is above the float64 nearest to it, as an int64. That is 0 for all but large 64-bit integers. */
+export function roundingError(x: Value): Value {
+  if (!is64BitInteger(x.type)) return x.emitter.constant("int64", 0);
+  const rounded = x.cast("float64");
+  // The largest integers round up to a power of two, whose cast saturates at one less.
+  const saturates = rounded.eq(isSigned(x.type) ? 2 ** 63 : 2 ** 64);
+  return x.sub(rounded.cast(x.type)).cast("int64").sub(saturates.cast("int64"));
+}
+
 /** Compares exactly, also where no one type holds both: an int64 with a uint64, or either with a float64. */
 export function compare(op: "eq" | "ne" | "lt" | "le", x: Value, y: Value): Value {
   if (x.type === y.type) return x[op](y);
   if (isFloat(x.type) || isFloat(y.type)) {
-    // Rounding keeps the order, so it only matters if it makes the two equal. The float is whole then, and is in the
-    // integer's range unless the integer was rounded up to a power of two.
-    const { type } = isFloat(x.type) ? y : x;
+    // Rounding keeps the order, so its error only matters where it makes the two equal.
     const [roundedX, roundedY] = [x.cast("float64"), y.cast("float64")];
-    const beyond = roundedX.eq(isSigned(type) ? 2 ** 63 : 2 ** 64);
-    const holdsIfBeyond = op === "ne" || (op !== "eq" && isFloat(y.type));
-    const asIntegers = x.cast(type)[op](y.cast(type));
-    const tied = holdsIfBeyond ? beyond.or(asIntegers) : beyond.not().and(asIntegers);
-    return roundedX.eq(roundedY).select(tied, roundedX[op](roundedY));
+    return roundedX.eq(roundedY).select(roundingError(x)[op](roundingError(y)), roundedX[op](roundedY));
   }
   const asUnsigned = x.cast("uint64")[op](y.cast("uint64"));
   const negative = x.signBit().or(y.signBit());

@@ -31,7 +31,8 @@ export interface Pass extends Step {
   readonly twiddles: Twiddles;
   /** None for the first pass. A long table is kept as two short ones, for the low and the high bits of a column. */
   readonly tables: readonly Table[];
-  load(k: RoutineKernel, position: Index): Element;
+  /** Gives the function that loads a point in the kernel. */
+  loader(k: RoutineKernel): (position: Index) => Element;
   store(k: RoutineKernel, position: Index, element: Element): void;
 }
 
@@ -48,12 +49,14 @@ export class Columns {
   readonly #lanes: Lanes;
   readonly #sizes: Readonly<Record<"last" | "read" | "written" | "inner" | "done" | "lowBits", Value>>;
   readonly #tables: readonly Lookup[];
+  readonly #load: (position: Index) => Element;
 
   constructor(k: RoutineKernel, pass: Pass, lanes = 1) {
     const runs = runsOf(pass);
     const [last, read, written] = k.sizes(pass.size / pass.radix - 1, runs.read, runs.written);
     const [inner, done, lowBits] = k.sizes(pass.inner, pass.done, Math.log2(pass.tables[1]?.step ?? 1));
     this.#k = k;
+    this.#load = pass.loader(k);
     this.#pass = pass;
     this.#lanes = { count: lanes, multipleOf: lanes };
     this.#sizes = { last, read, written, inner, done, lowBits };
@@ -62,7 +65,7 @@ export class Columns {
 
   /** A point of the columns from `first` on, already turned by the pass's twiddle. */
   load(first: Value, point: Value): Element {
-    const element = this.#pass.load(this.#k, this.#position("read", first, point));
+    const element = this.#load(this.#position("read", first, point));
     const { inner, done, lowBits } = this.#sizes;
     const { count } = this.#lanes;
     const inOrder = this.#pass.inner === 1 && this.#pass.done % count === 0;

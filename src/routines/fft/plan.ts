@@ -1,12 +1,13 @@
 // The routine that transforms along one axis, for a length whose prime factors all have butterflies.
 
-import { type ComplexDType, type FloatDType, partOf } from "../../core/dtype.js";
+import { type ComplexDType, partOf } from "../../core/dtype.js";
 import { powerOfTwoAbove } from "../../core/rounding.js";
 import { sizeOf } from "../../core/shape.js";
 import type { RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
 import { type Rule, ruleFor } from "../../graph/rule.js";
 import { type Index, unflatten } from "../../graph/symbolic.js";
-import type { Element } from "../../ir/ops/complex.js";
+import { type Element, scale } from "../../ir/ops/complex.js";
+import { powerOfTwo } from "../../ir/ops/exponents.js";
 import { radicesOf } from "./factors.js";
 import type { Pass, Step } from "./pass.js";
 import { cpuPasses } from "./pass-cpu.js";
@@ -15,6 +16,8 @@ import { type Table, Twiddles } from "./twiddles.js";
 
 /** A table with more columns is kept as two, which costs a product for each point and a rounding. */
 const MAX_TABLE_COLUMNS = 64;
+
+const bitsIn = (count: number): number => Math.ceil(Math.log2(count));
 
 const stepsOf = (length: number, limit: number): Step[] =>
   radicesOf(length, limit).map((radix, number, all) => ({ radix, done: sizeOf(all.slice(0, number)) }));
@@ -48,14 +51,21 @@ function planTransform(plan: RoutinePlan, axis: number, dtype: ComplexDType): vo
         done,
         table: done > 1 ? twiddles.add(radix, done, 1, radix * done) : undefined,
       })),
-      load(k: RoutineKernel, position: Index): Element {
-        if (number > 0) return k.load(between[number - 1], [position]);
-        const [re, im] = k.read(0, unflatten(position, shape));
-        return [re, im.mul(k.scalars[0])];
+      loader(k: RoutineKernel): (position: Index) => Element {
+        const [direction, , halvings] = k.scalars;
+        const dones = k.sizes(bitsIn(step.done), bitsIn(step.done * step.radix));
+        const [before, after] = dones.map((bits) => bits.cast("int32").min(halvings));
+        const shrink = powerOfTwo(before.minus(after), direction);
+        return (position) => {
+          if (number > 0) return scale(k.load(between[number - 1], [position]), shrink);
+          const [re, im] = k.read(0, unflatten(position, shape));
+          return [re.mul(shrink), im.mul(shrink.mul(direction))];
+        };
       },
       store(k: RoutineKernel, position: Index, [re, im]: Element): void {
+        const [direction, rest] = k.scalars;
         if (number < between.length) k.store(between[number], [position], [re, im]);
-        else k.write(unflatten(position, shape), [re.mul(k.scalars[1]), im.mul(k.scalars[2])]);
+        else k.write(unflatten(position, shape), [re.mul(rest), im.mul(rest.mul(direction))]);
       },
     }),
   );
@@ -64,15 +74,21 @@ function planTransform(plan: RoutinePlan, axis: number, dtype: ComplexDType): vo
 }
 
 /**
- * Its numbers scale the input's imaginary part, and the result's real and imaginary part. The inverse transform is the
- * conjugate of the transform of the conjugate, so it needs no kernels of its own.
+ * The numbers of a `transformRule`. A sum may overflow before it is scaled, and scaling first would make small terms
+ * underflow. So each pass halves its points as often as it may double them, until only a factor near 1 is left.
  */
+export function transformNumbers(length: number, direction: number, factor: number): number[] {
+  const halvings = Math.max(0, bitsIn(Math.min(length, 1 / factor)));
+  return [direction, factor * 2 ** halvings, halvings];
+}
+
+/** The inverse transform is the conjugate of the transform of the conjugate, so it needs no kernels of its own. */
 export const transformRule = (axis: number, dtype: ComplexDType): Rule =>
   ruleFor(`fft ${axis} ${dtype}`, () => ({
     kind: "routine",
     name: "fft",
     readCounts: [1],
     streams: true,
-    scalarTypes: Array<FloatDType>(3).fill(partOf(dtype) as FloatDType),
+    scalarTypes: [partOf(dtype), partOf(dtype), "int32"],
     plan: (plan) => planTransform(plan, axis, dtype),
   }));

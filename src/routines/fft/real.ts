@@ -53,17 +53,16 @@ const unpairRule = (axis: number): Rule =>
     emit: ({ args: [[re, im]], indices: [j] }) => [j.and(1).eq(0).select(re, im)],
   });
 
-/** From the transform of the pairs to the spectrum. */
+/** From half the transform of the pairs to the spectrum. */
 const splitRule = (axis: number, half: number): Rule =>
   lineRule(`${half}`, axis, (k) => [k.mod(half), k.times(-1).mod(half)], {
     name: "rfft",
     cost: 12,
     turns: true,
-    emit: ({ args: [z, mirror, root] }) =>
-      scaled(sub(add(z, conj(mirror)), timesI(rotate(sub(z, conj(mirror)), root))), 0.5),
+    emit: ({ args: [z, mirror, root] }) => sub(add(z, conj(mirror)), timesI(rotate(sub(z, conj(mirror)), root))),
   });
 
-/** From the spectrum back to the transform of the pairs. */
+/** From the spectrum back to a quarter of the transform of the pairs, which can't overflow. */
 const joinRule = (axis: number, half: number): Rule =>
   lineRule(`${half}`, axis, (k) => [k, k.times(-1).plus(half)], {
     name: "irfft",
@@ -71,7 +70,7 @@ const joinRule = (axis: number, half: number): Rule =>
     turns: true,
     emit({ args: [own, other, root], indices: [k] }) {
       // A real signal has no imaginary part at frequency 0, nor at the highest one, which is its mirror.
-      const [z, mirror] = [own, other].map(([re, im]) => [re, k.eq(0).select(0, im)]);
+      const [z, mirror] = [own, other].map(([re, im]) => scaled([re, k.eq(0).select(0, im)], 0.25));
       return add(add(z, conj(mirror)), timesI(rotate(sub(z, conj(mirror)), conj(root))));
     },
   });
@@ -93,7 +92,7 @@ export function realToSpectrum(x: NDArray<FloatDType>, axis: number, scale: numb
   const { shape } = x.node;
   const [n, dtype] = [shape[axis], complexOf(x.dtype)];
   if (n % 2 === 1) return resized(transform(astype(x, dtype), axis, 1, scale), axis, (n + 1) / 2);
-  const pairs = transform(record(pairRule(axis), [x.node], shape.with(axis, n / 2), dtype), axis, 1, scale);
+  const pairs = transform(record(pairRule(axis), [x.node], shape.with(axis, n / 2), dtype), axis, 1, scale / 2);
   const spectrum = record(
     splitRule(axis, n / 2),
     [pairs.node, rootsFor(pairs.node, n)],
@@ -113,7 +112,7 @@ export function spectrumToReal(z: Spectrum, axis: number, n: number, scale: numb
     return real(transform(whole, axis, -1, scale));
   }
   const joined = record(joinRule(axis, n / 2), [node, rootsFor(node, n)], shape.with(axis, n / 2), dtype);
-  const pairs = transform(joined, axis, -1, scale);
+  const pairs = transform(joined, axis, -1, 4 * scale);
   const signal = record(unpairRule(axis), [pairs.node], shape.with(axis, n), partOf(dtype));
   pairs.forget();
   return signal;

@@ -6,12 +6,13 @@ import { record } from "../../array/record.js";
 import { reshape } from "../../array/reshape.js";
 import { sliceOf } from "../../array/selection.js";
 import { type ComplexDType, type FloatDType, partOf } from "../../core/dtype.js";
+import { powerOfTwoAbove } from "../../core/rounding.js";
 import { checkShape } from "../../core/shape.js";
 import { NO_INPUTS } from "../../graph/node.js";
 import { type Rule, ruleFor } from "../../graph/rule.js";
 import { unitRoot } from "./butterflies.js";
 import { fastLength, primeFactors } from "./factors.js";
-import { transformRule } from "./plan.js";
+import { transformNumbers, transformRule } from "./plan.js";
 
 export type Spectrum = NDArray<ComplexDType>;
 
@@ -65,10 +66,12 @@ function byConvolution(z: Spectrum, axis: number, direction: Direction, scale: n
     record(rule, NO_INPUTS, [length], z.dtype, [n, circle, sign], placement);
   const alongAxis = (vector: Spectrum): Spectrum => reshape(vector, [-1, ...shape.slice(axis + 1).fill(1)]);
   const weights = alongAxis(chirp(n, direction));
-  const response = alongAxis(transform(chirp(circle, -direction), 0, 1, 1));
-  const spectrum = transform(resized(mul(z, weights), axis, circle), axis, 1, 1);
-  const convolved = transform(mul(spectrum, response), axis, -1, scale / circle);
-  const result = mul(resized(convolved, axis, n), weights);
+  // The convolution's terms can be larger than any result by the root of the length, so it runs that much smaller.
+  const headroom = powerOfTwoAbove(Math.sqrt(n));
+  const response = alongAxis(transform(chirp(circle, -direction), 0, 1, 1 / circle));
+  const spectrum = transform(resized(mul(z, weights), axis, circle), axis, 1, scale / headroom);
+  const convolved = transform(mul(spectrum, response), axis, -1, 1);
+  const result = mul(resized(convolved, axis, n), mul(weights, headroom));
   for (const temporary of [spectrum, convolved]) temporary.forget();
   return result;
 }
@@ -79,5 +82,5 @@ export function transform(z: Spectrum, axis: number, direction: Direction, scale
   const n = node.shape[axis];
   if (n === 1) return scale === 1 ? reshape(z, node.shape) : mul(z, scale);
   if (!primeFactors(n)) return byConvolution(z, axis, direction, scale);
-  return record(transformRule(axis, dtype), [node], node.shape, dtype, [direction, scale, direction * scale]);
+  return record(transformRule(axis, dtype), [node], node.shape, dtype, transformNumbers(n, direction, scale));
 }

@@ -1,9 +1,9 @@
 // Norms of vectors and matrices.
 import { filled } from "../../array/make.js";
 import { type NDArray, nodeOf } from "../../array/ndarray.js";
-import { abs, astype, ne, pow } from "../../array/operators.js";
+import { abs, and, astype, div, gt, lt, mul, ne, pow, where } from "../../array/operators.js";
 import { max, min, type ReduceOptions, reduce, sum } from "../../array/reduce.js";
-import { transpose } from "../../array/reshape.js";
+import { expandDims, transpose } from "../../array/reshape.js";
 import { type DType, partOf } from "../../core/dtype.js";
 import type { PartOf, QuotientOf } from "../../core/dtype-types.js";
 import { ShapeError } from "../../core/errors.js";
@@ -34,7 +34,13 @@ function vectorNorm(a: NDArray, ord: Order): NDArray {
   if (Math.abs(ord) === Infinity) return extremeOf(abs(a), ord);
   if (ord === 0) return sum(astype(ne(a, 0), partOf(a.dtype)), { axis: -1 });
   if (ord === 2) return reduce("norm", a, { axis: -1 });
-  return pow(sum(pow(abs(a), ord), { axis: -1 }), 1 / ord);
+  const sizes = abs(a);
+  const unscaled = (x: NDArray): NDArray => pow(sum(pow(x, ord), { axis: -1 }), 1 / ord);
+  if (Math.abs(ord) <= 1 && ord !== -1) return unscaled(sizes);
+  // Powers of the quotients by the dominant element are at most 1, and one of them is 1.
+  const dominant = extremeOf(sizes, a.shape.at(-1) === 0 ? 1 : ord);
+  const unit = where(and(gt(dominant, 0), lt(dominant, Infinity)), dominant, 1);
+  return mul(unscaled(div(sizes, expandDims(unit, -1))), unit);
 }
 
 function matrixNorm(a: NDArray, ord: Order): NDArray {

@@ -1,30 +1,10 @@
-// Arithmetic on elements that may be real or complex, and scaling that loses no digits.
-import { bytesOf, type SignedDType, signedOfBytes } from "../../core/dtype.js";
 import { formatOf } from "../../ir/maths/floats.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
 import { multiplyAdd } from "../products/tile.js";
 
-const signedBitsOf = ({ type }: Value): SignedDType => signedOfBytes(bytesOf(type));
-
 /** The most that rounding changes a number of this type, relative to its size. */
 export const roundoffOf = (x: Value): number => 2 ** -(formatOf(x).mantissa + 1);
-
-/** The greatest exponent whose power of two has a normal reciprocal. */
-export const exponentLimitOf = (x: Value): number => formatOf(x).bias - 1;
-
-/** The binary exponent of `x` as an int32, within the limit. */
-export function exponentOf(x: Value): Value {
-  const { mantissa, bias } = formatOf(x);
-  const limit = exponentLimitOf(x);
-  return x.abs().bitcast(signedBitsOf(x)).shr(mantissa).cast("int32").sub(bias).max(-limit).min(limit);
-}
-
-/** Two to the power of an exponent within the limit, in the type of `like`. */
-export function powerOfTwo(exponent: Value, like: Value): Value {
-  const { mantissa, bias } = formatOf(like);
-  return exponent.add(bias).cast(signedBitsOf(like)).shl(mantissa).bitcast(like.type);
-}
 
 export const conjugate = (z: Element): Element => z.map((part, k) => (k === 0 ? part : part.neg()));
 

@@ -2,10 +2,12 @@
 import { pad, triu } from "../../array/compose.js";
 import { get } from "../../array/indexing.js";
 import type { NDArray } from "../../array/ndarray.js";
+import { div, mul } from "../../array/operators.js";
 import type { DType } from "../../core/dtype.js";
 import type { QuotientOf } from "../../core/dtype-types.js";
 import { checkChoice, checkOptions } from "../../core/options.js";
 import { formQRule, qrRule, timesQRule } from "./rules.js";
+import { largestOf, safeScales } from "./scaling.js";
 import { identityLike, run, stackOf } from "./stack.js";
 
 const MODES = ["reduced", "complete"] as const;
@@ -44,12 +46,20 @@ export const lengthened = (matrices: NDArray, rows: number): NDArray =>
   // biome-ignore format: a pair for each axis
   pad(matrices, [[0, 0], [0, rows - matrices.shape[1]], [0, 0]]);
 
+/** Both factors of a stack of three axes, where `q` has `inner` columns. */
+export function factorised(matrices: NDArray, inner?: number): Record<keyof QR<DType>, NDArray> {
+  const steps = Math.min(...matrices.shape.slice(1));
+  const { r, q } = triangularise(matrices, steps);
+  return { q: timesQ(q, identityLike(matrices, inner ?? steps), formQRule), r: lengthened(r, inner ?? steps) };
+}
+
 /** `a = q r`, by Householder reflections. */
 export function qr<D extends DType>(a: NDArray<D>, options: QROptions = {}): QR<QuotientOf<D>> {
   checkOptions("qr", options, ["mode"]);
   const mode = checkChoice("qr", "mode", options.mode ?? "reduced", MODES);
-  const { matrices, rows, columns, restore } = stackOf("qr", a);
-  const { r, q } = triangularise(matrices, Math.min(rows, columns));
-  const inner = mode === "complete" ? rows : Math.min(rows, columns);
-  return { q: restore(timesQ(q, identityLike(matrices, inner), formQRule)), r: restore(lengthened(r, inner)) };
+  const { matrices, rows, restore } = stackOf("qr", a);
+  // Scaling a column scales that of `r`, and leaves `q` alone.
+  const scales = a.size > 0 ? safeScales(largestOf(matrices, [1])) : 1;
+  const { q, r } = factorised(mul(matrices, scales), mode === "complete" ? rows : undefined);
+  return { q: restore(q), r: restore(div(r, scales)) };
 }

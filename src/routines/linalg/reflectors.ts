@@ -3,11 +3,12 @@ import { partOf } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import type { RoutinePlan, Slot } from "../../graph/routine.js";
 import { div, isNonZero, mul, scale, select, sub } from "../../ir/ops/complex.js";
+import { unitScale } from "../../ir/ops/exponents.js";
 import { arithmetic, extreme } from "../../ir/ops/reducers.js";
 import { lanesFor } from "../../schedule/domain.js";
 import { blockMultiplier } from "./block-product.js";
 import { BLOCK, blocksOf, Matrix, openList, type Span } from "./matrix.js";
-import { conjugate, exponentOf, largestPart, powerOfTwo, realLike, squaredLength, subtractProduct } from "./numbers.js";
+import { conjugate, largestPart, realLike, squaredLength, subtractProduct } from "./numbers.js";
 import { teamKernel } from "./team.js";
 import { substitution, type Triangle } from "./triangular.js";
 
@@ -38,9 +39,7 @@ export function reflectorMaker(
       const head = a.get(top, j);
       // All is done near 1, where squares neither overflow nor vanish.
       const [largest] = team.fold(extreme("max", part), top, rows, (run) => [largestPart(a.get(run, j))]);
-      const [unit, shrink] = [exponentOf(largest), exponentOf(largest).neg()].map((power) =>
-        powerOfTwo(power, largest),
-      );
+      const shrink = unitScale(largest);
       const [tail] = team.fold(arithmetic("sum", part), top.plus(1), rows, (run) => [
         squaredLength(scale(a.get(run, j), shrink)),
       ]);
@@ -61,7 +60,7 @@ export function reflectorMaker(
             zero,
           ),
         );
-        a.set(top, j, select(reflects, realLike(alpha, beta.mul(unit)), head));
+        a.set(top, j, select(reflects, realLike(alpha, beta.div(shrink)), head));
       });
     },
   );

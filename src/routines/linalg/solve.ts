@@ -3,18 +3,27 @@ import { tril, triu } from "../../array/compose.js";
 import { get } from "../../array/indexing.js";
 import { filled, positions } from "../../array/make.js";
 import type { NDArray } from "../../array/ndarray.js";
-import { add, astype, eq } from "../../array/operators.js";
+import { add, astype, eq, mul } from "../../array/operators.js";
 import { record } from "../../array/record.js";
 import { broadcastTo, expandDims } from "../../array/reshape.js";
-import { type DType, partCount, partOf, partTypesOf } from "../../core/dtype.js";
+import { type DType, partOf } from "../../core/dtype.js";
 import type { PartOf, Promote, QuotientOf } from "../../core/dtype-types.js";
 import { type Rule, ruleFor } from "../../graph/rule.js";
-import { type Element, mul, scale } from "../../ir/ops/complex.js";
+import { ZERO } from "../../graph/symbolic.js";
+import { neg, select } from "../../ir/ops/complex.js";
+import { frexp } from "../../ir/ops/exponents.js";
 import type { State } from "../../ir/ops/reducers.js";
-import type { Value } from "../../ir/value.js";
-import { exponentLimitOf, exponentOf, largestPart, powerOfTwo } from "./numbers.js";
+import { product } from "../../ir/ops/wide-reducers.js";
 import { choleskyRule, inverseRule, luRule, solveRule } from "./rules.js";
+import { largestOf, safeScales } from "./scaling.js";
 import { identityLike, run, type Stack, squareStackOf, stackOf, systemOf } from "./stack.js";
+
+/** Scaling an equation changes no solution. */
+function solved(rule: Rule, matrices: NDArray, sides: NDArray): NDArray {
+  if (sides.size === 0) return sides;
+  const scales = safeScales(largestOf(matrices, [2]));
+  return run(rule, [mul(matrices, scales), mul(sides, scales)], sides.shape)[0];
+}
 
 /**
  * Solves `a x = b` by LU factorisation with partial pivoting. `b` is a vector, or matrices whose columns are each solved
@@ -26,13 +35,13 @@ export function solve<A extends DType, B extends DType>(
 ): NDArray<Promote<QuotientOf<A>, QuotientOf<B>>> {
   squareStackOf("solve", a);
   const { matrices, sides, restore } = systemOf("solve", a, b);
-  return restore(sides.size === 0 ? sides : run(solveRule, [matrices, sides], sides.shape)[0]);
+  return restore(solved(solveRule, matrices, sides));
 }
 
 /** The inverse of each matrix. If one is singular, reading the result throws a `LinAlgError`. */
 export function inv<D extends DType>(a: NDArray<D>): NDArray<QuotientOf<D>> {
   const { matrices, restore } = squareStackOf("inv", a);
-  return restore(a.size === 0 ? matrices : run(inverseRule, [matrices, identityLike(matrices)], matrices.shape)[0]);
+  return restore(solved(inverseRule, matrices, identityLike(matrices)));
 }
 
 /**
@@ -80,51 +89,38 @@ export function lu<D extends DType>(a: NDArray<D>): LU<QuotientOf<D>> {
   };
 }
 
-/** A number as a binary exponent and what is left, so that a long product overflows only if its result does. */
-function normalised(z: Element, exponent: Value | number): State {
-  const own = exponentOf(largestPart(z));
-  return [own.add(exponent), ...scale(z, powerOfTwo(own.neg(), z[0]))];
-}
-
-/** The product of U's diagonal, negated for each swap. */
+/** The product of U's diagonal, negated for each swap, and divided by the factors that scaled the rows. */
 const determinantRule = (dtype: DType, length: number): Rule =>
-  ruleFor(`det ${dtype} ${length}`, () => ({
-    kind: "reduce",
-    name: "det",
-    length,
-    reads: ([batch], j) => [
-      { input: 0, at: [batch, j, j] },
-      { input: 1, at: [batch, j] },
-    ],
-    reducer: {
-      types: ["int32", ...partTypesOf(dtype)],
-      identity: [0, 1, 0].slice(0, 1 + partCount(dtype)),
-      lift: ([z, [pivot]], j) =>
-        normalised(
-          z.map((part) => pivot.eq(j.cast("int32")).select(part, part.neg())),
-          0,
-        ),
-      combine: ([first, ...x], [second, ...y]) => normalised(mul(x, y), first.add(second)),
-      finish([exponent, ...z]) {
-        const limit = exponentLimitOf(z[0]);
-        const most = exponent.max(-limit).min(limit);
-        const rest = exponent.sub(most).max(-limit).min(limit);
+  ruleFor(`det ${dtype} ${length}`, () => {
+    const reducer = product(dtype);
+    return {
+      kind: "reduce",
+      name: "det",
+      length,
+      reads: ([batch], j) => [
+        { input: 0, at: [batch, j, j] },
+        { input: 1, at: [batch, j] },
+        { input: 2, at: [batch, j, ZERO] },
+      ],
+      reducer: {
+        ...reducer,
+        lift([z, [pivot], scale], j): State {
+          const [exponent, ...mantissa] = reducer.lift([select(pivot.eq(j.cast("int32")), z, neg(z))]);
+          return [exponent.sub(frexp(scale).exponent), ...mantissa];
+        },
         // Adding zero drops the sign of a zero.
-        return scale(scale(z, powerOfTwo(rest, z[0])), powerOfTwo(most, z[0])).map((part) => part.add(0));
+        finish: (state) => reducer.finish(state).map((part) => part.add(0)),
       },
-    },
-  }));
+    };
+  });
 
 /** The determinant of each matrix. */
 export function det<D extends DType>(a: NDArray<D>): NDArray<QuotientOf<D>> {
   const stack = squareStackOf("det", a);
-  const {
-    matrices: { dtype },
-    batches,
-    rows,
-    restore,
-  } = stack;
+  const { matrices, batches, rows, restore } = stack;
+  const { dtype } = matrices;
   if (a.size === 0) return restore(filled("det", [batches], 1, dtype, a.node.placement));
-  const [factors, pivots] = factor(stack);
-  return restore(record(determinantRule(dtype, rows), [factors.node, pivots.node], [batches], dtype));
+  const scales = safeScales(largestOf(matrices, [2]));
+  const [factors, pivots] = factor({ ...stack, matrices: mul(matrices, scales) });
+  return restore(record(determinantRule(dtype, rows), [factors.node, pivots.node, scales.node], [batches], dtype));
 }

@@ -1,40 +1,28 @@
-// Eigenvalues of Hermitian matrices, singular values, and least squares. All come down to a tridiagonal matrix.
+// Eigenvalues of Hermitian matrices, and singular values. Both come down to a tridiagonal matrix.
 import { concat, stack, tril, triu } from "../../array/compose.js";
 import { get } from "../../array/indexing.js";
 import { filled } from "../../array/make.js";
 import type { NDArray } from "../../array/ndarray.js";
-import { abs, add, div, gt, lt, maximum, mul, neg, real, where } from "../../array/operators.js";
+import { add, div, lt, maximum, mul, neg, real, where } from "../../array/operators.js";
 import { record } from "../../array/record.js";
-import { max } from "../../array/reduce.js";
 import { expandDims, reshape } from "../../array/reshape.js";
 import { type DType, partOf } from "../../core/dtype.js";
-import type { PartOf, Promote, QuotientOf } from "../../core/dtype-types.js";
+import type { PartOf, QuotientOf } from "../../core/dtype-types.js";
 import { checkOptions } from "../../core/options.js";
 import { uniqueRule } from "../../graph/rule.js";
 import { view } from "../../graph/views.js";
 import { conformed } from "../conformed.js";
-import { matmul } from "../products/matmul.js";
-import { exponentOf, powerOfTwo } from "./numbers.js";
-import { lengthened, qr, timesQ, triangularise } from "./qr.js";
+import { factorised, lengthened, timesQ, triangularise } from "./qr.js";
 import { bidiagonalRule, eigenRule, tridiagonalRule } from "./rules.js";
-import { adjoint, identityLike, run, squareStackOf, stackOf, systemOf } from "./stack.js";
+import { largestOf, unitScales } from "./scaling.js";
+import { adjoint, identityLike, run, squareStackOf, stackOf } from "./stack.js";
 
-/** Least squares cuts a tall matrix into chunks of at least this many rows, which fit a cache and spread over a GPU. */
-const CHUNK_ROWS = 1024;
-
-const binadeRule = uniqueRule({
-  kind: "map",
-  name: "binade",
-  cost: 5,
-  emit: ({ args: [[x]] }) => [powerOfTwo(exponentOf(x), x)],
-});
 const diagonalsRule = uniqueRule(view(([batch, i]) => [batch, i, i]));
 
-/** The matrices with their largest elements brought near 1, and for each the power of two that it was divided by. */
+/** The matrices with their largest elements brought near 1, and for each the power of two that it was multiplied by. */
 function normalise(matrices: NDArray): [NDArray, NDArray] {
-  const { node } = max(abs(matrices), { axis: [1, 2] });
-  const units = expandDims(record(binadeRule, [node], node.shape, node.dtype), 1);
-  return [div(matrices, expandDims(units, 1)), units];
+  const scales = unitScales(largestOf(matrices, [1, 2]));
+  return [mul(matrices, scales), reshape(scales, [-1, 1])];
 }
 
 const noValues = ({ node }: NDArray, length: number): NDArray =>
@@ -53,8 +41,8 @@ export function eigh<D extends DType>(a: NDArray<D>): Eigensystem<QuotientOf<D>>
   const { matrices, batches, rows, restore } = squareStackOf("eigh", a);
   if (a.size === 0) return { values: restore(noValues(matrices, rows)), vectors: restore(matrices) };
   const below = tril(matrices, { k: -1 });
-  const [scaled, units] = normalise(add(add(below, adjoint(below)), real(triu(tril(matrices)))));
-  const list = { shape: [batches, rows], dtype: units.dtype };
+  const [scaled, scales] = normalise(add(add(below, adjoint(below)), real(triu(tril(matrices)))));
+  const list = { shape: [batches, rows], dtype: scales.dtype };
   const [diagonal, beside, ...q] = run(
     tridiagonalRule,
     [scaled],
@@ -64,7 +52,7 @@ export function eigh<D extends DType>(a: NDArray<D>): Eigensystem<QuotientOf<D>>
     [batches, rows - 1],
   );
   const [values, vectors] = run(eigenRule("eigh"), [diagonal, beside], list, matrices.shape);
-  return { values: restore(mul(values, units)), vectors: restore(timesQ(q, conformed(vectors, matrices.dtype))) };
+  return { values: restore(div(values, scales)), vectors: restore(timesQ(q, conformed(vectors, matrices.dtype))) };
 }
 
 /** The factors that `svd` gives. */
@@ -81,7 +69,7 @@ type Factors = Record<keyof SVD<DType>, NDArray>;
 
 /** The nearest orthonormal columns, each made from itself and those before it. */
 function orthonormalised(columns: NDArray): NDArray {
-  const { q, r } = qr(columns);
+  const { q, r } = factorised(columns);
   const diagonals = record(diagonalsRule, [r.node], r.shape.slice(0, 2), r.dtype);
   return where(lt(expandDims(diagonals, 1), 0), neg(q), q);
 }
@@ -102,11 +90,10 @@ function squareSVD(operation: string, matrices: NDArray): Factors {
   const beside = reshape(stack([above, diagonal], { axis: 2 }), [batches, 2 * side]);
   const inputs = [noValues(matrices, 2 * side), beside];
   const [values, vectors] = run(eigenRule(operation), inputs, beside.shape, [batches, 2 * side, side]);
-  const [u, v] = ["1::2", "0::2"].map((half, which) =>
-    timesQ(
-      sides.slice(2 * which, 2 * which + 2),
-      conformed(orthonormalised(get(vectors, ":", half, "::-1")), matrices.dtype),
-    ),
+  // Both halves go through one QR factorisation, as a stack.
+  const halves = orthonormalised(concat(["1::2", "0::2"].map((half) => get(vectors, ":", half, "::-1"))));
+  const [u, v] = [`:${batches}`, `${batches}:`].map((half, which) =>
+    timesQ(sides.slice(2 * which, 2 * which + 2), conformed(get(halves, half), matrices.dtype)),
   );
   return { u, s: maximum(get(values, ":", `:${side - 1}:-1`), 0), vh: adjoint(v) };
 }
@@ -121,11 +108,11 @@ export function decompose(operation: string, matrices: NDArray, full: boolean): 
   const identity = identityLike(matrices, full ? rows : columns);
   if (matrices.size === 0)
     return { u: identity, s: noValues(matrices, columns), vh: get(matrices, ":", `:${columns}`) };
-  const [scaled, units] = normalise(matrices);
+  const [scaled, scales] = normalise(matrices);
   const { r, q } = rows > columns ? triangularise(scaled, columns) : { r: scaled, q: [] };
   const { u, s, vh } = squareSVD(operation, r);
   const completed = concat([lengthened(u, rows), get(identity, "...", `${columns}:`)], { axis: 2 });
-  return { u: timesQ(q, completed), s: mul(s, units), vh };
+  return { u: timesQ(q, completed), s: div(s, scales), vh };
 }
 
 /** Options of `svd`. */
@@ -140,46 +127,4 @@ export function svd<D extends DType>(a: NDArray<D>, options: SVDOptions = {}): S
   const { matrices, restore } = stackOf("svd", a);
   const { u, s, vh } = decompose("svd", matrices, Boolean(options.fullMatrices ?? true));
   return { u: restore(u), s: restore(s), vh: restore(vh) };
-}
-
-/** A square system with the same least-squares solution as a tall one. Both have `unknowns` columns and then the sides. */
-function shortened(system: NDArray, unknowns: number): NDArray {
-  const [batches, rows, columns] = system.shape;
-  const chunks = Math.floor(rows / Math.max(CHUNK_ROWS, 8 * unknowns));
-  if (chunks < 2) return triangularise(system, unknowns).r;
-  const height = Math.ceil(rows / chunks);
-  const { r } = triangularise(
-    reshape(lengthened(system, chunks * height), [batches * chunks, height, columns]),
-    unknowns,
-  );
-  return shortened(reshape(r, [batches, chunks * unknowns, columns]), unknowns);
-}
-
-/** Options of `lstsq`. */
-export interface LeastSquaresOptions {
-  /** Singular values up to this times the largest count as zero. By default, the dtype's epsilon times the longer side. */
-  rcond?: number;
-}
-
-/** The `x` that brings `a x` nearest to `b`, and if there are several, the shortest. `b` is as for `solve`. */
-export function lstsq<A extends DType, B extends DType>(
-  a: NDArray<A>,
-  b: NDArray<B>,
-  options: LeastSquaresOptions = {},
-): NDArray<Promote<QuotientOf<A>, QuotientOf<B>>> {
-  checkOptions("lstsq", options, ["rcond"]);
-  const { matrices, sides, rows, columns, restore } = systemOf("lstsq", a, b);
-  const { rcond = Math.max(rows, columns) * (partOf(matrices.dtype) === "float32" ? 2 ** -23 : Number.EPSILON) } =
-    options;
-  if (typeof rcond !== "number" || !(rcond >= 0))
-    throw new RangeError(`lstsq: rcond must be a number, 0 or more; got ${String(rcond)}.`);
-  const system =
-    rows > columns && matrices.size > 0 ? shortened(concat([matrices, sides], { axis: 2 }), columns) : undefined;
-  const [left, right] = system
-    ? [get(system, "...", `:${columns}`), get(system, "...", `${columns}:`)]
-    : [matrices, sides];
-  const { u, s, vh } = decompose("lstsq", left, false);
-  const values = expandDims(s, 2);
-  const isKept = gt(values, mul(get(values, ":", ":1"), rcond));
-  return restore(matmul(adjoint(vh), where(isKept, div(matmul(adjoint(u), right), values), 0)));
 }

@@ -2,10 +2,9 @@
 import { filled, positions } from "../../array/make.js";
 import { addMethods, describeValue, type NDArray, nodeOf } from "../../array/ndarray.js";
 import { fromNested } from "../../array/nested.js";
-import { astype, eq, sub, where } from "../../array/operators.js";
+import { astype, le, sub, where } from "../../array/operators.js";
 import { record } from "../../array/record.js";
 import { max, min } from "../../array/reduce.js";
-import { sliceOf } from "../../array/selection.js";
 import { upload } from "../../array/upload.js";
 import { type DType, type FloatDType, isComplex } from "../../core/dtype.js";
 import { DTypeError } from "../../core/errors.js";
@@ -30,11 +29,17 @@ function evenBins(low: Value, high: Value, count: Value): EvenBins {
   const margin = low.eq(high).select(low.like(0.5), 0);
   const [start, stop] = [low.sub(margin), high.add(margin)];
   const bins = count.cast(low.type);
-  const [width, density] = [stop.sub(start).div(bins), bins.div(stop.sub(start))];
+  // The span of huge ends would overflow, and so would the density between tiny ones.
+  const size = start.abs().max(stop.abs());
+  const scale = size.gt(2 ** 100).select(size.like(0.25), size.lt(2 ** -60).select(size.like(2 ** 64), 1));
+  const [first, unit] = [start.mul(scale), scale.like(1).div(scale)];
+  const span = stop.mul(scale).sub(first);
+  const [width, density] = [span.div(bins), bins.div(span)];
+  const step = width.mul(unit);
   return {
-    distinct: width.isFinite().and(start.add(width).gt(start)).and(stop.sub(width).lt(stop)),
-    edge: (bin) => bin.eq(count).select(stop, bin.cast(low.type).mul(width).add(start)),
-    guess: (x) => x.cast(low.type).sub(start).mul(density).cast(count.type),
+    distinct: start.add(step).gt(start).and(stop.sub(step).lt(stop)),
+    edge: (bin) => bin.eq(count).select(stop, bin.cast(low.type).mul(width).add(first).mul(unit)),
+    guess: (x) => x.cast(low.type).mul(scale).sub(first).mul(density).cast(count.type),
   };
 }
 
@@ -116,7 +121,14 @@ function binEvenly(
   ];
 }
 
-function binByEdges(x: NDArray<FloatDType>, list: readonly number[]): [bins: NDArray, edges: NDArray] {
+/** The least float32 that is not below `x`. */
+function roundUpToFloat32(x: number): number {
+  const nearest = Float32Array.of(x);
+  if (nearest[0] < x) new Int32Array(nearest.buffer)[0] += x > 0 ? 1 : -1;
+  return nearest[0];
+}
+
+function binByEdges(x: NDArray, list: readonly number[]): [bins: NDArray, edges: NDArray] {
   if (
     !Array.isArray(list) ||
     list.length < 2 ||
@@ -125,9 +137,14 @@ function binByEdges(x: NDArray<FloatDType>, list: readonly number[]): [bins: NDA
     throw new RangeError(
       `histogram: bins must be a number, or a rising list of two edges or more; got ${describeValue(list)}.`,
     );
-  const edges = upload(fromNested(list, x.dtype), x.node.placement);
-  const bins = sub(searchsorted(edges, x, { side: "right" }), 1);
-  return [where(eq(x, sliceOf(edges, [-1])), list.length - 2, bins), edges];
+  const single = x.dtype === "float32";
+  const onDevice = (numbers: readonly number[]): NDArray =>
+    upload(fromNested(numbers, single ? "float32" : "float64"), x.node.placement);
+  // A float32 reaches an edge just when it reaches the next float32 up, so the comparisons are exact without float64.
+  const up = single ? roundUpToFloat32 : Number;
+  const bins = sub(searchsorted(onDevice(list.slice(0, -1).map(up)), x, { side: "right" }), 1);
+  const top = filled("histogram", [], -up(-list[list.length - 1]), single ? "float32" : "float64", x.node.placement);
+  return [where(le(x, top), bins, -1), onDevice(list)];
 }
 
 /**
@@ -143,9 +160,11 @@ export function histogram(a: NDArray, options: HistogramOptions = {}): { counts:
   checkOptions("histogram", options, ["bins", "range", "weights"]);
   const { dtype } = nodeOf("histogram", a);
   if (isComplex(dtype)) throw new DTypeError(`histogram: ${dtype} has no order to bin by. Take abs or real first.`);
-  const x = astype(a, dtype === "float32" ? dtype : "float64");
   const { bins = 10 } = options;
-  const [binned, edges] = typeof bins === "number" ? binEvenly(x, bins, options.range) : binByEdges(x, bins);
+  const [binned, edges] =
+    typeof bins === "number"
+      ? binEvenly(astype(a, dtype === "float32" ? dtype : "float64"), bins, options.range)
+      : binByEdges(a, bins);
   return { counts: tally(HISTOGRAM, binned, edges.size - 1, options.weights), edges };
 }
 

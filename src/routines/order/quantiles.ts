@@ -2,7 +2,7 @@
 import { stack } from "../../array/compose.js";
 import { filled } from "../../array/make.js";
 import { addMethods, describeValue, type Method, type NDArray, nodeOf } from "../../array/ndarray.js";
-import { add, astype, div, mul, ne, sub, where } from "../../array/operators.js";
+import { add, astype, div, isFinite as finite, mul, ne, sub, where } from "../../array/operators.js";
 import type { ReduceOptions } from "../../array/reduce.js";
 import { reshape, transpose } from "../../array/reshape.js";
 import { sliceOf } from "../../array/selection.js";
@@ -34,10 +34,19 @@ function statisticsOf(operation: string, a: NDArray, options: ReduceOptions): (s
   return (statistic) => reshape(where(ne(greatest, greatest), greatest, statistic(ranked, length - 1)), resultShape);
 }
 
+/** Slightly less accurate than the usual ways, but right where a sum or a difference of the two is not finite. */
+const weighted = (below: NDArray, above: NDArray, share: number): NDArray =>
+  add(mul(below, 1 - share), mul(above, share));
+
+function midpoint(below: NDArray, above: NDArray): NDArray {
+  const sum = add(below, above);
+  return where(finite(sum), div(sum, 2), weighted(below, above, 0.5));
+}
+
 /** The middle element along the given axes, or along all. Of an even number, it is the mean of the middle two. */
 export function median<D extends DType>(a: NDArray<D>, options: ReduceOptions = {}): NDArray<QuotientOf<D>> {
   const middle: Statistic = (ranked, last) =>
-    last % 2 === 0 ? ranked(last / 2) : div(add(ranked((last - 1) / 2), ranked((last + 1) / 2)), 2);
+    last % 2 === 0 ? ranked(last / 2) : midpoint(ranked((last - 1) / 2), ranked((last + 1) / 2));
   return statisticsOf("median", a, options)(middle) as NDArray<QuotientOf<D>>;
 }
 
@@ -49,7 +58,9 @@ const interpolated =
     const share = q * last - rank;
     if (share === 0) return ranked(rank);
     const [below, above] = [ranked(rank), ranked(rank + 1)];
-    return share < 0.5 ? add(below, mul(sub(above, below), share)) : sub(above, mul(sub(above, below), 1 - share));
+    const gap = sub(above, below);
+    const usual = share < 0.5 ? add(below, mul(gap, share)) : sub(above, mul(gap, 1 - share));
+    return where(finite(gap), usual, weighted(below, above, share));
   };
 
 /**

@@ -4,21 +4,23 @@ import { get } from "../../array/indexing.js";
 import { filled } from "../../array/make.js";
 import { addMethods, type Method, NDArray, nodeOf } from "../../array/ndarray.js";
 import { fromNested, type Nested } from "../../array/nested.js";
-import { and, astype, eq, ne } from "../../array/operators.js";
+import { and, eq, ne } from "../../array/operators.js";
 import { record } from "../../array/record.js";
 import { flatten } from "../../array/reshape.js";
 import { fitsInteger, isScalar, type Scalar } from "../../array/scalar.js";
 import { sliceOf } from "../../array/selection.js";
 import { upload } from "../../array/upload.js";
-import { type DType, isInexact, isInteger, promote } from "../../core/dtype.js";
+import { type DType, is64BitInteger, isComplex, isInexact, isInteger, promote } from "../../core/dtype.js";
 import { ShapeError } from "../../core/errors.js";
 import { checkChoice, checkOptions } from "../../core/options.js";
 import { showShape } from "../../core/shape.js";
 import type { Node } from "../../graph/node.js";
 import { type Rule, ruleFor } from "../../graph/rule.js";
+import type { Element } from "../../ir/ops/complex.js";
+import { roundingError } from "../../ir/ops/real.js";
 import { convert } from "../../ir/ops/typing.js";
 import type { Value } from "../../ir/value.js";
-import { keysOf, sortsAhead } from "./keys.js";
+import { type Keys, keysOf, sortsAhead } from "./keys.js";
 import { sort } from "./sort.js";
 
 /** The distinct elements in rising order, with at most one NaN. It blocks, since their number depends on the data. */
@@ -45,13 +47,20 @@ const searchRule = (side: string): Rule =>
     streams: true,
     plan(plan): void {
       const [sorted, { shape, dtype }] = plan.inputs;
+      const common = promote(sorted.dtype, dtype);
+      const rounds = isInexact(common) && [sorted.dtype, dtype].some(is64BitInteger);
+      // Where 64-bit integers meet as floats, the rounding error of the real part breaks ties.
+      const exactKeysOf = (element: Element): Keys => {
+        const keys = keysOf(convert(element, common));
+        return rounds ? keys.toSpliced(isComplex(common) ? 2 : 1, 0, roundingError(element[0])) : keys;
+      };
       const [length] = sorted.shape;
       plan.forEach("searchsorted", shape, (k, at) => {
         const { b } = k;
-        const sought = keysOf(k.read(1, at));
+        const sought = exactKeysOf(k.read(1, at));
         const liesAhead = (position: Value): Value => {
-          const element = convert(k.read(0, [k.index(position, length)]), dtype);
-          return sortsAhead(keysOf(element), sought, b.constant("bool", Number(side === "right")));
+          const element = k.read(0, [k.index(position, length)]);
+          return sortsAhead(exactKeysOf(element), sought, b.constant("bool", Number(side === "right")));
         };
         const first = b.variable(b.constant(k.indexType, 0, sought[0].lanes));
         const count = b.variable(k.sizes(length)[0]);
@@ -90,7 +99,7 @@ export function searchsorted(
     throw new ShapeError(`searchsorted: the sorted array must be a vector, not of shape ${showShape(node.shape)}.`);
   const given = soughtIn(node, values);
   if (node.size === 0) return filled("searchsorted", given.shape, 0, "int64", node.placement);
-  return record(searchRule(side), [node, astype(given, promote(node.dtype, given.dtype)).node], given.shape, "int64");
+  return record(searchRule(side), [node, given.node], given.shape, "int64");
 }
 
 declare module "../../array/ndarray.js" {
