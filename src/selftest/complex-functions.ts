@@ -32,6 +32,11 @@ export const mul = ([a, b]: Pair, [c, d]: Pair, round: Round): Pair => [
 export function div([a, b]: Pair, [c, d]: Pair, round: Round): Pair {
   if (c === 0 && d === 0) return [a / 0, b / 0];
   if (abs(c) < abs(d)) return div([b, -a], [d, -c], round);
+  // Quartering is exact for numbers this large, and keeps the sums below from overflowing.
+  const isHuge = (x: number, y: number): boolean =>
+    [x, y].every(Number.isFinite) && !Number.isFinite(round(2 * max(abs(x), abs(y))));
+  if (isHuge(c, d)) return scale(div([a, b], [c / 4, d / 4], round), 1 / 4);
+  if (isHuge(a, b)) return scale(div([a / 4, b / 4], [c, d], round), 4);
   const ratio = round(d / c);
   const denominator = round(c + round(d * ratio));
   return [round(a + round(b * ratio)) / denominator, round(b - round(a * ratio)) / denominator];

@@ -200,11 +200,13 @@ onDevices([embedded], () => {
     expect(odd.histogram({ bins: 2, range: [0, 2] }).counts.toArray()).toEqual([2, 1]);
     expect(odd.histogram({ bins: [-1, 0.25, 3] }).counts.toArray()).toEqual([2, 3]);
     expect(() => odd.histogram().counts.toArray()).toThrow(/NaN or an infinity/);
-    for (const ends of [
-      [-1e308, 1e308],
-      [1, 1 + 2 ** -52],
-    ])
-      expect(() => cl.array(ends).histogram().counts.toArray()).toThrow(/can't cut the range into 10/);
+    expect(cl.array([-1e308, 1e308]).histogram({ bins: 2 }).counts.toArray()).toEqual([1, 1]);
+    expect(() =>
+      cl
+        .array([1, 1 + 2 ** -52])
+        .histogram()
+        .counts.toArray(),
+    ).toThrow(/can't cut the range into 10/);
     expect(cl.ones([3]).histogram({ bins: 2 }).edges.toArray()).toEqual([0.5, 1, 1.5]);
   });
 });

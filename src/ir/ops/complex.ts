@@ -64,23 +64,13 @@ function wideDiv(z: Element, w: Element): Element {
   );
 }
 
-/** Real or complex division. */
+/**
+ * Real or complex division. Smith's method divides through by the divisor's larger part, and is right unless one of its
+ * terms is near the end of the range.
+ */
 export function div(z: Element, w: Element): Element {
-  if (z.length === 1) return [z[0].div(w[0])];
-  const parts = [...z, ...w].map((part) => part.abs());
-  // Smith's method multiplies three parts together.
-  const limit = 2 ** Math.floor(formatOf(z[0]).bias / 3);
-  const isExtreme = parts
-    .map((size) => size.gt(limit).or(size.lt(1 / limit).and(size.gt(0))))
-    .reduce((x, y) => x.or(y));
-  return unless(z[0].emitter as Builder, isExtreme, smithDiv(z, w), () => {
-    const isOrdinary = parts.reduce((all, size) => all.and(size.isFinite()), isNonZero(w));
-    return select(isOrdinary, wideDiv(z, w), smithDiv(z, w));
-  });
-}
-
-/** Smith's method, which divides through by the divisor's larger part. */
-function smithDiv([a, b]: Element, [c, d]: Element): Element {
+  const [[a, b], [c, d]] = [z, w];
+  if (!b) return [a.div(c)];
   const realLeads = c.abs().ge(d.abs());
   const [large, small] = select(realLeads, [c, d], [d, c]);
   const ratio = small.div(large);
@@ -90,8 +80,27 @@ function smithDiv([a, b]: Element, [c, d]: Element): Element {
     [a.add(b.mul(ratio)), b.sub(a.mul(ratio))],
     [a.mul(ratio).add(b), b.mul(ratio).sub(a)],
   );
-  const byZero = c.eq(0).and(d.eq(0));
-  return select(byZero, [a, b], numerator).map((part) => part.div(byZero.select(0, denominator)));
+  const smith = numerator.map((part) => part.div(denominator));
+
+  const builder = a.emitter as Builder;
+  const limit = 2 ** Math.floor(formatOf(a).bias / 3);
+  const [x, y, size] = [...numerator, denominator].map((term) => term.abs());
+  const isPlain = size
+    .min(x)
+    .min(y)
+    .gt(1 / limit)
+    .and(size.max(x).max(y).lt(limit));
+  return unless(builder, isPlain.not(), smith, () => {
+    // Most of these only have a part that is zero, which needs no slow path.
+    const parts = [...z, ...w].map((part) => part.abs());
+    const extremes = parts.map((part) => part.gt(limit).or(part.lt(1 / limit).and(part.gt(0))));
+    const isWide = parts.reduce(
+      (all, part) => all.and(part.isFinite()),
+      extremes.reduce((p, q) => p.or(q)),
+    );
+    const quotient = unless(builder, isWide, smith, () => wideDiv(z, w));
+    return select(isNonZero(w), quotient, scale(z, Infinity));
+  });
 }
 
 export const conj = ([x, y]: Element): Element => [x, y.neg()];

@@ -7,11 +7,19 @@ import { convert } from "./typing.js";
 
 export type State = readonly Value[];
 
+/** For a state whose later parts only matter if its first `parts` overflow or underflow. */
+export interface Usually {
+  readonly parts: number;
+  /** Whether the elements that gave this state may be left out of the later parts. It looks only at the first ones. */
+  suffice(state: State): Value;
+}
+
 export interface Reducer {
   readonly types: readonly ScalarType[];
   readonly identity: readonly (number | bigint)[];
   /** Whether every part of the state is a float sum, whose rounding errors a schedule has to keep in check. */
   readonly sumsFloats?: boolean;
+  readonly usually?: Usually;
   /** Whether folding a position a second time changes nothing. */
   readonly idempotent?: boolean;
   /** The state of one position alone, from the elements that were read there. */

@@ -1,8 +1,8 @@
 // Float reductions whose state has a wider range than their dtype, so that a result that fits comes out in any order.
 import { type DType, isInexact, partOf, partTypesOf } from "../../core/dtype.js";
-import { clamp } from "../maths/floats.js";
+import { clamp, formatOf } from "../maths/floats.js";
 import type { Value } from "../value.js";
-import { add, type Element, mul } from "./complex.js";
+import { add, type Element, mul, scale } from "./complex.js";
 import { exponentTypeOf, frexp, largestFloat, ldexp } from "./exponents.js";
 import { arithmetic, type Reducer, type State } from "./reducers.js";
 import { convert } from "./typing.js";
@@ -33,6 +33,9 @@ export function product(dtype: DType): Reducer {
 /** No array has this many elements, so a sum of floats that are divided by it can't overflow. */
 const HEADROOM = 2 ** 40;
 
+/** Whether any number of such terms is less than a rounding error beside a sum that overflows. */
+const isModest = (x: Value): Value => x.abs().lt(largestFloat(x) / HEADROOM / 2 ** formatOf(x).mantissa);
+
 /** `count` float sums side by side. */
 function sums(dtype: DType, count: number): Omit<Reducer, "lift" | "finish"> {
   const types = Array(count).fill(partOf(dtype));
@@ -46,29 +49,42 @@ export function average(input: DType, dtype: DType, divisor: number): Reducer {
   return {
     ...sums(dtype, parts * (1 + factors.length)),
     divisor,
+    usually: isInexact(input)
+      ? {
+          parts,
+          suffice: (state) =>
+            state
+              .slice(0, parts)
+              .map(isModest)
+              .reduce((x, y) => x.and(y)),
+        }
+      : undefined,
     lift([element]): State {
       const z = convert(element, dtype);
       return [...z, ...factors.flatMap((factor) => z.map((part) => part.mul(factor)))];
     },
-    finish: (state, count) =>
-      state.slice(0, parts).map((sum, part) => {
+    finish(state, count): Element {
+      const means = state.slice(0, parts).map((sum, part) => {
         const [by, scaled] = [(count as Value).cast(sum.type), state[parts + part]];
         if (!scaled) return sum.div(by);
         const mean = sum.isFinite().select(sum, scaled).div(by);
         // Rounding must not take a mean of finite numbers past the largest one.
         const rescued = clamp(mean.mul(HEADROOM), -largestFloat(sum), largestFloat(sum));
         return sum.isFinite().or(scaled.isFinite().not()).select(mean, rescued);
-      }),
+      });
+      // As in NumPy's complex division, a part that is not finite makes the other NaN.
+      return parts === 1 ? means : add(means, scale(means.toReversed(), 0));
+    },
   };
 }
 
 /**
- * `scale` brings the square of any huge or tiny number into range. Below `floor`, a scaled-down square would be
+ * `stretch` brings the square of any huge or tiny number into range. Below `floor`, a scaled-down square would be
  * subnormal, which is slow on CPUs. A sum below `tiny` may have lost digits to underflow.
  */
 const SQUARES = {
-  float32: { scale: 2 ** 84, floor: 2 ** 21, tiny: 2 ** -86 },
-  float64: { scale: 2 ** 600, floor: 2 ** 89, tiny: 2 ** -900 },
+  float32: { stretch: 2 ** 84, floor: 2 ** 21, tiny: 2 ** -86 },
+  float64: { stretch: 2 ** 600, floor: 2 ** 89, tiny: 2 ** -900 },
 };
 
 /**
@@ -77,20 +93,21 @@ const SQUARES = {
  * Only a root needs the third.
  */
 export function squares(dtype: DType, root: boolean, divisor?: number): Reducer {
-  const { scale, floor, tiny } = SQUARES[partOf(dtype) as keyof typeof SQUARES];
+  const { stretch, floor, tiny } = SQUARES[partOf(dtype) as keyof typeof SQUARES];
   const squared = (z: Element): Value => z.map((part) => part.mul(part)).reduce((x, y) => x.add(y));
   return {
     ...sums(dtype, root ? 3 : 2),
     divisor,
+    usually: { parts: 1, suffice: ([sum]) => (root ? isModest(sum).and(sum.ge(tiny)) : isModest(sum)) },
     lift([element]): State {
       const z = convert(element, dtype);
       const down = z.map((part) =>
         part
           .abs()
           .max(floor)
-          .mul(1 / scale),
+          .mul(1 / stretch),
       );
-      return (root ? [z, down, z.map((part) => part.mul(scale))] : [z, down]).map(squared);
+      return (root ? [z, down, z.map((part) => part.mul(stretch))] : [z, down]).map(squared);
     },
     finish([plain, down, up], count): Element {
       const overflowed = plain.eq(Infinity);
@@ -98,7 +115,7 @@ export function squares(dtype: DType, root: boolean, divisor?: number): Reducer 
         overflowed.select(ifHuge, root ? plain.lt(tiny).select(ifTiny, usually) : usually);
       const sum = pick(down, up, plain);
       const mean = count ? sum.div(count.cast(sum.type)) : sum;
-      const factor = pick(plain.like(scale), plain.like(1 / scale), plain.like(1));
+      const factor = pick(plain.like(stretch), plain.like(1 / stretch), plain.like(1));
       return [(root ? mean.sqrt() : mean.mul(factor)).mul(factor)];
     },
   };

@@ -3,9 +3,9 @@ import { powerOfTwoBelow, roundUp } from "../../core/rounding.js";
 import { range, sizeOf } from "../../core/shape.js";
 import type { RoutinePlan } from "../../graph/routine.js";
 import { unflatten } from "../../graph/symbolic.js";
+import { Total } from "../../schedule/accumulator.js";
 import { isSpecialised } from "../../schedule/writer.js";
 import { forEachUnit } from "../units.js";
-import { Carry } from "./carry.js";
 import { coordsOf, runningStates, type Scan, sidesOf, type Walk, WORK_PER_ELEMENT, widestBytes } from "./job.js";
 
 /** Rows that are read before any is written, so that their loads overlap. */
@@ -51,7 +51,7 @@ export function walkAcross(plan: RoutinePlan, scan: Scan): Walk {
           multipleOf: inner % lanes === 0 ? lanes : 1,
         });
         const chunkAt = coordsOf(scan, [block, piece, column]);
-        const carry = new Carry(k, monoid, stage.start?.(k, chunkAt), lanes);
+        const carry = new Total(k.b, monoid, stage.start?.(k, chunkAt), lanes);
         const start = k.valueAt(piece).times(rowsPerChunk);
         const end = start.plus(rowsPerChunk).min(rows);
         b.for(start, end, ROWS_AT_ONCE, (first) => {

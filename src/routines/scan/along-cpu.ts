@@ -4,10 +4,9 @@ import type { RoutineKernel, RoutinePlan } from "../../graph/routine.js";
 import { type Coords, unflatten, ZERO } from "../../graph/symbolic.js";
 import type { State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
-import { identityOf } from "../../schedule/accumulator.js";
+import { identityOf, Total } from "../../schedule/accumulator.js";
 import { isSpecialised } from "../../schedule/writer.js";
 import { forEachUnit } from "../units.js";
-import { Carry } from "./carry.js";
 import {
   coordsOf,
   type Monoid,
@@ -61,7 +60,7 @@ export function walkAlongOnCpu(plan: RoutinePlan, scan: Scan): Walk {
         const end = start.plus(perChunk).min(perLine);
         const endOfTiles = end.and(-tile);
 
-        const carry = new Carry(k, monoid, stage.start?.(k, chunkAt), lanes);
+        const carry = new Total(k.b, monoid, stage.start?.(k, chunkAt), lanes);
         b.for(start, endOfTiles, tile, (first) => {
           const places = range(STEPS).map((step) => at(first.plus(step * lanes), lanes));
           const vectors = places.map((place) => scanLanes(k, monoid, scan.read(k, place), lanes));

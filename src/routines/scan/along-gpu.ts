@@ -7,10 +7,10 @@ import type { RoutineKernel, RoutinePlan } from "../../graph/routine.js";
 import { type Coords, unflatten } from "../../graph/symbolic.js";
 import type { State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
+import { Total } from "../../schedule/accumulator.js";
 import { groupSizeFor } from "../../schedule/loops/gpu.js";
 import { isSpecialised } from "../../schedule/writer.js";
 import { Register } from "../places.js";
-import { Carry } from "./carry.js";
 import { coordsOf, runningStates, type Scan, type Stage, scanRest, sidesOf, type Walk, widestBytes } from "./job.js";
 import { canLookBack, type LookBack, planLookBack } from "./look-back.js";
 import { scanSteps } from "./team-scan.js";
@@ -146,7 +146,7 @@ export function walkAlongOnGpu(plan: RoutinePlan, scan: Scan): Walk {
       return;
     }
     const chunkAt = coordsOf(scan, [block, piece, column]);
-    const carry = new Carry(k, monoid, stage.start?.(k, chunkAt));
+    const carry = new Total(k.b, monoid, stage.start?.(k, chunkAt));
     const stateAhead = (total: State): State | undefined => {
       const { state } = carry;
       carry.add(total);

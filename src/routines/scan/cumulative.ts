@@ -110,8 +110,10 @@ export function diff<D extends DType>(a: NDArray<D>, options: DiffOptions = {}):
   const node = nodeOf("diff", a);
   const axis = checkAxis("diff", options.axis ?? -1, node.shape.length);
   const ahead = Array(axis).fill(":");
+  const n = checkWhole("diff", "n", options.n ?? 1, 0);
+  if (n >= node.shape[axis]) return sliceOf(a, [...ahead, ":0"]) as NDArray<D>;
   let result: NDArray = recordReshape(node, node.shape);
-  for (let left = Math.min(checkWhole("diff", "n", options.n ?? 1, 0), node.shape[axis]); left > 0; left--) {
+  for (let left = n; left > 0; left--) {
     const [later, earlier] = ["1:", ":-1"].map((part) => sliceOf(result, [...ahead, part]));
     result = a.dtype === "bool" ? ne(later, earlier) : sub(later, earlier);
   }

@@ -3,23 +3,15 @@ import { bytesOf } from "../../core/dtype.js";
 import { type Shape, sizeOf } from "../../core/shape.js";
 import type { RoutineKernel } from "../../graph/routine.js";
 import { type Coords, type Index, unflatten } from "../../graph/symbolic.js";
-import type { ScalarType } from "../../ir/kernel.js";
 import type { State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
-import { identityOf } from "../../schedule/accumulator.js";
+import { identityOf, type Monoid } from "../../schedule/accumulator.js";
 import { Register } from "../places.js";
 
 /** In additions, roughly. */
 export const WORK_PER_ELEMENT = 4;
 
-/** An associative operation. `combine` always gets the earlier state first. */
-export interface Monoid {
-  readonly types: readonly ScalarType[];
-  readonly identity: readonly (number | bigint)[];
-  /** Whether every part of the state is a float sum. */
-  readonly sumsFloats?: boolean;
-  combine(earlier: State, later: State): State;
-}
+export type { Monoid };
 
 /** An inclusive scan of every line along one axis. `at` may have lanes, and an element may be read more than once. */
 export interface Scan {

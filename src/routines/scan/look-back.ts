@@ -10,9 +10,8 @@ import type { Builder } from "../../ir/builder.js";
 import type { ScalarType } from "../../ir/kernel.js";
 import type { State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
-import { identityOf } from "../../schedule/accumulator.js";
+import { compensated, identityOf } from "../../schedule/accumulator.js";
 import { Register } from "../places.js";
-import { lossless } from "./carry.js";
 import type { Monoid } from "./job.js";
 import { scanTeam } from "./team-scan.js";
 
@@ -42,7 +41,7 @@ function fromWords(b: Builder, types: readonly ScalarType[], words: readonly Val
 }
 
 export function planLookBack(plan: RoutinePlan, narrow: Monoid, lines: number, tiles: number): LookBack {
-  const monoid = lossless(narrow);
+  const monoid = compensated(narrow);
   const words = monoid.types.reduce((sum, type) => sum + wordCount(type), 0);
   const statuses = plan.temporary({ shape: [lines * tiles * words], dtype: "uint64" });
   plan.forEach("clear", statuses.shape, (k, at) => k.store(statuses, at, [k.b.constant("uint64", 0)]));
