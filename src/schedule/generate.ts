@@ -1,6 +1,11 @@
 // Writes the kernels of one group, with the schedule for the device's class.
+
+import { bytesOf } from "../core/dtype.js";
+import { OutOfMemoryError } from "../core/errors.js";
+import { showMiB } from "../core/rounding.js";
 import { range, sizeOf } from "../core/shape.js";
 import type { Traits } from "../device/backend.js";
+import type { Device } from "../device/device.js";
 import type { ArrayType, Launcher, RoutineKernel, RoutinePlan, Slot } from "../graph/routine.js";
 import type { ReduceRule, RoutineRule } from "../graph/rule.js";
 import { Index } from "../graph/symbolic.js";
@@ -127,7 +132,7 @@ function routineKernel(writer: Writer, group: Group, routine: Item): RoutineKern
   };
 }
 
-function planRoutine(traits: Traits, group: Group, routine: Item): Launch[] {
+function planRoutine({ traits, name: device, memoryBytes }: Device, group: Group, routine: Item): Launch[] {
   const launches: Launch[] = [];
   const slots: ArrayType[] = [...routine.inputs, ...routine.siblings];
   const open = (name: string, groupSize: number | Triple): Writer =>
@@ -147,7 +152,14 @@ function planRoutine(traits: Traits, group: Group, routine: Item): Launch[] {
     inputs: routine.inputs.map(({ shape, dtype }) => ({ shape, dtype })),
     input: (position) => routine.inputs[position].slot as Slot,
     result: (position = 0) => (position === 0 ? (routine.slot as Slot) : routine.siblings[position - 1]),
-    temporary: ({ shape, dtype }) => slots[slots.push({ shape, dtype }) - 1],
+    temporary({ shape, dtype }): Slot {
+      // Planning a factorisation takes time in proportion to its side, so a hopeless one is stopped here.
+      const bytes = sizeOf(shape) * bytesOf(dtype);
+      if (bytes <= memoryBytes) return slots[slots.push({ shape, dtype }) - 1];
+      throw new OutOfMemoryError(
+        `${routine.rule?.name} needs ${showMiB(bytes)} to work in, and ${device} has ${showMiB(memoryBytes)}. Work in parts.`,
+      );
+    },
     strideOf(input, axis): number {
       const item = routine.inputs[input];
       const variables = variablesOf(item.shape);
@@ -179,8 +191,8 @@ function planRoutine(traits: Traits, group: Group, routine: Item): Launch[] {
   return launches;
 }
 
-export function launchesOf(traits: Traits, group: Group): Launch[] {
-  if (group.routine) return planRoutine(traits, group, group.routine);
-  const { writer, groups } = scheduleGroup(traits, group);
+export function launchesOf(device: Device, group: Group): Launch[] {
+  if (group.routine) return planRoutine(device, group, group.routine);
+  const { writer, groups } = scheduleGroup(device.traits, group);
   return [{ kernel: writer.b.finish(), groups: asTriple(groups), arguments: writer.arguments }];
 }

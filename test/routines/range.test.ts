@@ -173,6 +173,11 @@ onDevices(bothSchedules, (device) => {
     });
   });
 
+  it("refuses a factorisation that is too large before it plans its steps", () => {
+    const a = cl.ones([1e7, 1e7]);
+    expect(() => cl.linalg.solve(a, cl.ones(1e7)).toArray()).toThrow(cl.OutOfMemoryError);
+  });
+
   describe("comparisons across types", () => {
     const below = seeded(5);
     const near = [2n ** 53n, 2n ** 62n, 2n ** 63n, 2n ** 64n, -(2n ** 63n), 0n].flatMap((centre) =>

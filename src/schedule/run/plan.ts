@@ -86,7 +86,7 @@ export function makePlan(device: Device, nodes: readonly Node[], roots: readonly
   const fallible = new Set<number>();
   const lastUse = new Map<number, Step>();
   const steps = groups.flatMap((group) =>
-    launchesOf(device.traits, group).map(({ kernel, groups: grid, arguments: given }): Step => {
+    launchesOf(device, group).map(({ kernel, groups: grid, arguments: given }): Step => {
       const program = programs.get(kernel) ?? device.programs.intern(kernel);
       programs.set(kernel, program);
       const used = given.flatMap((argument) => (argument.from === "slot" ? bufferOf(argument.slot) : []));
