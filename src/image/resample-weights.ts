@@ -102,11 +102,11 @@ export function planWeights(
 
     const [table, row] = [k.memory(weights, "write"), pixel.times(pitch)];
     const [total] = blockedSum(b, count, blockLength, [b.constant(type, 0)], (tap) => {
-      const distance = first.plus(tap.cast("int64")).times(step).plus(toSize).minus(centre).abs();
+      const offset = first.plus(tap.cast("int64")).times(step).plus(toSize).minus(centre);
       const weight =
         filter === "area"
-          ? reach.minus(distance).min(fromSize.min(toSize).times(2)).cast(type)
-          : CURVES[filter].at(distance.cast(type).div(coarse.cast(type)));
+          ? reach.minus(offset).min(reach.plus(offset)).min(fromSize.min(toSize).times(2)).cast(type)
+          : CURVES[filter].at(offset.cast(type).abs().div(coarse.cast(type)));
       b.store(table, row.plus(tap), weight);
       return [weight];
     });
