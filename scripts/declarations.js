@@ -5,10 +5,10 @@ import { API, ModuleKind, SymbolFlags } from "typescript/sync";
 export const ENTRIES = { main: resolve("dist/index.d.ts"), mpi: resolve("dist/mpi/index.d.ts") };
 
 /** Calls `use` with the checker, the files that the entry points reach, and a few questions to ask of symbols. */
-export function withDeclarations(use) {
+export function withDeclarations(use, entries = Object.values(ENTRIES)) {
   const api = new API();
   try {
-    const program = api.createProgram(Object.values(ENTRIES), { module: ModuleKind.NodeNext, types: ["node"] });
+    const program = api.createProgram(entries, { module: ModuleKind.NodeNext, types: ["node"] });
     const { checker } = program.getProject();
     const commentOf = (symbol) => checker.getDocumentationCommentOfSymbol(symbol);
     const membersOf = (symbol) => checker.getPropertiesOfType(checker.getDeclaredTypeOfSymbol(symbol));

@@ -1,69 +1,24 @@
 // The public API, and the only place that knows which back ends exist.
-import "./array/print.js";
+
+import { installMethods } from "./array/define.js";
 import { openclBackends } from "./backends/opencl/provider.js";
 import { embeddedBackends } from "./backends/wasm/provider.js";
 import { useProviders } from "./device/registry.js";
+import * as functions from "./numpy/api.js";
 
 useProviders([openclBackends, embeddedBackends]);
 
-export { set } from "./array/assign.js";
-export {
-  concat,
-  type DiagonalOptions,
-  diag,
-  type PadOptions,
-  pad,
-  repeat,
-  stack,
-  tile,
-  tile as repmat,
-  tril,
-  triu,
-} from "./array/compose.js";
-export {
-  type Arrays,
-  type ElementOf,
-  type Gathered,
-  type GatherOptions,
-  gather,
-  gatherSync,
-  item,
-  type ReadOptions,
-  submit,
-  type ToArrayOptions,
-  toArray,
-} from "./array/download.js";
-export type { Operand } from "./array/elementwise.js";
-export { explain } from "./array/explain.js";
-export { type AxisOptions, get, take, takeAlongAxis } from "./array/indexing.js";
-export {
-  arange,
-  eye,
-  full,
-  linspace,
-  logspace,
-  type MakeOptions,
-  ones,
-  type SpaceOptions,
-  zeros,
-} from "./array/make.js";
+installMethods(functions);
+
+export type { MakeOptions } from "./array/fill.js";
 export { NDArray } from "./array/ndarray.js";
 export type { Nested } from "./array/nested.js";
-export * from "./array/operators.js";
-// biome-ignore format: a list of words
-export {
-  all, any, argmax, argmin, findFirst, findLast, max, mean, meansq, min, prod, 
-  type ReduceOptions, type SpreadOptions,std, sum, sumsq, variance, variance as var,
-} from "./array/reduce.js";
-// biome-ignore format: a list of words
-export {
-  type AxesOptions,
-  broadcastTo, expandDims, flatten, flip, meshgrid, ndgrid, reshape, roll, squeeze, transpose,
-} from "./array/reshape.js";
+export type { Common } from "./array/operand-types.js";
+export type { Operand } from "./array/operands.js";
+export type { AxesOptions, AxisOptions, ReduceOptions } from "./array/reduced.js";
 export type { Complex, Scalar } from "./array/scalar.js";
-export { scope } from "./array/scope.js";
-export { type IndexItem, type Slice, slice } from "./array/selection.js";
-export { type ArrayOptions, array, array as gpuArray, array as oclArray, pinned, to } from "./array/upload.js";
+export type { IndexItem, Slice } from "./array/selection.js";
+export type { Tree } from "./array/tree.js";
 export { opencl } from "./backends/opencl/names.js";
 export type { ComplexDType, DType, FloatDType, HostArray, IntegerDType, RealDType, TypedArray } from "./core/dtype.js";
 export type { Promote } from "./core/dtype-types.js";
@@ -89,6 +44,10 @@ export { Operation, type OperationParameters, operation } from "./kernel/operati
 export { Program, ProgramKernel, program, programFile } from "./kernel/program.js";
 export { LocalMemory, local, type ProgramArgument } from "./kernel/program-arguments.js";
 export type { ArgumentFor, KernelRange, RandomStream, RangeOptions, Vector, WorkItem } from "./kernel/types.js";
+export * from "./numpy/api.js";
+export type * from "./numpy/methods.js";
+/** Walks trees: an array, or lists and records of trees. */
+export * as tree from "./numpy/tree.js";
 /** Discrete Fourier transforms of any length. */
 export * as fft from "./routines/fft/fft.js";
 export { nonzero } from "./routines/index/nonzero.js";
@@ -102,7 +61,6 @@ export { type SearchOptions, searchsorted, unique } from "./routines/order/searc
 export { argsort, sort, topK } from "./routines/order/sort.js";
 export { type ConvolveOptions, convolve } from "./routines/products/convolve.js";
 export { einsum } from "./routines/products/einsum.js";
-export { dot, matmul, outer } from "./routines/products/matmul.js";
 /** Seeded random arrays. */
 export * as random from "./routines/random/generator.js";
 export {

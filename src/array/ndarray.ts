@@ -1,13 +1,22 @@
-// The array that users hold: a changeable reference to an immutable node. Its operations are added by other files.
+// The array that users hold: a changeable reference to an immutable node. `installMethods` gives it its operations.
+import { named } from "../core/call.js";
 import type { DType } from "../core/dtype.js";
 import { ClarrayError } from "../core/errors.js";
 import type { Device } from "../device/device.js";
-import { noteDisposal } from "../device/stats.js";
 import type { Node } from "../graph/node.js";
-import { joinScope } from "./scope.js";
+import { adopt } from "./lifetime.js";
+import { inspect, toText } from "./print.js";
+
+const UNCLONABLE = Symbol("An NDArray lives on a device. Pass on what cl.gather gives for it");
+
+let made = 0;
 
 /** A row-major array of `D` on a device. Operations on it are lazy, and give new arrays. */
 export class NDArray<out D extends DType = DType> {
+  /** @internal Deep comparisons see no private fields, and would take all arrays for equal. */
+  readonly serial = ++made;
+  /** @internal A symbol makes `structuredClone` throw, where it would give an empty object. */
+  readonly unclonable = UNCLONABLE;
   readonly #dtype: D;
   #node: Node | undefined;
 
@@ -15,7 +24,7 @@ export class NDArray<out D extends DType = DType> {
   constructor(node: Node) {
     this.#dtype = node.dtype as D;
     this.#node = node.retain();
-    joinScope(this);
+    adopt(this);
   }
 
   /** @internal */
@@ -56,6 +65,11 @@ export class NDArray<out D extends DType = DType> {
     return this.node.placement.device;
   }
 
+  /** The array with all its axes reversed. */
+  get T(): NDArray<D> {
+    return this.transpose();
+  }
+
   /** Whether `dispose` has been called. */
   get disposed(): boolean {
     return this.#node === undefined;
@@ -63,25 +77,39 @@ export class NDArray<out D extends DType = DType> {
 
   /** Frees the array now rather than when it is collected. Arrays that were made from it stay whole. */
   dispose(): void {
-    if (this.#node && (this.#node.holders > 1 || this.#node.rule)) noteDisposal();
-    this.forget();
-  }
-
-  /** @internal Lets go of a temporary, so that it no longer counts as sharing its value. */
-  forget(): void {
     this.#node?.release();
     this.#node = undefined;
   }
 
-  /** @internal Takes the value of a temporary, and lets go of that. */
+  /** @internal LEGACY */
+  forget(): void {
+    this.dispose();
+  }
+
+  /** @internal LEGACY */
   become(temporary: NDArray): void {
     this.node = temporary.node;
-    temporary.forget();
+    temporary.dispose();
   }
 
   /** Disposes the array at the end of a `using` block. */
   [Symbol.dispose](): void {
     this.dispose();
+  }
+
+  /** The elements as NumPy prints them. It blocks. */
+  toString(): string {
+    return toText(this.node);
+  }
+
+  /** @internal */
+  toJSON(): unknown {
+    return this.toArray();
+  }
+
+  /** @internal */
+  [Symbol.for("nodejs.util.inspect.custom")](): string {
+    return this.#node ? inspect(this.#node) : `array(<disposed>, dtype=${this.dtype})`;
   }
 
   /** Gives the array as text in a template, and refuses JavaScript's operators. */
@@ -94,15 +122,12 @@ export class NDArray<out D extends DType = DType> {
   }
 }
 
-/** A function whose first argument is an array, as a method of that array. */
+// LEGACY
 export type Method<F> = F extends (a: never, ...rest: infer Rest) => infer Result ? (...rest: Rest) => Result : never;
 
-/** Makes each function a method as well. Its type is declared beside it, by merging into `NDArray`. */
-export function addMethods(
-  functions: Readonly<Record<string | symbol, (a: never, ...rest: never[]) => unknown>>,
-): void {
-  for (const name of Reflect.ownKeys(functions)) {
-    const fn = functions[name];
+// LEGACY
+export function addMethods(functions: Readonly<Record<string, (a: never, ...rest: never[]) => unknown>>): void {
+  for (const [name, fn] of Object.entries(functions)) {
     const value = function (this: never, ...rest: never[]): unknown {
       return fn(this, ...rest);
     };
@@ -111,9 +136,12 @@ export function addMethods(
 }
 
 /** The node of an argument that has to be an array. */
-export function nodeOf(operation: string, a: unknown): Node {
+export function nodeOf(a: unknown, legacy?: unknown): Node {
   if (a instanceof NDArray) return a.node;
-  throw new TypeError(`${operation}: expected an NDArray, got ${describeValue(a)}.${adviceOn(a)}`);
+  if (legacy instanceof NDArray) return legacy.node; // LEGACY
+  if (typeof a === "string" && legacy !== undefined)
+    throw new TypeError(`${a}: expected an NDArray, got ${describeValue(legacy)}.${adviceOn(legacy)}`); // LEGACY
+  throw new TypeError(named(`expected an NDArray, got ${describeValue(a)}.${adviceOn(a)}`));
 }
 
 /** The way out, if there is an evident one, for a value that stands where an array or a number should. */

@@ -1,4 +1,6 @@
 // Converts between JavaScript's nested arrays and flat typed arrays.
+
+import { checkShape } from "../core/check.js";
 import {
   type DType,
   dtypeOfTypedArray,
@@ -13,7 +15,7 @@ import {
   type TypedArray,
 } from "../core/dtype.js";
 import { DTypeError, ShapeError } from "../core/errors.js";
-import { checkShape, MAX_RANK, range, showShape, sizeOf, stridesOf } from "../core/shape.js";
+import { MAX_RANK, range, showShape, sizeOf, stridesOf } from "../core/shape.js";
 import { type Complex, dtypeOfScalar, fitsInteger, numbersOf, type Scalar } from "./scalar.js";
 
 /** A value, or arrays of them to any depth. */
@@ -52,7 +54,7 @@ function dtypeOfRow(row: Row): DType {
   for (let i = 0; i < row.length; i++) {
     if (dtype === "float64" && typeof row[i] === "number") continue;
     if (isRow(row[i])) throw new ShapeError("array: the data is ragged. Numbers and arrays stand side by side.");
-    dtype = promote(dtype, dtypeOfScalar("array", row[i]));
+    dtype = promote(dtype, dtypeOfScalar(row[i]));
   }
   return dtype;
 }
@@ -65,7 +67,7 @@ function writeRow(data: TypedArray, start: number, row: Row, dtype: DType): void
       value = typeof value === "bigint" ? value : Math.trunc(Number(value));
       if (!fitsInteger(value, dtype)) throw new DTypeError(`array: ${row[i]} doesn't fit ${dtype}. Use a wider dtype.`);
     }
-    for (const [part, number] of numbersOf("array", value, dtype).entries()) {
+    for (const [part, number] of numbersOf(value, dtype).entries()) {
       data[start + i * parts + part] = is64BitInteger(dtype) ? BigInt(number) : Number(number);
     }
   }
@@ -75,7 +77,7 @@ function writeRow(data: TypedArray, start: number, row: Row, dtype: DType): void
 export function fromNested(nested: unknown, wanted: DType | undefined): HostArray {
   const lengths: number[] = [];
   for (let first = nested; isRow(first) && lengths.length <= MAX_RANK; first = first[0]) lengths.push(first.length);
-  const shape = [...checkShape("array", lengths)];
+  const shape = [...checkShape(lengths)];
   const rows = rowsOf(nested, shape);
   const own = rows.map(dtypeOfRow);
   const showsDType = sizeOf(shape) > 0 || rows.some(dtypeOfTypedArray);

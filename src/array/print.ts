@@ -2,8 +2,9 @@
 import { asBytes, bytesOf, type DType, hostArrayOf, isComplex, isInexact, partOf } from "../core/dtype.js";
 import { range, stridesOf } from "../core/shape.js";
 import { throwFaultsSync } from "../device/faults.js";
-import { addMethods, type NDArray } from "./ndarray.js";
-import { storageOf } from "./record.js";
+import type { Storage } from "../device/storage.js";
+import type { Node } from "../graph/node.js";
+import { realize } from "../runtime/realize.js";
 
 const MAX_PRINTED = 1000;
 const EDGE_ITEMS = 3;
@@ -21,8 +22,9 @@ function runsOf(length: number, summarised: boolean): (readonly [number, number]
 }
 
 /** Downloads only what is shown. */
-function shownNumbers(a: NDArray): (number | bigint)[] {
-  const storage = storageOf(a);
+function shownNumbers(a: Node): (number | bigint)[] {
+  realize([a]);
+  const storage = a.storage as Storage;
   throwFaultsSync(storage.faults);
   const shape = a.size > MAX_PRINTED ? a.shape : [a.size];
   const strides = stridesOf(shape);
@@ -90,7 +92,7 @@ function formatElements(numbers: readonly (number | bigint)[], dtype: DType): st
 }
 
 /** `indent` is the width of what stands ahead of the first bracket. */
-function layOut(a: NDArray, comma: string, indent: number): string {
+function layOut(a: Node, comma: string, indent: number): string {
   if (a.size === 0) return "[]";
   const { shape } = a;
   const texts = formatElements(shownNumbers(a), a.dtype).reverse();
@@ -118,12 +120,12 @@ function layOut(a: NDArray, comma: string, indent: number): string {
 }
 
 /** NumPy's `repr`, which is what `console.log` shows. */
-function inspect(a: NDArray): string {
-  if (a.disposed) return `array(<disposed>, dtype=${a.dtype})`;
-  const hidesShape = a.size > MAX_PRINTED || (a.size === 0 && a.ndim > 1);
-  const shape = hidesShape ? `, shape=(${a.shape.join(", ")}${a.ndim === 1 ? "," : ""})` : "";
+export function inspect(a: Node): string {
+  const hidesShape = a.size > MAX_PRINTED || (a.size === 0 && a.shape.length > 1);
+  const shape = hidesShape ? `, shape=(${a.shape.join(", ")}${a.shape.length === 1 ? "," : ""})` : "";
   const evident = a.size > 0 && ["float64", "int64", "bool", "complex128"].includes(a.dtype);
   return `array(${layOut(a, ",", "array(".length)}${shape}${evident ? "" : `, dtype=${a.dtype}`})`;
 }
 
-addMethods({ toString: (a: NDArray) => layOut(a, "", 0), [Symbol.for("nodejs.util.inspect.custom")]: inspect });
+/** NumPy's `str`. */
+export const toText = (a: Node): string => layOut(a, "", 0);

@@ -1,6 +1,9 @@
 // JavaScript values as elements of an array.
-import { type DType, integerRange, isComplex, isInteger } from "../core/dtype.js";
+
+import { named } from "../core/call.js";
+import { type DType, integerRange, isComplex, isFloat, isInteger } from "../core/dtype.js";
 import { DTypeError } from "../core/errors.js";
+import { memo } from "../core/memo.js";
 import type { Numbers } from "../graph/node.js";
 import { adviceOn, describeValue } from "./ndarray.js";
 
@@ -21,37 +24,43 @@ export const isScalar = (value: unknown): value is Scalar =>
   isRealScalar(value) || (typeof (value as Complex)?.re === "number" && typeof (value as Complex).im === "number");
 
 /** The dtype of an array that is made of this value alone. */
-export function dtypeOfScalar(operation: string, value: unknown): DType {
+export function dtypeOfScalar(value: unknown): DType {
   if (typeof value === "number") return "float64";
   if (typeof value === "bigint") return "int64";
   if (typeof value === "boolean") return "bool";
   if (isScalar(value)) return "complex128";
   throw new TypeError(
-    `${operation}: expected a number, a bigint or a boolean, got ${describeValue(value)}.${adviceOn(value)}`,
+    named(`expected a number, a bigint or a boolean, got ${describeValue(value)}.${adviceOn(value)}`),
   );
 }
 
-const RANGES = new Map<DType, readonly [bigint, bigint]>();
+const rangeOf = memo(integerRange);
 
 export function fitsInteger(value: number | bigint, dtype: DType): boolean {
-  const range = RANGES.get(dtype) ?? integerRange(dtype);
-  RANGES.set(dtype, range);
+  const range = rangeOf(dtype);
   return (typeof value === "bigint" || Number.isInteger(value)) && value >= range[0] && value <= range[1];
 }
 
 /** A value as the run-time numbers of one element of `dtype`. It is refused if an integer dtype can't hold it. */
-export function numbersOf(operation: string, value: Scalar, dtype: DType): Numbers {
-  dtypeOfScalar(operation, value);
+export function numbersOf(value: Scalar, dtype: DType): Numbers;
+export function numbersOf(legacy: string, value: Scalar, dtype: DType): Numbers; // LEGACY
+export function numbersOf(value: Scalar | string, dtype: DType | Scalar, legacy?: DType): Numbers {
+  return legacy ? numbersIn(dtype as Scalar, legacy) : numbersIn(value as Scalar, dtype as DType); // LEGACY
+}
+
+function numbersIn(value: Scalar, dtype: DType): Numbers {
+  if (typeof value === "number" && isFloat(dtype)) return [value];
+  dtypeOfScalar(value);
   if (typeof value === "object") {
     if (isComplex(dtype)) return [value.re, value.im];
-    throw new DTypeError(`${operation}: a complex number doesn't fit ${dtype}. Convert the array with astype first.`);
+    throw new DTypeError(named(`a complex number doesn't fit ${dtype}. Convert the array with astype first.`));
   }
   if (dtype === "bool") return [Number(Number(value) !== 0)];
   if (!isInteger(dtype)) return isComplex(dtype) ? [Number(value), 0] : [Number(value)];
   const whole = typeof value === "boolean" ? Number(value) : value;
   if (fitsInteger(whole, dtype)) return [whole];
   throw new DTypeError(
-    `${operation}: ${whole} doesn't fit ${dtype}, and a number never changes an array's dtype. ` +
+    named(`${whole} doesn't fit ${dtype}, and a number never changes an array's dtype. `) +
       'Convert the array first, as with astype("float32").',
   );
 }

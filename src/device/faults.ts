@@ -7,7 +7,8 @@ import { type Fault, NO_FAULTS, Storage } from "./storage.js";
 /** A loop that never reads would pile up unread records, so past this many they are read. */
 const MAX_UNSETTLED = 128;
 
-export type FaultExplainer = (site: number, value: bigint) => Error;
+/** `numbers` are the run-time numbers of the array operation that failed. */
+export type FaultExplainer = (site: number, value: bigint, numbers?: readonly (number | bigint)[]) => Error;
 
 /** The buffer into which a kernel's `reportFault` writes. */
 export class FaultRecord implements Fault {

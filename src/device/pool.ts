@@ -82,6 +82,15 @@ export class Pool {
     return this.#leases.length > 0;
   }
 
+  /** Refuses what could not fit even if the device were empty. */
+  checkFits(bytes: number): void {
+    const { memoryBytes, name } = this.#backend.facts;
+    if (bytes > memoryBytes)
+      throw new OutOfMemoryError(
+        `${name} has no room for ${showMiB(bytes)}: it has ${showMiB(memoryBytes)} in all. Work in parts.`,
+      );
+  }
+
   acquire(bytes: number): Lease {
     const bin = binOf(bytes, this.#backend.facts.maxBufferBytes);
     const lease: Lease = {

@@ -1,9 +1,11 @@
-// An immutable array value: either a rule over earlier nodes, or, once computed, storage.
+// An immutable array value: either an operation on earlier nodes, or, once computed, storage.
+
+import type { CallSite } from "../core/call.js";
 import type { DType } from "../core/dtype.js";
 import { type Shape, sizeOf } from "../core/shape.js";
 import type { Placement } from "../device/registry.js";
 import type { Storage } from "../device/storage.js";
-import type { Rule } from "./rule.js";
+import type { Primitive } from "./primitive.js";
 
 export type Numbers = readonly (number | bigint)[];
 
@@ -19,11 +21,15 @@ export class Node {
   declare readonly dtype: DType;
   declare readonly size: number;
   declare placement: Placement;
-  /** Exactly one of `rule` and `storage` is set, until the node is released. */
-  declare rule: Rule | undefined;
+  /** Exactly one of `op` and `storage` is set, until the node is released. */
+  declare op: Primitive<unknown> | undefined;
+  declare params: unknown;
   declare storage: Storage | undefined;
   declare inputs: readonly Node[];
+  /** Passed at launch, so that new values compile nothing. */
   declare numbers: Numbers;
+  /** Where it was recorded, if it may fail on the device. */
+  declare site: CallSite | undefined;
   /** For a routine, the nodes of its second and later results. */
   declare siblings: readonly Node[];
   /** Arrays and pending nodes that refer to this one. Dropped ones are never subtracted, so it is an upper bound. */
@@ -47,10 +53,12 @@ export class Node {
     // Once V8 has seen a field hold a whole number in floating form, it boxes that field in every node.
     this.size = size < 2 ** 31 ? size | 0 : size;
     this.placement = placement;
-    this.rule = undefined;
+    this.op = undefined;
+    this.params = undefined;
     this.storage = undefined;
     this.inputs = NO_INPUTS;
     this.numbers = NO_NUMBERS;
+    this.site = undefined;
     this.siblings = NO_INPUTS;
     this.holders = 0;
     this.depth = 0;
@@ -62,8 +70,9 @@ export class Node {
   }
 
   /** Makes the node pending. If it had storage, the caller has taken that over. */
-  define(rule: Rule, inputs: readonly Node[], numbers: Numbers): this {
-    this.rule = rule;
+  define<Params>(op: Primitive<Params>, params: Params, inputs: readonly Node[], numbers = NO_NUMBERS): this {
+    this.op = op;
+    this.params = params;
     this.storage = undefined;
     this.inputs = inputs;
     this.numbers = numbers;
@@ -82,7 +91,7 @@ export class Node {
       if (!deepest || input.depth > deepest.depth) deepest = input;
       if (!freshest || input.newest > freshest.newest) freshest = input;
     }
-    this.depth = this.rule?.kind === "routine" ? ROUTINE_STEPS : 1;
+    this.depth = this.op?.kind === "routine" ? ROUTINE_STEPS : 1;
     if (!deepest || !freshest) return;
     this.depth += deepest.depth + (freshest.newest > deepest.newest ? stepsFor(freshest.newestKiB) : 0);
     this.newest = freshest.newest;
@@ -92,7 +101,7 @@ export class Node {
   /** Gives the node its result, whose hold passes to it, and lets go of the inputs. */
   settle(storage: Storage): this {
     const { inputs } = this;
-    this.#forget();
+    this.#clear();
     this.storage = storage;
     this.newest = storage.serial;
     this.newestKiB = (storage.bytes / 1024) | 0;
@@ -112,12 +121,14 @@ export class Node {
     for (let node = unheld.pop(); node; node = unheld.pop()) {
       for (const input of node.inputs) if (--input.holders === 0) unheld.push(input);
       node.storage?.release();
-      node.#forget();
+      node.#clear();
     }
   }
 
-  #forget(): void {
-    this.rule = undefined;
+  #clear(): void {
+    this.op = undefined;
+    this.params = undefined;
+    this.site = undefined;
     this.storage = undefined;
     this.inputs = NO_INPUTS;
     this.siblings = NO_INPUTS;

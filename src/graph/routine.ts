@@ -1,17 +1,15 @@
 // What a routine (a scan, a sort, a product) is given in order to write kernels of its own.
-import type { DType } from "../core/dtype.js";
+
 import type { Shape } from "../core/shape.js";
 import type { Traits } from "../device/backend.js";
 import type { Builder } from "../ir/builder.js";
 import type { Memory, ScalarType, Triple } from "../ir/kernel.js";
 import type { Element } from "../ir/ops/complex.js";
 import type { Value } from "../ir/value.js";
+import type { ArrayType } from "./primitive.js";
 import type { Coords, Index } from "./symbolic.js";
 
-export interface ArrayType {
-  readonly shape: Shape;
-  readonly dtype: DType;
-}
+export type { ArrayType }; // LEGACY
 
 /** A row-major buffer in a plan: an input, a result or a temporary. Complex data is interleaved. */
 export type Slot = ArrayType;

@@ -1,4 +1,4 @@
-// How a lazy array follows from its inputs. A rule says where it reads and what it computes, and nothing of loops.
+// What a primitive is lowered to. A rule says where it reads and what it computes, and nothing of loops.
 import type { FaultExplainer } from "../device/faults.js";
 import type { Builder } from "../ir/builder.js";
 import type { ScalarType } from "../ir/kernel.js";
@@ -63,10 +63,10 @@ export interface ChooseRule extends Common {
   choose(at: Coords, offsets: Coords): { bounds: readonly Bound[]; inside: Read; outside: Read };
 }
 
-/** Input 0 is read at places that depend on integer inputs. Negative ones count from the end. */
+/** Input 0 is read at places that depend on integer inputs. */
 export interface GatherRule extends Common {
   readonly kind: "gather";
-  /** The length of the axis that each pick indexes. If `explainFault` is absent, picks are known to be in range. */
+  /** The length of the axis that each pick indexes. Picks are known to be in range. */
   readonly lengths: readonly number[];
   picks(at: Coords): readonly Read[];
   source(at: Coords, picked: Coords): Coords;
@@ -95,30 +95,26 @@ export interface ResultRule extends Common {
   readonly position: number;
 }
 
-export type RuleDefinition = MapRule | ChooseRule | GatherRule | ReduceRule | RoutineRule | ResultRule;
+export type Rule = MapRule | ChooseRule | GatherRule | ReduceRule | RoutineRule | ResultRule;
 
-/** Nodes whose rules have one id, and whose inputs are alike, run the same kernels. */
-export type Rule = RuleDefinition & { readonly id: number };
+export const isView = (rule: Rule | undefined): boolean => rule?.kind === "map" && !rule.emit;
 
-export const isView = (rule: RuleDefinition | undefined): boolean => rule?.kind === "map" && !rule.emit;
+/** A view whose element `at` is its input's at `source(at)`. */
+export const view = (source: (at: Coords, offsets: Coords) => Coords, more?: Partial<MapRule>): MapRule => ({
+  kind: "map",
+  name: "view",
+  cost: 0,
+  reads: (at, offsets) => [{ input: 0, at: source(at, offsets) }],
+  ...more,
+});
 
-const MAX_RULES = 8192;
+// LEGACY
+export type RuleDefinition = Rule;
 const rules = new Map<string, Rule>();
-let lastId = 0;
-
-/** A rule that is like no other. Keep it, since each new one is scheduled afresh. It must not refer to any array. */
-export const uniqueRule = (definition: RuleDefinition): Rule => ({ ...definition, id: ++lastId });
-
-/**
- * The rule for `key`, which must spell out everything that `define` depends on. Rules are kept, and a closure keeps
- * alive all that any closure of its function captures: so define rules in functions that see no array and no node.
- */
-export function ruleFor(key: string, define: () => RuleDefinition): Rule {
-  let rule = rules.get(key);
-  if (!rule) {
-    if (rules.size >= MAX_RULES) rules.clear();
-    rule = uniqueRule(define());
-    rules.set(key, rule);
-  }
-  return rule;
+let lastId = 2 ** 20;
+export const uniqueRule = (definition: Rule): Rule => ({ ...definition, id: ++lastId }) as unknown as Rule;
+export function ruleFor(key: string, define: () => Rule): Rule {
+  if (rules.size >= 8192) rules.clear();
+  if (!rules.has(key)) rules.set(key, uniqueRule(define()));
+  return rules.get(key) as Rule;
 }

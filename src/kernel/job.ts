@@ -10,7 +10,7 @@ import { isDeviceFailure } from "../device/fallback.js";
 import { type FaultExplainer, FaultRecord, joinFaults, throwFaultsSync } from "../device/faults.js";
 import type { Placement } from "../device/registry.js";
 import { NO_FAULTS, Storage } from "../device/storage.js";
-import { realize } from "../schedule/run/realize.js";
+import { realize } from "../runtime/realize.js";
 import { type ArrayUse, checkNoOverlap, faultsLeft, faultsRead, settledFault } from "./array-uses.js";
 import { PacedPasses } from "./passes.js";
 import type { CheckedRange } from "./range.js";

@@ -5,6 +5,7 @@ import type { Traits } from "../device/backend.js";
 import { type Coords, flatten, Index, type IndexVariable, newVariable, unflatten } from "../graph/symbolic.js";
 import { MAX_LANES } from "../ir/kernel.js";
 import type { Group } from "./group.js";
+import type { Item } from "./item.js";
 import type { Writer } from "./writer.js";
 
 /** Independent work for each element of a shape. */
@@ -51,7 +52,9 @@ export function lanesFor(traits: Traits, dtypes: readonly DType[], registers = 2
  * makes up and reduces on the spot, such as random numbers, counts as streamed.
  */
 export function streamedDTypes({ loads, outputs, members, rows }: Group): DType[] {
-  const madeUp = rows ? [...members].filter(({ inputs, ownCost }) => inputs.length === 0 && ownCost > 0) : [];
+  const isMadeUp = ({ inputs, ownCost }: Item): boolean =>
+    ownCost > 0 && inputs.every(({ rule }) => rule?.name === "iota");
+  const madeUp = rows ? [...members].filter(isMadeUp) : [];
   const streams = [...loads.map(({ item }) => item), ...outputs, ...madeUp];
   const largest = Math.max(...streams.map(({ size }) => size));
   return streams.filter(({ size }) => 8 * size >= largest).map(({ dtype }) => dtype);

@@ -1,5 +1,5 @@
 // Emits the code for one element of an item: a load if it is stored, and else its rule applied to its inputs' elements.
-import { is64BitInteger, isSigned, partCount, partOf, partTypesOf } from "../core/dtype.js";
+import { partCount, partOf, partTypesOf } from "../core/dtype.js";
 import { range } from "../core/shape.js";
 import type { Slot } from "../graph/routine.js";
 import type { ChooseRule, GatherRule, MapRule, Read, ReduceRule } from "../graph/rule.js";
@@ -224,18 +224,7 @@ export class Evaluator {
   }
 
   #gather(item: Item, rule: GatherRule, at: Coords): Element {
-    const { writer } = this;
-    const picked = this.#read(item, rule.picks(at)).map(([pick], site) => {
-      const length = writer.size(rule.lengths[site]);
-      if (!rule.explainFault) return writer.index(pick, rule.lengths[site]);
-      const wide = is64BitInteger(pick.type) || length.type === "int64";
-      const [signed, unsigned] = wide ? (["int64", "uint64"] as const) : (["int32", "uint32"] as const);
-      const given = pick.cast(signed);
-      const position = isSigned(pick.type) ? given.lt(0).select(given.add(length.cast(signed)), given) : given;
-      const outOfRange = position.cast(unsigned).ge(length.cast(unsigned));
-      writer.fail(item, outOfRange, pick, site);
-      return writer.index(outOfRange.select(0, position), rule.lengths[site]);
-    });
+    const picked = this.#read(item, rule.picks(at)).map(([pick], k) => this.writer.index(pick, rule.lengths[k]));
     return this.element(item.inputs[0], rule.source(at, picked));
   }
 }

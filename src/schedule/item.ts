@@ -3,7 +3,7 @@ import { bytesOf, type DType } from "../core/dtype.js";
 import { type Shape, sizeOf } from "../core/shape.js";
 import type { Node } from "../graph/node.js";
 import type { ArrayType, Slot } from "../graph/routine.js";
-import { isView, type MapRule, type Read, type RuleDefinition } from "../graph/rule.js";
+import { isView, type MapRule, type Read, type Rule } from "../graph/rule.js";
 import {
   type Bound,
   broadcastCoords,
@@ -33,7 +33,7 @@ export class Item {
   /** The node's place in the walk, or -1 for an item that the scheduler made. */
   readonly node: number;
   /** Undefined for data that is already there. */
-  rule: RuleDefinition | undefined;
+  rule: Rule | undefined;
   inputs: readonly Item[] = [];
   /** A routine's further results. */
   siblings: readonly ArrayType[] = [];
@@ -57,7 +57,7 @@ export class Item {
   slot: Slot | undefined;
   reason = "";
 
-  constructor(type: ArrayType, node: number, rule: RuleDefinition | undefined, inputs: readonly Item[]) {
+  constructor(type: ArrayType, node: number, rule: Rule | undefined, inputs: readonly Item[]) {
     this.shape = type.shape;
     this.dtype = type.dtype;
     this.size = this.sourceSize = sizeOf(type.shape);
@@ -67,7 +67,7 @@ export class Item {
     if (rule) this.define(rule, inputs);
   }
 
-  define(rule: RuleDefinition, inputs: readonly Item[]): void {
+  define(rule: Rule, inputs: readonly Item[]): void {
     this.rule = rule;
     this.inputs = inputs;
     this.fallible = rule.explainFault !== undefined || inputs.some(({ fallible }) => fallible);
@@ -120,12 +120,9 @@ export class Item {
 export function itemsOf(nodes: readonly Node[]): Item[] {
   const items: Item[] = [];
   for (const node of nodes) {
-    const item = new Item(
-      node,
-      node.position,
-      node.rule,
-      node.inputs.map((input) => items[input.position]),
-    );
+    const type = { shape: node.shape, dtype: node.dtype };
+    const inputs = node.inputs.map((input) => items[input.position]);
+    const item = new Item(type, node.position, node.op?.lower(inputs, node.params, type), inputs);
     item.siblings = node.siblings.map(({ shape, dtype }) => ({ shape, dtype }));
     items.push(item);
   }

@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import * as cl from "../../src/index.js";
 import { walk } from "../../src/ir/kernel.js";
-import { plansOf } from "../../src/schedule/run/realize.js";
+import { plansOf } from "../../src/runtime/realize.js";
 import { counted } from "../support/common.js";
 import { allDevices, embedded, onDevices } from "../support/devices.js";
 import { withEmulatedSubgroups } from "../support/subgroups.js";

@@ -1,7 +1,6 @@
 // The positions of the true elements of a mask. Chunks are counted first, so that each knows where its own go.
-import { pad } from "../../array/compose.js";
+
 import { item } from "../../array/download.js";
-import { useMaskReader } from "../../array/masks.js";
 import { addMethods, type Method, type NDArray, nodeOf } from "../../array/ndarray.js";
 import { astype } from "../../array/operators.js";
 import { record, storageOf } from "../../array/record.js";
@@ -15,6 +14,7 @@ import { type Rule, ruleFor, uniqueRule } from "../../graph/rule.js";
 import { flatten as flattenCoords, type Index, unflatten } from "../../graph/symbolic.js";
 import { arithmetic } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
+import { pad } from "../../numpy/padding.js";
 import { cumsum } from "../scan/cumulative.js";
 import { planScan } from "../scan/plan.js";
 import { forEachUnit } from "../units.js";
@@ -72,7 +72,7 @@ const compactRule: Rule = uniqueRule({
 });
 
 /** The row-major positions of the non-zero elements, as int32 if that is wide enough. It waits for their count. */
-function truePositions(a: NDArray): NDArray<"int32" | "int64"> {
+export function truePositions(a: NDArray): NDArray<"int32" | "int64"> {
   const { size, placement } = a.node;
   const dtype = size <= 2 ** 30 ? "int32" : "int64";
   if (size === 0) return record(compactRule, [], [0], dtype, [], placement);
@@ -114,4 +114,3 @@ declare module "../../array/ndarray.js" {
   }
 }
 addMethods({ nonzero });
-useMaskReader(truePositions);

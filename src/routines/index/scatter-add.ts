@@ -1,14 +1,11 @@
 // `scatterAdd`: NumPy's `add.at`, into a new array.
-import { conform, spread } from "../../array/assign.js";
-import type { Operand } from "../../array/elementwise.js";
+
 import { indicesOnDevice } from "../../array/indexing.js";
-import { addMethods, type Method, NDArray, nodeOf } from "../../array/ndarray.js";
-import { fromNested, type Nested } from "../../array/nested.js";
+import { addMethods, type Method, type NDArray, nodeOf } from "../../array/ndarray.js";
 import { astype } from "../../array/operators.js";
-import { flatten, reshape } from "../../array/reshape.js";
-import { isScalar, type Scalar } from "../../array/scalar.js";
+import { broadcastTo, flatten, reshape } from "../../array/reshape.js";
 import { type IndexArray, outOfRange } from "../../array/selection.js";
-import { upload } from "../../array/upload.js";
+import { fitted, type Values, valuesFor } from "../../array/values.js";
 import { bytesOf, type DType } from "../../core/dtype.js";
 import { ShapeError } from "../../core/errors.js";
 import { accumulate, type Indexing } from "./accumulate.js";
@@ -21,18 +18,13 @@ const INDEXING: Indexing = { name: "scatterAdd", negativesCountBack: true, expla
  *
  * @example cl.zeros([clusters, 3]).scatterAdd(labels, points)
  */
-export function scatterAdd<D extends DType>(
-  a: NDArray<D>,
-  indices: IndexArray,
-  values: Operand | Nested<Scalar> | ArrayBufferView,
-): NDArray<D> {
+export function scatterAdd<D extends DType>(a: NDArray<D>, indices: IndexArray, values: Values): NDArray<D> {
   const node = nodeOf("scatterAdd", a);
   const { shape, dtype, placement } = node;
   if (shape.length === 0) throw new ShapeError("scatterAdd: a 0-d array has no axis to index.");
   const rows = indicesOnDevice(indices, shape[0], placement);
   const wanted = [...rows.shape, ...shape.slice(1)];
-  const given = values instanceof NDArray || isScalar(values) ? values : upload(fromNested(values, dtype), placement);
-  const added = spread("scatterAdd", conform("scatterAdd", given, wanted, dtype), wanted, node);
+  const added = broadcastTo(fitted(valuesFor(node, values), wanted), wanted);
   if (added.size === 0) return reshape(a, shape);
   // Atomics have 32 bits at least. Sums wrap, so the low bits come out the same.
   const asRows = (x: NDArray, count: number): NDArray =>

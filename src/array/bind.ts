@@ -1,0 +1,66 @@
+// Adds operations to the graph.
+import { callSite } from "../core/call.js";
+import { type DType, needsFloat64 } from "../core/dtype.js";
+import type { Shape } from "../core/shape.js";
+import { withFloat64 } from "../device/fallback.js";
+import type { Placement } from "../device/registry.js";
+import { Storage } from "../device/storage.js";
+import { NO_NUMBERS, Node, type Numbers } from "../graph/node.js";
+import { type ArrayType, laterResult, type Primitive } from "../graph/primitive.js";
+import { reshape } from "../ops/reshape.js";
+import { recorded } from "../runtime/recorded.js";
+import { NDArray } from "./ndarray.js";
+
+const isWide = ({ dtype }: ArrayType): boolean => needsFloat64(dtype);
+
+function pendingNode<Params>(
+  op: Primitive<Params>,
+  params: Params,
+  inputs: readonly Node[],
+  numbers: Numbers,
+  wanted: Placement,
+): Node {
+  const type = op.type(inputs, params);
+  const moves = !wanted.device.traits.float64 && (isWide(type) || inputs.some(isWide));
+  const node = new Node(type.shape, type.dtype, moves ? withFloat64(wanted) : wanted);
+  if (node.size === 0) return node.settle(new Storage(node.placement.device, 0));
+  if (op.mayFail?.(params)) node.site = callSite();
+  return node.define(op, params, inputs, numbers);
+}
+
+/** A lazy array: the result of a primitive. It goes on the first input's device unless told otherwise. */
+export function bind<Params, D extends DType = DType>(
+  op: Primitive<Params>,
+  params: Params,
+  inputs: readonly Node[],
+  numbers: Numbers = NO_NUMBERS,
+  placement: Placement = inputs[0].placement,
+): NDArray<D> {
+  const node = pendingNode(op, params, inputs, numbers, placement);
+  const result = new NDArray<D>(node);
+  recorded(node);
+  return result;
+}
+
+/** All results of a routine that has several. The first must not be empty. */
+export function bindAll<Params>(
+  op: Primitive<Params>,
+  params: Params,
+  inputs: readonly Node[],
+  numbers = NO_NUMBERS,
+): NDArray[] {
+  const first = pendingNode(op, params, inputs, numbers, inputs[0].placement);
+  first.siblings = (op.moreTypes?.(inputs, params) ?? []).map(({ shape, dtype }, k) =>
+    new Node(shape, dtype, first.placement).define(laterResult, { shape, dtype, position: k + 1 }, [first]),
+  );
+  const results = [first, ...first.siblings].map((node) => new NDArray(node));
+  recorded(first);
+  return results;
+}
+
+/** A new array of the same elements, under another shape or on another device. */
+export function reshaped<D extends DType>({ node }: NDArray<D>, shape: Shape, placement = node.placement): NDArray<D> {
+  return shape === node.shape && placement === node.placement
+    ? new NDArray(node)
+    : bind(reshape, shape, [node], NO_NUMBERS, placement);
+}

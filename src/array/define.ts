@@ -1,0 +1,108 @@
+// Makes a public function: it checks its arguments, names itself in errors, frees its temporaries and may be a method.
+import { call, named } from "../core/call.js";
+import { checkOptions } from "../core/check.js";
+import { freeTemporaries, temporaryCount } from "./lifetime.js";
+import { describeValue, NDArray, nodeOf } from "./ndarray.js";
+
+/**
+ * What a function takes in one place. An "operand" may be an array or something else, and like a "value" is left to the
+ * function to check. "rest" is any number of those. A list of names is an optional object with these options.
+ */
+export type Parameter = "array" | "operand" | "value" | "callback" | "rest" | readonly string[];
+
+// biome-ignore lint/suspicious/noExplicitAny: only `any` lets the parameters of a function literal have default values
+type AnyFunction = (...args: any[]) => unknown;
+
+interface Definition {
+  readonly name: string;
+  readonly parameters: readonly Parameter[];
+  readonly body: AnyFunction;
+  /** The most arguments that it takes. */
+  readonly arity: number;
+  readonly callsBack: boolean;
+}
+
+const definitions = new WeakMap<object, Definition>();
+
+/** `list.map(cl.sqrt)` and `list.reduce(cl.add)` pass an element's index and the list itself after the element. */
+function dropIndexAndList(args: unknown[]): void {
+  const [element, index, list] = args.slice(-3);
+  if (Array.isArray(list) && typeof index === "number" && index in list && list[index] === element) args.length -= 2;
+}
+
+function checkArguments({ parameters, arity }: Definition, args: unknown[]): void {
+  if (args.length >= 3 && typeof args[args.length - 2] === "number" && Array.isArray(args[args.length - 1]))
+    dropIndexAndList(args);
+  for (let k = arity; k < args.length; k++) {
+    if (args[k] === undefined) continue;
+    const lengths = args.slice(arity - 1);
+    const isShape = parameters.includes("value") && lengths.every((length) => typeof length === "number");
+    const advice = isShape ? ` Several numbers go in one array, as in [${lengths.join(", ")}].` : "";
+    throw new TypeError(named(`there is one argument too many: ${describeValue(args[k])}.${advice}`));
+  }
+  for (let k = 0; k < parameters.length; k++) {
+    const parameter = parameters[k];
+    if (parameter === "array") nodeOf(args[k]);
+    else if (typeof parameter !== "string") {
+      if (k < args.length && args[k] !== undefined) checkOptions(args[k], parameter);
+    } else if (parameter === "callback" && typeof args[k] !== "function")
+      throw new TypeError(named(`expected a function, got ${describeValue(args[k])}.`));
+  }
+}
+
+/** Only the outermost call counts, since that is the one that the user wrote. */
+function invoke(definition: Definition, entry: AnyFunction, args: unknown[]): unknown {
+  if (call.entry) {
+    checkArguments(definition, args);
+    return definition.body(...args);
+  }
+  const first = temporaryCount();
+  let result: unknown;
+  call.name = definition.name;
+  call.entry = entry;
+  try {
+    checkArguments(definition, args);
+    result = definition.callsBack ? outsideCall(() => definition.body(...args)) : definition.body(...args);
+    return result;
+  } finally {
+    call.name = "";
+    call.entry = undefined;
+    freeTemporaries(first, result);
+  }
+}
+
+/** Runs code of the user's, whose calls are its own and whose arrays are no temporaries. */
+export function outsideCall<T>(fn: () => T): T {
+  const outer = { ...call };
+  Object.assign(call, { name: "", entry: undefined });
+  try {
+    return fn();
+  } finally {
+    Object.assign(call, outer);
+  }
+}
+
+/**
+ * Arrays that `body` makes are freed when it returns, unless they are in its result.
+ *
+ * @example export const negate = define("negate", ["array"], (a: NDArray): NDArray => mul(a, -1));
+ */
+export function define<F extends AnyFunction>(name: string, parameters: readonly Parameter[], body: F): F {
+  const arity = parameters.includes("rest") ? Infinity : parameters.length;
+  const definition = { name, parameters, body, arity, callsBack: parameters.includes("callback") };
+  const entry = (...args: unknown[]): unknown => invoke(definition, entry, args);
+  definitions.set(entry, definition);
+  return Object.defineProperty(entry, "name", { value: name }) as F;
+}
+
+/** Makes a method of each of these functions that takes an array first. `scripts/methods.js` declares their types. */
+export function installMethods(exports: object): void {
+  for (const [name, fn] of Object.entries(exports)) {
+    const definition = definitions.get(fn);
+    if (definition?.parameters[0] !== "array" && definition?.parameters[0] !== "operand") continue;
+    const value = function (this: NDArray, ...args: unknown[]): unknown {
+      return invoke(definition, value, [this, ...args]);
+    };
+    Object.defineProperty(NDArray.prototype, name, { value, writable: true, configurable: true });
+  }
+}

@@ -1,0 +1,74 @@
+// The storage behind arrays, for code that moves data or launches kernels of its own.
+import { asBytes, type DType, needsFloat64, type TypedArray } from "../core/dtype.js";
+import type { Shape } from "../core/shape.js";
+import { withFallback, withFloat64 } from "../device/fallback.js";
+import { joinFaults, throwFaults } from "../device/faults.js";
+import type { Placement } from "../device/registry.js";
+import { NO_FAULTS, Storage } from "../device/storage.js";
+import { Node } from "../graph/node.js";
+import { prepareToRealize, realize } from "../runtime/realize.js";
+import { NDArray } from "./ndarray.js";
+
+export type AnyTyped = TypedArray | Uint8ClampedArray;
+
+/** An array of computed data. It takes over the caller's hold on `storage`. */
+export function fromStorage<D extends DType>(
+  storage: Storage,
+  shape: Shape,
+  dtype: D,
+  placement: Placement,
+): NDArray<D> {
+  return new NDArray(new Node(shape, dtype, placement).settle(storage));
+}
+
+/** Copies host data, whose length fits its shape, to a device. */
+export function upload<D extends DType>(
+  { data, shape, dtype }: { data: AnyTyped; shape: Shape; dtype: D },
+  wanted: Placement,
+): NDArray<D> {
+  const bytes =
+    dtype === "bool" && data.some((byte) => byte > 1) ? asBytes(data).map((byte) => Math.min(byte, 1)) : data;
+  return withFallback(needsFloat64(dtype) ? withFloat64(wanted) : wanted, (placement) =>
+    fromStorage(Storage.from(placement.device, bytes), shape, dtype, placement),
+  );
+}
+
+/** Computes an array if need be, and gives its storage, to be read only. Retain it to keep it past an `await`. */
+export function storageOf({ node }: NDArray): Storage {
+  if (!node.storage) realize([node]);
+  return node.storage as Storage;
+}
+
+/** Storage at `placement` that a kernel may write in order to change `a` and no other array. It is a copy only if it must be. */
+export function writableStorageOf(a: NDArray, placement: Placement): Storage {
+  const { device } = placement;
+  const storage = storageOf(a);
+  if (a.node.holders === 1 && !storage.shared && storage.device === device) {
+    storage.dropMirror();
+    return storage;
+  }
+  const copy = storage.copyTo(device);
+  a.node = new Node(a.node.shape, a.dtype, placement).settle(copy);
+  return copy;
+}
+
+/** Computes nodes without blocking and, unless that found a fault, lends their storage, which can't change meanwhile. */
+export async function withStorages<T>(nodes: readonly Node[], use: (storages: Storage[]) => Promise<T>): Promise<T> {
+  for (const node of nodes) node.retain();
+  let storages: Storage[];
+  try {
+    const preparing = prepareToRealize(nodes);
+    if (preparing) await preparing;
+    realize(nodes);
+    storages = nodes.map((node) => (node.storage as Storage).retain());
+  } finally {
+    for (const node of nodes) node.release();
+  }
+  try {
+    const faults = storages.reduce((all, storage) => joinFaults(all, storage.faults), NO_FAULTS);
+    if (faults.length > 0) await throwFaults(faults);
+    return await use(storages);
+  } finally {
+    for (const storage of storages) storage.release();
+  }
+}

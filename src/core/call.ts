@@ -1,0 +1,34 @@
+// The public function that is running, so that an error can name it and lead to the line that called it.
+
+export const call: { name: string; entry: ((...args: never[]) => unknown) | undefined } = {
+  name: "",
+  entry: undefined,
+};
+
+/** A message with the function's name in front. */
+export const named = (message: string): string => (call.name ? `${call.name}: ${message}` : message);
+
+/** Where a call was made. */
+export interface CallSite {
+  readonly name: string;
+  readonly stack?: string;
+}
+
+/** Each frame takes a fraction of a microsecond to capture, which shows in a loop of small operations. */
+const FRAMES = 3;
+
+export function callSite(): CallSite {
+  const site = { name: call.name };
+  const { stackTraceLimit } = Error;
+  if (call.entry) Error.stackTraceLimit = FRAMES;
+  Error.captureStackTrace(site, call.entry);
+  Error.stackTraceLimit = stackTraceLimit;
+  return site;
+}
+
+/** Makes an error that was found late point to the call that led to it. */
+export function blame(error: Error, { name, stack = "" }: CallSite): Error {
+  const cause = new Error(`The work that failed was recorded by this call${name && ` of ${name}`}.`);
+  cause.stack = stack.replace(/.*/, `${cause}`);
+  return Object.defineProperty(error, "cause", { value: cause, writable: true, configurable: true });
+}

@@ -1,0 +1,109 @@
+// `set`: gives one array a new value, and leaves every other array as it was.
+import { bind, reshaped } from "../array/bind.js";
+import { define } from "../array/define.js";
+import { strided } from "../array/fill.js";
+import { describeValue, NDArray } from "../array/ndarray.js";
+import { positionsIn } from "../array/positions.js";
+import { type IndexItem, isIndexArray, select } from "../array/selection.js";
+import { fitted, type Values, valuesFor } from "../array/values.js";
+import { named } from "../core/call.js";
+import { broadcastShapes } from "../core/check.js";
+import { type Shape, sameShape, stridesOf } from "../core/shape.js";
+import { stridedLayout } from "../ops/region.js";
+import { scatter } from "../ops/scatter.js";
+import { update } from "../ops/update.js";
+import { overwrite } from "../runtime/overwrite.js";
+import { astype, where } from "./choosing.js";
+import { add, mul } from "./elementwise.js";
+import { isMask, resolveMasks } from "./masks.js";
+import { broadcastTo, reshape } from "./shapes.js";
+
+/** The row-major position of each element that an index with index arrays selects. */
+function positionsOf(a: NDArray, items: readonly IndexItem[], known: readonly NDArray[]): NDArray {
+  const { shape, size, placement } = a.node;
+  const { region, offsets, picks, picksAt } = select(a.node, items);
+  const { start, strides } = stridedLayout(region, offsets, stridesOf(shape));
+  const picked = picks.map(
+    ({ indices, axis }) =>
+      known.find((each) => each === indices) ?? positionsIn(indices, region.shape[axis], placement),
+  );
+  const common = picked.reduce<Shape>((all, each) => broadcastShapes(all, each.shape), []);
+  const arranged = (values: readonly number[], ofPicks: readonly number[]): number[] =>
+    values.filter((_, axis) => !picks.some((pick) => pick.axis === axis)).toSpliced(picksAt, 0, ...ofPicks);
+  const box = arranged(
+    region.shape,
+    common.map(() => 1),
+  );
+  const trailing = box.slice(picksAt + common.length).map(() => 1);
+  return picked.reduce(
+    (sum, each, k) =>
+      add(sum, mul(astype(reshape(each, [...each.shape, ...trailing]), sum.dtype), strides[picks[k].axis])),
+    strided(
+      box,
+      arranged(
+        strides,
+        common.map(() => 0),
+      ),
+      start,
+      size,
+      placement,
+    ),
+  );
+}
+
+/** Whether the index is one bool array over the leading axes. */
+function isLeadingMask(items: readonly IndexItem[], shape: Shape): items is [NDArray] {
+  const [mask] = items;
+  return (
+    items.length === 1 &&
+    mask instanceof NDArray &&
+    mask.dtype === "bool" &&
+    sameShape(mask.shape, shape.slice(0, mask.ndim))
+  );
+}
+
+function withValues(a: NDArray, items: readonly IndexItem[], values: NDArray): NDArray {
+  const { node } = a;
+  const { shape, placement } = node;
+  if (isLeadingMask(items, shape) && values.ndim <= shape.length - items[0].ndim) {
+    const rest = shape.slice(items[0].ndim);
+    return reshaped(
+      where(reshape(items[0], [...items[0].shape, ...rest.map(() => 1)]), fitted(values, rest), a),
+      shape,
+      placement,
+    );
+  }
+  if (items.some(isIndexArray)) {
+    const masked = items.some(isMask) ? resolveMasks(node, items) : undefined;
+    const targets = positionsOf(
+      masked ? reshaped(a, masked.shape) : a,
+      masked?.items ?? items,
+      masked?.known ?? [],
+    ).node;
+    const spread = broadcastTo(fitted(values, targets.shape), targets.shape).node;
+    const distinct = masked !== undefined && items.filter(isIndexArray).length === 1;
+    return targets.size === 0 ? a : bind(scatter, { distinct }, [node, targets, spread]);
+  }
+  const { region, offsets, whole } = select(node, items);
+  const value = fitted(values, region.shape);
+  if (whole)
+    return reshaped(sameShape(value.node.shape, shape) ? value : broadcastTo(value, region.shape), shape, placement);
+  return region.shape.includes(0) ? a : bind(update, region, [node, value.node], offsets);
+}
+
+/**
+ * Changes the selected elements, as NumPy's `a[...] = value` does. No other array changes, not even one that was taken
+ * from this one and is still to be computed. If an index array repeats a position, the last value wins.
+ *
+ * @example a.set([":", 2], 5); a.set([a.lt(0)], 0)
+ */
+export const set = define(
+  "set",
+  ["array", "value", "value"],
+  (a: NDArray, items: readonly IndexItem[], value: Values): void => {
+    if (!Array.isArray(items))
+      throw new TypeError(named(`the index is a list, as in set([0, "1:"], 5); got ${describeValue(items)}.`));
+    a.node = withValues(a, items, valuesFor(a.node, value)).node;
+    overwrite(a.node);
+  },
+);

@@ -1,0 +1,159 @@
+// Arrays that are a formula of their position. They take no memory until something needs them stored.
+import { bind } from "../array/bind.js";
+import { define } from "../array/define.js";
+import { diagonals, filled, MAKE_OPTIONS, type MakeOptions, makeOptions, positions } from "../array/fill.js";
+import type { NDArray } from "../array/ndarray.js";
+import type { Scalar } from "../array/scalar.js";
+import { dtypeOfScalar, numbersOf } from "../array/scalar.js";
+import { named } from "../core/call.js";
+import { checkFinite, checkOptions, checkShape, checkWhole } from "../core/check.js";
+import { type DType, isFloat, isInteger, partOf, type RealDType } from "../core/dtype.js";
+import { DTypeError } from "../core/errors.js";
+import type { Shape } from "../core/shape.js";
+import type { Placement } from "../device/registry.js";
+import { ramp, rampParams } from "../ops/ramp.js";
+import { astype } from "./choosing.js";
+import { eq, floor, mul, pow } from "./elementwise.js";
+
+interface Full {
+  <D extends DType = "float64">(shape: number | Shape, value: number, options?: MakeOptions<D>): NDArray<D>;
+  <D extends DType = "int64">(shape: number | Shape, value: bigint, options?: MakeOptions<D>): NDArray<D>;
+  <D extends DType = "bool">(shape: number | Shape, value: boolean, options?: MakeOptions<D>): NDArray<D>;
+  <D extends DType = DType>(shape: number | Shape, value: Scalar, options?: MakeOptions<D>): NDArray<D>;
+}
+
+/** An array of one value. Without a `dtype`, a bigint gives int64 and a boolean bool. */
+export const full = define(
+  "full",
+  ["value", "value", MAKE_OPTIONS],
+  (shape: number | Shape, value: Scalar, options: MakeOptions = {}) => {
+    const { dtype, placement } = makeOptions(options, dtypeOfScalar(value));
+    return filled(checkShape(shape), value, dtype, placement);
+  },
+) as Full;
+
+/** An array of zeros. */
+export const zeros = define(
+  "zeros",
+  ["value", MAKE_OPTIONS],
+  <D extends DType = "float64">(shape: number | Shape, options?: MakeOptions<D>): NDArray<D> => full(shape, 0, options),
+);
+
+/** An array of ones. */
+export const ones = define(
+  "ones",
+  ["value", MAKE_OPTIONS],
+  <D extends DType = "float64">(shape: number | Shape, options?: MakeOptions<D>): NDArray<D> => full(shape, 1, options),
+);
+
+/** The identity matrix of side `n`, or of shape `[rows, columns]`. `k` moves the ones above the main diagonal. */
+export const eye = define(
+  "eye",
+  ["value", [...MAKE_OPTIONS, "k"]],
+  <D extends DType = "float64">(
+    n: number | readonly [number, number],
+    options: MakeOptions<D> & { k?: number } = {},
+  ): NDArray<D> => {
+    const { dtype, placement } = makeOptions(options);
+    const shape = checkShape((Array.isArray(n) ? n : [n, n]) as Shape);
+    if (shape.length !== 2)
+      throw new TypeError(named(`expected a side or [rows, columns], got [${shape.join(", ")}].`));
+    return astype(eq(diagonals(shape, placement), checkWhole("k", options.k ?? 0)), dtype);
+  },
+);
+
+/**
+ * The power of two by which to divide the numbers of a ramp, so that its span doesn't overflow and its step keeps all
+ * its digits. It is usually 1.
+ */
+function rampScale(type: RealDType, start: number, stop: number, steps: number): number {
+  const [huge, tiny] = type === "float32" ? [2 ** 127, 2 ** -126] : [2 ** 1023, 2 ** -1022];
+  const span = Math.abs(stop - start);
+  return span > huge ? 4 : span > 0 && span < tiny * steps ? 2 ** -64 : 1;
+}
+
+/** `numbers` are those of `ramp`, divided by `scale`. */
+function rampOf(
+  length: number,
+  type: RealDType,
+  numbers: readonly number[],
+  scale: number,
+  placement: Placement,
+): NDArray {
+  const { node, dtype } = positions(checkShape(length), placement);
+  const values = bind(ramp, rampParams(dtype, type, numbers.length > 2), [node], numbers);
+  return scale === 1 ? values : mul(values, scale);
+}
+
+interface Arange {
+  <D extends DType = "float64">(stop: number, options?: MakeOptions<D>): NDArray<D>;
+  <D extends DType = "float64">(start: number, stop: number, options?: MakeOptions<D>): NDArray<D>;
+  <D extends DType = "float64">(start: number, stop: number, step?: number, options?: MakeOptions<D>): NDArray<D>;
+}
+
+/** The numbers from `start` (by default 0) up to but not including `stop`, `step` apart. */
+export const arange = define("arange", ["value", "value", "value", MAKE_OPTIONS], (...args: unknown[]) => {
+  const options = (typeof args.at(-1) === "object" ? args.pop() : {}) as MakeOptions;
+  checkOptions(options, MAKE_OPTIONS);
+  const [start, stop, step = 1] = (args[1] === undefined ? [0, args[0], args[2]] : args) as number[];
+  const { dtype, placement } = makeOptions(options);
+  for (const [name, value] of Object.entries({ start, stop, step })) checkFinite(name, value);
+  if (step === 0) throw new RangeError(named("step must not be 0."));
+  if (dtype === "bool") throw new DTypeError(named("bool can't count. Use an integer or float dtype."));
+  const type = partOf(dtype);
+  const scale = isFloat(type) ? rampScale(type, start, stop, 0) : 1;
+  const [first, stride] = [start / scale, step / scale];
+  const length = Math.max(0, Math.ceil((stop / scale - first) / stride));
+  if (isInteger(dtype) && length > 0)
+    for (const steps of [0, Math.min(1, length - 1), length - 1]) numbersOf(start + step * steps, dtype);
+  // NumPy steps by the difference of the first two elements, as the dtype holds them.
+  const round = isInteger(type) ? Math.trunc : type === "float32" ? Math.fround : Number;
+  return astype(
+    rampOf(length, type, [first, length > 1 ? round(first + stride) - round(first) : 0], scale, placement),
+    dtype,
+  );
+}) as Arange;
+
+/** Options of `linspace` and `logspace`. */
+export interface SpaceOptions<D extends DType> extends MakeOptions<D> {
+  /** Whether the last element is `stop`. True by default. */
+  endpoint?: boolean;
+}
+
+const SPACE_PARAMETERS = ["value", "value", "value", [...MAKE_OPTIONS, "endpoint"]] as const;
+
+/** Evenly spaced numbers, in float64 unless that would take narrower work off its device. */
+function spaced<D extends DType>(
+  start: number,
+  stop: number,
+  n: number,
+  options: SpaceOptions<D>,
+): { values: NDArray; dtype: D } {
+  const { dtype, placement } = makeOptions(options);
+  const steps = checkWhole("n", n, 0) - (options.endpoint === false ? 0 : 1);
+  const type = partOf(dtype) === "float32" && !placement.device.traits.float64 ? "float32" : "float64";
+  const scale = rampScale(type, checkFinite("start", start), checkFinite("stop", stop), steps);
+  const [first, last] = [start / scale, stop / scale];
+  const numbers = [first, steps > 0 ? (last - first) / steps : 0, ...(steps > 0 && steps < n ? [last, steps] : [])];
+  return { values: rampOf(n, type, numbers, scale, placement), dtype };
+}
+
+/** `n` evenly spaced numbers from `start` to `stop`. */
+export const linspace = define(
+  "linspace",
+  SPACE_PARAMETERS,
+  <D extends DType = "float64">(start: number, stop: number, n = 50, options: SpaceOptions<D> = {}): NDArray<D> => {
+    const { values, dtype } = spaced(start, stop, n, options);
+    return astype(isFloat(partOf(dtype)) ? values : floor(values), dtype);
+  },
+);
+
+/** `n` numbers from `10 ** start` to `10 ** stop`, evenly spaced on a logarithmic scale. */
+export const logspace = define(
+  "logspace",
+  SPACE_PARAMETERS,
+  <D extends DType = "float64">(start: number, stop: number, n = 50, options: SpaceOptions<D> = {}): NDArray<D> => {
+    const { values, dtype } = spaced(start, stop, n, options);
+    return astype(pow(10, values), dtype);
+  },
+);

@@ -1,0 +1,83 @@
+// Reading parts of arrays, by slices and by arrays of positions.
+import { bind, reshaped } from "../array/bind.js";
+import { define } from "../array/define.js";
+import type { NDArray } from "../array/ndarray.js";
+import { positionsIn } from "../array/positions.js";
+import type { AxisOptions } from "../array/reduced.js";
+import { boxOf, type IndexArray, type IndexItem, Slice, select } from "../array/selection.js";
+import { named } from "../core/call.js";
+import { broadcastShapes, checkAxis } from "../core/check.js";
+import type { DType } from "../core/dtype.js";
+import { ShapeError } from "../core/errors.js";
+import { range, showShape } from "../core/shape.js";
+import { gather } from "../ops/gather.js";
+import { gatherAlong, gatherAt } from "./gathering.js";
+import { isMask, resolveMasks } from "./masks.js";
+import { flatten } from "./shapes.js";
+
+/** Python's `start:stop:step`. An end that is null or left out is open, and a negative one counts from the back. */
+export const slice = define(
+  "slice",
+  ["value", "value", "value"],
+  (start?: number | null, stop?: number | null, step?: number | null): Slice =>
+    new Slice(start ?? undefined, stop ?? undefined, step ?? undefined),
+);
+
+/**
+ * The elements that an index selects, as in NumPy's `a[...]`. The result is a copy, made only when it is needed. A mask
+ * makes the call block, since the shape then depends on the data.
+ *
+ * @example a.get("1:-1", 0); a.get("...", null); a.get([4, 0, 2]); a.get(a.gt(0))
+ */
+export const get = define(
+  "get",
+  ["array", "rest"],
+  <D extends DType>(given: NDArray<D>, ...items: IndexItem[]): NDArray<D> => {
+    const masked = items.some(isMask) ? resolveMasks(given.node, items) : undefined;
+    const a = masked ? reshaped(given, masked.shape) : given;
+    const selection = select(a.node, masked?.items ?? items);
+    const { picks, picksAt, region } = selection;
+    if (picks.length === 0) return boxOf(a, selection);
+    const positions = picks.map(
+      ({ indices, axis }) =>
+        masked?.known.find((each) => each === indices) ?? positionsIn(indices, region.shape[axis], a.node.placement),
+    );
+    return gatherAt(
+      boxOf(a, selection),
+      positions,
+      picks.map(({ axis }) => axis),
+      picksAt,
+    );
+  },
+);
+
+/** The elements at `indices` along an axis, or without one, in the flattened array. */
+export const take = define(
+  "take",
+  ["array", "value", ["axis"]],
+  <D extends DType>(a: NDArray<D>, indices: IndexArray | number, options: AxisOptions = {}): NDArray<D> => {
+    const source = options.axis === undefined ? flatten(a) : a;
+    const { shape, placement } = source.node;
+    const axis = checkAxis(options.axis ?? 0, shape.length);
+    if (typeof indices === "number") return get(source, ...Array(axis).fill(":"), indices);
+    return gatherAlong(source, positionsIn(indices, shape[axis], placement), axis);
+  },
+);
+
+/** From each line along an axis (by default the last), the elements at that line's own indices, as `argsort` gives them. */
+export const takeAlongAxis = define(
+  "takeAlongAxis",
+  ["array", "value", ["axis"]],
+  <D extends DType>(a: NDArray<D>, indices: IndexArray, options: AxisOptions = {}): NDArray<D> => {
+    const { node } = a;
+    const rank = node.shape.length;
+    const axis = checkAxis(options.axis ?? -1, rank);
+    const picks = positionsIn(indices, node.shape[axis], node.placement).node;
+    if (picks.shape.length !== rank)
+      throw new ShapeError(
+        named(`the indices, of shape ${showShape(picks.shape)}, need as many axes as ${showShape(node.shape)}.`),
+      );
+    const shape = broadcastShapes(node.shape.with(axis, 1), picks.shape);
+    return bind(gather, { shape, picked: [axis], follows: range(rank), rank }, [node, picks]);
+  },
+);

@@ -1,0 +1,149 @@
+// Larger arrays from smaller ones.
+import { bind, reshaped } from "../array/bind.js";
+import { define } from "../array/define.js";
+import { filled, positions } from "../array/fill.js";
+import { describeValue, type NDArray, nodeOf } from "../array/ndarray.js";
+import type { AxisOptions } from "../array/reduced.js";
+import { Slice } from "../array/selection.js";
+import { upload } from "../array/storage.js";
+import { named } from "../core/call.js";
+import { checkAxis, checkShape, checkWhole } from "../core/check.js";
+import { type DType, promote } from "../core/dtype.js";
+import type { Promote } from "../core/dtype-types.js";
+import { ShapeError } from "../core/errors.js";
+import { powerOfTwoAbove } from "../core/rounding.js";
+import { range, sameShape, showShape } from "../core/shape.js";
+import type { Placement } from "../device/registry.js";
+import { concat as concatOp } from "../ops/concat.js";
+import { mapAxes } from "../ops/map-axes.js";
+import { set } from "./assign.js";
+import { astype } from "./choosing.js";
+import { add, le, mul } from "./elementwise.js";
+import { gatherAlong } from "./gathering.js";
+import { expandDims, flatten } from "./shapes.js";
+
+/** Lays copies of the whole array side by side, `counts` of them along the last axes. */
+export const tile = define(
+  "tile",
+  ["array", "value"],
+  <D extends DType>(a: NDArray<D>, counts: number | readonly number[]): NDArray<D> => {
+    const given = [counts].flat().map((count) => checkWhole("a count", count, 0));
+    const rank = Math.max(given.length, a.ndim);
+    const pairs = range(rank).map((axis) => [given.at(axis - rank) ?? 1, a.node.shape.at(axis - rank) ?? 1]);
+    const shape = checkShape(pairs.map(([count, length]) => count * length));
+    const follows = range(a.ndim).map((axis) => 2 * (axis + rank - a.ndim) + 1);
+    return reshaped<D>(bind(mapAxes, { shape: pairs.flat(), follows }, [a.node]), shape);
+  },
+);
+export { tile as repmat };
+
+/** For each element of the result, which of the counts it belongs to. It bisects, so that nothing is as large as the result. */
+function sourcesOf(counts: readonly number[], total: number, placement: Placement): NDArray {
+  const starts = new BigInt64Array(powerOfTwoAbove(counts.length)).fill(BigInt(total));
+  for (let [k, start] = [0, 0]; k < counts.length; start += counts[k++]) starts[k] = BigInt(start);
+  const position = positions([total], placement);
+  const table = astype(
+    upload({ data: starts, shape: [starts.length], dtype: "int64" }, placement),
+    total < 2 ** 31 ? "int32" : "int64",
+  );
+  let source: NDArray = filled([total], 0, "int32", placement);
+  for (let step = starts.length / 2; step >= 1; step /= 2)
+    source = add(source, mul(astype(le(gatherAlong(table, add(source, step), 0), position), "int32"), step));
+  return source;
+}
+
+/** Repeats each element `count` times, or each as often as a list says. Without an axis, the array is flattened first. */
+export const repeat = define(
+  "repeat",
+  ["array", "value", ["axis"]],
+  <D extends DType>(a: NDArray<D>, count: number | readonly number[], options: AxisOptions = {}): NDArray<D> => {
+    const source = options.axis === undefined ? flatten(a) : a;
+    const { shape, placement } = source.node;
+    const axis = checkAxis(options.axis ?? 0, shape.length);
+    const counts = [count].flat().map((each) => checkWhole("count", each, 0));
+    if (counts.length === 1) {
+      const follows = shape.map((_, k) => (k > axis ? k + 1 : k));
+      const whole = checkShape(shape.with(axis, shape[axis] * counts[0]));
+      return reshaped<D>(
+        bind(mapAxes, { shape: shape.toSpliced(axis + 1, 0, counts[0]), follows }, [source.node]),
+        whole,
+      );
+    }
+    if (counts.length !== shape[axis])
+      throw new ShapeError(named(`there are ${counts.length} counts for an axis of length ${shape[axis]}.`));
+    const [total] = checkShape(counts.reduce((sum, each) => sum + each, 0));
+    return gatherAlong(source, sourcesOf(counts, total, placement), axis);
+  },
+);
+
+function checkList(arrays: readonly NDArray[]): void {
+  if (!Array.isArray(arrays)) throw new TypeError(named(`expected a list of arrays, got ${describeValue(arrays)}.`));
+  if (arrays.length === 0) throw new ShapeError(named("the list of arrays is empty."));
+  for (const a of arrays) nodeOf(a);
+}
+
+/** As a balanced tree, so that an element of many arrays is found in few steps. */
+function join(arrays: readonly NDArray[], axis: number): NDArray {
+  if (arrays.length === 1) return arrays[0];
+  const halves = [arrays.slice(0, arrays.length >> 1), arrays.slice(arrays.length >> 1)];
+  return bind(
+    concatOp,
+    axis,
+    halves.map((half) => join(half, axis).node),
+  );
+}
+
+/** A tree has code for each array, so from this many on it takes far longer to compile than they take to copy. */
+const MANY_ARRAYS = 128;
+
+/** One small write for each array. They all use the same few kernels. */
+function joinByWriting(arrays: readonly NDArray[], axis: number): NDArray {
+  const { shape, dtype, placement } = arrays[0].node;
+  const length = arrays.reduce((total, a) => total + a.shape[axis], 0);
+  const whole = filled(checkShape(shape.with(axis, length)), false, dtype, placement);
+  let start = 0;
+  for (const a of arrays) {
+    set(whole, [...Array(axis).fill(":"), new Slice(start, start + a.shape[axis])], a);
+    start += a.shape[axis];
+  }
+  return whole;
+}
+
+/** Joins arrays along an axis, by default the first. */
+export const concat = define(
+  "concat",
+  ["value", ["axis"]],
+  <D extends DType>(arrays: readonly NDArray<D>[], options: AxisOptions = {}): NDArray<Promote<D, D>> => {
+    checkList(arrays);
+    const { shape } = arrays[0];
+    const axis = checkAxis(options.axis ?? 0, shape.length);
+    const misfit = arrays.find(
+      (a) => a.ndim !== shape.length || !sameShape(a.shape.with(axis, 0), shape.with(axis, 0)),
+    );
+    if (misfit)
+      throw new ShapeError(
+        named(`shapes ${showShape(shape)} and ${showShape(misfit.shape)} must agree on all axes but ${axis}.`),
+      );
+    const dtype = arrays.reduce<DType>((common, a) => promote(common, a.dtype), "bool");
+    const nonEmpty = arrays.filter((a) => a.shape[axis] > 0);
+    const parts = (nonEmpty.length > 0 ? nonEmpty : [arrays[0]]).map((a) => astype(a, dtype));
+    return (parts.length < MANY_ARRAYS ? join : joinByWriting)(parts, axis) as NDArray<Promote<D, D>>;
+  },
+);
+
+/** Joins arrays of one shape along a new axis, by default the first. */
+export const stack = define(
+  "stack",
+  ["value", ["axis"]],
+  <D extends DType>(arrays: readonly NDArray<D>[], options: AxisOptions = {}): NDArray<Promote<D, D>> => {
+    checkList(arrays);
+    const misfit = arrays.find(({ shape }) => !sameShape(shape, arrays[0].shape));
+    if (misfit)
+      throw new ShapeError(named(`shapes ${showShape(arrays[0].shape)} and ${showShape(misfit.shape)} differ.`));
+    const axis = checkAxis(options.axis ?? 0, arrays[0].ndim + 1);
+    return concat(
+      arrays.map((a) => expandDims(a, axis)),
+      { axis },
+    );
+  },
+);

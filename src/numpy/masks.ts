@@ -1,0 +1,47 @@
+// Bool arrays in an index. The axes that a mask covers are merged into one, along which it picks its true positions.
+import { NDArray } from "../array/ndarray.js";
+import { fromNested } from "../array/nested.js";
+import { type IndexItem, tooManyIndices } from "../array/selection.js";
+import { upload } from "../array/storage.js";
+import { IndexError } from "../core/errors.js";
+import { type Shape, sameShape, showShape, sizeOf } from "../core/shape.js";
+import type { Node } from "../graph/node.js";
+import { truePositions } from "../routines/index/nonzero.js";
+
+const holdsBooleans = (list: unknown): boolean =>
+  Array.isArray(list) ? holdsBooleans(list[0]) : typeof list === "boolean";
+
+export const isMask = (item: IndexItem): boolean =>
+  item instanceof NDArray ? item.dtype === "bool" : Array.isArray(item) && holdsBooleans(item);
+
+/** An index with positions in place of its masks, and the shape under which it selects the same elements. Those positions are `known` to be in range. */
+export function resolveMasks(
+  { shape, placement }: Node,
+  given: readonly IndexItem[],
+): { shape: Shape; items: IndexItem[]; known: NDArray[] } {
+  const items = given.map((item) =>
+    Array.isArray(item) && isMask(item) ? upload(fromNested(item, "bool"), placement) : item,
+  );
+  const axesOf = (item: IndexItem): number =>
+    item instanceof NDArray && isMask(item) ? item.ndim : Number(item !== null && item !== "...");
+  const named = items.reduce<number>((count, item) => count + axesOf(item), 0);
+  if (named > shape.length) throw tooManyIndices(named, shape);
+
+  const rest = [...shape];
+  const merged: number[] = [];
+  const known: NDArray[] = [];
+  const resolved = items.map((item) => {
+    const covered = rest.splice(0, item === "..." ? shape.length - named : axesOf(item));
+    if (!(item instanceof NDArray && isMask(item))) {
+      merged.push(...covered);
+      return item;
+    }
+    if (!sameShape(item.shape, covered))
+      throw new IndexError(
+        `A mask of shape ${showShape(item.shape)} doesn't match the axes ${showShape(covered)} that it indexes.`,
+      );
+    merged.push(sizeOf(covered));
+    return known[known.push(truePositions(item)) - 1];
+  });
+  return { shape: [...merged, ...rest], items: resolved, known };
+}

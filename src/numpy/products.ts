@@ -1,0 +1,65 @@
+// Matrix, inner and outer products.
+import { bind } from "../array/bind.js";
+import { define } from "../array/define.js";
+import { filled } from "../array/fill.js";
+import type { NDArray } from "../array/ndarray.js";
+import { named } from "../core/call.js";
+import { type DType, promote } from "../core/dtype.js";
+import type { Promote } from "../core/dtype-types.js";
+import { ShapeError } from "../core/errors.js";
+import { range, type Shape, showShape, sizeOf } from "../core/shape.js";
+import { matmul as matmulOp, TILE_SIDE } from "../ops/matmul.js";
+import { conformed } from "../routines/conformed.js";
+import { mul } from "./elementwise.js";
+import { flatten, reshape, transpose } from "./shapes.js";
+
+type Product = <A extends DType, B extends DType>(a: NDArray<A>, b: NDArray<B>) => NDArray<Promote<A, B>>;
+
+const product = (name: string, body: (a: NDArray, b: NDArray) => NDArray): Product =>
+  define(name, ["array", "array"], body) as Product;
+
+function checkDepths(left: Shape, right: Shape): void {
+  const [ours, theirs] = [left[left.length - 1], right[Math.max(0, right.length - 2)]];
+  if (ours === theirs) return;
+  throw new ShapeError(
+    named(`shapes ${showShape(left)} and ${showShape(right)} don't fit. The last axis of the first has `) +
+      `length ${ours}, so the ${right.length > 1 ? "last but one" : "only one"} of the second must too, not ${theirs}.`,
+  );
+}
+
+/**
+ * The matrix product. Leading axes are a stack of matrices, and broadcast. A vector on the left is a row, and on the
+ * right a column.
+ *
+ * @example const hidden = x.matmul(weights).add(bias).maximum(0); // one kernel
+ */
+export const matmul = product("matmul", (a, b) => {
+  const [first, second] = [a.node.shape, b.node.shape];
+  if (first.length === 0 || second.length === 0)
+    throw new ShapeError(
+      named(`shapes ${showShape(first)} and ${showShape(second)} need an axis each. Use mul to scale.`),
+    );
+  checkDepths(first, second);
+  const dtype = promote(a.dtype, b.dtype);
+  const depth = first[first.length - 1];
+  // Short matrices times one matrix fill their tiles better as one tall matrix.
+  const merges = first.length > 2 && second.length <= 2 && first[first.length - 2] < TILE_SIDE && depth > 0;
+  const inputs = [conformed(a, dtype, merges ? [a.size / depth, depth] : first).node, conformed(b, dtype).node];
+  if (depth === 0) return filled(matmulOp.type(inputs, undefined).shape, 0, dtype, a.node.placement);
+  const result = bind(matmulOp, undefined, inputs);
+  return merges ? reshape(result, [...first.slice(0, -1), ...second.slice(1)]) : result;
+});
+
+/** Sums over the last axis of `a` and the last but one of `b`, or its only one. A 0-d operand scales the other. */
+export const dot = product("dot", (a, b) => {
+  if (a.ndim === 0 || b.ndim === 0) return mul(a, b);
+  if (b.ndim <= 2) return matmul(a, b);
+  checkDepths(a.shape, b.shape);
+  const axis = b.ndim - 2;
+  const kept = b.shape.toSpliced(axis, 1);
+  const columns = reshape(transpose(b, [axis, ...range(b.ndim).toSpliced(axis, 1)]), [b.shape[axis], sizeOf(kept)]);
+  return reshape(matmul(a, columns), [...a.shape.slice(0, -1), ...kept]);
+});
+
+/** Every element of `a` times every element of `b`, as a matrix. Both are flattened first. */
+export const outer = product("outer", (a, b) => mul(reshape(a, [a.size, 1]), flatten(b)));

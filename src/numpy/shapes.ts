@@ -1,0 +1,140 @@
+// The same elements under another shape, or in another order.
+import { bind, reshaped } from "../array/bind.js";
+import { define } from "../array/define.js";
+import { type NDArray, nodeOf } from "../array/ndarray.js";
+import type { AxesOptions } from "../array/reduced.js";
+import { sliceOf } from "../array/selection.js";
+import { named } from "../core/call.js";
+import { broadcastsTo, checkAxes, checkAxis, checkShape, checkWhole, resolveShape } from "../core/check.js";
+import type { DType } from "../core/dtype.js";
+import { ShapeError } from "../core/errors.js";
+import { modulo } from "../core/rounding.js";
+import { range, type Shape, showShape } from "../core/shape.js";
+import { mapAxes } from "../ops/map-axes.js";
+import { roll as rollOp } from "../ops/roll.js";
+
+/** A new array of the same elements. Nothing is copied until one of the two is changed. */
+export const copy = define(
+  "copy",
+  ["array"],
+  <D extends DType>(a: NDArray<D>): NDArray<D> => reshaped(a, a.node.shape),
+);
+
+/** The same elements in row-major order under a new shape. One length may be -1. */
+export const reshape = define(
+  "reshape",
+  ["array", "value"],
+  <D extends DType>(a: NDArray<D>, shape: number | Shape): NDArray<D> => reshaped(a, resolveShape(shape, a.size)),
+);
+
+/** All elements along one axis. */
+export const flatten = define(
+  "flatten",
+  ["array"],
+  <D extends DType>(a: NDArray<D>): NDArray<D> => (a.ndim === 1 ? copy(a) : reshaped(a, [a.size])),
+);
+
+/** Drops axes of length 1: the given ones, or all. */
+export const squeeze = define(
+  "squeeze",
+  ["array", ["axis"]],
+  <D extends DType>(a: NDArray<D>, options: AxesOptions = {}): NDArray<D> => {
+    const { shape } = a;
+    const axes = checkAxes(options.axis, shape.length);
+    if ((options.axis ?? null) !== null && axes.some((axis) => shape[axis] !== 1))
+      throw new ShapeError(named(`axis ${options.axis} of ${showShape(shape)} doesn't have length 1.`));
+    return reshaped(
+      a,
+      shape.filter((length, axis) => length !== 1 || !axes.includes(axis)),
+    );
+  },
+);
+
+/** Adds an axis of length 1 at each given position of the result. */
+export const expandDims = define(
+  "expandDims",
+  ["array", "value"],
+  <D extends DType>(a: NDArray<D>, axis: number | readonly number[]): NDArray<D> => {
+    const added = [axis].flat();
+    const axes = checkAxes(added, a.ndim + added.length).sort((x, y) => x - y);
+    return reshaped(a, checkShape(axes.reduce((lengths, at) => lengths.toSpliced(at, 0, 1), a.shape)));
+  },
+);
+
+/** Puts the axes in the given order, or by default reverses them. */
+export const transpose = define(
+  "transpose",
+  ["array", "value"],
+  <D extends DType>(a: NDArray<D>, axes?: readonly number[]): NDArray<D> => {
+    const { shape } = a.node;
+    const order = axes === undefined ? range(shape.length).reverse() : checkAxes(axes, shape.length);
+    if (order.length !== shape.length)
+      throw new ShapeError(named(`${showShape(order)} must name each axis of ${showShape(shape)} once.`));
+    return bind(
+      mapAxes,
+      { shape: order.map((axis) => shape[axis]), follows: shape.map((_, axis) => order.indexOf(axis)) },
+      [a.node],
+    );
+  },
+);
+
+/** Repeats the array along new leading axes and axes of length 1. */
+export const broadcastTo = define(
+  "broadcastTo",
+  ["array", "value"],
+  <D extends DType>(a: NDArray<D>, shape: number | Shape): NDArray<D> => {
+    const [from, to] = [a.node.shape, checkShape(shape)];
+    if (!broadcastsTo(from, to))
+      throw new ShapeError(named(`${showShape(from)} doesn't broadcast to ${showShape(to)}.`));
+    return bind(mapAxes, { shape: to, follows: from.map((_, axis) => axis + to.length - from.length) }, [a.node]);
+  },
+);
+
+/** Reverses the order along the given axes, or along all. */
+export const flip = define(
+  "flip",
+  ["array", ["axis"]],
+  <D extends DType>(a: NDArray<D>, options: AxesOptions = {}): NDArray<D> => {
+    const axes = checkAxes(options.axis, a.ndim);
+    return sliceOf(
+      a,
+      range(a.ndim).map((axis) => (axes.includes(axis) ? "::-1" : ":")),
+    );
+  },
+);
+
+/** Moves elements on by `shift`, round the ends. Without an axis, it rolls the flattened array. */
+export const roll = define(
+  "roll",
+  ["array", "value", ["axis"]],
+  <D extends DType>(a: NDArray<D>, shift: number | readonly number[], options: AxesOptions = {}): NDArray<D> => {
+    const [shifts, axes] = [[shift].flat(), [options.axis ?? 0].flat()];
+    if (shifts.length !== axes.length && shifts.length !== 1 && axes.length !== 1)
+      throw new ShapeError(named(`there are ${shifts.length} shifts for ${axes.length} axes.`));
+    let rolled = options.axis === undefined ? flatten(a) : copy(a);
+    for (const k of range(Math.max(shifts.length, axes.length))) {
+      const axis = checkAxis(axes[k] ?? axes[0], rolled.ndim);
+      const ahead = modulo(-checkWhole("shift", shifts[k] ?? shifts[0]), rolled.node.shape[axis]);
+      rolled = bind(rollOp, axis, [rolled.node], [ahead]);
+    }
+    return reshaped(rolled, a.node.shape);
+  },
+);
+
+interface Grids {
+  <const T extends readonly NDArray[]>(...vectors: T): { -readonly [K in keyof T]: T[K] };
+  /** The type of the method. */
+  method?: <D extends DType>(this: NDArray<D>, ...others: NDArray<D>[]) => NDArray<D>[];
+}
+
+const grids = (name: string, axisOf: (position: number, count: number) => number): Grids =>
+  define(name, ["array", "rest"], (...vectors: NDArray[]): unknown => {
+    const shape = checkShape(vectors.map((_, axis) => nodeOf(vectors[axisOf(axis, vectors.length)]).size));
+    return vectors.map((vector, k) => bind(mapAxes, { shape, follows: [axisOf(k, vectors.length)] }, [flatten(vector).node]));
+  }) as Grids;
+
+/** Coordinate grids, in which each vector runs along the axis of its own position. */
+export const ndgrid = grids("ndgrid", (position) => position);
+
+/** Coordinate grids as for a picture: the first vector runs along the columns and the second along the rows. */
+export const meshgrid = grids("meshgrid", (position, count) => (position < 2 && count > 1 ? 1 - position : position));

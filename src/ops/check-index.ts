@@ -1,0 +1,31 @@
+// Positions from the front of an axis, whose length is the node's number. A negative index counts from the end. One that
+// is out of range is reported and becomes 0, so that whatever reads with it stays inside its array.
+import { type DType, is64BitInteger, isSigned } from "../core/dtype.js";
+import { IndexError } from "../core/errors.js";
+import { memo } from "../core/memo.js";
+import { identified } from "../graph/primitive.js";
+import { pointwise } from "./pointwise.js";
+
+export const outOfRange = (index: number | bigint, length: number | bigint): IndexError =>
+  new IndexError(`Index ${index} is out of range for an axis of length ${length}.`);
+
+export const checkIndexParams = memo((from: DType, dtype: "int32" | "int64") =>
+  identified({ dtype, mayFail: true, from }),
+);
+
+export const checkIndex = pointwise<ReturnType<typeof checkIndexParams>>("take", ({ from, dtype }) => {
+  const [signed, unsigned] =
+    is64BitInteger(from) || dtype === "int64" ? (["int64", "uint64"] as const) : (["int32", "uint32"] as const);
+  return {
+    cost: 1,
+    scalarTypes: [signed],
+    explainFault: (_, index, [length] = []) => outOfRange(index, length),
+    emit({ args: [[index]], scalars: [length], fail }) {
+      const given = index.cast(signed);
+      const position = isSigned(from) ? given.lt(0).select(given.add(length), given) : given;
+      const isOutside = position.cast(unsigned).ge(length.cast(unsigned));
+      fail(isOutside, index);
+      return [isOutside.select(0, position).cast(dtype)];
+    },
+  };
+});

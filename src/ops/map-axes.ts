@@ -1,0 +1,18 @@
+// A view in which each axis of the input follows one of the result. It transposes, broadcasts and takes diagonals.
+import type { Shape } from "../core/shape.js";
+import { primitive } from "../graph/primitive.js";
+import { view } from "../graph/rule.js";
+import { ZERO } from "../graph/symbolic.js";
+
+export interface MapAxesParams {
+  readonly shape: Shape;
+  /** For each axis of the input, that of the result. An axis of length 1 stays at 0. */
+  readonly follows: readonly number[];
+}
+
+export const mapAxes = primitive<MapAxesParams>({
+  name: "mapAxes",
+  kind: "view",
+  type: (inputs, { shape }) => ({ shape, dtype: inputs[0].dtype }),
+  lower: ([{ shape: from }], { follows }) => view((at) => follows.map((axis, k) => (from[k] === 1 ? ZERO : at[axis]))),
+});

@@ -1,0 +1,111 @@
+// The product of two vectors, matrices or stacks of them, computed as a reduction for each element, or in tiles.
+
+import { broadcastShapes, checkShape } from "../core/check.js";
+import type { DType } from "../core/dtype.js";
+import { type Shape, sizeOf } from "../core/shape.js";
+import { primitive } from "../graph/primitive.js";
+import type { RoutinePlan } from "../graph/routine.js";
+import type { Rule } from "../graph/rule.js";
+import { broadcastCoords, type Coords, unflatten } from "../graph/symbolic.js";
+import { mul } from "../ir/ops/complex.js";
+import { arithmetic, logical, type Reducer } from "../ir/ops/reducers.js";
+import type { Run } from "../routines/loops.js";
+import { multiplier } from "../routines/products/product.js";
+import { ALIGNMENT, type Extent, type Layout } from "../routines/products/tile.js";
+
+/** A tile reads each element of a factor about once for this many rows or columns of the other. */
+export const TILE_SIDE = 128;
+/** Up to these sizes, tiles would be mostly empty or not worth a kernel that fuses less. */
+const SMALL = { depth: 4, matrix: 8 ** 3, whole: 2 ** 12 };
+
+/** Sums the products of two elements of `dtype`. For bools, that is whether any pair is true. */
+function sumOfProducts(dtype: DType): Reducer {
+  if (dtype === "bool") return { ...logical("any"), lift: ([[x], [y]]) => [x.and(y)] };
+  return { ...arithmetic("sum", dtype), lift: ([x, y]) => mul(x, y) };
+}
+
+function byElement(dtype: DType, left: Shape, right: Shape): Rule {
+  return {
+    kind: "reduce",
+    name: "matmul",
+    length: left[left.length - 1],
+    reducer: sumOfProducts(dtype),
+    reads(at, step) {
+      const [stack, column] = right.length > 1 ? [at.slice(0, -1), at.slice(-1)] : [[...at], []];
+      const row = left.length > 1 ? stack.splice(-1) : [];
+      return [
+        { input: 0, at: broadcastCoords([...stack, ...row, step], left) },
+        { input: 1, at: broadcastCoords([...stack, step, ...column], right) },
+      ];
+    },
+  };
+}
+
+/** `depthAxis` counts from the end. */
+function layoutOf(plan: RoutinePlan, input: number, depthAxis: -1 | -2): Layout {
+  const { shape } = plan.inputs[input];
+  const [down, across] = [2, 1].map((back) => Math.abs(plan.strideOf(input, shape.length - back)) || Infinity);
+  const axis = down < across ? -2 : -1;
+  return { contiguous: axis === depthAxis ? "depth" : "outer", aligned: shape[shape.length + axis] % ALIGNMENT === 0 };
+}
+
+function byTile(dtype: DType, stack: Shape, extent: Extent, shapes: readonly Shape[]): Rule {
+  const { batches, rows, columns, depth } = extent;
+  const uses = (shape: Shape, others: number): number =>
+    (Math.ceil(others / TILE_SIDE) * batches) / sizeOf(shape.slice(0, -2));
+  return {
+    kind: "routine",
+    name: "matmul",
+    readCounts: [uses(shapes[0], columns), uses(shapes[1], rows)],
+    streams: true,
+    plan(plan): void {
+      multiplier(plan, {
+        name: "matmul",
+        dtype,
+        left: layoutOf(plan, 0, -1),
+        right: layoutOf(plan, 1, -2),
+        aligned: columns % ALIGNMENT === 0,
+        open(k, batch) {
+          const matrix = unflatten(k.index(batch, batches), stack);
+          const at = (row: Run, height: number, column: Run, width: number): Coords => [
+            ...matrix,
+            k.index(row.first, height, row.lanes),
+            k.index(column.first, width, column.lanes),
+          ];
+          return {
+            left: (row, step) => k.read(0, broadcastCoords(at(row, rows, step, depth), shapes[0])),
+            right: (column, step) => k.read(1, broadcastCoords(at(step, depth, column, columns), shapes[1])),
+            write: (row, column, element) => k.write(at(row, rows, column, columns), element),
+          };
+        },
+      })(extent);
+    },
+  };
+}
+
+/** Whether a product with this result is worth tiles. */
+export function isTiled(left: Shape, right: Shape, result: Shape): boolean {
+  if (left.length === 1 || right.length === 1) return false;
+  const [rows, columns, depth] = [left[left.length - 2], right[right.length - 1], left[left.length - 1]];
+  const isSmall =
+    depth <= SMALL.depth || rows * columns * depth <= SMALL.matrix || sizeOf(result) * depth <= SMALL.whole;
+  return !isSmall && rows > 1 && columns > 1;
+}
+
+/** Leading axes broadcast. A vector on the left is a row, and on the right a column. The depth is at least 1. */
+export const matmul = primitive<undefined>({
+  name: "matmul",
+  kind: "reduction",
+  type([{ shape: left, dtype }, { shape: right }]) {
+    const shape =
+      left.length > 2 || right.length > 2 ? [...broadcastShapes(left.slice(0, -2), right.slice(0, -2))] : [];
+    if (left.length > 1) shape.push(left[left.length - 2]);
+    if (right.length > 1) shape.push(right[right.length - 1]);
+    return { shape: checkShape(shape), dtype };
+  },
+  lower([{ shape: left }, { shape: right }], _, { shape, dtype }) {
+    if (!isTiled(left, right, shape)) return byElement(dtype, left, right);
+    const [stack, [rows, columns]] = [shape.slice(0, -2), shape.slice(-2)];
+    return byTile(dtype, stack, { batches: sizeOf(stack), rows, columns, depth: left[left.length - 1] }, [left, right]);
+  },
+});

@@ -1,0 +1,56 @@
+// What the pointwise primitives share: their inputs broadcast, and some of their operands may be run-time numbers.
+import { broadcastShapes } from "../core/check.js";
+import { type DType, partCount, partTypesOf } from "../core/dtype.js";
+import type { Shape } from "../core/shape.js";
+import { type Identified, type Primitive, primitive } from "../graph/primitive.js";
+import type { MapOperands, MapRule } from "../graph/rule.js";
+import type { Element } from "../ir/ops/complex.js";
+
+/** Get these from a `memo`, so that equal ones are one object. They fix the inputs' dtypes as well. */
+export interface PointwiseParams extends Identified {
+  /** Of the result. */
+  readonly dtype: DType;
+  readonly mayFail?: boolean;
+}
+
+export type Formula = Pick<MapRule, "cost" | "scalarTypes" | "explainFault"> &
+  Required<Pick<MapRule, "emit">> & { readonly name?: string };
+
+const NO_AXES: Shape = [];
+
+export function pointwise<Params extends PointwiseParams>(
+  name: string,
+  formula: (params: Params) => Formula,
+): Primitive<Params> {
+  return primitive({
+    name,
+    kind: "pointwise",
+    type(inputs, { dtype }) {
+      let shape = inputs.length > 0 ? inputs[0].shape : NO_AXES;
+      for (let k = 1; k < inputs.length; k++) shape = broadcastShapes(shape, inputs[k].shape);
+      return { shape, dtype };
+    },
+    mayFail: ({ mayFail }) => mayFail === true,
+    lower: (_, params) => ({ kind: "map", name, ...formula(params) }),
+  });
+}
+
+/** For each operand: its dtype if it is an array, and "number" if it is a run-time number. */
+export type OperandTypes = readonly (DType | "number")[];
+
+/** A formula that gets all its operands in their own order. The numbers among them are of `numberDType`. */
+export function ofOperands(
+  types: OperandTypes,
+  numberDType: DType,
+  emit: (elements: Element[], operands: MapOperands) => Element,
+): Pick<Formula, "scalarTypes" | "emit"> {
+  return {
+    scalarTypes: types.flatMap((type) => (type === "number" ? partTypesOf(numberDType) : [])),
+    emit(operands): Element {
+      const [arrays, numbers] = [[...operands.args], [...operands.scalars]];
+      const next = (type: string): Element =>
+        type === "number" ? numbers.splice(0, partCount(numberDType)) : (arrays.shift() as Element);
+      return emit(types.map(next), operands);
+    },
+  };
+}

@@ -1,0 +1,82 @@
+// Folds some axes away, by one of a table of reductions.
+import { type DType, isInexact, isUnsigned, partOf, positionTypeFor, quotientOf } from "../core/dtype.js";
+import { type Shape, sizeOf } from "../core/shape.js";
+import { primitive } from "../graph/primitive.js";
+import { unflatten } from "../graph/symbolic.js";
+import type { ScalarType } from "../ir/kernel.js";
+import { arithmetic, extreme, extremePosition, logical, nonZeroPosition, type Reducer } from "../ir/ops/reducers.js";
+import { average, product, squares } from "../ir/ops/wide-reducers.js";
+
+interface Reduction {
+  dtype(input: DType): DType;
+  reducer(input: DType, position: ScalarType, divisor: number): Reducer;
+  /** The result for no elements, if there is one. */
+  readonly empty?: number;
+}
+
+/** The dtype of a sum or product. */
+export const sumOf = (dtype: DType): DType => (isInexact(dtype) ? dtype : isUnsigned(dtype) ? "uint64" : "int64");
+
+const ofSquares = (root: boolean, divides: boolean): Reduction => ({
+  dtype: (dtype) => partOf(quotientOf(dtype)),
+  reducer: (dtype, _, divisor) => squares(quotientOf(dtype), root, divides ? divisor : undefined),
+  empty: divides ? NaN : 0,
+});
+
+const TABLE = {
+  sum: { dtype: sumOf, reducer: (dtype) => arithmetic("sum", sumOf(dtype)), empty: 0 },
+  prod: { dtype: sumOf, reducer: (dtype) => product(sumOf(dtype)), empty: 1 },
+  mean: { dtype: quotientOf, reducer: (dtype, _, count) => average(dtype, quotientOf(dtype), count), empty: NaN },
+  meansq: ofSquares(false, true),
+  rms: ofSquares(true, true),
+  norm: ofSquares(true, false),
+  min: { dtype: (dtype) => dtype, reducer: (dtype) => extreme("min", dtype) },
+  max: { dtype: (dtype) => dtype, reducer: (dtype) => extreme("max", dtype) },
+  argmin: { dtype: () => "int64", reducer: (dtype, position) => extremePosition("min", dtype, position) },
+  argmax: { dtype: () => "int64", reducer: (dtype, position) => extremePosition("max", dtype, position) },
+  any: { dtype: () => "bool", reducer: () => logical("any"), empty: 0 },
+  all: { dtype: () => "bool", reducer: () => logical("all"), empty: 1 },
+  findFirst: { dtype: () => "int64", reducer: (_, position) => nonZeroPosition("first", position), empty: -1 },
+  findLast: { dtype: () => "int64", reducer: (_, position) => nonZeroPosition("last", position), empty: -1 },
+} satisfies Record<string, Reduction>;
+
+export type ReductionName = keyof typeof TABLE;
+
+export const REDUCTIONS: Readonly<Record<ReductionName, Reduction>> = TABLE;
+
+export interface ReduceParams {
+  readonly name: ReductionName;
+  /** In rising order. None is empty. */
+  readonly axes: readonly number[];
+  readonly keepDims: boolean;
+  /** A mean divides by its count less this whole number. */
+  readonly ddof: number;
+}
+
+export const reducedShape = (from: Shape, { axes, keepDims }: ReduceParams): Shape =>
+  keepDims
+    ? from.map((length, axis) => (axes.includes(axis) ? 1 : length))
+    : from.filter((_, axis) => !axes.includes(axis));
+
+export const reduce = primitive<ReduceParams>({
+  name: "reduce",
+  kind: "reduction",
+  type: ([{ shape, dtype }], params) => ({
+    shape: reducedShape(shape, params),
+    dtype: REDUCTIONS[params.name].dtype(dtype),
+  }),
+  lower([{ shape: from, dtype }], { name, axes, keepDims, ddof }) {
+    const folded = axes.map((axis) => from[axis]);
+    const length = sizeOf(folded);
+    return {
+      kind: "reduce",
+      name,
+      length,
+      reducer: REDUCTIONS[name].reducer(dtype, positionTypeFor(length), Math.max(length - ddof, 0)),
+      reads(at, position) {
+        const [inner, outer] = [unflatten(position, folded), at.filter((_, axis) => !keepDims || !axes.includes(axis))];
+        return [{ input: 0, at: from.map((_, axis) => inner[axes.indexOf(axis)] ?? outer.shift()) }];
+      },
+    };
+  },
+});

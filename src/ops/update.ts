@@ -1,0 +1,37 @@
+// Input 0 with input 1 laid over a region, to whose shape it broadcasts. The runtime does it in place when it may.
+import { sizeOf } from "../core/shape.js";
+import { primitive } from "../graph/primitive.js";
+import { broadcastCoords, ZERO } from "../graph/symbolic.js";
+import { select } from "../ir/ops/complex.js";
+import { locate, offsetLimitsOf, type Region } from "./region.js";
+
+export const update = primitive<Region>({
+  name: "update",
+  kind: "other",
+  type: (inputs) => inputs[0],
+  lower([target, { shape: valueShape }], region) {
+    const common = { name: "set", offsetLimits: offsetLimitsOf(region, target.shape) };
+    // One value can be read from anywhere, so it needs no branch.
+    if (sizeOf(valueShape) === 1) {
+      return {
+        ...common,
+        kind: "map",
+        cost: 2,
+        reads: (at) => [
+          { input: 0, at },
+          { input: 1, at: valueShape.map(() => ZERO) },
+        ],
+        bounds: (at, offsets) => locate(region, at, offsets).bounds,
+        emit: ({ inside, args: [old, value] }) => select(inside, value, old),
+      };
+    }
+    return {
+      ...common,
+      kind: "choose",
+      choose(at, offsets) {
+        const { bounds, at: within } = locate(region, at, offsets);
+        return { bounds, inside: { input: 1, at: broadcastCoords(within, valueShape) }, outside: { input: 0, at } };
+      },
+    };
+  },
+});
