@@ -59,7 +59,8 @@ export function bindAll<Params>(
 }
 
 /** A new array of the same elements, under another shape or on another device. */
-export function reshaped<D extends DType>({ node }: NDArray<D>, shape: Shape, placement = node.placement): NDArray<D> {
+export function reshaped<D extends DType>(a: NDArray<D>, shape: Shape, placement = a.node.placement): NDArray<D> {
+  const { node } = a;
   return shape === node.shape && placement === node.placement
     ? new NDArray(node)
     : bind(reshape, shape, [node], NO_NUMBERS, placement);

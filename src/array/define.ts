@@ -36,8 +36,8 @@ function checkArguments({ parameters, arity }: Definition, args: unknown[]): voi
   for (let k = arity; k < args.length; k++) {
     if (args[k] === undefined) continue;
     const lengths = args.slice(arity - 1);
-    const isShape = parameters.includes("value") && lengths.every((length) => typeof length === "number");
-    const advice = isShape ? ` Several numbers go in one array, as in [${lengths.join(", ")}].` : "";
+    const isShape = parameters.at(-1) === "value" && lengths.every((length) => typeof length === "number");
+    const advice = isShape ? ` Several numbers go in one array, as in ${call.name}([${lengths.join(", ")}]).` : "";
     throw new TypeError(named(`there is one argument too many: ${describeValue(args[k])}.${advice}`));
   }
   for (let k = 0; k < parameters.length; k++) {

@@ -34,7 +34,8 @@ export function upload<D extends DType>(
 }
 
 /** Computes an array if need be, and gives its storage, to be read only. Retain it to keep it past an `await`. */
-export function storageOf({ node }: NDArray): Storage {
+export function storageOf(a: NDArray): Storage {
+  const { node } = a;
   if (!node.storage) realize([node]);
   return node.storage as Storage;
 }

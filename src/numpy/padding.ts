@@ -49,7 +49,6 @@ export const pad = define(
       const spans = before.map((lowest, axis) => ({ axis, step: 1, lowest }));
       return node.size === 0 ? ground : bind(update, { shape: node.shape, spans }, [ground.node, node]);
     }
-    if (options.value !== undefined) throw new TypeError(named(`value is for the mode "constant", not "${mode}".`));
     if (node.shape.some((length, axis) => length === 0 && shape[axis] > 0))
       throw new ShapeError(
         named(`an empty axis of ${showShape(node.shape)} has no elements to extend with mode "${mode}".`),

@@ -130,7 +130,9 @@ interface Grids {
 const grids = (name: string, axisOf: (position: number, count: number) => number): Grids =>
   define(name, ["array", "rest"], (...vectors: NDArray[]): unknown => {
     const shape = checkShape(vectors.map((_, axis) => nodeOf(vectors[axisOf(axis, vectors.length)]).size));
-    return vectors.map((vector, k) => bind(mapAxes, { shape, follows: [axisOf(k, vectors.length)] }, [flatten(vector).node]));
+    return vectors.map((vector, k) =>
+      bind(mapAxes, { shape, follows: [axisOf(k, vectors.length)] }, [flatten(vector).node]),
+    );
   }) as Grids;
 
 /** Coordinate grids, in which each vector runs along the axis of its own position. */
