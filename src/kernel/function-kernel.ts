@@ -43,6 +43,7 @@ interface Variant {
   readonly dimensions: number;
   readonly float: FloatDType;
   readonly argumentCount: number;
+  readonly boundsCheck: boolean;
   readonly cooperates: boolean;
   readonly grouping: Grouping;
   lowered?: Lowered;
@@ -53,7 +54,8 @@ interface Launch {
   readonly variant: Variant;
 }
 
-/** Which elements the stores will reach is not known. It is enough that they span the array, or may and are many. */
+/** Whether a run counts as overwriting all of an array. Only the range of its stores is known: that must be exactly
+ * the array, or cover it and come from at least as many work-items as it has elements. */
 function replaces({ writes, read }: ArrayInput, call: Call): boolean {
   const { lo, hi } = writes.reduce((all, { now }) => hull(all, now), EMPTY);
   const last = lengthOf(read(call) as DeviceArray) - 1;
@@ -79,6 +81,7 @@ function prepare(launch: Launch): PreparedLaunch {
   return {
     arrays: usesOf(launch),
     explain: explainerOf(translation, call),
+    unchecked: !variant.boundsCheck,
     bind(buffers, record, bytes) {
       const args = sources.map((source) =>
         typeof source === "function" ? source(call) : "read" in source ? buffers[arrays.indexOf(source)] : record,
@@ -107,11 +110,13 @@ class FunctionKernel<Args extends readonly unknown[]> extends Kernel<Args> {
 
   protected checkArguments(args: readonly unknown[]): void {
     const least = Math.max(0, this.#fn.length - 1);
-    // A minifier drops parameters that are not used, so too many arguments are no mistake.
-    if (args.length < least) {
-      const names = this.#namesOf(least).join(", ");
+    const { params } = this.#parsed.source.tree;
+    const most = params.at(-1)?.type === "RestElement" ? Infinity : Math.max(0, params.length - 1);
+    if (args.length < least || args.findLastIndex((arg) => arg !== undefined) >= most) {
+      const count = args.length < least ? least : most;
+      const names = this.#namesOf(count).join(", ");
       throw new TypeError(
-        `${this.subject}: after the range it takes ${least} arguments (${names}), not ${args.length}.`,
+        `${this.subject}: after the range it takes ${count} arguments (${names}), not ${args.length}.`,
       );
     }
     args.forEach((arg, at) => {
@@ -153,7 +158,7 @@ class FunctionKernel<Args extends readonly unknown[]> extends Kernel<Args> {
     });
   }
 
-  /** Whether items cooperate decides how the range is cut, and only a translation can tell. */
+  /** How the range is cut depends on whether the kernel uses barriers or local memory, so it is translated first. */
   #launchesOf(range: CheckedRange, args: readonly unknown[], device: Device): Launch[] {
     const { global, offset, passes } = range;
     const { uses } = this.#options;
@@ -190,10 +195,20 @@ class FunctionKernel<Args extends readonly unknown[]> extends Kernel<Args> {
         barriersBlock: device.traits.schedule === "gpu",
         groupingFor,
       });
-      const settings = { ...this.#parsed, subject, float, debugging, boundsCheck: this.#options.boundsCheck !== false };
+      const boundsCheck = this.#options.boundsCheck !== false;
+      const settings = { ...this.#parsed, subject, float, debugging, boundsCheck };
       const translation = translate(settings, frame, call, { ...specialisation, ...ENVIRONMENT });
       const cooperates = translation.facts.has(COOPERATES);
-      return { translation, device, dimensions, float, argumentCount, cooperates, grouping: groupingFor(cooperates) };
+      return {
+        translation,
+        device,
+        dimensions,
+        float,
+        argumentCount,
+        boundsCheck,
+        cooperates,
+        grouping: groupingFor(cooperates),
+      };
     });
   }
 }

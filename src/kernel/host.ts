@@ -15,6 +15,11 @@ function lend(array: NDArray): TypedArray {
   return data;
 }
 
+function sameBytes(a: Uint8Array, b: Uint8Array): boolean {
+  for (let at = 0; at < a.length; at++) if (a[at] !== b[at]) return false;
+  return true;
+}
+
 /** Without `known` uses, every array counts as read, and as written if it changes. */
 export function runOnHost(
   args: readonly unknown[],
@@ -24,7 +29,7 @@ export function runOnHost(
   const arrays = [...new Set(args.filter((arg) => arg instanceof NDArray))];
   const uses = arrays.map((array) => known?.find((use) => use.array === array) ?? { array, name: "", written: false });
   const lent = arrays.map(lend);
-  const originals = lent.map((data) => Buffer.from(asBytes(data)));
+  const originals = lent.map((data) => asBytes(data).slice());
   let faults = faultsRead(known ?? uses);
   const startMs = performance.now();
   try {
@@ -36,7 +41,7 @@ export function runOnHost(
   const fence: Fence = { done: true, startMs, endMs: performance.now(), wait: async () => {}, waitSync: () => {} };
   arrays.forEach((array, at) => {
     const bytes = asBytes(lent[at]);
-    if (!uses[at].written && originals[at].equals(bytes)) return;
+    if (!uses[at].written && sameBytes(originals[at], bytes)) return;
     const storage = writableStorageOf(array, array.node.placement);
     storage.write(array.dtype === "bool" ? bytes.map((byte) => Math.min(byte, 1)) : bytes);
     storage.faults = faultsLeft(uses[at], storage.faults, faults);

@@ -1,5 +1,6 @@
 // Runs a prepared kernel on its arrays: finds their storage, queues the passes, and leaves any failure on what it
 // wrote.
+
 import { NDArray } from "../array/ndarray.js";
 import { storageOf, writableStorageOf } from "../array/record.js";
 import { asBytes } from "../core/dtype.js";
@@ -12,19 +13,28 @@ import type { Placement } from "../device/registry.js";
 import { NO_FAULTS, Storage } from "../device/storage.js";
 import { realize } from "../runtime/realize.js";
 import { type ArrayUse, checkNoOverlap, faultsLeft, faultsRead, settledFault } from "./array-uses.js";
+import { BlamingFence, blame, type LaunchSite, launchSite } from "./launch-site.js";
 import { PacedPasses } from "./passes.js";
 import type { CheckedRange } from "./range.js";
 
 type QueuePass = (pass: number, timed: boolean) => Fence | undefined;
 
-/** One launch of each pass. */
+/** A compiled kernel with its sizes, launched once in each pass. */
 export interface PreparedLaunch {
   readonly arrays: readonly ArrayUse[];
   /** Present if the launch can fail, and then it gets a record to report to. */
   readonly explain?: FaultExplainer;
+  /** Whether it may use an index that nothing has checked. */
+  readonly unchecked: boolean;
   /** `buffers` has one for each of `arrays`, and `bytes` is how much memory the launch covers. */
   bind(buffers: readonly unknown[], record: unknown, bytes: number): QueuePass;
 }
+
+/** A function of its own, so that a record which is never read keeps no job alive. */
+const blaming =
+  (explain: FaultExplainer, site: LaunchSite): FaultExplainer =>
+  (check, value) =>
+    blame(explain(check, value), site);
 
 function storageFor({ array, written }: ArrayUse, placement: Placement): Storage {
   if (!(array instanceof NDArray)) return Storage.from(placement.device, asBytes(array));
@@ -51,7 +61,9 @@ export class Job {
   run(launches: readonly PreparedLaunch[], { passes, signal }: CheckedRange): DeviceEvent {
     let paced = false;
     try {
-      this.#bind(launches);
+      const unchecked = launches.some((launch) => launch.unchecked);
+      const site = unchecked || launches.some(({ explain }) => explain) ? launchSite() : {};
+      this.#bind(launches, site);
       const uses = this.#uses;
       let last = this.#queuePass(0, passes === 1 || signal !== undefined) as Fence;
       const copiesBack = uses.some(({ array, written }) => written && !(array instanceof NDArray));
@@ -61,7 +73,8 @@ export class Job {
         last = new PacedPasses({ after: last, passes, signal, outputs, queuePass, release });
         paced = true;
       } else for (let pass = 1; pass < passes; pass++) last = this.#queuePass(pass, pass === passes - 1) as Fence;
-      // Only now, since joining many faults reads their records.
+      if (unchecked) last = new BlamingFence(last, site);
+      // Joining many faults reads their records, so it must come after the launches that write them.
       this.#faults = joinFaults(this.#faults, this.#records);
       this.#storages.forEach((storage, at) => {
         if (uses[at].written) storage.faults = faultsLeft(uses[at], storage.faults, this.#faults);
@@ -81,7 +94,7 @@ export class Job {
     return this.#uses.findIndex((use) => use.array === array);
   }
 
-  #bind(launches: readonly PreparedLaunch[]): void {
+  #bind(launches: readonly PreparedLaunch[], site: LaunchSite): void {
     const uses = this.#uses;
     for (const { arrays } of launches) {
       for (const use of arrays) {
@@ -97,7 +110,7 @@ export class Job {
     for (const use of uses) this.#storages.push(storageFor(use, this.#placement));
     const bytes = this.#storages.reduce((sum, storage) => sum + storage.bytes, 0) / launches.length;
     this.#launches = launches.map(({ arrays, explain, bind }) => {
-      const record = explain && new FaultRecord(this.#placement.device, explain);
+      const record = explain && new FaultRecord(this.#placement.device, blaming(explain, site));
       if (record) this.#records.push(record);
       const buffers = arrays.map((use) => this.#storages[this.#positionOf(use)].buffer);
       return bind(buffers, record?.storage.buffer, bytes);

@@ -30,7 +30,7 @@ export const DEVICE_OPTIONS = ["device", "allowDevice", "fallback"];
 /** A kernel with any arguments. */
 export type AnyKernel = Kernel<never>;
 
-/** The user's own algorithm, as a candidate on a route. */
+/** Stands for the user's `fallback` function among the devices to try. */
 const HOST = "fallback";
 type Candidate = Device | typeof HOST;
 

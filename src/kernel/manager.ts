@@ -1,6 +1,8 @@
 // Decides on which devices a kernel is tried, and in what order.
+
 import type { Device } from "../device/device.js";
 import { type DeviceSelector, devices, type Placement, place, selectDevice } from "../device/registry.js";
+import { checkNoExtra } from "./extra-arguments.js";
 import type { AnyKernel } from "./kernel.js";
 
 const lists = new WeakMap<KernelManager, WeakMap<AnyKernel, readonly Device[]>>();
@@ -31,12 +33,14 @@ export class KernelManager {
   /**
    * The devices to try, in order: the kernel's own list if it has one, and else the default device and then the rest.
    */
-  preferredDevices(kernel: AnyKernel): Device[] {
+  preferredDevices(kernel: AnyKernel, ...extra: never[]): Device[] {
+    checkNoExtra("preferredDevices", extra);
     return [...(lists.get(this)?.get(kernel) ?? orderFrom(place()))];
   }
 
   /** Gives one kernel its own list. `undefined` takes it away again. */
-  setPreferredDevices(kernel: AnyKernel, preferred: readonly DeviceSelector[] | undefined): void {
+  setPreferredDevices(kernel: AnyKernel, preferred: readonly DeviceSelector[] | undefined, ...extra: never[]): void {
+    checkNoExtra("setPreferredDevices", extra);
     const own = lists.get(this) ?? new WeakMap();
     lists.set(this, own);
     if (preferred === undefined) own.delete(kernel);
@@ -77,7 +81,7 @@ export const routeFrom = (home: Placement): Route => ({
 });
 
 /**
- * Unless a manager has a view, a kernel runs where its first array is. A manager's list ends with the embedded device.
+ * A kernel runs where its first array is, unless a manager has a list for it. A manager's list ends with the embedded device.
  */
 export function routeOf(kernel: AnyKernel, home: Placement | undefined): Route {
   const isStock = installed.preferredDevices === KernelManager.prototype.preferredDevices;

@@ -1,16 +1,16 @@
 // `cl.operation`: the body of an element-wise function in OpenCL C, which fuses with its neighbours.
-import type Crypto from "node:crypto";
+
 import { describeValue, type NDArray, nodeOf } from "../array/ndarray.js";
 import { record } from "../array/record.js";
 import { type DType, isComplex, type RealDType, storedTypeOf } from "../core/dtype.js";
 import { DTypeError } from "../core/errors.js";
-import { loadModule } from "../core/load.js";
 import { range } from "../core/shape.js";
 import type { Device } from "../device/device.js";
 import { withFloat64 } from "../device/fallback.js";
 import { type Rule, ruleFor } from "../graph/rule.js";
 import { Builder } from "../ir/builder.js";
 import type { NativeFunction } from "../ir/kernel.js";
+import { checkNoExtra } from "./extra-arguments.js";
 import { compilerOf, Listing, openclDevice, openclPlacement } from "./opencl-c.js";
 
 /** What takes the place of each `{name}` in an operation: a number, or a piece of code. */
@@ -28,6 +28,13 @@ function literalOf(value: number | bigint, suffix: string): string {
   else if (!Number.isFinite(size)) digits = size > 0 ? "INFINITY" : "NAN";
   else if (!Number.isSafeInteger(size) || Object.is(value, -0)) digits += `${/[.e]/.test(digits) ? "" : ".0"}${suffix}`;
   return isNegative ? `(-${digits})` : digits;
+}
+
+/** FNV-1a. Operations that fuse into one kernel need different names, and the disk cache needs the same ones each time. */
+function hashOf(text: string): string {
+  let hash = 0xcbf29ce484222325n;
+  for (const byte of new TextEncoder().encode(text)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  return hash.toString(16);
 }
 
 const fillIn = (body: string, parameters: OperationParameters, suffix: string): string =>
@@ -63,7 +70,8 @@ export class Operation {
   }
 
   /** A new array of the same shape and dtype. It is lazy. */
-  apply<D extends RealDType>(a: NDArray<D>): NDArray<D> {
+  apply<D extends RealDType>(a: NDArray<D>, ...extra: never[]): NDArray<D> {
+    checkNoExtra("apply", extra);
     const node = nodeOf("operation", a);
     const dtype: DType = node.dtype;
     if (isComplex(dtype))
@@ -77,7 +85,8 @@ export class Operation {
   }
 
   /** Changes `a`, and no other array. Gives `a`. */
-  applyInPlace<D extends RealDType>(a: NDArray<D>): NDArray<D> {
+  applyInPlace<D extends RealDType>(a: NDArray<D>, ...extra: never[]): NDArray<D> {
+    checkNoExtra("applyInPlace", extra);
     const result = this.apply(a);
     a.become(result);
     return a;
@@ -89,10 +98,7 @@ export class Operation {
     const typeName = compilerOf("operation", device).typeName(type);
     const isSingle = dtype === "float32" || !device.traits.float64;
     const listing = new Listing("operation.cl", fillIn(this.#body, this.#parameters, isSingle ? "f" : ""));
-    const name = `operation_${loadModule<typeof Crypto>("node:crypto")
-      .createHash("sha1")
-      .update(type + listing.text)
-      .digest("hex")}`;
+    const name = `operation_${hashOf(type + listing.text)}`;
     const definition = `DATATYPE ${name}(DATATYPE element) {\n${listing.numbered}}`;
     const source = `#define DATATYPE ${typeName}\n${definition}\n#undef DATATYPE`;
     const callee = { name, source, pure: true };

@@ -1,8 +1,5 @@
 // `cl.program`: kernels written in OpenCL C.
 
-import { readFileSync } from "node:fs";
-import { basename, dirname, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
 import { describeValue } from "../array/ndarray.js";
 import { BuildError, DeviceError } from "../core/errors.js";
 import { checkOptions } from "../core/options.js";
@@ -12,7 +9,9 @@ import type { Device } from "../device/device.js";
 import type { DeviceEvent } from "../device/event.js";
 import type { KernelParameter, NativeKernel, NativeProgram, WorkSizes } from "../device/native.js";
 import { type Placement, place } from "../device/registry.js";
+import { readSourceFile } from "../host/node/source-file.js";
 import type { ArrayUse } from "./array-uses.js";
+import { checkNoExtra } from "./extra-arguments.js";
 import { Job, type PreparedLaunch } from "./job.js";
 import { DEVICE_OPTIONS, type DeviceOptions, Kernel } from "./kernel.js";
 import { compilerOf, Listing, openclDevice } from "./opencl-c.js";
@@ -70,6 +69,7 @@ export class ProgramKernel extends Kernel<ProgramArgument[]> {
     const pointers = parameters.flatMap(({ space }, at) => (space === "global" || space === "constant" ? at : []));
     const launch: PreparedLaunch = {
       arrays: pointers.map((at): ArrayUse => ({ ...parameters[at], array: converted[at] as ArrayUse["array"] })),
+      unchecked: true,
       bind: (buffers, _, bytes) => {
         const bound: unknown[] = converted.map((arg, at) =>
           pointers.includes(at) ? buffers[pointers.indexOf(at)] : arg,
@@ -128,7 +128,8 @@ export class Program {
   }
 
   /** One of the kernels. With no options, it is the same object each time. */
-  kernel(name: string, options?: DeviceOptions<never>): ProgramKernel {
+  kernel(name: string, options?: DeviceOptions<never>, ...extra: never[]): ProgramKernel {
+    checkNoExtra("kernel", extra);
     const parameters = this.#first.kernels.get(name)?.parameters;
     if (!parameters) {
       throw new RangeError(
@@ -186,12 +187,13 @@ export function program(source: string, buildOptions = ""): Program {
 
 /** Builds a file of OpenCL C, which can `#include` those beside it. */
 export function programFile(path: string | URL, buildOptions = ""): Program {
-  const file = resolve(path instanceof URL ? fileURLToPath(path) : checkText("programFile", "the path", path));
-  const source = checkText("programFile", file, readFileSync(file, "utf8").replace(/^\uFEFF/, ""));
+  const { text, name, folder } = readSourceFile(
+    path instanceof URL ? path : checkText("programFile", "the path", path),
+  );
   // Drivers split their options at spaces, and don't agree on quoting.
-  const include = /[\s"']/.test(dirname(file)) ? "" : ` -I ${dirname(file)}`;
+  const include = /[\s"']/.test(folder) ? "" : ` -I ${folder}`;
   return new Program(
-    new Listing(basename(file), source),
+    new Listing(name, checkText("programFile", name, text)),
     checkText("programFile", "buildOptions", buildOptions) + include,
   );
 }

@@ -62,7 +62,7 @@ export function checkRange(subject: string, given: KernelRange): CheckedRange {
   return range;
 }
 
-/** The group size that a kernel sees. Left to us, items that cooperate get whole groups. */
+/** The group size that a kernel sees. By default, one with barriers or local memory gets a size that divides the range. */
 export function localSizeOf({ local, global, dimensions }: CheckedRange, cooperates: boolean): Triple {
   const usual = USUAL_GROUPS[dimensions - 1];
   if (local || !cooperates) return local ?? usual;

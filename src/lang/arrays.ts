@@ -14,7 +14,7 @@ import { derive, fixedRange } from "./ranges.js";
 import { refuse } from "./source.js";
 import { type AbstractValue, type ArrayValue, type Int, nameOf } from "./values.js";
 
-/** Some consecutive elements. They may be touched only if `ok`, which is known to be true unless items carry on. */
+/** Some consecutive elements. They may be touched only if `ok`, which is always true unless work-items continue after a fault. */
 interface Access {
   readonly at: Value;
   readonly ok: Value;

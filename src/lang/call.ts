@@ -43,7 +43,7 @@ export type ArrayTest = (value: unknown) => value is DeviceArray;
 export const lengthOf = (array: DeviceArray | ArrayLike<unknown>): number =>
   "length" in array ? array.length : array.size * partCount(array.dtype);
 
-/** -0 is no integer here, since integers have none. */
+/** -0 from the host is a float, since an integer parameter can't hold it. */
 export const isWhole = (value: unknown): value is number => Number.isSafeInteger(value) && !Object.is(value, -0);
 
 const isInt32 = (value: unknown): boolean => Object.is(value, Number(value) | 0);
@@ -52,7 +52,8 @@ const isInt32 = (value: unknown): boolean => Object.is(value, Number(value) | 0)
 export function tagOf(value: unknown, isDeviceArray: ArrayTest): unknown {
   switch (typeof value) {
     case "number":
-      return isWhole(value) ? "integer" : "float";
+      if (isWhole(value)) return "integer";
+      return Number.isInteger(value) && value !== 0 ? "unsafe integer" : "float";
     case "bigint":
       return value >= -(2n ** 63n) && value < 2n ** 64n ? "bigint" : "huge";
     case "function":

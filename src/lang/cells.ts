@@ -1,5 +1,5 @@
-// A variable, a tuple's element, or the result of a choice. One that is given a value only once is just that value.
-// Any other lives in registers, whose type is the widest that the passes so far have seen it need.
+// A cell is a variable, a tuple's element, or the result of a branch. One that is set only once is just that value.
+// Any other lives in registers, whose type is the widest that the rounds so far have seen it need.
 
 import type { ScalarType, Variable } from "../ir/kernel.js";
 import type { Scope, Value } from "../ir/value.js";
@@ -43,7 +43,7 @@ export class Cell {
     return facts.has(`${this.key} is assigned`) || facts.has(`${this.key} outlives its block`);
   }
 
-  /** If the paths can't show that it has a value wherever it is read, it gets a stand-in, and reads are checked. */
+  /** For `let x;`. If some path reads it before setting it, it starts as 0 with a flag, and reads check the flag. */
   leaveEmpty(): void {
     const cx = this.#cx;
     const layout = cx.facts.layouts.get(this.key) ?? "int32";
@@ -201,7 +201,7 @@ export class Cell {
   }
 }
 
-/** The value of a choice or a call, which is put in on each of several paths. */
+/** The value of a conditional or a call, which each of several paths sets. */
 export class Phi {
   readonly #cx: Context;
   readonly #use: ResultUse;

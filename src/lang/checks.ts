@@ -1,4 +1,4 @@
-// Checks that remain in the kernel, because the ranges could not settle them. An item that fails one reports where,
+// Checks that remain in the kernel, because the ranges could not prove them. An item that fails one reports where,
 // and with what value, and stops.
 import type { Label, Variable } from "../ir/kernel.js";
 import type { Value } from "../ir/value.js";
@@ -6,10 +6,10 @@ import type { Call } from "./call.js";
 import type { Context } from "./context.js";
 import { excerpt } from "./source.js";
 
-/** Words a failure, from the value that the item noted. */
+/** The error's message, from the value that the work-item reported. */
 export type FaultMessage = (value: bigint) => string;
 
-/** Makes the message for one launch. It must not hold on to the launch's arrays. */
+/** One check in the kernel. It makes the message for one launch. It must not hold on to the launch's arrays. */
 export type FaultSite = (call: Call) => FaultMessage;
 
 export type Report = (site: number, value: Value) => void;
@@ -21,7 +21,7 @@ export class Checks {
   readonly sites: FaultSite[] = [];
   /**
    * Whether an item must carry on after a failure, to meet its group at the barriers. It then goes on with a harmless
-   * value, which must lie in the range that was claimed for the real one.
+   * value, which must lie in the range that the translator gave the real one.
    */
   continuesAfterFault = false;
   readonly #cx: Context;

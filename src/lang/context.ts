@@ -1,4 +1,4 @@
-// The state of one pass over a function. The handlers of syntax nodes reach each other through it.
+// The state of one round of translation. The handlers of syntax nodes reach each other through it.
 
 import type { Expression, Node, Statement } from "acorn";
 import type { FloatDType } from "../core/dtype.js";
@@ -72,9 +72,9 @@ export interface Context {
   execute(node: Statement, labels?: readonly string[]): void;
   /** Names a node in this copy of its function. */
   keyOf(node: Node): string;
-  /** The same id for the same description, or with none, a new one. */
+  /** Value numbering: equal descriptions give the same id, and no description gives a new one. */
   idOf(description?: string): number;
-  /** Whether the code may rely on `inner` lying within `outer`. If so, only launches for which it does will use it. */
+  /** Whether the code may rely on `inner` lying within `outer`. If so, that becomes a guard on later launches. */
   proves(inner: ValueRange, outer: ValueRange): boolean;
 }
 

@@ -42,7 +42,7 @@ function runBody(cx: Context, body: FunctionNode["body"], site: string, use: Res
     for (const name of names) if (!scope.cells.has(name.name)) declare(cx, scope, name).leaveEmpty();
   }
   hoistDeclarations(cx, body.body);
-  // With one way out, the result can be anything, even an array or a function.
+  // With no early return, the result can be anything, even an array or a function.
   if (nested.every((node) => node.type !== "ReturnStatement" || node === body.body.at(-1))) {
     let result = UNDEFINED;
     activation.onReturn = (value) => {

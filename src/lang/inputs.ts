@@ -12,7 +12,7 @@ import { int, intConstant, typeFor } from "./integers.js";
 import { between, INT32, type Interval, isWithin, point, SAFE } from "./interval.js";
 import { floatInBothTypes } from "./numbers.js";
 import { type Meaning, OuterName, type Owner, type ScopeReader } from "./outer-names.js";
-import { FRACTION } from "./precision.js";
+import { ANY_INTEGER, FRACTION } from "./precision.js";
 import { dependencies, fixedRange, inputRange, type ValueRange } from "./ranges.js";
 import { type AnyFunction, parseFunction, refuse, textOf } from "./source.js";
 import type { Candidates } from "./uses.js";
@@ -122,7 +122,7 @@ export class Inputs {
     return { ...int(cx, this.scalar(key, typeFor(cx, range), read), range, key), asFloat };
   }
 
-  /** From the next pass on, the inputs behind an integer are constants, and other values of them translate anew. */
+  /** From the next round on, the inputs behind an integer are constants, and other values of them translate anew. */
   requireConstant({ range }: Int): void {
     for (const { input } of dependencies([range])) if (input) this.#cx.facts.learn(`${input.name} is constant`);
   }
@@ -150,14 +150,15 @@ export class Inputs {
     const { isDeviceArray } = this.#policy;
     const tag = this.#expect(key, (call) => tagOf(read(call), isDeviceArray)) as string;
     const value = read(this.#call);
-    if (typeof value === "function") return this.#function(name, { key, read: read as Read<AnyFunction> });
+    if (typeof value === "function") return this.#function(key, name, read as Read<AnyFunction>);
     const flag = (suffix: string, test: Read<boolean>): Value =>
       this.scalar(key + suffix, "uint8", (call) => Number(test(call))).cast("bool");
     switch (tag) {
       case "integer":
         return this.integer(key, read as Read<number>);
       case "float":
-        return floatInBothTypes(FRACTION, (type) => this.scalar(key, type, read));
+      case "unsafe integer":
+        return floatInBothTypes(tag === "float" ? FRACTION : ANY_INTEGER, (type) => this.scalar(key, type, read));
       case "boolean":
         return bool(flag("", read as Read<boolean>));
       case "bigint": {
@@ -177,14 +178,18 @@ export class Inputs {
     }
   }
 
-  #function(name: string, owner: Owner): AbstractValue {
+  #function(key: string, name: string, read: Read<AnyFunction>): AbstractValue {
     const cx = this.#cx;
-    const fn = owner.read(this.#call);
+    const fn = read(this.#call);
     const builtIn = globalFor(cx, fn);
     if (builtIn) return builtIn;
     const text = textOf(fn);
     const source = cx.facts.sources.get(text) ?? parseFunction(cx.settings.subject, text);
     cx.facts.sources.set(text, source);
+    const path = cx.settings.outerNames.find((_, at) => key === `uses ${at}`) ?? [];
+    const sharesThis =
+      path.length === 1 ? source.tree.type === "ArrowFunctionExpression" : path.length === 2 && path[0] === "this";
+    const owner = { key, read, sharesThis };
     return closureOf(cx, name, source.tree, { cells: new Map(), parent: undefined, source, path: "", owner });
   }
 

@@ -16,9 +16,9 @@ const RETURNS_A_VALUE =
 
 /** The groups of a launch. */
 export interface Grouping {
-  /** The size that the kernel is told. */
+  /** The size that `t.localSize` gives. */
   readonly local: Triple;
-  /** The size that is translated. Items that don't cooperate are each a group, for a later pass to gather. */
+  /** The group size of the IR. With no barriers or local memory it is 1, and `kernel/lowering.ts` forms the groups. */
   readonly physical: Triple;
 }
 

@@ -1,5 +1,5 @@
-// Finds the ranges of a loop's variables. A rehearsal of the body, under a guess that it then confirms, shows how far
-// each turn moves each variable. That bounds the number of turns, and so every variable that moves by steps.
+// Finds the ranges of a loop's variables. A dry run of the body, whose code is thrown away, shows how far one
+// iteration moves each variable. That bounds the trip count, and so every induction variable.
 
 import type { Cell } from "./cells.js";
 import type { Context } from "./context.js";
@@ -9,10 +9,10 @@ import { copyOf } from "./precision.js";
 import { derive, either, fixedRange, type ValueRange } from "./ranges.js";
 import type { IntegerFacts } from "./values.js";
 
-/** Each rehearsal translates the loops inside it once more, so only this many are nested. */
+/** Each dry run translates the loops inside it once more, so only this many are nested. */
 const MAX_DRY_RUNS = 3;
 
-/** The guesses are that a variable goes no lower, and no higher, than its start or zero. */
+/** A dry run starts from two guesses, which it must confirm: that a variable goes no lower, and no higher, than its start or zero. */
 const floorOf = ({ lo }: Interval): Interval => between(Math.min(lo, 0), SAFE.hi);
 const ceilingOf = ({ hi }: Interval): Interval => between(SAFE.lo, Math.max(hi, 0));
 
@@ -20,7 +20,7 @@ interface LoopVariable {
   readonly cell: Cell;
   readonly before: IntegerFacts;
   readonly start: ValueRange;
-  /** Each guess that still stands, by the fact that would withdraw it. */
+  /** The guesses not yet disproved, each with the fact to learn if it is. */
   readonly guesses: readonly (readonly [string, ValueRange])[];
   head: IntegerFacts;
 }
@@ -49,7 +49,7 @@ function narrowHeads(cx: Context, variables: readonly LoopVariable[], end: State
     const last = (end.reachable && end.cells.get(cell)) || head;
     return { reach: rangeIn(end, last), step: last.induction?.from === head.id ? last.induction.by : undefined };
   });
-  // A turn that no launch of this size completes has empty ranges, and counts as none.
+  // If no iteration reaches the end of the body, its ranges are empty, and the trip count is 0.
   const orZero = (range: ValueRange): ValueRange => derive(hull, range, fixedRange(point(0)));
   const counts = moves.flatMap(({ reach, step }, at) =>
     step ? [orZero(derive(tripCount, variables[at].start, reach, step))] : [],
@@ -76,7 +76,7 @@ function narrowHeads(cx: Context, variables: readonly LoopVariable[], end: State
   });
 }
 
-/** Builds a loop. `turn` builds its body, which must jump to `exit` to end it, and may be called more than once. */
+/** Builds a loop. `iterate` builds its body, which must jump to `exit` to end it, and may be called more than once. */
 export function buildLoop(cx: Context, key: string, iterate: (exit: JumpTarget) => void): void {
   const { b, flow, facts } = cx;
   const entry = flow.state;

@@ -17,7 +17,7 @@ export class MapFrame implements Frame {
   readonly name = "map";
   /** Stands for the element of each operand that is an array, among the translation's sources. */
   readonly elements: readonly Read[];
-  /** Set by the last pass. A store to `failures` is a failed check: the index is its site. */
+  /** Set by the last round. A store to `failures` is a failed check: the index is its site. */
   results: Memory[] = [];
   dtypes: RealDType[] = [];
   failures: Memory | undefined;
@@ -57,7 +57,7 @@ export class MapFrame implements Frame {
     });
   }
 
-  /** The function is one of numbers, so 64-bit integers are numbers too. */
+  /** Elements of 64-bit integer arrays are numbers here, not bigints. */
   #operand(cx: Context, at: number): AbstractValue {
     const dtype = this.#operands[at];
     const names = this.#operands.map((_, position) => `operand ${position + 1}`);

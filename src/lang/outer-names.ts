@@ -16,9 +16,11 @@ export type ScopeReader = (fn: AnyFunction) => readonly ClosureScope[] | undefin
 export interface Owner {
   readonly key: string;
   readonly read: Read<AnyFunction>;
+  /** Scopes don't show `this`. It is taken for that of `uses` in a local arrow function, and in a method of `this`. */
+  readonly sharesThis: boolean;
 }
 
-export const MAIN_FUNCTION: Owner = { key: "the function", read: ({ fn }) => fn };
+export const MAIN_FUNCTION: Owner = { key: "the function", read: ({ fn }) => fn, sharesThis: true };
 
 /** A position in `uses`, a property of `globalThis`, or a variable that `uses` doesn't give. */
 export type Meaning = number | "global" | "unlisted";
@@ -49,6 +51,7 @@ function isSameScope(a: ClosureScope, b: ClosureScope | undefined): boolean {
 }
 
 const always = (): boolean => true;
+const never = (): boolean => false;
 
 /** One name in one function, across launches. */
 export class OuterName {
@@ -90,6 +93,7 @@ export class OuterName {
   #find(fn: AnyFunction, call: Call): Finding {
     const [root] = this.#path;
     const { exact, similar } = this.#candidates;
+    if (root === "this" && !this.#owner.sharesThis) return { meaning: "unlisted", holds: never, isShared: false };
     const scopes = root === "this" ? undefined : this.#scopesOf(fn, call);
     if (!scopes) {
       this.isVerified = false;
@@ -116,8 +120,6 @@ export class OuterName {
     return { meaning: position, holds: isTopLevel ? whileUnchanged(position, seen) : never, isShared: false };
   }
 }
-
-const never = (): boolean => false;
 
 /** Apart from `#find`, so that a finding keeps no scope and no launch's arrays alive. */
 const whileUnchanged =

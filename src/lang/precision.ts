@@ -128,7 +128,10 @@ export class Precision {
     // A large integer stays exact under rounding, arithmetic and comparison, even on its way to a float.
     const pure = this.#operations.filter(isPure);
     const wholeResults = pure.filter((node) => node.kind !== "copy" && isWhole(node));
-    const comparisons = pure.filter(({ kind }) => kind === "comparison");
+    // A computed fraction is left as it is, so that testing it against a limit such as 1e9 doesn't widen a whole loop.
+    const comparisons = pure.filter(
+      ({ kind, inputs }) => kind === "comparison" && inputs.every((input) => isWhole(input) || input === FRACTION),
+    );
     // Rounded float32 data is whole too, and is widened where it meets a large integer or indexes a long array.
     const isMixed = (node: DataflowNode): boolean => !isPure(node) && isWhole(node) && keepsWhole(node);
     const mixed = [...ancestors(sinks, isMixed)];

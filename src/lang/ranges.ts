@@ -1,5 +1,5 @@
 // What is known of a kernel's integers, as formulas over the sizes and numbers of a launch. The translator decides by
-// the launch in hand and notes what it relied on. A later launch may use the same code if those guards hold for it too.
+// the launch in hand, and keeps what it relied on as guards. A later launch reuses the code if the guards hold for it.
 import type { Call, Read } from "./call.js";
 import { EMPTY, hull, type Interval, isEmpty, isWithin } from "./interval.js";
 
@@ -9,7 +9,7 @@ type Formula = (...operands: Interval[]) => Interval;
 export interface RangeInput {
   readonly name: string;
   readonly read: Read<number>;
-  /** The values that are taken to be possible when this one is given. */
+  /** The interval that the translator may rely on for this value: the value alone, or all of its size class. */
   readonly around: (value: number) => Interval;
   last: number;
 }
@@ -17,7 +17,7 @@ export interface RangeInput {
 export interface ValueRange {
   /** For the launch that was last looked at. */
   now: Interval;
-  /** Greater than its operands'. 0 for a range that is the same in every launch. */
+  /** For a topological sort: greater than its operands'. 0 for a range that is the same in every launch. */
   readonly order: number;
   readonly operands: readonly ValueRange[];
   readonly formula?: Formula;
@@ -82,7 +82,7 @@ export class RangeEvaluator {
   }
 }
 
-/** That the first range lies within the second. */
+/** A condition for reusing a translation: that the first range lies within the second. */
 export type Guard = readonly [ValueRange, ValueRange];
 
 export const holds = ([inner, outer]: Guard): boolean => isWithin(inner.now, outer.now);

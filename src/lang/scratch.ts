@@ -40,7 +40,7 @@ export function privateArray(cx: Context, kind: AbstractValue, contents: Abstrac
   return array;
 }
 
-/** The items of a group share the work. */
+/** Zeroes a group's local arrays, each work-item taking its share. */
 export function clearLocalMemory(b: Builder, memories: readonly Memory[]): void {
   const [width, height, depth] = b.groupSize;
   const items = width * height * depth;

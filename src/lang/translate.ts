@@ -1,4 +1,4 @@
-// Translates a function into the IR, in as many passes as it takes for the facts to settle.
+// Translates a function into the IR, in as many rounds as it takes for the facts to settle.
 
 import type { AnyNode, Expression, Node, Statement } from "acorn";
 import { TranslationError } from "../core/errors.js";
@@ -95,7 +95,7 @@ class Translator implements Context {
     return true;
   }
 
-  /** A refusal leaves the place as it is, pointing at the culprit. */
+  /** If `translate` throws, `place` is not restored, so the error's caret points at the innermost node. */
   #at<T>(node: AnyNode, translate: () => T): T {
     const outer = this.place;
     this.place = { source: this.scope.source, node };
@@ -143,7 +143,7 @@ export class Translation {
     return this.#constants.every(([read, value]) => read(call) === value);
   }
 
-  /** For a launch that it accepts: whether all that it relied on is so. */
+  /** For a launch that it accepts: whether the constants are the same and all the guards hold. */
   isRightFor(call: Call): boolean {
     if (!this.sharesConstants(call)) return false;
     if (this.#ranges.update(call)) this.#guardsHold = this.#guards.every(holds);
@@ -169,7 +169,7 @@ export function translate(settings: Settings, frame: Frame, call: Call, policy: 
       if (isStackOverflow(error))
         throw new TranslationError(`${settings.subject}: ${TOO_DEEP}\n${excerpt(translator.place)}`);
       facts.endRound();
-      // What goes wrong under an assumption that has been withdrawn may be the assumption's fault.
+      // An error in a round that built on a wrong assumption may not come up in the next.
       if (facts.revised) continue;
       if (error instanceof Refusal)
         throw new TranslationError(`${settings.subject}: ${error.message}\n${excerpt(translator.place)}`);

@@ -1,4 +1,4 @@
-// What a JavaScript expression stands for while it is translated.
+// Abstract values: what the translator knows of a JavaScript expression, with the IR that computes it.
 
 import type { Memory, ScalarType } from "../ir/kernel.js";
 import type { Value } from "../ir/value.js";
@@ -8,7 +8,7 @@ import type { DataflowNode } from "./precision.js";
 import type { ValueRange } from "./ranges.js";
 import { refuse } from "./source.js";
 
-/** An integer is its variable's value at the head of a loop, plus something. */
+/** Says that an integer is a variable's value at the head of a loop, whose id is `from`, plus a step in `by`. */
 export interface Induction {
   readonly from: number;
   readonly by: ValueRange;
@@ -51,7 +51,7 @@ export interface Float {
   readonly maybeBoolean?: boolean;
 }
 
-/** What the outcome of a test shows of some integers. */
+/** The narrower ranges that some integers have, by id, when a test has come out one way. */
 export type Bounds = readonly (readonly [id: number, range: ValueRange])[];
 
 export interface Bool {

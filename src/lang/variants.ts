@@ -11,21 +11,21 @@ export type Specialisation = Pick<InputPolicy, "speculates" | "inlinesCaptured">
 
 export class Variants<V extends { readonly translation: Translation }> {
   readonly #known: V[] = [];
-  /** Until a number that was made constant is seen to change. */
-  #steady = true;
+  /** True until a number that was compiled in as a constant is seen to change. */
+  #constantsAreStable = true;
 
   /** `suits` compares what the caller built a variant for, besides the values of the call. */
   find(call: Call, suits: (variant: V) => boolean, make: (specialisation: Specialisation) => V): V {
-    let [changed, rivals] = [false, 0];
+    let [changed, failedGuards] = [false, 0];
     for (const variant of this.#known) {
       const { translation } = variant;
       if (!suits(variant) || !translation.accepts(call)) continue;
       if (translation.isRightFor(call)) return variant;
-      if (translation.sharesConstants(call)) rivals++;
+      if (translation.sharesConstants(call)) failedGuards++;
       else changed = true;
     }
-    this.#steady &&= !changed;
-    const made = make({ speculates: rivals < MAX_SPECULATIONS, inlinesCaptured: this.#steady });
+    this.#constantsAreStable &&= !changed;
+    const made = make({ speculates: failedGuards < MAX_SPECULATIONS, inlinesCaptured: this.#constantsAreStable });
     if (this.#known.push(made) > MAX_VARIANTS) this.#known.shift();
     return made;
   }

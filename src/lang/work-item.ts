@@ -1,4 +1,4 @@
-// `t`, a kernel's first parameter: the item's place, its group's memory, atomics and vectors.
+// `t`, a kernel's first parameter: the work-item's place, its group's memory, atomics and vectors.
 
 import type { AtomicUpdate, Memory, Triple } from "../ir/kernel.js";
 import type { Value } from "../ir/value.js";
@@ -27,7 +27,7 @@ import {
 /** Where an item is in the box being launched. Each is an int32, for each dimension that the range has. */
 export interface Position {
   readonly ids: readonly Value[];
-  /** Given if the device's groups are the kernel's own. */
+  /** Present if the kernel has barriers or local memory, so that its groups are the device's. */
   readonly inGroup?: { readonly localIds: readonly Value[]; readonly groupIds: readonly Value[] };
 }
 

@@ -3,18 +3,10 @@ import { describe, expect, test } from "vitest";
 import * as cl from "../../src/index.js";
 import { counted } from "../support/common.js";
 import { embedded, onDevices, realDevices } from "../support/devices.js";
+import { expectLikeJavaScript } from "../support/kernels.js";
 
 const ODD = [0, -0, 0.5, -0.5, 1.5, 2.5, -2.5, 0.49999999999999994, 1, -1, 7, 255.5, 300, 2 ** 31, -(2 ** 31) - 1.5];
 const SPECIAL = Float64Array.from([...ODD, 2 ** 32 + 5, 1e20, -1e300, 2 ** 53, Infinity, -Infinity, Number.NaN]);
-
-/** Runs a kernel, and its function in a plain loop, on copies of the same arguments. */
-function expectLikeJavaScript(fn, count, args, options = {}) {
-  const copy = () => args.map((arg) => arg.slice?.() ?? arg);
-  const [ours, theirs] = [copy(), copy()];
-  cl.kernel(fn, options).run(count, ...ours);
-  for (let x = 0; x < count; x++) fn({ x }, ...theirs);
-  expect(ours).toEqual(theirs);
-}
 
 onDevices(realDevices, () => {
   test("operators and Math on special values", () => {

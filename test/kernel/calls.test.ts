@@ -1,0 +1,55 @@
+// No method drops an argument, and a late error leads to the line that launched the kernel.
+import { expect, test } from "vitest";
+import * as cl from "../../src/index.js";
+import { BlamingFence, launchSite } from "../../src/kernel/launch-site.js";
+import { embedded, onDevices, opencl } from "../support/devices.js";
+
+onDevices([embedded], () => {
+  test("extra arguments are refused", () => {
+    const kernel = cl.kernel((t, out, k = 1) => (out[t.x] = k));
+    const [out, manager] = [new Float64Array(1), new cl.KernelManager()];
+    kernel.run(1, out, 2, undefined);
+    expect(() => kernel.run(1, out, 2, 3)).toThrow(/takes 2 arguments .* not 3/);
+    for (const call of [
+      () => kernel.compile(out, 2, 3),
+      () => kernel.run({ global: 1, locale: 1 }, out),
+      () => manager.preferredDevices(kernel, 1),
+      () => manager.setPreferredDevices(kernel, ["cpu"], {}),
+    ])
+      expect(call).toThrow(TypeError);
+  });
+
+  test("a late error names the caller of run", async () => {
+    const out = cl.zeros([2]);
+    const myLaunch = () => cl.kernel((t, x) => (x[t.x + 1] = 1)).run(2, out);
+    const error = await myLaunch().then(undefined, (found) => found);
+    expect(error).toBeInstanceOf(cl.KernelError);
+    expect(error.cause.stack.split("\n")[1]).toContain("myLaunch");
+    expect(() => out.toArray()).toThrow(error);
+  });
+});
+
+onDevices(opencl ? [opencl] : [], () => {
+  test("extra arguments to OpenCL C are refused", () => {
+    const [program, twice, a] = [cl.program("kernel void k() {}"), cl.operation("return element * 2;"), cl.ones([1])];
+    for (const call of [
+      () => program.kernel("k", {}, 1),
+      () => program.kernel("k", { devise: "cpu" }),
+      () => program.kernel("k").run(1, a),
+      () => twice.apply(a, a),
+      () => twice.applyInPlace(a, { k: 1 }),
+    ])
+      expect(call).toThrow(TypeError);
+    expect([a].map(twice.apply, twice)[0].toArray()).toEqual([2]);
+  });
+});
+
+test("a wait that fails gets the launch as its cause", async () => {
+  const crash = () => {
+    throw new cl.DeviceError("lost");
+  };
+  const fence = new BlamingFence({ wait: async () => crash(), waitSync: crash }, launchSite());
+  const blamed = expect.objectContaining({ cause: new Error("The kernel was launched here.") });
+  expect(() => fence.waitSync()).toThrow(blamed);
+  await expect(fence.wait()).rejects.toThrow(blamed);
+});
