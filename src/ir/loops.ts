@@ -55,15 +55,20 @@ function boundOf(
 const leavesEarly = (label: Label, body: Body): boolean =>
   contains(body, (s) => s.kind === "break" && s.label === label);
 
-/** A loop whose every turn ends by adding to its counter, and which changes the counter nowhere else. */
+/** The addition to a counter that ends every turn of `body`, if nothing else in it changes that counter. */
+export function incrementOf(body: Body): { counter: Variable; sum: Value } | undefined {
+  const last = body.at(-1);
+  const found = last?.kind === "block" && !leavesEarly(last.label, last.body) ? incrementOf(last.body) : undefined;
+  const { counter, sum } = last?.kind === "set" ? { counter: last.variable, sum: last.value } : (found ?? {});
+  if (!counter || !sum || !["add", "plus"].includes(sum.instruction.op) || variableOf(sum.args[0]) !== counter)
+    return undefined;
+  const changesAgain = contains(body, (s) => s.kind === "set" && s.variable === counter && s.value !== sum);
+  return changesAgain ? undefined : { counter, sum };
+}
+
 export function asCountedLoop(label: Label, body: Body): CountedLoop | undefined {
   const loop = asWhileLoop(label, body);
-  let end = loop?.rest.at(-1);
-  while (end?.kind === "block" && !leavesEarly(end.label, end.body)) end = end.body.at(-1);
-  const last = end;
-  if (!loop || last?.kind !== "set" || !["add", "plus"].includes(last.value.instruction.op)) return undefined;
-  const [counter, [index, step]] = [last.variable, last.value.args];
-  if (contains(body, (s) => s !== last && s.kind === "set" && s.variable === counter)) return undefined;
-  const bound = variableOf(index) === counter && boundOf(counter, loop.condition, loop.goesOnIf);
-  return bound ? { counter, step, ...bound } : undefined;
+  const increment = loop && incrementOf(loop.rest);
+  const bound = increment && boundOf(increment.counter, loop.condition, loop.goesOnIf);
+  return bound && { counter: increment.counter, step: increment.sum.args[1], ...bound };
 }

@@ -113,7 +113,7 @@ export function lower(device: Device, kernel: Kernel, { local }: Grouping, coope
   const isStoppable = traits.stopFlag && traits.schedule === "cpu" && hasLoops(kernel);
   const lowered = runPasses(kernel, {
     ...passes,
-    addStopChecks: isStoppable ? addStopChecks : undefined,
+    addStopChecks: isStoppable ? (shaped) => addStopChecks(shaped, kernel) : undefined,
     lowerAtomics: (shaped) => lowerAtomics(shaped, traits),
   });
   return { program: device.programs.intern(lowered), launchOf };

@@ -6,6 +6,7 @@ import { embedded, opencl } from "../support/devices.js";
 const ENDLESS = {
   "waits on data": "let s = 0; while (x[0] > 0) s += 1; out[t.x] = s;",
   "winds its counter back": "for (let i = 0; i < 10; i++) { out[t.x] += 1; if (i > 5) i = 0; }",
+  "counts for years": "for (let i = 0; i < 1e18; i++) out[t.x] += 1;",
   "counts the wrong way": "for (let i = 0; i < 10; i += step) out[t.x] += 1;",
   "skips its count": "let i = 0; while (i < 10) { out[t.x] += 1; if (x[0] > 0) continue; i++; }",
 };

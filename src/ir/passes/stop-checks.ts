@@ -1,16 +1,27 @@
 // Lets a CPU leave a user's kernel that never ends, which would otherwise keep the driver's threads for good.
 import { contains, type Kernel, type Label, type Statement } from "../kernel.js";
-import { asCountedLoop } from "../loops.js";
+import { asCountedLoop, incrementOf } from "../loops.js";
 import { Rewriter } from "./rewrite.js";
 
-/** An innermost loop that counts up to a bound ends soon enough, and is where a check would cost the most. */
-function needsCheck(s: Statement): boolean {
+const isLoop = (s: Statement): boolean => s.kind === "loop";
+
+/** A loop that counts up in 32 bits ends within seconds, if its body does. */
+function mayNotEnd(s: Statement): boolean {
   if (s.kind !== "loop") return false;
-  return !(Number(asCountedLoop(s.label, s.body)?.step.known) > 0) || contains(s.body, ({ kind }) => kind === "loop");
+  const sum = incrementOf(s.body)?.sum;
+  if (sum?.type !== "int32" || !(Number(sum.args[1].known) > 0)) return true;
+  // `plus` never overflows, so the loop must have a bound, however its test is written.
+  return sum.instruction.op !== "plus" && !asCountedLoop(s.label, s.body);
 }
 
 class StopChecker extends Rewriter {
+  readonly #innermostToo: boolean;
   #whole: Label | undefined;
+
+  constructor(kernel: Kernel, innermostToo: boolean) {
+    super(kernel);
+    this.#innermostToo = innermostToo;
+  }
 
   override run(): Kernel {
     this.b.block((whole) => {
@@ -22,7 +33,7 @@ class StopChecker extends Rewriter {
 
   protected override statement(s: Statement): void {
     const { b } = this;
-    if (s.kind === "loop" && needsCheck(s)) {
+    if (s.kind === "loop" && (contains(s.body, isLoop) || (this.#innermostToo && mayNotEnd(s)))) {
       b.loop((label) => {
         this.labels.set(s.label, label);
         this.body(s.body);
@@ -32,5 +43,9 @@ class StopChecker extends Rewriter {
   }
 }
 
-/** The kernel's groups must be single items, since one that leaves passes no more barriers. */
-export const addStopChecks = (kernel: Kernel): Kernel => new StopChecker(kernel).run();
+/**
+ * The kernel's groups must be single items, since one that leaves passes no more barriers. A check in an innermost loop
+ * can cost 8%, so those get none if all loops of `original` end: that is easier to tell before items share vectors.
+ */
+export const addStopChecks = (kernel: Kernel, original: Kernel): Kernel =>
+  new StopChecker(kernel, contains(original.body, mayNotEnd)).run();
