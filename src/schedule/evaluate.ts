@@ -4,8 +4,9 @@ import { range } from "../core/shape.js";
 import type { Slot } from "../graph/routine.js";
 import type { ChooseRule, GatherRule, MapRule, Read, ReduceRule } from "../graph/rule.js";
 import { type Coords, Index, keyOf, newVariable } from "../graph/symbolic.js";
+import { unless } from "../ir/maths/floats.js";
 import type { Element } from "../ir/ops/complex.js";
-import type { State } from "../ir/ops/reducers.js";
+import type { Reducer, State } from "../ir/ops/reducers.js";
 import type { Scope, Value } from "../ir/value.js";
 import { Accumulator, BLOCK_STEPS, combineAll, inBlocks } from "./accumulator.js";
 import { inBatches } from "./batches.js";
@@ -26,10 +27,11 @@ interface Reduction {
 
 const ruleOf = ({ item }: Reduction): ReduceRule => item.rule as ReduceRule;
 
-/**
- * The first stage of a split reduction is one item for each part of its state, and they differ only in how they finish.
- * This gives the reductions that need folding, and the way from their states to the elements of all.
- */
+/** The first stage of a split reduction is one item for each part of its state, and they differ only in how they finish. */
+export const sharesFold = (x: Item, y: Item): boolean =>
+  (x.rule as ReduceRule).reads === (y.rule as ReduceRule).reads && x.inputs === y.inputs;
+
+/** Gives the reductions that need folding, and the way from their states to the elements of all. */
 export function distinctFolds(
   writer: Writer,
   all: readonly Reduction[],
@@ -37,8 +39,7 @@ export function distinctFolds(
   reductions: Reduction[];
   finish(states: readonly State[]): Element[];
 } {
-  const alike = (x: Reduction, y: Reduction): boolean =>
-    ruleOf(x).reads === ruleOf(y).reads && x.item.inputs === y.item.inputs && keyOf(x.at) === keyOf(y.at);
+  const alike = (x: Reduction, y: Reduction): boolean => sharesFold(x.item, y.item) && keyOf(x.at) === keyOf(y.at);
   const reductions = all.filter((x, k) => all.findIndex((y) => alike(x, y)) === k);
   const finish = (states: readonly State[]): Element[] =>
     all.map((x) => {
@@ -114,21 +115,33 @@ export class Evaluator {
     const lanes = Math.max(...reductions.map(({ at }) => this.lanesOf(at)));
     const inRegisters = reductions[0].item.fitsRegisters && (lanes === 1 || writer.traits.schedule === "cpu");
     const short = inRegisters || length <= MAX_UNROLLED_LENGTH;
-    if (writer.specialised && chunk === undefined && short && cost <= (inRegisters ? 2 : 1) * MAX_UNROLLED_COST) {
-      const steps = range(length).map((position) => lifted(Index.of(position)));
-      const stepsOf = (k: number): State[] => steps.map((states) => states[k]);
-      return finish(rules.map(({ reducer }, k) => combineAll(reducer, stepsOf(k))));
-    }
-    // A part of a single block has no totals to add.
-    const plainly = chunk !== undefined && chunk <= BLOCK_STEPS && { sumsFloats: false };
-    const accumulators = rules.map(({ reducer }) => new Accumulator(b, { ...reducer, ...plainly }, lanes));
-    inBlocks(b, accumulators, [...this.spanOf(rules[0], reductions[0].at), 1], (start, end) => {
-      inBatches(writer, [start, end], { length, chunk, cost: cost / (chunk ?? length), lanes }, (positions) => {
-        for (const states of positions.map(lifted))
-          for (const [k, state] of states.entries()) accumulators[k].add(state);
+    const looped = (changes: Partial<Reducer>): Element[] => {
+      const accumulators = rules.map(({ reducer }) => new Accumulator(b, { ...reducer, ...changes }, lanes));
+      inBlocks(b, accumulators, [...this.spanOf(rules[0], reductions[0].at), 1], (start, end) => {
+        inBatches(writer, [start, end], { length, chunk, cost: cost / (chunk ?? length), lanes }, (positions) => {
+          for (const states of positions.map(lifted))
+            for (const [k, state] of states.entries()) accumulators[k].add(state);
+        });
       });
-    });
-    return finish(accumulators.map(({ state }) => state));
+      return finish(accumulators.map(({ state }) => state));
+    };
+    if (!writer.specialised || chunk !== undefined || !short || cost > (inRegisters ? 2 : 1) * MAX_UNROLLED_COST) {
+      // A part of a single block has no totals to add.
+      return looped(chunk !== undefined && chunk <= BLOCK_STEPS ? { sumsFloats: false } : {});
+    }
+    const steps = range(length).map((position) => lifted(Index.of(position)));
+    const states = rules.map(({ reducer }, k) =>
+      combineAll(
+        reducer,
+        steps.map((step) => step[k]),
+      ),
+    );
+    const { usually } = rules[0].reducer;
+    if (!usually || all.length > 1 || writer.traits.schedule === "gpu") return finish(states);
+    // As in a loop's blocks, a CPU leaves the fallback sums to the rare lanes that need them.
+    const usual = states[0].map((part, k) => (k < usually.parts ? part : part.like(0)));
+    const isRare = usually.suffice(usual).not().splat(lanes);
+    return [unless(b, isRare, finish([usual])[0], () => looped({ usually: undefined })[0])];
   }
 
   lanesOf(at: Coords): number {

@@ -1,7 +1,7 @@
 // A result that fits its dtype comes out, even where a naive step would overflow or underflow.
 import { describe, expect, it } from "vitest";
 import * as cl from "../../src/index.js";
-import { seeded } from "../support/common.js";
+import { counted, seeded } from "../support/common.js";
 import { bothSchedules, embedded, onDevices } from "../support/devices.js";
 
 const RANGES = {
@@ -171,6 +171,12 @@ onDevices(bothSchedules, (device) => {
       const design = cl.concat([groups, one.get(":4000").reshape([-1, 1])], { axis: 1 });
       expectNear(cl.linalg.lstsq(design, one.get(":4000").mul(41)), [...Array(40).fill(1), 40], 1e-5);
     });
+  });
+
+  it("reads a long array once for a norm, a mean or a product", () => {
+    const a = cl.array(new Float64Array(2 ** 20));
+    const z = cl.complex(a, a);
+    for (const result of [cl.linalg.norm(a), z.mean(), z.prod()]) expect(counted(() => result.item()).launches).toBe(2);
   });
 
   it("refuses a factorisation that is too large before it plans its steps", () => {

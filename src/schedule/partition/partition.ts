@@ -5,6 +5,7 @@ import { sameShape, sizeOf } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { MapRule, ReduceRule, RoutineRule } from "../../graph/rule.js";
 import { flatten, Index, type IndexVariable, keyOf, newVariable, ZERO } from "../../graph/symbolic.js";
+import { sharesFold } from "../evaluate.js";
 import { type Access, Group, plainAccess } from "../group.js";
 import { type Item, stepOf, variablesOf } from "../item.js";
 import { tryToStage } from "../tiles/layout.js";
@@ -200,11 +201,10 @@ class Partition {
     const asOnItsOwn = rows === item.size && rows === sizeOf(group.shape);
     if (rows > item.size || (!asOnItsOwn && !fillsDevice(this.#traits, direction, rows, longestLoop))) return false;
     if (!group.rows) return true;
-    const reducers = group.rows.passes.flatMap(({ reductions }) =>
-      reductions.map(({ item }) => item.rule as ReduceRule),
-    );
-    const stateBytes = [rule, ...reducers]
-      .flatMap(({ reducer }) => reducer.types)
+    const all = [item, ...group.rows.passes.flatMap(({ reductions }) => reductions.map(({ item }) => item))];
+    const stateBytes = all
+      .filter((x, k) => all.findIndex((y) => sharesFold(x, y)) === k)
+      .flatMap((each) => (each.rule as ReduceRule).reducer.types)
       .reduce((sum, type) => sum + bytesOf(type), 0);
     return sameShape(group.rows.axes, axes) && group.rows.direction === direction && stateBytes <= MAX_STATE_BYTES;
   }
