@@ -9,7 +9,7 @@ import { finish, hurry, isDone, type Link, type Request, TAGS } from "./link.js"
 import { arrayOf, bytesOfNode, giveBack, type Room, roomFor } from "./staging.js";
 import { Turns } from "./turns.js";
 
-/** A send sees to its own transfer for about as long as that takes, and then leaves it to go on in the background. */
+/** A send polls for about as long as its transfer should take, and then lets it go on in the background. */
 const EXPECTED_BYTES_PER_MS = 1e6;
 /** With more than this on its way, a send does wait. */
 const MAX_BACKLOG_BYTES = 1 << 30;

@@ -1,4 +1,4 @@
-// Works out how values differ between items that run a body together, and where their paths may part.
+// Works out how values differ between items that run a body together, and where they may take different branches.
 import { isInteger } from "../../core/dtype.js";
 import { type Body, bodiesOf, type Label, type Statement, type Variable } from "../kernel.js";
 import type { Value } from "../value.js";

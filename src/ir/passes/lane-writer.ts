@@ -1,4 +1,4 @@
-// Writes a body that was made for one item so that it runs several at once, one in each lane. Where their paths part,
+// Writes a body that was made for one item so that it runs several at once, one in each lane. Where they diverge,
 // it takes both under a mask. A body is only entered if some lane is on, unless running it can do no harm.
 import { range } from "../../core/shape.js";
 import { type Builder, mayTrapInDivision } from "../builder.js";
@@ -52,7 +52,7 @@ export class LaneWriter {
   readonly #values = new Map<Value, Value>();
   readonly #variables = new Map<Variable, Variable>();
   readonly #labels: Map<Label, Label>;
-  /** For each open label at which items part, the lanes that wait at its end. */
+  /** For each open label at which items diverge, the lanes that wait at its end. */
   readonly #left = new Map<Label, Variable>();
 
   private constructor(job: LaneJob, body: Body, outer: (value: Value) => Value, labels: Map<Label, Label>) {

@@ -37,7 +37,7 @@ export interface GroupStatement {
 
 export type Step = Phase | GroupStatement;
 
-/** Turns each `if` with a barrier in it into blocks, so that items part in only one way: by `break`. */
+/** Turns each `if` with a barrier in it into blocks, so that items diverge in only one way: by `break`. */
 function withoutGroupIfs(body: Body): Body {
   return body.map((s): Statement => {
     if (!hasBarrier(s)) return s;

@@ -25,7 +25,7 @@ class Serialiser extends Rewriter {
   readonly #shared = new Set<Variable>();
   /** The number of the label that the whole group has just broken out to, or 0. */
   readonly #taken: Variable;
-  /** If items can part: for each, the number of the label at whose end it waits, or 0. */
+  /** If items can diverge: for each, the number of the label at whose end it waits, or 0. */
   readonly #waiting: Memory | undefined;
   #jumps = new Set<Label>();
   #turn!: Turn;

@@ -29,8 +29,8 @@ export interface Turn {
 }
 
 /**
- * Is called when copy 0 is ready, and gives what adds a turn's product to an item's sums. Those go by row and then by
- * column of its share.
+ * Called once, when the first slices are staged. It gives the function that adds one turn's product to the item's `sums`,
+ * which are indexed by the row and then the column of its share.
  */
 export type Multiply = (b: Builder, slices: Slices, share: Share, sums: readonly Register[][]) => (turn: Turn) => void;
 
@@ -41,9 +41,9 @@ export interface Engine extends Pick<StageShape, "depth" | "skew"> {
   readonly columns: number;
   /** Roughly, multiply-adds in a cycle of one compute unit. Only the ratios matter. */
   readonly speed: number;
-  /** Its start and end, in slices, if no other group on the unit hides them. */
+  /** The time that a group takes to start and finish, in slices, where a compute unit has no other group to run meanwhile. */
   readonly idleSlices?: number;
-  /** Whether only finite sums can be trusted. */
+  /** Whether an infinite or NaN sum may be wrong, so that its tile must be computed again by plain multiply-adds. */
   readonly finiteOnly: boolean;
   shareOf(item: Value): Share;
   readonly multiply: Multiply;
@@ -71,7 +71,7 @@ export const multiplyPlainly: Multiply =
     handOver();
   };
 
-/** `across` × `across` items, each with `squares` × `squares` squares that lie apart so that neighbours' loads join. */
+/** `across` × `across` items, each with `squares` × `squares` squares, interleaved so that their loads coalesce. */
 function plainEngine(side: number, across: number, squares: number, depth: number, speed: number): Engine {
   const size = across * squares * side;
   const corners = (place: Value): Value[] => range(squares).map((square) => place.plus(square * across).times(side));

@@ -54,7 +54,7 @@ function writeShare(b: Builder, tile: Tile, { tops, lefts }: Share, sums: readon
   });
 }
 
-/** Takes a turn for each pair of slices. The last, which alone may be short, goes first, so no other tests its depth. */
+/** Loops over the depth, a slice of each factor at a time. The last slice may be short: it goes first, so the loop needs no bounds test. */
 function forEachSlice(
   b: Builder,
   tile: Tile,

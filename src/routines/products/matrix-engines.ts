@@ -45,7 +45,7 @@ function engineFor(side: number, multiply: Multiply, arrangement: Arrangement): 
   };
 }
 
-/** By type and number of parts. The speeds were measured on an H100. */
+/** By type and number of parts. The speeds were measured on the GPU of docs/devices.md. */
 // biome-ignore format: a table
 const ARRANGEMENTS: Readonly<Record<string, readonly Arrangement[]>> = {
   "float32 1": [[2, 2, 64, 32, 16, 150], [2, 2, 32, 32, 16, 125], [1, 4, 32, 32, 16, 115], [4, 1, 32, 32, 16, 115]],

@@ -17,7 +17,7 @@ export interface StageShape {
   readonly outer: number;
   readonly depth: number;
   /**
-   * By the contiguous axis, the elements that are skipped for each line, so that readers meet in no bank. The gaps come
+   * The padding for each line that avoids bank conflicts, in elements, by which axis is contiguous. The gaps come
    * after `every` so many lines: `side` for readers of squares, and 1 for those of strips.
    */
   readonly skew: Readonly<Record<Axis | "every", number>>;

@@ -4,7 +4,7 @@ import { describe, expect, it, vi } from "vitest";
 import { partCount, partOf } from "../../../src/core/dtype.js";
 import * as cl from "../../../src/index.js";
 import { plainEngines } from "../../../src/routines/products/engine.js";
-import { tensorEngines } from "../../../src/routines/products/tensor-cores.js";
+import { matrixEngines } from "../../../src/routines/products/matrix-engines.js";
 import { embedded, onDevices } from "../../support/devices.js";
 import { productError, randomArray } from "../../support/matrices.js";
 import { withEmulatedSubgroups } from "../../support/subgroups.js";
@@ -19,11 +19,11 @@ const { chosen, narrowed } = vi.hoisted(() => {
   return { chosen, narrowed };
 });
 vi.mock("../../../src/routines/products/engine.js", (load) => narrowed("plainEngines")(load));
-vi.mock("../../../src/routines/products/tensor-cores.js", (load) => narrowed("tensorEngines")(load));
+vi.mock("../../../src/routines/products/matrix-engines.js", (load) => narrowed("matrixEngines")(load));
 
 function enginesOf(dtype) {
   const [type, parts] = [partOf(dtype), partCount(dtype)];
-  const tensor = tensorEngines(withEmulatedSubgroups(embedded).traits, type, parts, Infinity);
+  const tensor = matrixEngines(withEmulatedSubgroups(embedded).traits, type, parts, Infinity);
   return [...tensor, ...plainEngines(type === "float32" ? 4 : 2, parts)];
 }
 
