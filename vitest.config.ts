@@ -1,6 +1,9 @@
+import { resolve } from "node:path";
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
+  // The `imports` of package.json lead to the built files.
+  resolve: { alias: { "#host": resolve("src/host/node"), "#backends": resolve("src/backends/all.ts") } },
   test: {
     include: ["test/**/*.test.ts"],
     // A first run compiles every kernel, which takes PoCL a fraction of a second each.

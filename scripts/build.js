@@ -1,31 +1,86 @@
-// Bundles src/ into dist/, since Node loads one file much faster than a hundred, and writes the declarations.
-import { execSync } from "node:child_process";
-import { readdirSync, rmSync } from "node:fs";
-import { resolve } from "node:path";
-import { buildSync } from "esbuild";
+// Builds dist/:
+//   esm/    one ES module for each source file, from which a bundler takes what a program uses
+//   *.cjs   Node's one implementation, bundled, since Node loads one file much faster than hundreds
+//   *.js    ES modules that wrap it, so that `import` and `require` share their state
+//   types/  the declarations of all three
+import { execFileSync } from "node:child_process";
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { basename, dirname, posix, resolve } from "node:path";
+import { buildSync, transformSync } from "esbuild";
 import { withDeclarations } from "./declarations.js";
 import { declareMethods } from "./methods.js";
 
-rmSync("dist", { recursive: true, force: true });
-buildSync({
-  entryPoints: ["src/index.ts", "src/mpi/index.ts", "src/cli/main.ts"],
-  outdir: "dist",
-  bundle: true,
-  splitting: true,
-  packages: "external",
-  platform: "node",
-  format: "esm",
-  target: "node20",
-  // Parsing is most of an import's time. Names stay, for stack traces.
-  minifyWhitespace: true,
-  lineLimit: 160,
-  logLevel: "warning",
-});
-declareMethods((await import("../dist/index.js")).NDArray);
-execSync("npx tsc --emitDeclarationOnly", { stdio: "inherit" });
+const LIBRARIES = ["index", "mpi/index"];
+const COMMAND = "cli/main";
+const TARGET = { platform: "node", target: "node20", logLevel: "warning" };
 
-// Only the declarations that the entry points reach are published.
-withDeclarations(({ files }) => {
-  for (const name of readdirSync("dist", { recursive: true }))
-    if (name.endsWith(".d.ts") && !files.includes(resolve("dist", name))) rmSync(resolve("dist", name));
-});
+function write(path, text, options) {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, text, options);
+}
+
+function buildModules() {
+  const sources = readdirSync("src", { recursive: true }).filter((name) => /(?<!\.d)\.ts$/.test(name));
+  buildSync({ ...TARGET, entryPoints: sources.map((name) => `src/${name}`), outdir: "dist/esm", format: "esm" });
+}
+
+/** esbuild shares code between entry points only in ES modules, so they are converted afterwards. */
+function buildCommonJs() {
+  const { outputFiles, metafile } = buildSync({
+    ...TARGET,
+    entryPoints: [...LIBRARIES, COMMAND].map((entry) => `dist/esm/${entry}.js`),
+    outdir: "dist",
+    outExtension: { ".js": ".cjs" },
+    format: "esm",
+    bundle: true,
+    splitting: true,
+    packages: "external",
+    alias: { acorn: "./dist/esm/host/node/lazy-acorn.js" },
+    ignoreAnnotations: true,
+    define: { "import.meta.url": "undefined" },
+    metafile: true,
+    write: false,
+  });
+  // Parsing is most of an import's time. Names stay, for stack traces.
+  const compact = { minifyWhitespace: true, lineLimit: 160 };
+  for (const { path, text } of outputFiles)
+    write(path, transformSync(text, { ...TARGET, ...compact, format: "cjs", banner: '"use strict";' }).code);
+  return metafile.outputs;
+}
+
+/** Importing CommonJS would make Node start its scanner of exports, which takes 10 ms. */
+const REQUIRE = 'import { createRequire } from "node:module";\nconst require = createRequire(import.meta.url);\n';
+
+function writeWrappers(outputs) {
+  for (const entry of LIBRARIES) {
+    // The prefix is for reserved words, such as `var`.
+    const { exports } = outputs[`dist/${entry}.cjs`];
+    const taken = `const { ${exports.map((name) => `${name}: _${name}`)} } = require("./${basename(entry)}.cjs");`;
+    write(`dist/${entry}.js`, `${REQUIRE}${taken}\nexport { ${exports.map((name) => `_${name} as ${name}`)} };\n`);
+  }
+  write(`dist/${COMMAND}.js`, `#!/usr/bin/env node\n${REQUIRE}require("./${basename(COMMAND)}.cjs");\n`, {
+    mode: 0o755,
+  });
+}
+
+function buildDeclarations() {
+  execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "--emitDeclarationOnly"], { stdio: "inherit" });
+  // Both kinds of module can import CommonJS declarations, and so they see the same classes.
+  write("dist/types/package.json", '{ "type": "commonjs" }\n');
+  for (const entry of LIBRARIES) {
+    const text = `export * from "./${posix.relative(dirname(entry), `types/${entry}.js`)}";\n`;
+    for (const extension of ["d.ts", "d.cts"]) write(`dist/${entry}.${extension}`, text);
+  }
+  // Only the declarations that the entry points reach are published.
+  const reached = withDeclarations(({ files }) => new Set(files));
+  for (const name of readdirSync("dist/types", { recursive: true })) {
+    const path = resolve("dist/types", name);
+    if (name.endsWith(".d.ts") && !reached.has(path)) rmSync(path);
+  }
+}
+
+rmSync("dist", { recursive: true, force: true });
+buildModules();
+writeWrappers(buildCommonJs());
+declareMethods((await import("../dist/index.js")).NDArray);
+buildDeclarations();

@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 import { API, ModuleKind, SymbolFlags } from "typescript/sync";
 
-export const ENTRIES = { main: resolve("dist/index.d.ts"), mpi: resolve("dist/mpi/index.d.ts") };
+export const ENTRIES = { main: resolve("dist/types/index.d.ts"), mpi: resolve("dist/types/mpi/index.d.ts") };
 
 /** Calls `use` with the checker, the files that the entry points reach, and a few questions to ask of symbols. */
 export function withDeclarations(use, entries = Object.values(ENTRIES)) {

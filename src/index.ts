@@ -1,12 +1,11 @@
-// The public API, and the only place that knows which back ends exist.
+// The public API.
 
+import { providers } from "#backends";
 import { installMethods } from "./array/define.js";
-import { openclBackends } from "./backends/opencl/provider.js";
-import { embeddedBackends } from "./backends/wasm/provider.js";
 import { useProviders } from "./device/registry.js";
 import * as functions from "./numpy/api.js";
 
-useProviders([openclBackends, embeddedBackends]);
+useProviders(providers);
 
 installMethods(functions);
 

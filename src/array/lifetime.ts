@@ -1,6 +1,7 @@
 // Frees arrays without waiting for the garbage collector: a public function's temporaries, and the members of a scope.
+
+import { AsyncContext } from "#host/context";
 import { call } from "../core/call.js";
-import { AsyncContext } from "../host/node/context.js";
 
 interface Freeable {
   dispose(): void;

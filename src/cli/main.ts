@@ -1,8 +1,6 @@
-#!/usr/bin/env node
 // The `clarray` command: what its commands share, which is --device and the way that they fail.
-import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
-
+import { loadModule } from "#host/modules";
 import * as cl from "../index.js";
 import { addBench } from "./bench.js";
 import { addDevices } from "./devices.js";
@@ -15,7 +13,7 @@ const WRONG_USAGE = 2;
 
 const program = new Command("clarray")
   .description("Arrays and kernels on any OpenCL device.")
-  .version(createRequire(import.meta.url)("../../package.json").version)
+  .version(loadModule<{ version: string }>("clarray/package.json").version)
   .showHelpAfterError("Add --help to see the usage.")
   .exitOverride()
   .hook("preAction", (_, command) => cl.setDefaultDevice(command.opts().device));
@@ -28,9 +26,7 @@ for (const command of program.commands) {
 // A reader that has seen enough, such as `head`, is no failure.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => error.code === "EPIPE" || reportFailure(error));
 
-try {
-  await program.parseAsync();
-} catch (error) {
+program.parseAsync().catch((error) => {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : WRONG_USAGE;
   else reportFailure(error);
-}
+});

@@ -1,5 +1,5 @@
 // What CLARRAY_DEBUG asks to see on stderr. Each level adds to the one before.
-import { setting } from "../host/node/settings.js";
+import { setting } from "#host/settings";
 
 const level = Number(setting("CLARRAY_DEBUG"));
 

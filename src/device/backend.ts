@@ -59,20 +59,20 @@ export interface Fence {
  * reused or freed as soon as the last work on it is queued. Failures are `OutOfMemoryError`, `BuildError` or
  * `DeviceError`. Nothing is started until the first call.
  */
-export interface Backend<Buffer = unknown, Executable = unknown> {
+export interface Backend<Memory = unknown, Executable = unknown> {
   readonly facts: DeviceFacts;
 
   /** Uninitialised memory, more than 0 bytes, aligned for any vector. */
-  allocate(bytes: number): Buffer;
-  free(buffer: Buffer): void;
+  allocate(bytes: number): Memory;
+  free(buffer: Memory): void;
   /** Whether memory that is freed now could be allocated again at once, cheaply and in any size. */
   canRecut?(): boolean;
   /** `data` may change as soon as this returns. It does not wait for queued kernels. */
-  write(buffer: Buffer, byteOffset: number, data: Uint8Array): void;
+  write(buffer: Memory, byteOffset: number, data: Uint8Array): void;
   /** Leaves the event loop free. The caller neither changes nor frees the buffer until it settles. */
-  read(buffer: Buffer, byteOffset: number, into: Uint8Array): Promise<void>;
-  readSync(buffer: Buffer, byteOffset: number, into: Uint8Array): void;
-  copy(from: Buffer, to: Buffer, bytes: number): void;
+  read(buffer: Memory, byteOffset: number, into: Uint8Array): Promise<void>;
+  readSync(buffer: Memory, byteOffset: number, into: Uint8Array): void;
+  copy(from: Memory, to: Memory, bytes: number): void;
   /** Host memory that transfers fastest, if the device has such a thing. */
   pinned?(bytes: number): ArrayBuffer;
 

@@ -1,4 +1,5 @@
 // What happens when a device can't do some work: the next one does it, and the user is told why, once.
+import { warn } from "#host/warnings";
 import { BuildError, DeviceError, OutOfMemoryError } from "../core/errors.js";
 import type { Device } from "./device.js";
 import { devices, type Placement, placementOf } from "./registry.js";
@@ -17,7 +18,7 @@ export function warnOfFallback(from: Device, to: string, reason: Error, subject 
   if (seen.has(key)) return;
   seen.add(key);
   const cause = reason.message.split("\n")[0];
-  process.emitWarning(`${subject} fell back from ${from.name} to ${to}: ${cause}`, { code: "CLARRAY_FALLBACK" });
+  warn("CLARRAY_FALLBACK", `${subject} fell back from ${from.name} to ${to}: ${cause}`);
 }
 
 /** The devices to try after `device`. `sequential` is never chosen unasked. */

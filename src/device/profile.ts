@@ -1,5 +1,6 @@
 // Times every launch that a function makes, by the devices' own clocks.
-import { AsyncLocalStorage } from "node:async_hooks";
+import { AsyncContext } from "#host/context";
+import { saveTrace } from "#host/trace-file";
 import { checkOptions } from "../core/options.js";
 import type { Fence } from "./backend.js";
 
@@ -31,13 +32,12 @@ export interface Profile<T> {
 }
 
 /** The lists of the profiles that the caller is in, so that concurrent callers see only their own launches. */
-const current = new AsyncLocalStorage<readonly Launch[][]>();
-let running = 0;
+const profiles = new AsyncContext<readonly Launch[][]>();
 
-export const isProfiling = (): boolean => running > 0;
+export const isProfiling = (): boolean => profiles.inUse;
 
 export function recordLaunch(launch: Launch): void {
-  for (const launches of current.getStore() ?? []) launches.push(launch);
+  for (const launches of profiles.current ?? []) launches.push(launch);
 }
 
 const durationOf = ({ fence }: Launch): number => fence.endMs - fence.startMs;
@@ -82,15 +82,12 @@ function traceOf(launches: readonly Launch[]): string {
 export async function profile<T>(fn: () => T, options: { trace?: string } = {}): Promise<Profile<Awaited<T>>> {
   checkOptions("profile", options, ["trace"]);
   const launches: Launch[] = [];
-  let result: Awaited<T>;
-  running++;
-  try {
-    result = await current.run([...(current.getStore() ?? []), launches], async (): Promise<Awaited<T>> => await fn());
-  } finally {
-    if (--running === 0) current.disable();
-  }
+  const result = await profiles.run(
+    [...(profiles.current ?? []), launches],
+    async (): Promise<Awaited<T>> => await fn(),
+  );
   for (const { fence } of launches) await fence.wait();
-  if (options.trace !== undefined) await (await import("node:fs/promises")).writeFile(options.trace, traceOf(launches));
+  if (options.trace !== undefined) await saveTrace(options.trace, traceOf(launches));
   const kernels = summarise(launches);
   return { result, kernels, totalMs: kernels.reduce((total, kernel) => total + kernel.totalMs, 0) };
 }

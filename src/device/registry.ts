@@ -1,4 +1,5 @@
 // The devices of this machine in order of preference, and the selectors that name them.
+import { setting } from "#host/settings";
 import { DeviceError } from "../core/errors.js";
 import type { BackendProvider, DeviceKind } from "./backend.js";
 import { Device } from "./device.js";
@@ -99,7 +100,7 @@ export function selectDevice(selector: DeviceSelector): Device {
 export function place(selector?: DeviceSelector): Placement {
   if (selector !== undefined) return placementOf(selectDevice(selector), true);
   if (preferred) return preferred;
-  const fromEnvironment = process.env.CLARRAY_DEVICE;
+  const fromEnvironment = setting("CLARRAY_DEVICE");
   preferred = fromEnvironment ? place(fromEnvironment) : placementOf(devices()[0], false);
   return preferred;
 }

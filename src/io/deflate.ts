@@ -1,7 +1,7 @@
 // ZIP's compression and checksum over chunks, through zlib, which loads on first use.
 import type * as Stream from "node:stream";
 import type * as Zlib from "node:zlib";
-import { loadModule } from "../core/load.js";
+import { loadModule } from "#host/modules";
 
 /** zlib goes to a pool thread and back for each piece that it gives, 16 KiB by default. */
 const OPTIONS = { chunkSize: 1 << 20 };

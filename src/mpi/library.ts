@@ -1,8 +1,8 @@
 // The system's MPI library, bound through koffi. Open MPI's handles are addresses, and MPICH's are integers.
 import { existsSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
+import { loadKoffi } from "#host/koffi";
 import { DeviceError } from "../core/errors.js";
-import { loadKoffi } from "../core/koffi.js";
 import type { Flavour, Launch } from "./launcher.js";
 
 // p: pointer, i: int, h: handle.

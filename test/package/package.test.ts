@@ -58,8 +58,8 @@ test("`clarray image` filters a picture", () => {
   expect([...readFileSync(file("in.pgm_out.ppm")).subarray(-7)]).toEqual([10, ...Array(6).fill(100)]);
 });
 
-test("importing it loads neither koffi nor sharp", () => {
+test("importing it loads none of its dependencies", () => {
   const script =
-    'import "clarray"; import { createRequire } from "node:module"; console.log(Object.keys(createRequire(import.meta.url).cache));';
+    'import "clarray"; import { createRequire } from "node:module"; console.log(Object.keys(createRequire(import.meta.url).cache).filter((path) => !path.endsWith(".cjs") || /koffi|sharp|acorn/.test(path)));';
   expect(node(file("import.mjs", script))).toBe("[]\n");
 });

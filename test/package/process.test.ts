@@ -86,7 +86,8 @@ describe("the disk cache", () => {
 test("importing loads no driver, parser or codec", () => {
   const { stdout } = runScript(`
     import { createRequire } from "node:module";
-    console.log(Object.keys(createRequire(process.cwd() + "/").cache).length, process.report.getReport().sharedObjects.some((name) => /OpenCL|koffi|sharp/.test(name)));`);
+    const others = Object.keys(createRequire(process.cwd() + "/").cache).filter((path) => path.includes("node_modules"));
+    console.log(others.length, process.report.getReport().sharedObjects.some((name) => /OpenCL|koffi|sharp/.test(name)));`);
   expect(stdout).toBe("0 false\n");
 });
 

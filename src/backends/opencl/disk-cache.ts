@@ -3,7 +3,7 @@ import type * as Crypto from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { loadModule } from "../../core/load.js";
+import { loadModule } from "#host/modules";
 
 const MAX_BYTES = 256 << 20;
 /** Listing the folder takes time, so only about one store in this many checks its size. */

@@ -1,7 +1,7 @@
 // The OpenCL 1.2 functions, bound through koffi, and the few idioms for calling them.
 import type Koffi from "koffi";
+import { COMPILER_STACK_BYTES, loadKoffi } from "#host/koffi";
 import { DeviceError, OutOfMemoryError } from "../../core/errors.js";
-import { COMPILER_STACK_BYTES, loadKoffi } from "../../core/koffi.js";
 import { errorName } from "./constants.js";
 
 /** Any OpenCL object. */

@@ -2,8 +2,8 @@
 // chunk overlaps with sending the next.
 
 import { setImmediate } from "node:timers/promises";
+import { preferHugePages } from "#host/huge-pages";
 import { DeviceError } from "../../core/errors.js";
-import { preferHugePages } from "../../core/huge-pages.js";
 import type { Fence } from "../../device/backend.js";
 import type { Connection, DeviceBuffer } from "./connection.js";
 import { allocatePinned, isPinned } from "./pinned.js";

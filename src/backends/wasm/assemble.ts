@@ -43,8 +43,18 @@ const unsigned = (value: number): number[] => writeUnsigned([], value);
 const sized = (bytes: readonly number[]): number[] => unsigned(bytes.length).concat(bytes);
 const list = (items: readonly number[][]): number[] => unsigned(items.length).concat(...items);
 const section = (id: number, items: readonly number[][]): number[] => [id].concat(sized(list(items)));
-const word = (text: string): number[] => sized([...Buffer.from(text)]);
+const word = (text: string): number[] => sized([...text].map((letter) => letter.charCodeAt(0)));
 const types = (all: readonly WasmType[]): number[] => sized(all.map((type) => TYPE_CODES[type]));
+
+function joined(parts: readonly ArrayLike<number>[]): Uint8Array {
+  const bytes = new Uint8Array(parts.reduce((total, { length }) => total + length, 0));
+  let at = 0;
+  for (const part of parts) {
+    bytes.set(part, at);
+    at += part.length;
+  }
+  return bytes;
+}
 
 /** Maths functions are in many modules. */
 const bodies = new WeakMap<FunctionCode, Uint8Array>();
@@ -55,7 +65,7 @@ function bodyOf(fn: FunctionCode): Uint8Array {
   const out = list(fn.slots.map((type) => [1, TYPE_CODES[type]]));
   for (const code of fn.instructions) write(out, code);
   out.push(END);
-  const body = Buffer.concat([Uint8Array.from(unsigned(out.length)), new Uint8Array(out)]);
+  const body = joined([unsigned(out.length), out]);
   bodies.set(fn, body);
   return body;
 }
@@ -66,7 +76,7 @@ export function toBinary(functions: readonly FunctionCode[]): Uint8Array {
     ...types(fn.parameters.map(({ type }) => type)),
     ...types(fn.results),
   ]);
-  const code = Buffer.concat([Uint8Array.from(unsigned(functions.length)), ...functions.map(bodyOf)]);
+  const code = joined([unsigned(functions.length), ...functions.map(bodyOf)]);
   const front = HEADER.concat(
     section(SECTION.types, signatures),
     section(SECTION.imports, [[...word("device"), ...word("memory"), MEMORY, SHARED, 1, ...unsigned(MAX_PAGES)]]),
@@ -77,7 +87,7 @@ export function toBinary(functions: readonly FunctionCode[]): Uint8Array {
     section(SECTION.exports, [[...word("run"), 0, 0]]),
     [SECTION.code, ...unsigned(code.length)],
   );
-  return Buffer.concat([new Uint8Array(front), code]);
+  return joined([front, code]);
 }
 
 let relaxed: boolean | undefined;

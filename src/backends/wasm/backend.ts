@@ -1,5 +1,5 @@
 // The embedded device: WebAssembly with 128-bit SIMD, on threads that share one memory.
-import { setImmediate } from "node:timers/promises";
+import { nextTurn } from "#host/timers";
 import type { Backend, DeviceFacts, Fence } from "../../device/backend.js";
 import type { Block } from "../../device/gaps.js";
 import { Builder } from "../../ir/builder.js";
@@ -76,7 +76,7 @@ export class EmbeddedBackend implements Backend<EmbeddedBuffer, Executable> {
     const queue = this.#queue;
     await queue.wait(buffer.lastWrite);
     for (let done = 0; done < into.length; done += READ_SLICE_BYTES) {
-      if (done > 0) await setImmediate();
+      if (done > 0) await nextTurn();
       const start = buffer.address + byteOffset + done;
       into.set(queue.heap.bytes.subarray(start, start + Math.min(READ_SLICE_BYTES, into.length - done)), done);
     }

@@ -1,6 +1,7 @@
 // The device's one shared memory, which grows as blocks of it are handed out.
+
+import { preferHugePages } from "#host/huge-pages";
 import { OutOfMemoryError } from "../../core/errors.js";
-import { preferHugePages } from "../../core/huge-pages.js";
 import { showMiB } from "../../core/rounding.js";
 import { type Block, Gaps } from "../../device/gaps.js";
 import { alignUp, HEAP_START, MAX_PAGES, PAGE_BYTES } from "./layout.js";

@@ -1,5 +1,6 @@
 // The two devices that every machine has.
-import { availableParallelism, totalmem } from "node:os";
+import { coreCount, memoryBytes } from "#host/machine";
+import { setting } from "#host/settings";
 import type { BackendProvider, Traits } from "../../device/backend.js";
 import { EmbeddedBackend } from "./backend.js";
 import { HEAP_BYTES } from "./heap.js";
@@ -20,8 +21,8 @@ const TRAITS: Traits = {
 };
 
 function threadCount(): number {
-  const given = process.env.CLARRAY_THREADS;
-  if (!given) return Math.min(availableParallelism(), MAX_THREADS);
+  const given = setting("CLARRAY_THREADS");
+  if (!given) return Math.min(coreCount(), MAX_THREADS);
   const count = Number(given);
   if (Number.isInteger(count) && count >= 1 && count <= MAX_THREADS) return count;
   throw new RangeError(
@@ -30,7 +31,7 @@ function threadCount(): number {
 }
 
 export const embeddedBackends: BackendProvider = () => {
-  const common = { memoryBytes: Math.min(HEAP_BYTES, totalmem()), traits: TRAITS };
+  const common = { memoryBytes: Math.min(HEAP_BYTES, memoryBytes()), traits: TRAITS };
   const backends = [
     new EmbeddedBackend({
       ...common,

@@ -157,7 +157,7 @@ export class Queue {
   async wait(jobs: number): Promise<void> {
     const ended = this.#jobAt(jobs - 1) + W.ended;
     for (let seen = Atomics.load(this.#words, ended); !this.poll(jobs); seen = Atomics.load(this.#words, ended)) {
-      let timer: NodeJS.Timeout | undefined;
+      let timer: ReturnType<typeof setTimeout> | undefined;
       await new Promise((resolve) => {
         timer = setTimeout(resolve, WATCH_MS);
         Promise.resolve(Atomics.waitAsync(this.#words, ended, seen, WATCH_MS).value).then(resolve);
@@ -284,9 +284,9 @@ export class Queue {
 
   #throwFailure(): void {
     if (!this.#failed) return;
-    const [reason] = Buffer.from(this.#words.buffer, 4 * W.message, W.messageBytes)
-      .toString()
-      .split("\0", 1);
+    // A copy, since browsers decode no shared memory.
+    const message = new Uint8Array(this.#words.buffer, 4 * W.message, W.messageBytes).slice();
+    const [reason] = new TextDecoder().decode(message).split("\0", 1);
     throw new DeviceError(
       `The embedded device failed while it ran (${reason}), and its arrays are lost. Call reset() on it to use it again.`,
     );

@@ -1,6 +1,5 @@
 // What every thread runs. Workers get these functions as source text, which survives bundling, so they may use
 // nothing from outside but globals, and may not name an inner function, which some bundlers wrap in a helper.
-import type { MessagePort, receiveMessageOnPort } from "node:worker_threads";
 import type { Words } from "./layout.js";
 
 /** A kernel's entry: runs the groups from `x` up to `endX` of one row. */
@@ -13,7 +12,6 @@ export interface WorkerData {
   readonly memory: WebAssembly.Memory;
   readonly W: Words;
   readonly thread: number;
-  readonly port: MessagePort;
 }
 
 /** Runs chunks of jobs until `until` jobs are done, or for good if that is undefined. Ends if the device fails. */
@@ -79,7 +77,7 @@ export function work(
 /** Marks the device as failed, and wakes everyone who waits for it. The first reason given is kept. */
 export function fail(words: Int32Array, W: Words, reason: string): void {
   if (Atomics.exchange(words, W.blamed, 1)) return;
-  Buffer.from(words.buffer, 4 * W.message, W.messageBytes).write(reason);
+  new Uint8Array(words.buffer, 4 * W.message).set(new TextEncoder().encode(reason).subarray(0, W.messageBytes));
   Atomics.store(words, W.failed, 1);
   for (const word of [
     W.signal,
@@ -90,10 +88,10 @@ export function fail(words: Int32Array, W: Words, reason: string): void {
   }
 }
 
-/** A worker's whole life. It never returns to its event loop, so it takes messages straight from the port. */
+/** A worker's whole life. It never returns to its event loop, so it asks for its messages. */
 export function serve(
-  { memory, W, thread, port }: WorkerData,
-  receive: typeof receiveMessageOnPort,
+  { memory, W, thread }: WorkerData,
+  receive: () => ProgramNews | undefined,
   doWork: typeof work,
   doFail: typeof fail,
 ): void {
@@ -103,8 +101,8 @@ export function serve(
   try {
     doWork(words, W, thread, undefined, (program) => {
       if (runs.has(program)) return runs.get(program) as Run;
-      for (let news = receive(port); news; news = receive(port)) {
-        const [id, module]: ProgramNews = news.message;
+      for (let news = receive(); news; news = receive()) {
+        const [id, module] = news;
         if (module) modules.set(id, module);
         else for (const cache of [modules, runs]) cache.delete(id);
       }

@@ -1,24 +1,16 @@
 // The worker threads of one queue: started on demand, told of programs, and watched for their death.
-import type * as Threads from "node:worker_threads";
-import { loadModule } from "../../core/load.js";
+import { startThread, type Thread } from "#host/threads";
 import { WORDS } from "./layout.js";
 import { fail, type ProgramNews, serve, type WorkerData, work } from "./thread.js";
 
-interface Member {
-  readonly worker: Threads.Worker;
-  readonly port: Threads.MessagePort;
-}
-
-const workerSource = (): string =>
-  `const { workerData, receiveMessageOnPort } = require("node:worker_threads");
-  (${serve})(workerData, receiveMessageOnPort, ${work}, ${fail});`;
+const workerSource = (): string => `(data, receive) => (${serve})(data, receive, ${work}, ${fail})`;
 
 export class Workers {
   readonly #memory: WebAssembly.Memory;
   readonly #words: Int32Array;
   readonly #onDeath: (reason: string) => void;
   /** By thread number. */
-  readonly #members = new Map<number, Member>();
+  readonly #members = new Map<number, Thread>();
   readonly #modules = new Map<number, WebAssembly.Module>();
   /** Whether the system has refused a thread, as a sandbox or a limit on processes does. */
   #refused = false;
@@ -57,43 +49,27 @@ export class Workers {
   }
 
   stop(): void {
-    for (const { worker } of this.#members.values()) worker.terminate();
+    for (const member of this.#members.values()) member.terminate();
   }
 
   #tell(news: ProgramNews): void {
-    for (const { port } of this.#members.values()) port.postMessage(news);
+    for (const member of this.#members.values()) member.post(news);
   }
 
-  #spawn(thread: number): Member {
-    const { MessageChannel, Worker } = loadModule<typeof Threads>("node:worker_threads");
-    const { port1: port, port2 } = new MessageChannel();
-    const workerData: WorkerData = { memory: this.#memory, W: WORDS, thread, port: port2 };
-    Atomics.store(this.#words, WORDS.stopped + thread, 0);
-    // The host's flags and environment could make the worker preload code, or read its source as a module.
-    const worker = new Worker(workerSource(), { eval: true, workerData, transferList: [port2], execArgv: [], env: {} });
-    worker.unref();
-    for (const news of this.#modules) port.postMessage(news);
-
-    const die = (reason: string): void => {
-      if (!Atomics.exchange(this.#words, WORDS.stopped + thread, 1)) this.#onDeath(reason);
-    };
-    // A thread that is terminated runs no more code, and a blocked caller gets no events, so this is the place to know.
-    const terminate = worker.terminate.bind(worker);
-    worker.terminate = () => {
-      die("a worker thread was terminated");
-      return terminate();
-    };
-    let started = false;
-    worker.once("online", () => {
-      started = true;
+  #spawn(thread: number): Thread {
+    const data: WorkerData = { memory: this.#memory, W: WORDS, thread };
+    const stopped = WORDS.stopped + thread;
+    Atomics.store(this.#words, stopped, 0);
+    const member = startThread(workerSource(), data, {
+      onDeath: (reason) => {
+        if (!Atomics.exchange(this.#words, stopped, 1)) this.#onDeath(reason);
+      },
+      onExit: (hasStarted) => {
+        if (!hasStarted) this.#refused ||= !Atomics.load(this.#words, stopped);
+        this.#members.delete(thread);
+      },
     });
-    worker.once("error", (error) => started && die(String(error)));
-    worker.once("exit", (code) => {
-      if (started) die(`a worker thread exited with code ${code}`);
-      else this.#refused ||= !Atomics.load(this.#words, WORDS.stopped + thread);
-      this.#members.delete(thread);
-      port.close();
-    });
-    return { worker, port };
+    for (const news of this.#modules) member.post(news);
+    return member;
   }
 }

@@ -2,7 +2,7 @@
 // same thread it answers at once. No debugger is enabled, and no port is opened.
 import type Inspector from "node:inspector";
 import type Vm from "node:vm";
-import { loadModule } from "../../core/load.js";
+import { loadModule } from "./modules.js";
 
 /** One block, function or module around a function, as it is now. */
 export interface ClosureScope {

@@ -1,8 +1,8 @@
 // PNG, JPEG, WebP, GIF, AVIF and TIFF through sharp, which loads on first use.
 import type { Channels, Metadata, Sharp as Pipeline, default as Sharp, SharpOptions } from "sharp";
+import { loadModule } from "#host/modules";
 import { DTYPES } from "../../core/dtype.js";
 import { FormatError } from "../../core/errors.js";
-import { loadModule } from "../../core/load.js";
 import { isSrgb } from "./icc.js";
 import { checkClaimedSize, firstLine, type Pixels, type Raster, shapeOf, undecodable } from "./pixels.js";
 

@@ -1,6 +1,6 @@
 // Loads koffi with the settings that must be made before any library is opened.
 import type Koffi from "koffi";
-import { loadModule } from "./load.js";
+import { loadModule } from "./modules.js";
 
 /** What an OpenCL compiler needs. */
 export const COMPILER_STACK_BYTES = 8 << 20;

@@ -1,0 +1,5 @@
+// The back ends of a usual build. `#backends` in package.json chooses between this list and embedded-only.ts.
+import { openclBackends } from "./opencl/provider.js";
+import { embeddedBackends } from "./wasm/provider.js";
+
+export const providers = [openclBackends, embeddedBackends];

@@ -1,0 +1,4 @@
+// The back ends of a bundle that was made with the condition "clarray-embedded".
+import { embeddedBackends } from "./wasm/provider.js";
+
+export const providers = [embeddedBackends];
