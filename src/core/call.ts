@@ -17,11 +17,11 @@ export interface CallSite {
 /** Each frame takes a fraction of a microsecond to capture, which shows in a loop of small operations. */
 const FRAMES = 3;
 
-export function callSite(): CallSite {
-  const site = { name: call.name };
+export function callSite({ name, entry } = call): CallSite {
+  const site = { name };
   const { stackTraceLimit } = Error;
-  if (call.entry) Error.stackTraceLimit = FRAMES;
-  Error.captureStackTrace(site, call.entry);
+  if (entry) Error.stackTraceLimit = FRAMES;
+  Error.captureStackTrace(site, entry);
   Error.stackTraceLimit = stackTraceLimit;
   return site;
 }

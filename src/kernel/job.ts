@@ -3,6 +3,7 @@
 
 import { NDArray } from "../array/ndarray.js";
 import { storageOf, writableStorageOf } from "../array/record.js";
+import { blame, type CallSite, callSite } from "../core/call.js";
 import { asBytes } from "../core/dtype.js";
 import { KernelError } from "../core/errors.js";
 import type { Fence } from "../device/backend.js";
@@ -13,7 +14,8 @@ import type { Placement } from "../device/registry.js";
 import { NO_FAULTS, Storage } from "../device/storage.js";
 import { realize } from "../runtime/realize.js";
 import { type ArrayUse, checkNoOverlap, faultsLeft, faultsRead, settledFault } from "./array-uses.js";
-import { BlamingFence, blame, type LaunchSite, launchSite } from "./launch-site.js";
+import { BlamingFence } from "./blaming-fence.js";
+import { Kernel } from "./kernel.js";
 import { PacedPasses } from "./passes.js";
 import type { CheckedRange } from "./range.js";
 
@@ -32,7 +34,7 @@ export interface PreparedLaunch {
 
 /** A function of its own, so that a record which is never read keeps no job alive. */
 const blaming =
-  (explain: FaultExplainer, site: LaunchSite): FaultExplainer =>
+  (explain: FaultExplainer, site: CallSite): FaultExplainer =>
   (check, value) =>
     blame(explain(check, value), site);
 
@@ -62,7 +64,8 @@ export class Job {
     let paced = false;
     try {
       const unchecked = launches.some((launch) => launch.unchecked);
-      const site = unchecked || launches.some(({ explain }) => explain) ? launchSite() : {};
+      const mayFail = unchecked || launches.some(({ explain }) => explain);
+      const site = mayFail ? callSite({ name: "run", entry: Kernel.prototype.run }) : { name: "run" };
       this.#bind(launches, site);
       const uses = this.#uses;
       let last = this.#queuePass(0, passes === 1 || signal !== undefined) as Fence;
@@ -94,7 +97,7 @@ export class Job {
     return this.#uses.findIndex((use) => use.array === array);
   }
 
-  #bind(launches: readonly PreparedLaunch[], site: LaunchSite): void {
+  #bind(launches: readonly PreparedLaunch[], site: CallSite): void {
     const uses = this.#uses;
     for (const { arrays } of launches) {
       for (const use of arrays) {

@@ -58,7 +58,7 @@ interface Known {
 const MAX_FUNCTIONS = 1024;
 const ONE_ITEM: Grid = { global: [1, 1, 1], offset: [0, 0, 0], passes: 1, box: { origin: [0, 0, 0], size: [1, 1, 1] } };
 
-/** By their text, since a function written in a loop is a new one at each turn. */
+/** By their text, since a function written in a loop is a new one at each iteration. */
 const known = new Map<string, Known>();
 
 function knownFunction(subject: string, fn: AnyFunction, options: FunctionOptions): Known {

@@ -60,7 +60,7 @@ function locate(cx: Context, array: ArrayValue, index: Int, lanes: number, write
   return { at: wrapTo(index.value, indexTypeOf(array)), ok };
 }
 
-/** What `access` gives, or zero for an item that carries on past a bad index. */
+/** What `access` gives, or zero for a work-item that continues past a bad index. */
 function orZero({ b }: Context, { memory }: ArrayValue, ok: Value, lanes: number, access: () => Value): Value {
   if (ok.known) return access();
   const result = b.variable(b.constant(memory.type, 0, lanes));

@@ -14,13 +14,13 @@ export type FaultSite = (call: Call) => FaultMessage;
 
 export type Report = (site: number, value: Value) => void;
 
-/** An item that carries on after this many failures is probably in a loop that will never end. */
+/** A work-item that continues after this many failures is probably in a loop that will never end. */
 const MAX_FAILURES = 2 ** 16;
 
 export class Checks {
   readonly sites: FaultSite[] = [];
   /**
-   * Whether an item must carry on after a failure, to meet its group at the barriers. It then goes on with a harmless
+   * Whether a work-item must continue after a failure, to meet its group at the barriers. It then goes on with a harmless
    * value, which must lie in the range that the translator gave the real one.
    */
   continuesAfterFault = false;
@@ -64,7 +64,7 @@ export class Checks {
     this.require(ok, () => () => message);
   }
 
-  /** A value that has been checked, with `harmless` in its place for an item that carries on. */
+  /** A value that has been checked, with `harmless` in its place for a work-item that continues. */
   checked(ok: Value, value: Value, harmless: Value | number): Value {
     return this.continuesAfterFault ? ok.select(value, harmless) : value;
   }

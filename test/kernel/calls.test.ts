@@ -1,7 +1,7 @@
 // No method drops an argument, and a late error leads to the line that launched the kernel.
 import { expect, test } from "vitest";
 import * as cl from "../../src/index.js";
-import { BlamingFence, launchSite } from "../../src/kernel/launch-site.js";
+import { BlamingFence } from "../../src/kernel/blaming-fence.js";
 import { embedded, onDevices, opencl } from "../support/devices.js";
 
 onDevices([embedded], () => {
@@ -48,8 +48,10 @@ test("a wait that fails gets the launch as its cause", async () => {
   const crash = () => {
     throw new cl.DeviceError("lost");
   };
-  const fence = new BlamingFence({ wait: async () => crash(), waitSync: crash }, launchSite());
-  const blamed = expect.objectContaining({ cause: new Error("The kernel was launched here.") });
+  const fence = new BlamingFence({ wait: async () => crash(), waitSync: crash }, { name: "run", stack: "" });
+  const blamed = expect.objectContaining({
+    cause: expect.objectContaining({ message: expect.stringContaining("call of run") }),
+  });
   expect(() => fence.waitSync()).toThrow(blamed);
   await expect(fence.wait()).rejects.toThrow(blamed);
 });
