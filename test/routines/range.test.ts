@@ -105,6 +105,8 @@ onDevices(bothSchedules, (device) => {
           .get(50)
           .item(),
       ).toBe(5 * least);
+      expect(of([-least, huge]).histogram({ bins: 2 }).counts.toArray()).toEqual([1, 1]);
+      expectNear(cl.fft.rfftfreq(4, { d: huge / 2, dtype }), [0, 0.5 / huge, 1 / huge], 0);
       for (const edges of [ramp, [0, 4, 8, 12, 16].map((x) => x * least)]) {
         const histogram = of(edges).histogram({ bins: 4 });
         expectNear(histogram.edges, edges, 0);
@@ -151,6 +153,7 @@ onDevices(bothSchedules, (device) => {
         expectNear(solve(a.mul(factor), of([factor, -factor])), [0, 1], tolerance);
         expectNear(lstsq(a.tile([50, 1]).mul(factor), of([factor, -factor]).tile([50])), [0, 1], tolerance, true);
       }
+      expectNear(solve(a.mul(2), of([1.5 * huge, -1.5 * huge])), [0, 0.75 * huge], tolerance);
       expectHomogeneous(inv, a, [huge / 2, tiny], -1);
       for (const fn of [(x) => qr(x).r, (x) => svd(x).s, (x) => eigh(x).values]) expectHomogeneous(fn, a, [huge, tiny]);
       expectHomogeneous(cholesky, a.abs().add(cl.eye(2, { dtype })), [huge / 2, tiny], 0.5);

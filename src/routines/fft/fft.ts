@@ -198,7 +198,8 @@ function frequencies<D extends FloatDType>(
     throw new RangeError(`${operation}: d must be a finite number other than 0; got ${String(d)}.`);
   const half = Math.floor(checkWhole(operation, "n", n, 1) / 2);
   const cycles = kind === "real" ? arange(half + 1, rest) : ifftshift(arange(-half, n - half, rest));
-  return div(cycles as NDArray, n * d) as NDArray<D>;
+  const fits = Number.isFinite(dtype === "float32" ? Math.fround(n * d) : n * d);
+  return (fits ? div(cycles as NDArray, n * d) : div(div(cycles as NDArray, n), d)) as NDArray<D>;
 }
 
 /** The frequency of each element of the `fft` of `n` samples, in cycles for each unit of time. */

@@ -9,7 +9,7 @@ import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
 import { groupSizeFor } from "../../schedule/loops/gpu.js";
 import { isSpecialised } from "../../schedule/writer.js";
-import { butterfliesOf, Columns, type Pass, type PassSchedule, runsOf, SMALL_RADIX } from "./pass.js";
+import { butterfliesOf, Columns, type FftPass, type PassSchedule, runsOf, SMALL_RADIX } from "./pass.js";
 
 /** An item holds about this many points. */
 const STAGE_RADIX = 16;
@@ -27,7 +27,7 @@ const BANKS = 16;
 /** Odd, so that the same point of neighbouring columns is in different banks. */
 const pitchOf = (radix: number): number => (radix + Math.floor(radix / BANKS)) | 1;
 
-function buildTile(k: RoutineKernel, pass: Pass, dtype: ComplexDType, width: number): void {
+function buildTile(k: RoutineKernel, pass: FftPass, dtype: ComplexDType, width: number): void {
   const { b } = k;
   const { radix, stages } = pass;
   const [groupSize] = b.groupSize;

@@ -11,23 +11,23 @@ import type { Lookup, Table, Twiddles } from "./twiddles.js";
 /** A small array takes a pass for each stage, so that all lengths share a few kernels. */
 export const SMALL_RADIX = 8;
 
-export interface Step {
+export interface RadixStep {
   readonly radix: number;
   /** The product of the radices before it. */
   readonly done: number;
 }
 
-export interface Stage extends Step {
+export interface ButterflyStage extends RadixStep {
   /** The first has none. */
   readonly table: Table | undefined;
 }
 
 /** The array is `[outer, length, inner]`, and positions are row-major. */
-export interface Pass extends Step {
+export interface FftPass extends RadixStep {
   readonly size: number;
   readonly length: number;
   readonly inner: number;
-  readonly stages: readonly Stage[];
+  readonly stages: readonly ButterflyStage[];
   readonly twiddles: Twiddles;
   /** None for the first pass. A long table is kept as two short ones, for the low and the high bits of a column. */
   readonly tables: readonly Table[];
@@ -37,7 +37,7 @@ export interface Pass extends Step {
 }
 
 /** How many neighbouring columns have neighbouring points where they are read, and where they are written. */
-export const runsOf = ({ length, radix, done, inner }: Pass): { read: number; written: number } => ({
+export const runsOf = ({ length, radix, done, inner }: FftPass): { read: number; written: number } => ({
   read: (length / radix) * inner,
   written: done * inner,
 });
@@ -45,13 +45,13 @@ export const runsOf = ({ length, radix, done, inner }: Pass): { read: number; wr
 /** The points of a pass's columns in global memory, `lanes` columns at a time. Any past the last one repeat it. */
 export class Columns {
   readonly #k: RoutineKernel;
-  readonly #pass: Pass;
+  readonly #pass: FftPass;
   readonly #lanes: Lanes;
   readonly #sizes: Readonly<Record<"last" | "read" | "written" | "inner" | "done" | "lowBits", Value>>;
   readonly #tables: readonly Lookup[];
   readonly #load: (position: Index) => Element;
 
-  constructor(k: RoutineKernel, pass: Pass, lanes = 1) {
+  constructor(k: RoutineKernel, pass: FftPass, lanes = 1) {
     const runs = runsOf(pass);
     const [last, read, written] = k.sizes(pass.size / pass.radix - 1, runs.read, runs.written);
     const [inner, done, lowBits] = k.sizes(pass.inner, pass.done, Math.log2(pass.tables[1]?.step ?? 1));
@@ -106,8 +106,8 @@ export class Columns {
 /** Gives the function that does one of a stage's butterflies, and gives each result with the point where it belongs. */
 export function butterfliesOf(
   k: RoutineKernel,
-  pass: Pass,
-  { radix, done, table }: Stage,
+  pass: FftPass,
+  { radix, done, table }: ButterflyStage,
 ): (butterfly: Value, load: (point: Value) => Element) => { point: Value; element: Element }[] {
   const twiddle = table && pass.twiddles.open(k, table);
   return (butterfly, load) => {
@@ -124,5 +124,5 @@ export interface PassSchedule {
   /** The largest radix of a pass, and of a stage. */
   readonly passRadix: number;
   readonly stageRadix: number;
-  launch(pass: Pass): void;
+  launch(pass: FftPass): void;
 }

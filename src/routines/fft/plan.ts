@@ -9,7 +9,7 @@ import { type Index, unflatten } from "../../graph/symbolic.js";
 import { type Element, scale } from "../../ir/ops/complex.js";
 import { powerOfTwo } from "../../ir/ops/exponents.js";
 import { radicesOf } from "./factors.js";
-import type { Pass, Step } from "./pass.js";
+import type { FftPass, RadixStep } from "./pass.js";
 import { cpuPasses } from "./pass-cpu.js";
 import { gpuPasses } from "./pass-gpu.js";
 import { type Table, Twiddles } from "./twiddles.js";
@@ -19,10 +19,10 @@ const MAX_TABLE_COLUMNS = 64;
 
 const bitsIn = (count: number): number => Math.ceil(Math.log2(count));
 
-const stepsOf = (length: number, limit: number): Step[] =>
+const stepsOf = (length: number, limit: number): RadixStep[] =>
   radicesOf(length, limit).map((radix, number, all) => ({ radix, done: sizeOf(all.slice(0, number)) }));
 
-function tablesOf(twiddles: Twiddles, { radix, done }: Step): Table[] {
+function tablesOf(twiddles: Twiddles, { radix, done }: RadixStep): Table[] {
   if (done === 1) return [];
   if (done <= MAX_TABLE_COLUMNS) return [twiddles.add(radix, done, 1, radix * done)];
   const low = powerOfTwoAbove(Math.sqrt(done));
@@ -39,7 +39,7 @@ function planTransform(plan: RoutinePlan, axis: number, dtype: ComplexDType): vo
   const twiddles = new Twiddles();
 
   const passes = steps.map(
-    (step, number): Pass => ({
+    (step, number): FftPass => ({
       ...step,
       size,
       length,

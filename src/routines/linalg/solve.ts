@@ -3,7 +3,7 @@ import { tril, triu } from "../../array/compose.js";
 import { get } from "../../array/indexing.js";
 import { filled, positions } from "../../array/make.js";
 import type { NDArray } from "../../array/ndarray.js";
-import { add, astype, eq, mul } from "../../array/operators.js";
+import { add, astype, div, eq, mul } from "../../array/operators.js";
 import { record } from "../../array/record.js";
 import { broadcastTo, expandDims } from "../../array/reshape.js";
 import { type DType, partOf } from "../../core/dtype.js";
@@ -18,11 +18,14 @@ import { choleskyRule, inverseRule, luRule, solveRule } from "./rules.js";
 import { largestOf, safeScales } from "./scaling.js";
 import { identityLike, run, type Stack, squareStackOf, stackOf, systemOf } from "./stack.js";
 
-/** Scaling an equation changes no solution. */
+/** Scaling an equation changes no solution, and scaling a right-hand side scales its own. */
 function solved(rule: Rule, matrices: NDArray, sides: NDArray): NDArray {
   if (sides.size === 0) return sides;
-  const scales = safeScales(largestOf(matrices, [2]));
-  return run(rule, [mul(matrices, scales), mul(sides, scales)], sides.shape)[0];
+  const rowScales = safeScales(largestOf(matrices, [2]));
+  const [left, right] = [matrices, sides].map((each) => mul(each, rowScales));
+  if (rule === inverseRule) return run(rule, [left, right], sides.shape)[0];
+  const sideScales = safeScales(largestOf(right, [1]));
+  return div(run(rule, [left, mul(right, sideScales)], sides.shape)[0], sideScales);
 }
 
 /**

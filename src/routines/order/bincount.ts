@@ -23,7 +23,7 @@ const BINCOUNT: Indexing = {
 };
 
 /** How many elements of `bins` name each bin, as int64, or the sum of their weights, in float64. */
-export function tally(indexing: Indexing, bins: NDArray, length: number, weights: NDArray | undefined): NDArray {
+export function countBins(indexing: Indexing, bins: NDArray, length: number, weights: NDArray | undefined): NDArray {
   const { name } = indexing;
   const { shape, size, placement } = bins.node;
   if (weights !== undefined && !sameShape(nodeOf(name, weights).shape, shape))
@@ -61,7 +61,7 @@ export function bincount(a: NDArray, options: BincountOptions = {}): NDArray {
   if (shape.length !== 1)
     throw new ShapeError(`bincount: expected a vector, got the shape ${showShape(shape)}. Flatten it first.`);
   const length = options.length ?? (size === 0 ? 0 : Math.max(0, Number(item(max(a), { bigint: true }))) + 1);
-  return tally(BINCOUNT, a, checkWhole("bincount", "length", length, Math.min(size, 1)), options.weights);
+  return countBins(BINCOUNT, a, checkWhole("bincount", "length", length, Math.min(size, 1)), options.weights);
 }
 
 declare module "../../array/ndarray.js" {

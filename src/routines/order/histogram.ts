@@ -12,7 +12,7 @@ import { checkOptions, checkWhole } from "../../core/options.js";
 import { type Rule, uniqueRule } from "../../graph/rule.js";
 import type { Value } from "../../ir/value.js";
 import type { Indexing } from "../index/accumulate.js";
-import { tally } from "./bincount.js";
+import { countBins } from "./bincount.js";
 import { searchsorted } from "./search.js";
 
 const HISTOGRAM: Indexing = { name: "histogram", negativesCountBack: false };
@@ -35,10 +35,11 @@ function evenBins(low: Value, high: Value, count: Value): EvenBins {
   const [first, unit] = [start.mul(scale), scale.like(1).div(scale)];
   const span = stop.mul(scale).sub(first);
   const [width, density] = [span.div(bins), bins.div(span)];
+  const inner = (bin: Value): Value => bin.cast(low.type).mul(width).add(first).mul(unit);
   const step = width.mul(unit);
   return {
     distinct: start.add(step).gt(start).and(stop.sub(step).lt(stop)),
-    edge: (bin) => bin.eq(count).select(stop, bin.cast(low.type).mul(width).add(first).mul(unit)),
+    edge: (bin) => bin.eq(count).select(stop, bin.eq(0).select(start, inner(bin))),
     guess: (x) => x.cast(low.type).mul(scale).sub(first).mul(density).cast(count.type),
   };
 }
@@ -165,7 +166,7 @@ export function histogram(a: NDArray, options: HistogramOptions = {}): { counts:
     typeof bins === "number"
       ? binEvenly(astype(a, dtype === "float32" ? dtype : "float64"), bins, options.range)
       : binByEdges(a, bins);
-  return { counts: tally(HISTOGRAM, binned, edges.size - 1, options.weights), edges };
+  return { counts: countBins(HISTOGRAM, binned, edges.size - 1, options.weights), edges };
 }
 
 declare module "../../array/ndarray.js" {
