@@ -116,3 +116,15 @@ test("a chosen device never falls back, nor does compile", () => {
   expect(() => make().compile(data)).toThrow(cl.BuildError);
   expect([data[0], warnings.mock.calls]).toEqual([0, []]);
 });
+
+test("a float32 function that needs float64 for its integers moves to a device that has it", () => {
+  install({ traits: { float64: false } });
+  const [ids, weights] = [Int32Array.of(1700000030), Float32Array.of(1)];
+  const kernel = cl.kernel((_, x, w) => {
+    x[0] = w[0] > 0 ? Math.round(x[0] / 60) * 60 : 0;
+  });
+  const mapped = cl.map((id, w) => w * ((id * id) % 1009), cl.array(ids), cl.array(weights));
+  expect(mapped.item()).toBe((ids[0] * ids[0]) % 1009);
+  kernel.run(1, ids, weights);
+  expect([kernel.targetDevice.id, ids[0]]).toEqual(["second", 1700000040]);
+});

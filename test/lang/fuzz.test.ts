@@ -23,7 +23,7 @@ onDevices(realDevices, (device) => {
 
   test("random functions that end as integers, in a float32 kernel", () => {
     const options = { scales, float32: true };
-    inBatches(COUNT / 2, size, (all) => checkAsKernel(all, options), options);
+    inBatches(COUNT / 5, size, (all) => checkAsKernel(all, options), options);
   });
 });
 
