@@ -28,8 +28,9 @@ const noise = (shape, dtype) =>
   cl.array(cl.random.generator(3).uniform(shape, { dtype }).mul(2).sub(1).toArray(), { dtype });
 
 onDevices(bothSchedules, (device) => {
-  // Each OpenCL kernel takes a while to build.
-  describe.each(device === embedded ? Object.keys(RANGES) : ["float32"])("in %s", (dtype) => {
+  // Each OpenCL kernel takes a while to build, so what no schedule changes is tried on the embedded device alone.
+  const isQuick = device === embedded;
+  describe.each(isQuick ? Object.keys(RANGES) : ["float32"])("in %s", (dtype) => {
     const { huge, tiny, least, tolerance, complex } = RANGES[dtype];
     const of = (values) => cl.array(values, { dtype });
     /** `fn` of a scaled array is its usual result, scaled by that to the `degree`. */
@@ -41,13 +42,15 @@ onDevices(bothSchedules, (device) => {
       }
     }
 
-    it.each([
-      [[5], undefined],
-      [[300_001], undefined],
-      [[3000, 48], 0],
-      [[48, 3000], 1],
-      [[20_000, 3], 1],
-    ])("has means, spreads and norms of %j along %s", (shape, axis) => {
+    it.each(
+      [
+        [[5], undefined],
+        [[300_001], undefined],
+        [[3000, 48], 0],
+        [[48, 3000], 1],
+        [[20_000, 3], 1],
+      ].slice(isQuick ? 0 : 1, isQuick ? 5 : 3),
+    )("has means, spreads and norms of %j along %s", (shape, axis) => {
       const a = noise(shape, dtype);
       expectHomogeneous((x) => x.abs().mean({ axis }), a, [huge, tiny]);
       expectHomogeneous((x) => x.std({ axis }), a, [huge, tiny]);
@@ -55,7 +58,7 @@ onDevices(bothSchedules, (device) => {
       expectHomogeneous((x) => cl.linalg.norm(x, { axis }), a, [huge / 1024, tiny]);
     });
 
-    it("has spreads and norms at the very ends", () => {
+    it.runIf(isQuick)("has spreads and norms at the very ends", () => {
       expectNear(of([1.5, -1.5, -1.5]).mul(huge).std(), Math.SQRT2 * huge, tolerance);
       expectNear(cl.linalg.norm(of([3 * least, 4 * least])), 5 * least, 0);
       expectNear(of([least, least]).mean(), least, 0);
@@ -88,7 +91,7 @@ onDevices(bothSchedules, (device) => {
       expect(of([2, 0.5]).repeat(50_000).cumprod().get(-2).item()).toBe(2);
     });
 
-    it("has order statistics, ramps and histograms", () => {
+    it.runIf(isQuick)("has order statistics, ramps and histograms", () => {
       expectNear(of([huge, 1.5 * huge]).median(), 1.25 * huge, 0);
       expectNear(of([-huge, huge]).quantile([0.25, 0.5, 0.75]), [-huge / 2, 0, huge / 2], 0);
       expectNear(
@@ -125,7 +128,7 @@ onDevices(bothSchedules, (device) => {
       expectNear(quotient(1, 2, Infinity, 0), [0, 0], 0);
     });
 
-    it.each([[2], [15], [34], [1009], [32_768]])("has transforms of length %i", (n) => {
+    it.each(isQuick ? [2, 15, 34, 1009, 32_768] : [2])("has transforms of length %i", (n) => {
       const flat = cl.ones(n, { dtype }).add(noise([n], dtype).mul(0.25));
       const small = tiny * 2 ** 16;
       expectHomogeneous(cl.fft.fft, flat, [huge / n, small]);
@@ -143,7 +146,7 @@ onDevices(bothSchedules, (device) => {
       expectHomogeneous((x) => cl.fft.fft(x, { norm: "ortho" }), chirp, [huge / 2]);
     });
 
-    it("factors and solves", () => {
+    it.runIf(isQuick)("factors and solves", () => {
       const { solve, inv, det, qr, svd, eigh, cholesky, lstsq } = cl.linalg;
       const a = of([
         [1, 1],
@@ -162,7 +165,7 @@ onDevices(bothSchedules, (device) => {
       expectNear(solve(graded, of([huge, -tiny])), [0, 1], tolerance);
     });
 
-    it("fits what is more than rounding, and shares among collinear columns", () => {
+    it.runIf(isQuick)("fits what is more than rounding, and shares among collinear columns", () => {
       const fitted = (columns, y) => cl.linalg.lstsq(cl.stack(columns, { axis: 1 }), y);
       const x = cl.linspace(0, 200, 100_000, { dtype });
       const one = cl.ones(x.shape, { dtype });
