@@ -1,13 +1,18 @@
 // The public API.
 
 import { providers } from "#backends";
-import { installMethods } from "./array/define.js";
+import { installMethods, limitArguments } from "./array/define.js";
+import { NDArray } from "./array/ndarray.js";
+import { Device } from "./device/device.js";
+import { DeviceEvent } from "./device/event.js";
 import { useProviders } from "./device/registry.js";
 import * as functions from "./numpy/api.js";
 
 useProviders(providers);
-
 installMethods(functions);
+limitArguments(NDArray, ["dispose", "toString"]);
+limitArguments(Device, ["supports", "reset", "toString"]);
+limitArguments(DeviceEvent, ["wait", "waitSync", "then"]);
 
 export type { MakeOptions } from "./array/fill.js";
 export { NDArray } from "./array/ndarray.js";
@@ -18,7 +23,6 @@ export type { AxesOptions, AxisOptions, ReduceOptions } from "./array/reduced.js
 export type { Complex, Scalar } from "./array/scalar.js";
 export type { IndexItem, Slice } from "./array/selection.js";
 export type { Tree } from "./array/tree.js";
-export { opencl } from "./backends/opencl/names.js";
 export type { ComplexDType, DType, FloatDType, HostArray, IntegerDType, RealDType, TypedArray } from "./core/dtype.js";
 export type { Promote } from "./core/dtype-types.js";
 export * from "./core/errors.js";
@@ -28,9 +32,8 @@ export type { Stats } from "./device/counters.js";
 export { Device } from "./device/device.js";
 export { DeviceEvent } from "./device/event.js";
 export type { KernelParameter } from "./device/native.js";
-export { type KernelProfile, type Profile, profile } from "./device/profile.js";
-export { type DeviceSelector, defaultDevice, deviceProblems, devices, setDefaultDevice } from "./device/registry.js";
-export { stats } from "./device/stats.js";
+export type { KernelProfile, Profile } from "./device/profile.js";
+export type { DeviceSelector } from "./device/registry.js";
 /** Reading, writing and filtering pictures, which are arrays of `[height, width]` or `[height, width, channels]`. */
 export * as image from "./image/api.js";
 export { type LoadOptions, load, type SaveOptions, save } from "./io/arrays.js";
@@ -45,6 +48,8 @@ export { LocalMemory, local, type ProgramArgument } from "./kernel/program-argum
 export type { ArgumentFor, KernelRange, RandomStream, RangeOptions, Vector, WorkItem } from "./kernel/types.js";
 export * from "./numpy/api.js";
 export type * from "./numpy/methods.js";
+/** The numbers of the OpenCL standard. They need no driver. */
+export * as opencl from "./numpy/opencl.js";
 /** Walks trees: an array, or lists and records of trees. */
 export * as tree from "./numpy/tree.js";
 /** Discrete Fourier transforms of any length. */

@@ -86,6 +86,7 @@ export function outsideCall<T>(fn: () => T): T {
  * Arrays that `body` makes are freed when it returns, unless they are in its result.
  *
  * @example export const negate = define("negate", ["array"], (a: NDArray): NDArray => mul(a, -1));
+ * @__NO_SIDE_EFFECTS__
  */
 export function define<F extends AnyFunction>(name: string, parameters: readonly Parameter[], body: F): F {
   const arity = parameters.includes("rest") ? Infinity : parameters.length;
@@ -104,5 +105,18 @@ export function installMethods(exports: object): void {
       return invoke(definition, value, [this, ...args]);
     };
     Object.defineProperty(NDArray.prototype, name, { value, writable: true, configurable: true });
+  }
+}
+
+/** Makes these methods refuse more arguments than they have parameters, none of which may have a default value. */
+export function limitArguments<T>({ prototype }: { prototype: T }, names: readonly (keyof T & string)[]): void {
+  for (const name of names) {
+    const method = prototype[name] as AnyFunction;
+    const check = define(name, Array(method.length).fill("operand"), () => {});
+    const value = function (this: T, ...args: unknown[]): unknown {
+      if (args.length > method.length) (check as AnyFunction)(...args);
+      return method.apply(this, args);
+    };
+    Object.defineProperty(prototype, name, { value });
   }
 }

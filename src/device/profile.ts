@@ -1,7 +1,6 @@
 // Times every launch that a function makes, by the devices' own clocks.
 import { AsyncContext } from "#host/context";
 import { saveTrace } from "#host/trace-file";
-import { checkOptions } from "../core/options.js";
 import type { Fence } from "./backend.js";
 
 interface Launch {
@@ -75,19 +74,14 @@ function traceOf(launches: readonly Launch[]): string {
   return JSON.stringify({ traceEvents });
 }
 
-/**
- * Runs `fn` and gives the calls, time and bandwidth of each kernel that it launched. Arrays are lazy, so `fn` has to
- * submit or read what it computes. `trace` is the path of a file to write for https://ui.perfetto.dev.
- */
-export async function profile<T>(fn: () => T, options: { trace?: string } = {}): Promise<Profile<Awaited<T>>> {
-  checkOptions("profile", options, ["trace"]);
+export async function profile<T>(fn: () => T, tracePath: string | undefined): Promise<Profile<Awaited<T>>> {
   const launches: Launch[] = [];
   const result = await profiles.run(
     [...(profiles.current ?? []), launches],
     async (): Promise<Awaited<T>> => await fn(),
   );
   for (const { fence } of launches) await fence.wait();
-  if (options.trace !== undefined) await saveTrace(options.trace, traceOf(launches));
+  if (tracePath !== undefined) await saveTrace(tracePath, traceOf(launches));
   const kernels = summarise(launches);
   return { result, kernels, totalMs: kernels.reduce((total, kernel) => total + kernel.totalMs, 0) };
 }

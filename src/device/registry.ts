@@ -44,7 +44,7 @@ function rankOf({ kind, backend: { facts } }: Device): number {
   return KINDS.indexOf(kind) + (facts.standing === "discrete" ? 0 : 0.5);
 }
 
-/** Every device, best first: accelerators, GPUs (cards ahead of integrated ones), OpenCL CPUs, `embedded`, `sequential`. */
+/** Best first. */
 export function devices(): Device[] {
   return sources
     .flatMap((source) => discover(source).devices)
@@ -54,7 +54,6 @@ export function devices(): Device[] {
     );
 }
 
-/** Why OpenCL, or one of its drivers, was not usable, with the way to get one. Empty when all is well. */
 export function deviceProblems(): string[] {
   return sources.flatMap((source) => discover(source).problems);
 }
@@ -110,12 +109,10 @@ export function replaceDefaultDevice(device: Device): void {
   preferred = placementOf(device, place().chosen);
 }
 
-/** The device on which new arrays are made: the one set last, else `CLARRAY_DEVICE`'s, else the best. */
 export function defaultDevice(): Device {
   return place().device;
 }
 
-/** Makes new arrays on this device from now on, with no fallback. `undefined` brings back the automatic choice. */
 export function setDefaultDevice(selector: DeviceSelector | undefined): void {
   preferred = selector === undefined ? undefined : place(selector);
 }

@@ -2,6 +2,7 @@
 export * from "./assign.js";
 export * from "./choosing.js";
 export * from "./creation.js";
+export * from "./devices.js";
 export * from "./download.js";
 export * from "./elementwise.js";
 export * from "./explain.js";

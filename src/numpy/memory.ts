@@ -1,4 +1,4 @@
-// Freeing arrays early, and measuring what runs.
+// Freeing arrays early.
 import { define } from "../array/define.js";
 import { exempt, inScope } from "../array/lifetime.js";
 import { leavesOf, type TreeLike } from "../array/tree.js";

@@ -2,6 +2,9 @@ import { spawnSync } from "node:child_process";
 import { Device } from "../../src/device/device.js";
 import * as cl from "../../src/index.js";
 
+/** Options that leave a test or a group of them to `npm run test:all`. A whole file has the comment for module tags. */
+export const EXHAUSTIVE = { tags: ["exhaustive"] };
+
 /** Whether `what` is there. If it is not, says so, or fails where CLARRAY_REQUIRE lists it. */
 export function available(what, isThere) {
   if (isThere) return true;

@@ -1,7 +1,7 @@
 // The devices that tests run on.
 import { afterAll, beforeAll, describe } from "vitest";
 import * as cl from "../../src/index.js";
-import { available, withGpuSchedule } from "./common.js";
+import { available, EXHAUSTIVE, withGpuSchedule } from "./common.js";
 
 export const embedded = cl.devices().find(({ kind }) => kind === "embedded");
 export const opencl = cl.devices().find(({ id }) => id.startsWith("opencl"));
@@ -10,10 +10,13 @@ export const opencl = cl.devices().find(({ id }) => id.startsWith("opencl"));
 export const realDevices = available("opencl", opencl) ? [embedded, opencl] : [embedded];
 export const allDevices = opencl?.kind === "cpu" ? [...realDevices, withGpuSchedule(opencl)] : realDevices;
 
-/** Declares the tests of `body` for each device, as the default one. */
-export function onDevices(devices, body) {
+/** Options that leave tests on OpenCL to `npm run test:all`, since its driver is slow to compile. */
+export const quickIfEmbedded = (device) => (device.traits.openclC ? EXHAUSTIVE : {});
+
+/** Declares the tests of `body` for each device, as the default one. With `quick`, `npm test` runs them on OpenCL too. */
+export function onDevices(devices, body, { quick = false } = {}) {
   for (const device of devices) {
-    describe(`on ${device.name}`, () => {
+    describe(`on ${device.name}`, quick ? {} : quickIfEmbedded(device), () => {
       beforeAll(() => cl.setDefaultDevice(device));
       afterAll(() => cl.setDefaultDevice(undefined));
       body(device);

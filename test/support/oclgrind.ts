@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect } from "vitest";
 import * as cl from "../../src/index.js";
-import { available } from "./common.js";
+import { available, EXHAUSTIVE } from "./common.js";
 
 const LIBRARY = "/usr/lib/oclgrind/liboclgrind-rt.so";
 let log = "";
@@ -20,7 +20,7 @@ export function newReports() {
 
 /** Declares tests, each of which fails on a race, a bad access or a misuse of the API. */
 export function underOclgrind(body) {
-  describe.runIf(available("oclgrind", existsSync(LIBRARY)))("under Oclgrind", () => {
+  describe.runIf(available("oclgrind", existsSync(LIBRARY)))("under Oclgrind", EXHAUSTIVE, () => {
     beforeAll(() => {
       log = join(mkdtempSync(join(tmpdir(), "clarray-oclgrind-")), "log");
       Object.assign(process.env, {

@@ -1,5 +1,5 @@
 // Looks up the numbers of the OpenCL 1.2 standard by name, for users.
-import { CL, ERROR_NAMES, errorName } from "./constants.js";
+import { CL, ERROR_NAMES } from "./constants.js";
 
 const named = (prefix: string, names: string, value: (position: number) => number): [string, number][] =>
   names.split(/\s+/).map((name, position) => [`CL_${prefix}${name}`, value(position)]);
@@ -92,17 +92,9 @@ const standardNumbers = (): [string, number][] => [
 
 let numbers: ReadonlyMap<string, number> | undefined;
 
-/** The numbers of the OpenCL standard. They need no driver. */
-export const opencl = {
-  /** The value of a name, such as 4 for `"CL_DEVICE_TYPE_GPU"`. */
-  constant(name: string): number {
-    numbers ??= new Map(standardNumbers());
-    const value = numbers.get(name);
-    if (value !== undefined) return value;
-    throw new RangeError(
-      `opencl.constant: OpenCL 1.2 has no ${String(name)}. Names are spelt like CL_DEVICE_TYPE_GPU.`,
-    );
-  },
-  /** The name of an error code, such as `"CL_OUT_OF_RESOURCES"` for -5. */
-  errorName,
-};
+export function standardNumber(name: string): number {
+  numbers ??= new Map(standardNumbers());
+  const value = numbers.get(name);
+  if (value !== undefined) return value;
+  throw new RangeError(`opencl.constant: OpenCL 1.2 has no ${String(name)}. Names are spelt like CL_DEVICE_TYPE_GPU.`);
+}

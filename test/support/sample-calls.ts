@@ -1,0 +1,129 @@
+// A right call of every public function, with every parameter given.
+import * as cl from "../../src/index.js";
+
+/** Stands where a function takes its options. */
+export const OPTIONS = Object.freeze({});
+
+const SOURCE = "kernel void twice(global float *x) { x[get_global_id(0)] *= 2; }";
+
+const vector = () => cl.array([2, 1]);
+const indices = () => cl.array([0, 1], { dtype: "int32" });
+const matrix = () => cl.eye(2).add(1);
+const picture = () => cl.zeros([4, 4, 3], { dtype: "uint8" });
+const gray = () => cl.zeros([4, 4], { dtype: "uint8" });
+const fill = (t, out) => {
+  out[t.x] = 1;
+};
+
+/** The same sample for each of these names. */
+const each = (prefix, names, sample) =>
+  Object.fromEntries(names.split(/\s+/).map((name) => [`${prefix}.${name}`, sample]));
+
+/** By the name of a class, something to call its methods on. */
+export const RECEIVERS = {
+  Device: () => cl.defaultDevice(),
+  DeviceEvent: () => cl.submit(vector()),
+  Generator: () => cl.random.generator(1),
+  Kernel: () => cl.kernel(fill),
+  KernelManager: () => new cl.KernelManager(),
+  NDArray: vector,
+  Operation: () => cl.operation("out = in;"),
+  Program: () => cl.program(SOURCE),
+};
+
+/**
+ * The arguments for each name. A method of NDArray that is also a function uses the function's. `file` gives a path in a
+ * temporary folder, and writes any content that it is given.
+ */
+export const sampleCalls = (file) => ({
+  ...each("cl", cl.elementwiseNames.unary.join(" "), () => [vector()]),
+  ...each("cl", cl.elementwiseNames.binary.join(" "), () => [indices(), indices()]),
+  ...each("cl", "devices deviceProblems defaultDevice stats getKernelManager", () => []),
+  ...each("cl", "copy flatten keep nonzero unique submit explain ndgrid meshgrid", () => [vector()]),
+  ...each("cl", "complex matmul dot outer", () => [vector(), vector()]),
+  ...each("cl", "where clip", () => [vector(), 0, 1]),
+  ...each(
+    "cl",
+    `sum prod mean min max argmin argmax any all findFirst findLast sumsq meansq variance var std cumsum cumprod cummin
+     cummax cumargmin cumargmax diff histogram median sort argsort squeeze flip tril triu diag gather gatherSync toArray`,
+    () => [matrix(), OPTIONS],
+  ),
+  ...each("cl", "pad repeat roll quantile topK", () => [vector(), 1, OPTIONS]),
+  ...each("cl", "reshape broadcastTo tile repmat", () => [vector(), [1, 2]]),
+  ...each("cl", "take takeAlongAxis searchsorted convolve", () => [vector(), indices(), OPTIONS]),
+  ...each("cl", "array gpuArray oclArray zeros ones", () => [[1, 2], OPTIONS]),
+  ...each("cl", "arange linspace logspace", () => [0, 4, 2, OPTIONS]),
+  ...each("cl", "concat stack", () => [[vector(), vector()], OPTIONS]),
+  "cl.astype": () => [vector(), "int8"],
+  "cl.bincount": () => [indices(), OPTIONS],
+  "cl.einsum": () => ["i", vector()],
+  "cl.expandDims": () => [vector(), 0],
+  "cl.eye": () => [2, OPTIONS],
+  "cl.full": () => [[2], 1, OPTIONS],
+  "cl.get": () => [matrix(), 0],
+  "cl.item": () => [cl.ones([1]), OPTIONS],
+  "cl.kernel": () => [fill, OPTIONS],
+  "cl.load": () => ["test/fixtures/version1.npy", OPTIONS],
+  "cl.local": () => [16],
+  "cl.map": () => [(x) => x, vector()],
+  "cl.operation": () => ["out = in;", {}],
+  "cl.pinned": () => ["float32", 2, OPTIONS],
+  "cl.profile": () => [() => {}, OPTIONS],
+  "cl.program": () => [SOURCE, ""],
+  "cl.programFile": () => [file("twice.cl", SOURCE), ""],
+  "cl.save": () => [file("saved.npz"), { a: vector() }, OPTIONS],
+  "cl.scatterAdd": () => [vector(), indices(), vector()],
+  "cl.scope": () => [() => {}],
+  "cl.set": () => [vector(), [0], 1],
+  "cl.setDefaultDevice": () => ["embedded"],
+  "cl.setKernelManager": () => [new cl.KernelManager()],
+  "cl.slice": () => [0, 2, 1],
+  "cl.to": () => [vector(), "embedded"],
+  "cl.transpose": () => [matrix(), [1, 0]],
+
+  "cl.opencl.constant": () => ["CL_TRUE"],
+  "cl.opencl.errorName": () => [-5],
+  "cl.random.generator": () => [1],
+  "cl.tree.leaves": () => [[vector()]],
+  "cl.tree.map": () => [(a) => a, [vector()]],
+
+  ...each("cl.fft", "fft ifft rfft irfft fft2 ifft2 rfft2 irfft2 fftn ifftn rfftn irfftn fftshift ifftshift", () => [matrix(), OPTIONS]),
+  ...each("cl.fft", "fftfreq rfftfreq", () => [4, OPTIONS]),
+
+  ...each("cl.linalg", "inv cholesky lu det eigh", () => [matrix()]),
+  ...each("cl.linalg", "norm qr svd", () => [matrix(), OPTIONS]),
+  "cl.linalg.lstsq": () => [matrix(), vector(), OPTIONS],
+  "cl.linalg.solve": () => [matrix(), vector()],
+
+  ...each("cl.image", "equalize integral", () => [gray()]),
+  ...each("cl.image", "colormap sobel", () => [gray(), OPTIONS]),
+  ...each("cl.image", "box erode dilate gaussian median threshold", () => [gray(), 3, OPTIONS]),
+  "cl.image.convolve": () => [gray(), [[1]], OPTIONS],
+  "cl.image.read": () => [Buffer.from("P5 1 1 255\n\0"), OPTIONS],
+  "cl.image.resize": () => [gray(), [2, 2], OPTIONS],
+  "cl.image.toGray": () => [picture(), OPTIONS],
+  "cl.image.warpAffine": () => [gray(), cl.eye(3).get(":2").toArray(), OPTIONS],
+  "cl.image.write": () => [file("written.pgm"), gray(), OPTIONS],
+
+  ...each("NDArray", "dispose toString", () => []),
+  ...each("Device", "reset toString", () => []),
+  "Device.supports": () => ["float32"],
+  ...each("DeviceEvent", "wait waitSync", () => []),
+  "DeviceEvent.then": () => [() => {}, () => {}],
+  ...each("Generator", "uniform normal permutation", () => [2, OPTIONS]),
+  "Generator.integers": () => [0, 4, [2], OPTIONS],
+  "Kernel.compile": () => [vector()],
+  "Kernel.run": () => [2, vector()],
+  "KernelManager.preferredDevices": () => [cl.kernel(fill)],
+  "KernelManager.setPreferredDevices": () => [cl.kernel(fill), ["embedded"]],
+  ...each("Operation", "apply applyInPlace", () => [vector()]),
+  "Program.kernel": () => ["twice", OPTIONS],
+
+  "mpi.world": () => [],
+  "World.allgather": () => [vector()],
+  "World.allreduce": () => [vector(), "sum"],
+  "World.barrier": () => [],
+  ...each("World", "broadcast scatter gather send", () => [vector(), 0]),
+  "World.exchangeHalo": () => [cl.zeros([4]), 1, OPTIONS],
+  "World.receive": () => [0],
+});
