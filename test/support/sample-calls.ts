@@ -27,7 +27,7 @@ export const RECEIVERS = {
   Kernel: () => cl.kernel(fill),
   KernelManager: () => new cl.KernelManager(),
   NDArray: vector,
-  Operation: () => cl.operation("out = in;"),
+  Operation: () => cl.operation("return element;"),
   Program: () => cl.program(SOURCE),
 };
 
@@ -36,7 +36,7 @@ export const RECEIVERS = {
  * temporary folder, and writes any content that it is given.
  */
 export const sampleCalls = (file) => ({
-  ...each("cl", cl.elementwiseNames.unary.join(" "), () => [vector()]),
+  ...each("cl", cl.elementwiseNames.unary.join(" "), () => [indices()]),
   ...each("cl", cl.elementwiseNames.binary.join(" "), () => [indices(), indices()]),
   ...each("cl", "devices deviceProblems defaultDevice stats getKernelManager", () => []),
   ...each("cl", "copy flatten keep nonzero unique submit explain ndgrid meshgrid", () => [vector()]),
@@ -66,7 +66,7 @@ export const sampleCalls = (file) => ({
   "cl.load": () => ["test/fixtures/version1.npy", OPTIONS],
   "cl.local": () => [16],
   "cl.map": () => [(x) => x, vector()],
-  "cl.operation": () => ["out = in;", {}],
+  "cl.operation": () => ["return element;", {}],
   "cl.pinned": () => ["float32", 2, OPTIONS],
   "cl.profile": () => [() => {}, OPTIONS],
   "cl.program": () => [SOURCE, ""],
@@ -87,7 +87,10 @@ export const sampleCalls = (file) => ({
   "cl.tree.leaves": () => [[vector()]],
   "cl.tree.map": () => [(a) => a, [vector()]],
 
-  ...each("cl.fft", "fft ifft rfft irfft fft2 ifft2 rfft2 irfft2 fftn ifftn rfftn irfftn fftshift ifftshift", () => [matrix(), OPTIONS]),
+  ...each("cl.fft", "fft ifft rfft irfft fft2 ifft2 rfft2 irfft2 fftn ifftn rfftn irfftn fftshift ifftshift", () => [
+    matrix(),
+    OPTIONS,
+  ]),
   ...each("cl.fft", "fftfreq rfftfreq", () => [4, OPTIONS]),
 
   ...each("cl.linalg", "inv cholesky lu det eigh", () => [matrix()]),
