@@ -4,6 +4,14 @@ import { API, ModuleKind, SymbolFlags } from "typescript/sync";
 
 export const ENTRIES = { main: resolve("dist/types/index.d.ts"), mpi: resolve("dist/types/mpi/index.d.ts") };
 
+/** The checker gives no comment for `export * as name`. */
+const commentAbove = ({ declarations }) =>
+  declarations[0]
+    ?.resolve()
+    .parent.jsDoc?.at(-1)
+    .comment.map(({ text }) => text)
+    .join("") ?? "";
+
 /** Calls `use` with the checker, the files that the entry points reach, and a few questions to ask of symbols. */
 export function withDeclarations(use, entries = Object.values(ENTRIES)) {
   const api = new API();
@@ -17,7 +25,8 @@ export function withDeclarations(use, entries = Object.values(ENTRIES)) {
         .getExportsOfModule(typeof module === "string" ? checker.getSymbolOfSourceFile(module) : module)
         .map((alias) => {
           const symbol = alias.flags & SymbolFlags.Alias ? checker.getAliasedSymbol(alias) : alias;
-          return { name: alias.name, symbol, comment: commentOf(symbol) };
+          const isNamespace = symbol.flags & SymbolFlags.ValueModule;
+          return { name: alias.name, symbol, comment: isNamespace ? commentAbove(alias) : commentOf(symbol) };
         });
     const files = program.getSourceFileNames().map((file) => resolve(file));
     return use({ checker, files, commentOf, membersOf, exportsOf });

@@ -11,32 +11,28 @@ declare const functions: typeof api;
 declare function method<This, Rest extends unknown[], R>(fn: (a: This, ...rest: Rest) => R): (this: This, ...rest: Rest) => R;
 `;
 
+const ENTRY = resolve("src/numpy/api.ts");
+const OUTPUT = "src/numpy/methods.ts";
+
+/** A function with overloads states its method's type in a property `method`. The compiler infers that of the others. */
+function declarationOf(checker, { name, symbol, comment }) {
+  const isStated = checker.getPropertiesOfType(checker.getTypeOfSymbol(symbol)).some((each) => each.name === "method");
+  const tags = checker.getJsDocTagsOfSymbol(symbol).map((tag) => `\n@${tag.name} ${tag.text}`);
+  const type = isStated ? `NonNullable<typeof api.${name}.method>` : `typeof _${name}`;
+  return {
+    constant: isStated ? "" : `const _${name} = method(functions.${name});\n`,
+    member: `    /** ${comment}${tags.join("")} */\n    ${name}: ${type};\n`,
+  };
+}
+
 export function declareMethods(NDArray) {
-  const entry = resolve("src/numpy/api.ts");
-  writeFileSync("src/numpy/methods.ts", "export {};\n");
+  writeFileSync(OUTPUT, "export {};\n");
   const methods = withDeclarations(
     ({ checker, exportsOf }) =>
-      exportsOf(entry)
-        .filter(({ name }) => name in NDArray.prototype)
-        .map(({ name, symbol, comment }) => {
-          const isStated = checker
-            .getPropertiesOfType(checker.getTypeOfSymbol(symbol))
-            .some((each) => each.name === "method");
-          return {
-            name,
-            comment,
-            type: isStated ? `NonNullable<typeof api.${name}.method>` : `typeof _${name}`,
-            isStated,
-          };
-        }),
-    [entry],
+      exportsOf(ENTRY).flatMap((each) => (each.name in NDArray.prototype ? declarationOf(checker, each) : [])),
+    [ENTRY],
   );
-  const text = [
-    HEAD,
-    ...methods.filter(({ isStated }) => !isStated).map(({ name }) => `const _${name} = method(functions.${name});`),
-    'declare module "../array/ndarray.js" {\n  interface NDArray<D> {',
-    ...methods.map(({ name, comment, type }) => `    /** ${comment} */\n    ${name}: ${type};`),
-    "  }\n}\n",
-  ];
-  writeFileSync("src/numpy/methods.ts", text.join("\n"));
+  const all = (part) => methods.map((each) => each[part]).join("");
+  const merged = `declare module "../array/ndarray.js" {\n  interface NDArray<D> {\n${all("member")}  }\n}\n`;
+  writeFileSync(OUTPUT, [HEAD, all("constant"), merged].join("\n"));
 }

@@ -4,18 +4,19 @@ import { ENTRIES, withDeclarations } from "./declarations.js";
 
 /** Each name goes under the first heading that matches the path of its file. */
 const TOPICS = {
-  "Making and moving arrays": /array\/(make|upload)/,
-  "Reading results": /array\/download|device\/event/,
-  "Element-wise": /array\/operators/,
-  Indexing: /array\/(indexing|assign|selection)|routines\/index/,
-  Shapes: /array\/(reshape|compose)/,
-  "Reductions and scans": /array\/reduce|routines\/scan/,
-  "Order and counts": /routines\/order/,
-  Products: /routines\/products/,
+  "Making and moving arrays": /numpy\/(creation|upload)|array\/fill/,
+  "Reading results": /numpy\/download|device\/event/,
+  "Element-wise": /numpy\/(elementwise|choosing)/,
+  Indexing: /numpy\/(indexing|assign|nonzero|scatter)|array\/selection|routines\/index/,
+  Shapes: /numpy\/(shapes|joining|padding)/,
+  "Reductions and scans": /numpy\/(reductions|cumulative|scan)|array\/reduced|routines\/scan/,
+  "Order and counts": /numpy\/(sort|search|quantile|histogram|bincount|count|order)|routines\/order/,
+  Products: /numpy\/(products|einsum|convol)|routines\/products/,
   Files: /io\//,
-  "Memory and measuring": /array\/(scope|explain)|device\/(stats|profile|counters)/,
-  Kernels: /kernel\/|backends\/|device\/native/,
-  Devices: /device\//,
+  "Memory and explaining": /numpy\/(memory|explain)/,
+  Kernels: /kernel\/|device\/native/,
+  "Devices and measuring": /numpy\/devices|device\//,
+  "Other functions": /numpy\//,
   Errors: /core\/errors/,
   "Arrays and their types": /./,
 };
@@ -52,21 +53,23 @@ withDeclarations(({ checker, commentOf, membersOf, exportsOf }) => {
     const signature =
       symbol.flags & SymbolFlags.Value && checker.getSignaturesOfType(typeOf(symbol), SignatureKind.Call).at(-1);
     if (!signature) return "";
-    // `stray` is there only to catch lengths that were not given as one array.
+    // `...extra` is there only to be refused.
     const list = signature
       .getParameters()
-      .filter(({ name }) => name !== "stray")
+      .filter(({ name }) => name !== "extra")
       .map(parameter);
     return `(${list.slice(list[0]?.startsWith("...") ? 0 : skipped).join(", ")})`;
   }
 
-  function row(label, comment) {
+  function required(label, comment) {
     if (!comment) {
       console.error(`${label} has no comment.`);
       process.exitCode = 1;
     }
-    return `| \`${cell(label)}\` | ${cell(comment)} |`;
+    return cell(comment);
   }
+
+  const row = (label, comment) => `| \`${cell(label)}\` | ${required(label, comment)} |`;
 
   /** A class lists all its members, and an interface those that need more than their names. */
   function memberRows(owner, symbol) {
@@ -86,26 +89,21 @@ withDeclarations(({ checker, commentOf, membersOf, exportsOf }) => {
   }
 
   const isType = ({ symbol }) => Number(!(symbol.flags & SymbolFlags.Value));
-  const section = (heading, entries, prefix) =>
-    `## ${heading}\n\n${table(
-      entries
-        .toSorted((a, b) => isType(a) - isType(b) || inSourceOrder(a.symbol, b.symbol))
-        .flatMap((entry) => rows(entry, prefix)),
-    )}`;
+  function section(heading, entries, prefix, introduction = []) {
+    const sorted = entries.toSorted((a, b) => isType(a) - isType(b) || inSourceOrder(a.symbol, b.symbol));
+    const body = table(sorted.flatMap((entry) => rows(entry, prefix)));
+    return entries.length > 0 ? [`## ${heading}`, introduction, body].flat() : [];
+  }
 
   const isNamespace = ({ symbol }) => symbol.flags & SymbolFlags.ValueModule;
   const topicOf = ({ symbol }) => Object.keys(TOPICS).find((heading) => TOPICS[heading].test(pathOf(symbol)));
-  const plain = main.filter((entry) => !isNamespace(entry));
+  const namesIn = (topic) => main.filter((entry) => !isNamespace(entry) && topicOf(entry) === topic);
+  const namespace = ({ name, symbol, comment }) =>
+    section(`cl.${name}`, exportsOf(symbol), `cl.${name}.`, required(`cl.${name}`, comment));
   const sections = [
-    ...Object.keys(TOPICS).map((topic) =>
-      section(
-        topic,
-        plain.filter((entry) => topicOf(entry) === topic),
-        "cl.",
-      ),
-    ),
-    ...main.filter(isNamespace).map(({ name, symbol }) => section(`cl.${name}`, exportsOf(symbol), `cl.${name}.`)),
-    section("clarray/mpi", exportsOf(ENTRIES.mpi), ""),
+    ...Object.keys(TOPICS).flatMap((topic) => section(topic, namesIn(topic), "cl.")),
+    ...main.filter(isNamespace).flatMap(namespace),
+    ...section("clarray/mpi", exportsOf(ENTRIES.mpi), ""),
   ];
   console.log([INTRODUCTION, ...sections].join("\n\n"));
 });

@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
 import * as cl from "../../src/index.js";
-import { seeded } from "../support/common.js";
+import { EXHAUSTIVE, seeded } from "../support/common.js";
 import { realDevices } from "../support/devices.js";
 import { bytesOf, run, temporaryFolder } from "../support/files.js";
 
@@ -133,7 +133,7 @@ test("selftest counts its checks", () => {
   });
 });
 
-test("bench measures bandwidth, flops and launches", () => {
+test("bench measures bandwidth, flops and launches", EXHAUSTIVE, () => {
   const { results } = JSON.parse(clarray(["bench", "--json"]).stdout);
   expect(new Set(results.map(({ unit }) => unit))).toEqual(new Set(["GB/s", "GFLOP/s", "µs"]));
   for (const { value } of results) expect(value).toBeGreaterThan(0);
@@ -149,7 +149,7 @@ test.each([
   expect(clarray(args)).toMatchObject({ status, stdout: "", stderr: expect.stringMatching(/^(.+\n){1,3}$/) });
 });
 
-describe.each(realDevices.map(({ id }) => id))("examples on %s", (id) => {
+describe.each(realDevices.map(({ id }) => id))("examples on %s", EXHAUSTIVE, (id) => {
   const example = (name) => run([process.execPath, `examples/${name}.js`], { CLARRAY_DEVICE: id });
 
   // A busy machine may hold the main thread up until the filters are done.

@@ -1,4 +1,5 @@
 // `reset` with work that never ends, and threads that start a driver together. Each runs in a process of its own.
+// @module-tag exhaustive
 import { describe, expect, test } from "vitest";
 import { runScript } from "../support/common.js";
 import { embedded, opencl } from "../support/devices.js";

@@ -5,7 +5,7 @@ import { openclBackends } from "../../src/backends/opencl/provider.js";
 import { range } from "../../src/core/shape.js";
 import { MATHS_OPS } from "../../src/ir/kernel.js";
 import { expandMaths } from "../../src/ir/maths/expand.js";
-import { available } from "../support/common.js";
+import { available, EXHAUSTIVE } from "../support/common.js";
 import { applyMaths, embedded } from "../support/embedded.js";
 
 /** From mpmath, at arguments that float32 holds exactly. */
@@ -153,6 +153,7 @@ const cpu = openclBackends().backends.find(({ facts }) => facts.traits.schedule 
 
 test.runIf(available("opencl", cpu)).each(["exp", "log", "sin", "pow"])(
   "an OpenCL CPU runs the formula for %s within its bound",
+  EXHAUSTIVE,
   (op) => {
     const inputs = sampleArguments(op, "float32", 8192, seeded(2));
     const errors = applyMaths(op, "float32", 16, inputs, cpu).map((found, i) => {

@@ -1,7 +1,7 @@
 // Ranges, arguments, groups, failures and the cost of a run.
 import { expect, test, vi } from "vitest";
 import * as cl from "../../src/index.js";
-import { counted } from "../support/common.js";
+import { counted, EXHAUSTIVE } from "../support/common.js";
 import { allDevices, embedded, onDevices, realDevices } from "../support/devices.js";
 import { run, temporaryFolder } from "../support/files.js";
 import { checkVectors, ELEMENT_TYPES } from "../support/vectors.js";
@@ -263,7 +263,7 @@ test("the sequential device calls the function itself, in order", () => {
 });
 
 const file = temporaryFolder();
-test.each(realDevices.map(({ id }) => id))("the examples on %s", async (id) => {
+test.each(realDevices.map(({ id }) => id))("the examples on %s", EXHAUSTIVE, async (id) => {
   const example = (name, ...args) =>
     run([process.execPath, `examples/${name}.js`, ...args], { CLARRAY_DEVICE: id }).stdout;
   expect(example("mandelbrot", file("set.png"))).toMatch(/area about 1\.5\d/);

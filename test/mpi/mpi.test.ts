@@ -4,7 +4,7 @@ import { afterEach, describe, expect, test, vi } from "vitest";
 import { place, useProviders } from "../../src/device/registry.js";
 import * as cl from "../../src/index.js";
 import { findLaunch, shareGpus } from "../../src/mpi/launcher.js";
-import { available, backendLike } from "../support/common.js";
+import { available, backendLike, EXHAUSTIVE } from "../support/common.js";
 import { embedded } from "../support/devices.js";
 import { run } from "../support/files.js";
 
@@ -119,7 +119,7 @@ for (const [launcher, { args, env, optional }] of Object.entries(LAUNCHERS)) {
   const launch = (ranks, ...script) =>
     run([launcher, ...args, "-n", String(ranks), process.execPath, ...script], { ...env, CLARRAY_THREADS: "" });
 
-  describe.runIf(isThere)(launcher, () => {
+  describe.runIf(isThere)(launcher, EXHAUSTIVE, () => {
     test("every call is right on three ranks, which share the cores", () => {
       const { status, stdout, stderr } = launch(3, JOB, "everything");
       expect(status, stderr).toBe(0);

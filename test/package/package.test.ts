@@ -4,7 +4,7 @@ import { mkdirSync, readFileSync } from "node:fs";
 import { buildSync } from "esbuild";
 import { beforeAll, expect, test } from "vitest";
 import { temporaryFolder } from "../support/files.js";
-import { codeBlocks, projectFolder, withoutDriver } from "../support/project.js";
+import { codeBlocks, projectFolder, typeErrors, withoutDriver } from "../support/project.js";
 
 const { dependencies, bin } = JSON.parse(readFileSync("package.json", "utf8"));
 const file = projectFolder(Object.fromEntries(Object.keys(dependencies).map((name) => [name, `node_modules/${name}`])));
@@ -33,23 +33,81 @@ beforeAll(() => {
 
 test("the README's example runs as an ES module", () => expectExample(file("example.mjs", example)));
 
-test.runIf(process.features.require_module)("it runs through require", () => {
-  expectExample(file("example.cjs", inFunction('const cl = require("clarray");\nrequire("clarray/mpi").world();')));
+test("it runs through require", () => {
+  expectExample(file("example.cjs", inFunction('const cl = require("clarray");')));
 });
 
-test.each(["esm", "cjs"])("it runs from a minified %s bundle, with no node_modules", (format) => {
-  const entry = file(`${format}.mjs`, inFunction('import * as cl from "clarray";'));
-  const outfile = elsewhere(format === "esm" ? "bundle.mjs" : "bundle.cjs");
-  const { warnings } = buildSync({
-    entryPoints: [entry],
+test("require, import and clarray/mpi share one state", () => {
+  const script = `
+    import assert from "node:assert";
+    import { createRequire } from "node:module";
+    import { pathToFileURL } from "node:url";
+    import * as imported from "clarray";
+    import { world } from "clarray/mpi";
+    const require = createRequire(import.meta.url);
+    const resolved = await import(pathToFileURL(require.resolve("clarray")));
+    assert.deepStrictEqual(Object.keys(require("clarray")).sort(), Object.keys(imported));
+    for (const [name, value] of Object.entries(imported))
+      assert(require("clarray")[name] === value && resolved[name] === value, name);
+    assert(require("clarray/mpi").world() === world());
+    console.log((await world().allreduce(imported.ones([2]))) instanceof imported.NDArray);`;
+  expect(node(file("shared.mjs", script))).toBe("true\n");
+});
+
+test("ES modules and CommonJS have declarations of the same classes", () => {
+  const required = `import cl = require("clarray");
+    import mpi = require("clarray/mpi");
+    export const sum = (): Promise<cl.NDArray<"float64">> => mpi.world().allreduce(cl.ones([2]).add(1));`;
+  const imported = `import * as cl from "clarray";
+    import { sum } from "./required.cjs";
+    export const total: cl.NDArray<"float64"> = cl.sum(await sum());`;
+  file("required.cts", required);
+  expect(typeErrors(file("imported.mts", imported))).toBe("");
+});
+
+/** Gives the path of a minified bundle, far from any node_modules, and the folders of the package that are in it. */
+function bundle(name, source, options = {}) {
+  const outfile = elsewhere(options.format === "cjs" ? `${name}.cjs` : `${name}.mjs`);
+  const { warnings, metafile } = buildSync({
+    entryPoints: [file(`${name}.mjs`, source)],
     outfile,
-    format,
+    format: "esm",
     bundle: true,
     minify: true,
     platform: "node",
+    metafile: true,
+    ...options,
   });
   expect(warnings).toEqual([]);
-  expectExample(outfile);
+  const kept = Object.entries(Object.values(metafile.outputs)[0].inputs).filter(([, input]) => input.bytesInOutput > 0);
+  return { outfile, folders: new Set(kept.flatMap(([path]) => path.split("/").slice(0, -1))) };
+}
+
+test.each(["esm", "cjs"])("it runs from a minified %s bundle, with no node_modules", (format) => {
+  expectExample(bundle(format, inFunction('import * as cl from "clarray";'), { format }).outfile);
+});
+
+const UNUSED = ["image", "linalg", "fft", "random", "kernel", "lang", "acorn", "io", "mpi"];
+
+test.each([
+  [undefined, UNUSED],
+  [
+    ["module", "clarray-embedded"],
+    [...UNUSED, "opencl"],
+  ],
+])("a bundle with the conditions %j leaves out what is unused, but no method", (conditions, unused) => {
+  const source = `import * as cl from "clarray";
+    console.log(cl.arange(9).mul(2).sum().item(), Object.getOwnPropertyNames(cl.NDArray.prototype).sort().join());`;
+  const { outfile, folders } = bundle("arrays", source, { conditions });
+  expect(folders).toContain("wasm");
+  expect(unused.filter((folder) => folders.has(folder))).toEqual([]);
+  expect(node(outfile)).toBe(node(file("arrays.mjs")));
+});
+
+test("a bundle that both requires and imports it has it once", () => {
+  file("required.cjs", 'module.exports = require("clarray").NDArray;');
+  const source = 'import { NDArray } from "clarray"; import same from "./required.cjs"; console.log(same === NDArray);';
+  expect(node(bundle("both", source).outfile)).toBe("true\n");
 });
 
 test("`clarray image` filters a picture", () => {

@@ -16,7 +16,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { loadBinary, storeBinary } from "../../src/backends/opencl/disk-cache.js";
-import { runScript, scriptArguments } from "../support/common.js";
+import { EXHAUSTIVE, runScript, scriptArguments } from "../support/common.js";
 import { opencl, realDevices } from "../support/devices.js";
 
 describe("the disk cache", () => {
@@ -64,7 +64,7 @@ describe("the disk cache", () => {
     expect(files()).toEqual([]);
   });
 
-  test.runIf(opencl)("serves many processes at once, and survives truncation", async () => {
+  test.runIf(opencl)("serves many processes at once, and survives truncation", EXHAUSTIVE, async () => {
     const runs = await Promise.all(
       Array.from({ length: 4 }, () => promisify(execFile)(process.execPath, scriptArguments(script))),
     );
@@ -91,7 +91,7 @@ test("importing loads no driver, parser or codec", () => {
   expect(stdout).toBe("0 false\n");
 });
 
-describe.each(realDevices)("on $name", ({ id }) => {
+describe.each(realDevices)("on $name", EXHAUSTIVE, ({ id }) => {
   const env = { ...process.env, CLARRAY_DEVICE: id };
   const longJob =
     "let x = cl.arange(2 ** 22); const step = () => cl.submit((x = Array.from({ length: 9 }).reduce((y) => y.sin(), x)));";

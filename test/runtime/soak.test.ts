@@ -1,4 +1,5 @@
 // Mixed operations on ever new shapes: what the process holds must level off. SOAK_OPERATIONS=1000000 is the long run.
+// @module-tag exhaustive
 import { expect, test } from "vitest";
 import { collectGarbage } from "../../src/device/collector.js";
 import { counters } from "../../src/device/counters.js";

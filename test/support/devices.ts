@@ -10,13 +10,13 @@ export const opencl = cl.devices().find(({ id }) => id.startsWith("opencl"));
 export const realDevices = available("opencl", opencl) ? [embedded, opencl] : [embedded];
 export const allDevices = opencl?.kind === "cpu" ? [...realDevices, withGpuSchedule(opencl)] : realDevices;
 
-/** Options that leave tests on OpenCL to `npm run test:all`, since its driver is slow to compile. */
-export const quickIfEmbedded = (device) => (device.traits.openclC ? EXHAUSTIVE : {});
-
-/** Declares the tests of `body` for each device, as the default one. With `quick`, `npm test` runs them on OpenCL too. */
+/**
+ * Declares the tests of `body` for each device, as the default one. An OpenCL driver is slow to compile, so there they
+ * are left to `npm run test:all`, unless they are `quick`.
+ */
 export function onDevices(devices, body, { quick = false } = {}) {
   for (const device of devices) {
-    describe(`on ${device.name}`, quick ? {} : quickIfEmbedded(device), () => {
+    describe(`on ${device.name}`, device.traits.openclC && !quick ? EXHAUSTIVE : {}, () => {
       beforeAll(() => cl.setDefaultDevice(device));
       afterAll(() => cl.setDefaultDevice(undefined));
       body(device);

@@ -2,7 +2,7 @@
 import { describe, expect, test } from "vitest";
 import { Device } from "../../../src/device/device.js";
 import * as cl from "../../../src/index.js";
-import { backendLike } from "../../support/common.js";
+import { backendLike, EXHAUSTIVE } from "../../support/common.js";
 import { opencl } from "../../support/devices.js";
 import { ascending, expectElements, running, wholeNumbers } from "../../support/routines.js";
 import { inspected, nvidia, standIn, withExtensions } from "../../support/stand-ins.js";
@@ -66,7 +66,7 @@ test("generated kernels leave a margin in local memory", () => {
   expect(Math.max(...sizes)).toBeLessThan(2 ** 15 - 256);
 });
 
-describe.runIf(opencl).each(["gpu", "cpu"])("without 64-bit atomics, on the %s schedule", (schedule) => {
+describe.runIf(opencl).each(["gpu", "cpu"])("without 64-bit atomics, on the %s schedule", EXHAUSTIVE, (schedule) => {
   const compile = (kernel) => {
     expect(opencl.backend.source(kernel)).not.toMatch(/int64_\w+_atomics/);
     return opencl.backend.compile(kernel);
@@ -115,18 +115,22 @@ describe.runIf(opencl).each(["gpu", "cpu"])("without 64-bit atomics, on the %s s
 });
 
 // PoCL 3.1 has no subgroups. PoCL 7 and Intel's CPU driver have: name one in OCL_ICD_VENDORS, and set CLARRAY_SCHEDULE=gpu.
-describe.runIf(opencl?.traits.subgroupSize > 1).each([32, 8])("on a driver's own subgroups, %i at a time", (size) => {
-  const subgroupSize = Math.min(size, opencl?.traits.subgroupSize);
-  const traits = { schedule: "gpu", vectorBytes: 16, subgroupSize };
-  const device = opencl && new Device(backendLike(opencl.backend, { traits }));
+describe.runIf(opencl?.traits.subgroupSize > 1).each([32, 8])(
+  "on a driver's own subgroups, %i at a time",
+  EXHAUSTIVE,
+  (size) => {
+    const subgroupSize = Math.min(size, opencl?.traits.subgroupSize);
+    const traits = { schedule: "gpu", vectorBytes: 16, subgroupSize };
+    const device = opencl && new Device(backendLike(opencl.backend, { traits }));
 
-  test("sorts, scans and row sums are right", () => {
-    const host = wholeNumbers([40, 1000], "int32", 100_000);
-    const [a, all] = [cl.array(host, { device }), [...host.data]];
-    expectElements(cl.sort(a.reshape([-1])), all.toSorted(ascending));
-    const sums = running(all, (x, y) => x + y);
-    expectElements(cl.cumsum(a.reshape([-1]).astype("float64")), sums);
-    const rows = Array.from({ length: 40 }, (_, row) => sums[1000 * row + 999] - (sums[1000 * row - 1] ?? 0));
-    expectElements(a.sum({ axis: 1 }), rows);
-  });
-});
+    test("sorts, scans and row sums are right", () => {
+      const host = wholeNumbers([40, 1000], "int32", 100_000);
+      const [a, all] = [cl.array(host, { device }), [...host.data]];
+      expectElements(cl.sort(a.reshape([-1])), all.toSorted(ascending));
+      const sums = running(all, (x, y) => x + y);
+      expectElements(cl.cumsum(a.reshape([-1]).astype("float64")), sums);
+      const rows = Array.from({ length: 40 }, (_, row) => sums[1000 * row + 999] - (sums[1000 * row - 1] ?? 0));
+      expectElements(a.sum({ axis: 1 }), rows);
+    });
+  },
+);

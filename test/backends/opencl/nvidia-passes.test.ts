@@ -1,4 +1,5 @@
 // The passes for NVIDIA, run on any OpenCL device with their instructions written out in C.
+// @module-tag exhaustive
 import { expect, test } from "vitest";
 import { pairLanes } from "../../../src/backends/opencl/nvidia/paired-lanes.js";
 import { shareGuards } from "../../../src/backends/opencl/nvidia/shared-guards.js";

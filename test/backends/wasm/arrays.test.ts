@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
 import { sampleArguments, seeded } from "../../../scripts/ulps.js";
 import * as cl from "../../../src/index.js";
-import { runScript } from "../../support/common.js";
+import { EXHAUSTIVE, runScript } from "../../support/common.js";
 import { embedded, opencl } from "../../support/devices.js";
 
 const COUNT_WORKERS = `
@@ -34,14 +34,18 @@ test("fused maths and reductions are in SIMD", () => {
   expect(cl.explain(e.div(e.sum({ axis: 1, keepDims: true })))).toMatch(/f32x4\.pmax.*i32x4\.shl.*f32x4\.div/s);
 });
 
-test.runIf(opencl?.kind === "cpu").each(["float32", "float64"])("%s arithmetic has an OpenCL CPU's bits", (type) => {
-  const inputs = sampleArguments("hypot", type, 4099, seeded(5));
-  const [ours, theirs] = [embedded, opencl].map((device) => {
-    const [x, y] = inputs.map((data) => cl.array(data, { device }));
-    return [...cl.gatherSync(x.mul(y).sub(x).div(y.abs().sqrt().add(x))).data];
-  });
-  expect(ours).toEqual(theirs);
-});
+test.runIf(opencl?.kind === "cpu").each(["float32", "float64"])(
+  "%s arithmetic has an OpenCL CPU's bits",
+  EXHAUSTIVE,
+  (type) => {
+    const inputs = sampleArguments("hypot", type, 4099, seeded(5));
+    const [ours, theirs] = [embedded, opencl].map((device) => {
+      const [x, y] = inputs.map((data) => cl.array(data, { device }));
+      return [...cl.gatherSync(x.mul(y).sub(x).div(y.abs().sqrt().add(x))).data];
+    });
+    expect(ours).toEqual(theirs);
+  },
+);
 
 test("arrays of ever new sizes reuse the memory of those that are gone", () => {
   const script = `
