@@ -1,12 +1,14 @@
 // Premultiplied alpha: colours are weighted by opacity while they are mixed, so that what is transparent adds none.
+import { positions } from "../array/fill.js";
+import { named } from "../core/call.js";
 import { ShapeError } from "../core/errors.js";
 import { showShape } from "../core/shape.js";
-import { type Rule, ruleFor } from "../graph/rule.js";
-import { Index } from "../graph/symbolic.js";
 import type { ScalarType } from "../ir/kernel.js";
-import type { Value } from "../ir/value.js";
-import { floatTypeOf, type Image, step } from "./image.js";
-import { type Rounding, roundToPixel } from "./rounding.js";
+import { astype, where } from "../numpy/choosing.js";
+import { div, eq, le, mul } from "../numpy/elementwise.js";
+import { asPixels, channelOf, type Image } from "./image.js";
+import type { Rounding } from "./ops/to-pixels.js";
+import { floatTypeOf } from "./pixel-types.js";
 
 /** For filters that mix pixels. */
 export interface AlphaOptions {
@@ -19,34 +21,25 @@ export interface AlphaOptions {
 
 export const isRgba = ({ shape, dtype }: Image): boolean => shape[2] === 4 && (dtype === "uint8" || dtype === "uint16");
 
-export function usesAlpha(operation: string, { shape }: Image, { alpha }: AlphaOptions, byDefault = false): boolean {
+export function usesAlpha({ shape }: Image, { alpha }: AlphaOptions, byDefault = false): boolean {
   if (alpha === undefined) return byDefault;
-  if (typeof alpha !== "boolean") throw new TypeError(`${operation}: alpha is true or false; got ${String(alpha)}.`);
+  if (typeof alpha !== "boolean") throw new TypeError(named(`alpha is true or false; got ${String(alpha)}.`));
   if (!alpha || shape[2] === 2 || shape[2] === 4) return alpha;
-  throw new ShapeError(`${operation}: alpha is the last of 2 or 4 channels; got the shape ${showShape(shape)}.`);
+  throw new ShapeError(named(`alpha is the last of 2 or 4 channels; got the shape ${showShape(shape)}.`));
 }
 
-/** `factor` is the pixel's alpha for a colour, and 1 for alpha itself. Where nothing is opaque, the colour is 0. */
-export const unpremultiply = (value: Value, factor: Value): Value => factor.le(0).select(0, value.div(factor));
+/** For each colour its pixel's alpha, and 1 in the place of alpha itself. */
+function factorsOf(image: Image): Image {
+  const { shape, placement } = image.node;
+  const last = shape[2] - 1;
+  return where(eq(positions([shape[2]], placement), last), 1, channelOf(image, last, true));
+}
 
-/** With `rounding` it divides by alpha and makes pixels of `dtype`. Without, it multiplies. */
-const alphaRule = (last: number, dtype: ScalarType, rounding?: Rounding): Rule =>
-  ruleFor(`alpha ${last} ${dtype} ${rounding}`, () => ({
-    kind: "map",
-    name: "alpha",
-    cost: rounding ? 10 : 3,
-    reads: (at) => [at, at.with(2, Index.of(last))].map((place) => ({ input: 0, at: place })),
-    indices: (at) => [at[2]],
-    emit({ args, indices: [channel] }) {
-      const [value, alpha] = args.map(([part]) => part.cast(floatTypeOf(dtype)));
-      const factor = channel.eq(last).select(1, alpha);
-      return [rounding ? roundToPixel(unpremultiply(value, factor), dtype, rounding) : value.mul(factor)];
-    },
-  }));
-
-/** Runs `filter` on the premultiplied image, in floats, and gives pixels of `dtype`. */
+/** Runs `filter` on the premultiplied image, in floats, and gives pixels of `dtype`. Where nothing is opaque, they are 0. */
 export function withAlpha(image: Image, dtype: ScalarType, rounding: Rounding, filter: (image: Image) => Image): Image {
-  const [last, type] = [image.shape[2] - 1, floatTypeOf(image.dtype)];
-  const mixed = filter(step(alphaRule(last, type), [image], image.shape, type));
-  return step(alphaRule(last, dtype, rounding), [mixed], mixed.shape, dtype);
+  const floats = astype(image, floatTypeOf(image.dtype));
+  const filtered = filter(mul(floats, factorsOf(floats)));
+  const mixed = astype(filtered, floatTypeOf(dtype));
+  const factors = factorsOf(mixed);
+  return asPixels(where(le(factors, 0), 0, div(mixed, factors)), dtype, rounding);
 }

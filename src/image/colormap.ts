@@ -1,13 +1,16 @@
 // Makes a colour picture of any field of numbers.
-import { take } from "../array/indexing.js";
-import { type NDArray, nodeOf } from "../array/ndarray.js";
-import { astype, div, isFinite as isFiniteAt, mul, round, sub, where } from "../array/operators.js";
-import { max, min } from "../array/reduce.js";
-import { upload } from "../array/upload.js";
+import { define } from "../array/define.js";
+import type { NDArray } from "../array/ndarray.js";
+import { upload } from "../array/storage.js";
+import { named } from "../core/call.js";
+import { checkChoice } from "../core/check.js";
 import { inexactOf, isComplex } from "../core/dtype.js";
 import { DTypeError, ShapeError } from "../core/errors.js";
-import { checkChoice, checkOptions } from "../core/options.js";
 import { showShape } from "../core/shape.js";
+import { astype, where } from "../numpy/choosing.js";
+import { div, isFinite as isFiniteAt, mul, round, sub } from "../numpy/elementwise.js";
+import { take } from "../numpy/indexing.js";
+import { max, min } from "../numpy/reductions.js";
 
 /** Evenly spaced colours, which are joined by straight lines. */
 const COLORMAPS = {
@@ -41,23 +44,26 @@ export interface ColormapOptions {
  *
  * @example await cl.image.write("heat.png", cl.image.colormap(u, { name: "inferno", range: [0, 100] }));
  */
-export function colormap(a: NDArray, options: ColormapOptions = {}): NDArray<"uint8"> {
-  checkOptions("colormap", options, ["name", "range"]);
-  const { shape, dtype, size, placement } = nodeOf("colormap", a);
-  if (shape.length !== 2) throw new ShapeError(`colormap: expected a 2-D array; got the shape ${showShape(shape)}.`);
-  if (isComplex(dtype)) throw new DTypeError("colormap: complex numbers have no order. Pass abs(a) or real(a).");
-  const name = checkChoice("colormap", "name", options.name ?? "viridis", Object.keys(COLORMAPS) as ColormapName[]);
-  const range = options.range ?? (size === 0 ? [0, 1] : undefined);
-  if (range && !(range.length === 2 && range.every(Number.isFinite))) {
-    throw new RangeError(`colormap: range must be two finite numbers; got ${String(range)}.`);
-  }
-  const values = astype(a, inexactOf(dtype));
-  const finiteOr = (other: number): NDArray => where(isFiniteAt(values), values, other);
-  const [low, high] = range ?? [min(finiteOr(Infinity)), max(finiteOr(-Infinity))];
-  // In halves, since the range itself may overflow.
-  const half = (x: NDArray | number): NDArray | number => (typeof x === "number" ? x / 2 : mul(x, 0.5));
-  const span = range ? range[1] / 2 - range[0] / 2 : sub(half(high), half(low));
-  const levels = astype(round(mul(div(sub(half(values), half(low)), span), LEVELS - 1)), "uint8");
-  const palette = upload({ data: paletteOf(COLORMAPS[name]), shape: [LEVELS, 3], dtype: "uint8" }, placement);
-  return take(palette, levels, { axis: 0 });
-}
+export const colormap = define(
+  "colormap",
+  ["array", ["name", "range"]],
+  (a: NDArray, options: ColormapOptions = {}): NDArray<"uint8"> => {
+    const { shape, dtype, size, placement } = a.node;
+    if (shape.length !== 2) throw new ShapeError(named(`expected a 2-D array; got the shape ${showShape(shape)}.`));
+    if (isComplex(dtype)) throw new DTypeError(named("complex numbers have no order. Pass abs(a) or real(a)."));
+    const name = checkChoice("name", options.name ?? "viridis", Object.keys(COLORMAPS) as ColormapName[]);
+    const range = options.range ?? (size === 0 ? [0, 1] : undefined);
+    if (range && !(range.length === 2 && range.every(Number.isFinite))) {
+      throw new RangeError(named(`range must be two finite numbers; got ${String(range)}.`));
+    }
+    const values = astype(a, inexactOf(dtype));
+    const finiteOr = (other: number): NDArray => where(isFiniteAt(values), values, other);
+    const [low, high] = range ?? [min(finiteOr(Infinity)), max(finiteOr(-Infinity))];
+    // In halves, since the range itself may overflow.
+    const half = (x: NDArray | number): NDArray | number => (typeof x === "number" ? x / 2 : mul(x, 0.5));
+    const span = range ? range[1] / 2 - range[0] / 2 : sub(half(high), half(low));
+    const levels = astype(round(mul(div(sub(half(values), half(low)), span), LEVELS - 1)), "uint8");
+    const palette = upload({ data: paletteOf(COLORMAPS[name]), shape: [LEVELS, 3], dtype: "uint8" }, placement);
+    return take(palette, levels, { axis: 0 });
+  },
+);

@@ -1,31 +1,24 @@
 // Weighted sums of a window: Gaussian, or with any weights.
-
-import { toArray } from "../array/download.js";
+import { bind } from "../array/bind.js";
+import { define } from "../array/define.js";
 import { NDArray } from "../array/ndarray.js";
 import { fromNested } from "../array/nested.js";
-import { upload } from "../array/upload.js";
-import { bytesOf, checkDType, type DType, isFloat, isInteger } from "../core/dtype.js";
+import { upload } from "../array/storage.js";
+import { named } from "../core/call.js";
+import { checkFinite } from "../core/check.js";
+import { bytesOf, type DType, isComplex, isFloat } from "../core/dtype.js";
 import { DTypeError, ShapeError } from "../core/errors.js";
-import { checkOptions } from "../core/options.js";
+import { memo } from "../core/memo.js";
 import { range, showShape } from "../core/shape.js";
-import { type Rule, ruleFor } from "../graph/rule.js";
+import { identified } from "../graph/primitive.js";
 import type { ScalarType } from "../ir/kernel.js";
-import { arithmetic } from "../ir/ops/reducers.js";
-import { binomials, mirroredSum, sum } from "./binomial.js";
-import { asStep, checkWindow, floatTypeOf, type Image, imageOf, resultOf, step, sumTypeOf } from "./image.js";
-import { type Rounding, roundedQuotient, roundToPixel, saturate } from "./rounding.js";
-import {
-  type Extent,
-  extentAlong,
-  filterWindows,
-  MEAN_OPTIONS,
-  type MeanOptions,
-  rowsOf,
-  slide,
-  tap,
-  walkOver,
-  windowRule,
-} from "./window.js";
+import { toArray } from "../numpy/download.js";
+import { asPixels, checkResultType, type Image, truncating } from "./image.js";
+import { correlate } from "./ops/correlate.js";
+import { toPixels, toPixelsParams } from "./ops/to-pixels.js";
+import { type Extent, extentAlong } from "./ops/window.js";
+import { floatTypeOf, sumTypeOf } from "./pixel-types.js";
+import { filterWindows, MEAN_OPTIONS, type MeanOptions } from "./window.js";
 
 /** Weights of up to this many bytes are kernel arguments, and their sum is unrolled. More are read from an array. */
 const MAX_ARGUMENT_BYTES = 648;
@@ -34,74 +27,24 @@ const MAX_EXACT_GAUSSIAN = 9;
 
 const total = (weights: readonly number[]): number => weights.reduce((all, weight) => all + Math.abs(weight), 0);
 
-/** Integers are divided by all the weights after the second pass, down the columns. Floats first, lest they overflow. */
-const binomialRule = (axis: number, size: number, sumType: ScalarType, dtype: ScalarType, rounding: Rounding): Rule =>
-  windowRule(`binomial ${axis} ${sumType} ${dtype} ${rounding}`, extentAlong(axis, size), () => ({
-    name: "gaussian",
-    cost: 2 * size,
-    emit(pixels) {
-      const terms = pixels.map((pixel) => (isFloat(dtype) ? pixel.mul(2 ** (1 - size)) : pixel.cast(sumType)));
-      const weighted = mirroredSum(terms, binomials(size));
-      if (axis === 1 || isFloat(dtype)) return weighted;
-      const shift = 2 * (size - 1);
-      return (rounding === "nearest" ? weighted.plus((2 ** shift) >> 1) : weighted).shr(shift).cast(dtype);
-    },
-  }));
-
-const unrolledRule = (extent: Extent, sumType: ScalarType): Rule =>
-  windowRule(`weighted ${sumType}`, extent, () => ({
-    name: "convolve",
-    cost: 2 * extent[0] * extent[1],
-    scalarTypes: Array(extent[0] * extent[1]).fill(sumType),
-    emit: (pixels, weights) => pixels.map((pixel, k) => pixel.cast(sumType).mul(weights[k])).reduce(sum),
-  }));
-
-const loopingRule = (extent: Extent, sumType: ScalarType): Rule =>
-  ruleFor(`weighted ${extent} ${sumType}`, () => {
-    const { length, places } = walkOver(extent);
-    return {
-      kind: "reduce",
-      name: "convolve",
-      length,
-      reads: (at, position) =>
-        places(position).flatMap(([y, x]) => [tap(at, y, x), { input: 1, at: [y.times(extent[1]).plus(x)] }]),
-      reducer: {
-        ...arithmetic("sum", sumType),
-        lift(args) {
-          const products = rowsOf(args.flat(), 2).map(([pixel, weight]) => pixel.cast(sumType).mul(weight));
-          return [products.reduce(sum)];
-        },
-      },
-    };
-  });
-
-function weightedSum(image: Image, weights: readonly number[], extent: Extent, sumType: ScalarType): Image {
-  if (weights.length * Math.max(4, bytesOf(sumType)) <= MAX_ARGUMENT_BYTES) {
-    return slide(unrolledRule(extent, sumType), [image], extent, sumType, weights);
-  }
-  const table = asStep(upload(fromNested(weights, sumType), image.placement));
-  return slide(loopingRule(extent, sumType), [image, table], extent, sumType);
+export function binomials(size: number): number[] {
+  const row = [1];
+  for (let k = 1; k < size; k++) row.push((row[k - 1] * (size - k)) / k);
+  return row;
 }
 
-const quotientRule = (sumType: ScalarType, dtype: ScalarType, divides: boolean, rounding: Rounding): Rule =>
-  ruleFor(`quotient ${sumType} ${dtype} ${divides} ${rounding}`, () => ({
-    kind: "map",
-    name: "convolve",
-    cost: divides ? 8 : 2,
-    scalarTypes: divides ? [sumType] : [],
-    emit({ args: [[weighted]], scalars: [divisor] }) {
-      if (isFloat(sumType)) return [roundToPixel(divides ? weighted.div(divisor) : weighted, dtype, rounding)];
-      if (!divides) return [saturate(weighted, dtype)];
-      // Arm truncates towards zero.
-      return [
-        saturate(rounding === "down" ? weighted.div(divisor) : roundedQuotient(weighted, divisor, rounding), dtype),
-      ];
-    },
-  }));
+/** Floats are divided by the weights' sum before they are added, so that no sum overflows. */
+const binomialParams = memo((axis: number, size: number, dtype: ScalarType) => {
+  const extent = extentAlong(axis, size);
+  const [down, across] = extent.map(binomials);
+  return identified({ extent, dtype, fixed: { down, across, scale: isFloat(dtype) ? 2 ** (1 - size) : 1 } });
+});
 
-function asPixels(sums: Image, dtype: ScalarType, rounding: Rounding, divisor = 1): Image {
-  const divisors = divisor === 1 ? [] : [divisor];
-  return step(quotientRule(sums.dtype, dtype, divisor !== 1, rounding), [sums], sums.shape, dtype, divisors);
+function weightedSum(image: Image, weights: readonly number[], extent: Extent, dtype: ScalarType): Image {
+  const { node } = image;
+  if (weights.length * Math.max(4, bytesOf(dtype)) <= MAX_ARGUMENT_BYTES)
+    return bind(correlate, { extent, dtype }, [node], weights);
+  return bind(correlate, { extent, dtype }, [node, upload(fromNested(weights, dtype), node.placement).node]);
 }
 
 function bellCurve(size: number, sigma: number | undefined): number[] {
@@ -123,31 +66,39 @@ export interface GaussianOptions extends MeanOptions {
   sigma?: number;
 }
 
-const GAUSSIAN_OPTIONS = [...MEAN_OPTIONS, "sigma"];
-
 /**
  * Blurs with a bell-shaped window. With binomial weights up to size 9, the mean of integers is exact before it is
  * rounded.
  *
  * @example cl.image.gaussian(img, 5); cl.image.gaussian(img, 19, { sigma: 3 })
  */
-export function gaussian<D extends DType>(img: NDArray<D>, size: number, options: GaussianOptions = {}): NDArray<D> {
-  checkOptions("gaussian", options, GAUSSIAN_OPTIONS);
-  const { sigma } = options;
-  if (sigma !== undefined && !(sigma > 0)) throw new RangeError(`gaussian: sigma must be above 0; got ${sigma}.`);
-  const source = imageOf("gaussian", img);
-  checkWindow("gaussian", size);
-  const blurred = filterWindows("gaussian", source, [size, size], options, (image, rounding, dtype) => {
-    if (sigma === undefined && size <= MAX_EXACT_GAUSSIAN) {
-      const sumType = sumTypeOf(dtype, 4 ** (size - 1));
-      const across = slide(binomialRule(1, size, sumType, dtype, rounding), [image], [1, size], sumType);
-      return slide(binomialRule(0, size, sumType, dtype, rounding), [across], [size, 1], dtype);
-    }
-    const [weights, sumType] = [bellCurve(size, sigma), floatTypeOf(dtype)];
-    const across = weightedSum(image, weights, [1, size], sumType);
-    return asPixels(weightedSum(across, weights, [size, 1], sumType), dtype, rounding);
-  });
-  return resultOf(blurred);
+export const gaussian = define(
+  "gaussian",
+  ["array", "value", [...MEAN_OPTIONS, "sigma"]],
+  <D extends DType>(img: NDArray<D>, size: number, options: GaussianOptions = {}): NDArray<D> => {
+    const { sigma } = options;
+    if (sigma !== undefined && !(sigma > 0)) throw new RangeError(named(`sigma must be above 0; got ${sigma}.`));
+    return filterWindows(img, [size, size], options, (image, rounding, dtype) => {
+      if (sigma === undefined && size <= MAX_EXACT_GAUSSIAN) {
+        const weight = 4 ** (size - 1);
+        const sumType = sumTypeOf(dtype, weight);
+        const across = bind(correlate, binomialParams(1, size, sumType), [image.node]);
+        const sums: Image = bind(correlate, binomialParams(0, size, sumType), [across.node]);
+        return asPixels(sums, dtype, rounding, isFloat(dtype) ? 1 : weight);
+      }
+      const [weights, sumType] = [bellCurve(size, sigma), floatTypeOf(dtype)];
+      const across = weightedSum(image, weights, [1, size], sumType);
+      return asPixels(weightedSum(across, weights, [size, 1], sumType), dtype, rounding);
+    });
+  },
+);
+
+function checkWeights(given: readonly (readonly number[])[] | NDArray): { flat: number[]; extent: Extent } {
+  if (given instanceof NDArray && isComplex(given.dtype))
+    throw new DTypeError(named(`the weights must be real, not ${given.dtype}. Pass real(w) and imag(w) in turn.`));
+  const { data, shape } = fromNested((given instanceof NDArray ? toArray(given) : given) as number[], "float64");
+  if (shape.length === 2) return { flat: [...(data as Float64Array)], extent: [shape[0], shape[1]] };
+  throw new ShapeError(named(`the weights must be rows of numbers; got the shape ${showShape(shape)}.`));
 }
 
 /** Options of `convolve`. */
@@ -164,43 +115,32 @@ export interface ConvolveOptions<R extends DType = DType> extends MeanOptions {
  *
  * @example cl.image.convolve(img, [[0, -1, 0], [-1, 5, -1], [0, -1, 0]])
  */
-export function convolve<D extends DType, R extends DType = D>(
-  img: NDArray<D>,
-  weights: readonly (readonly number[])[] | NDArray,
-  options: ConvolveOptions<R> = {},
-): NDArray<R> {
-  checkOptions("convolve", options, [...MEAN_OPTIONS, "scale", "dtype"]);
-  const wanted = options.dtype && checkDType("convolve", options.dtype);
-  if (wanted && !isFloat(wanted) && !isInteger(wanted)) {
-    throw new DTypeError(`convolve: dtype must be an integer or a float; got ${wanted}.`);
-  }
-  const source = imageOf("convolve", img);
-  const { data, shape } = fromNested((weights instanceof NDArray ? toArray(weights) : weights) as number[], "float64");
-  if (shape.length !== 2) {
-    throw new ShapeError(`convolve: the weights must be rows of numbers; got the shape ${showShape(shape)}.`);
-  }
-  const [height, width] = shape.map((side) => checkWindow("convolve", side));
-  const flat = [...(data as Float64Array)];
-  if (!Number.isFinite(options.scale ?? 0))
-    throw new RangeError(`convolve: scale must be a finite number; got ${options.scale}.`);
-  const scale = options.scale || Math.max(1, Math.abs(flat.reduce((all, weight) => all + weight)));
-  const weight = Math.max(total(flat), Math.abs(scale));
-  const whole = Number.isInteger(scale) && flat.every(Number.isInteger) && weight < 2 ** 30;
-  const settings = { ...options, dtype: wanted as ScalarType | undefined };
-  const result = filterWindows("convolve", source, [height, width], settings, (image, rounding, dtype) => {
-    const exact = whole && !isFloat(image.dtype) && !isFloat(dtype);
-    const floatType = dtype === "float64" ? dtype : floatTypeOf(image.dtype);
-    // The 1 leaves room for rounding.
-    const sumType = exact ? sumTypeOf(image.dtype, weight + 1, true) : floatType;
-    // The divisor becomes positive. For floats it also comes to 1 or less, by a power of two, lest the sum overflow.
-    const factor = Math.sign(scale) * (exact ? 1 : 2 ** -Math.ceil(Math.log2(Math.abs(scale))));
-    const sums = weightedSum(
-      image,
-      flat.map((each) => each * factor),
-      [height, width],
-      sumType,
-    );
-    return asPixels(sums, dtype, rounding, scale * factor);
-  });
-  return resultOf(result);
-}
+export const convolve = define(
+  "convolve",
+  ["array", "value", [...MEAN_OPTIONS, "scale", "dtype"]],
+  <D extends DType, R extends DType = D>(
+    img: NDArray<D>,
+    weights: readonly (readonly number[])[] | NDArray,
+    options: ConvolveOptions<R> = {},
+  ): NDArray<R> => {
+    checkResultType(options.dtype);
+    const { flat, extent } = checkWeights(weights);
+    const scale =
+      checkFinite("scale", options.scale ?? 0) || Math.max(1, Math.abs(flat.reduce((all, each) => all + each, 0)));
+    const weight = Math.max(total(flat), Math.abs(scale));
+    const whole = Number.isInteger(scale) && flat.every(Number.isInteger) && weight < 2 ** 30;
+    return filterWindows(img, extent, options, (image, rounding, dtype) => {
+      const exact = whole && !isFloat(image.dtype) && !isFloat(dtype);
+      const floatType = dtype === "float64" ? dtype : floatTypeOf(image.dtype);
+      // The 1 leaves room for rounding.
+      const sumType = exact ? sumTypeOf(image.dtype, weight + 1, true) : floatType;
+      // The divisor becomes positive. For floats a power of two also brings it to 1 or less, so that no sum overflows.
+      const factor = Math.sign(scale) * (exact ? 1 : 2 ** -Math.ceil(Math.log2(Math.abs(scale))));
+      const scaled = flat.map((each) => each * factor);
+      const sums = weightedSum(image, scaled, extent, sumType);
+      if (scale * factor === 1) return asPixels(sums, dtype, rounding);
+      const params = toPixelsParams(sumType, dtype, exact ? truncating(rounding) : rounding, "number");
+      return bind(toPixels, params, [sums.node], [scale * factor]);
+    });
+  },
+);

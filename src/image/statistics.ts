@@ -1,18 +1,23 @@
 // Filters for which each pixel depends on the whole image, or on much of it.
-import { stack } from "../array/compose.js";
-import { get, take } from "../array/indexing.js";
-import { positions } from "../array/make.js";
+import { define } from "../array/define.js";
+import { positions } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
-import { add, astype, div, eq, floor, ge, gt, mul, ne, or, sub, where } from "../array/operators.js";
-import { min, sum } from "../array/reduce.js";
-import { flatten } from "../array/reshape.js";
+import { named } from "../core/call.js";
 import { type DType, isFloat, isSigned } from "../core/dtype.js";
+import { DTypeError } from "../core/errors.js";
 import { range } from "../core/shape.js";
+import { astype, where } from "../numpy/choosing.js";
+import { add, div, eq, floor, ge, gt, mul, ne, or, sub } from "../numpy/elementwise.js";
+import { get, take } from "../numpy/indexing.js";
+import { stack } from "../numpy/joining.js";
+import { min, sum } from "../numpy/reductions.js";
+import { copy, flatten } from "../numpy/shapes.js";
 import { bincount } from "../routines/order/bincount.js";
 import { searchsorted } from "../routines/order/search.js";
 import { sort } from "../routines/order/sort.js";
 import { cumsum } from "../routines/scan/cumulative.js";
-import { floatTypeOf, imageOf, whiteOf } from "./image.js";
+import { checkImage, checkResultType } from "./image.js";
+import { floatTypeOf, whiteOf } from "./pixel-types.js";
 
 /** `ranks` says how many of the channel's pixels are no brighter than each. `count` leaves out those that are NaN. */
 function equalized(pixels: NDArray, ranks: NDArray, count: NDArray | number): NDArray {
@@ -36,23 +41,36 @@ function equalizeChannel(pixels: NDArray): NDArray {
 }
 
 /** Spreads each channel's values evenly from 0 to the type's greatest value, or to 1 for floats. A flat channel stays, and so does NaN. */
-export function equalize<D extends DType>(img: NDArray<D>): NDArray<D> {
-  const { shape, size } = imageOf("equalize", img);
-  if (size === 0) return get(img, "...");
-  if (shape.length === 2) return equalizeChannel(img) as NDArray<D>;
-  const channels = range(shape[2]).map((channel) => equalizeChannel(get(img, "...", channel)));
+export const equalize = define("equalize", ["array"], <D extends DType>(img: NDArray<D>): NDArray<D> => {
+  if (checkImage(img).size === 0) return copy(img);
+  if (img.ndim === 2) return equalizeChannel(img) as NDArray<D>;
+  const channels = range(img.shape[2]).map((channel) => equalizeChannel(get(img, "...", channel)));
   return stack(channels, { axis: 2 }) as NDArray<D>;
-}
+});
 
 type IntegralOf<D extends DType> = D extends `uint${string}` ? "uint32" : D extends `int${string}` ? "int32" : D;
 
-/**
- * The sum of each pixel and all those above it and to its left. Integers are summed in 32 bits and wrap, which leaves
- * the sum of any box right as long as that fits.
- */
-export function integral<D extends DType>(img: NDArray<D>): NDArray<IntegralOf<D>> {
-  const { dtype } = imageOf("integral", img);
-  const sumType = isFloat(dtype) ? dtype : isSigned(dtype) ? "int32" : "uint32";
-  const across = astype(cumsum(img, { axis: 1 }), sumType);
-  return astype(cumsum(across, { axis: 0 }), sumType) as NDArray<IntegralOf<D>>;
+/** Options of `integral`. */
+export interface IntegralOptions<R extends DType = DType> {
+  /** The type of the sums. By default a float image's own, and 32 bits for integers. */
+  dtype?: R;
 }
+
+/**
+ * The sum of each pixel and all those above it and to its left. Integer sums are modulo 2^32, which leaves the sum of
+ * any box right as long as that fits. `{ dtype: "int64" }` gives them whole.
+ */
+export const integral = define(
+  "integral",
+  ["array", ["dtype"]],
+  <D extends DType, R extends DType = IntegralOf<D>>(img: NDArray<D>, options: IntegralOptions<R> = {}): NDArray<R> => {
+    const { dtype } = checkImage(img);
+    checkResultType(options.dtype);
+    const sumType = options.dtype ?? (isFloat(dtype) ? dtype : isSigned(dtype) ? "int32" : "uint32");
+    if (isFloat(dtype) && !isFloat(sumType))
+      throw new DTypeError(named(`the sums of ${dtype} pixels need a float dtype; got ${sumType}.`));
+    const pixels: NDArray = sumType === "float64" ? astype(img, sumType) : img;
+    const across = astype(cumsum(pixels, { axis: 1 }), sumType);
+    return astype(cumsum(across, { axis: 0 }), sumType) as NDArray<R>;
+  },
+);

@@ -1,45 +1,38 @@
 // Filters that change pixels' values and leave them where they are.
-import { get } from "../array/indexing.js";
-import { filled } from "../array/make.js";
+import { bind } from "../array/bind.js";
+import { define } from "../array/define.js";
+import { filled } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
-import { and, ge, gt, le, ne, where } from "../array/operators.js";
-import { record } from "../array/record.js";
+import { named } from "../core/call.js";
 import { type DType, isFloat } from "../core/dtype.js";
 import { ShapeError } from "../core/errors.js";
-import { checkOptions } from "../core/options.js";
-import { type Rule, ruleFor } from "../graph/rule.js";
-import { Index } from "../graph/symbolic.js";
-import type { ScalarType } from "../ir/kernel.js";
-import { floatTypeOf, imageOf, resultOf, whiteOf } from "./image.js";
-import { type Rounding, type RoundingOptions, roundAsArm, roundingOf } from "./rounding.js";
+import { where } from "../numpy/choosing.js";
+import { and, ge, gt, le, ne } from "../numpy/elementwise.js";
+import { copy } from "../numpy/shapes.js";
+import { asPixels, channelOf, checkImage, type Image, type RoundingOptions, roundingOf, truncating } from "./image.js";
+import { combine, combineParams } from "./ops/combine.js";
+import { floatTypeOf, whiteOf } from "./pixel-types.js";
 
 /** ITU-R BT.709. */
 const LUMA = [0.2126, 0.7152, 0.0722];
 
-const grayRule = (dtype: ScalarType, rounding: Rounding): Rule =>
-  ruleFor(`gray ${dtype} ${rounding}`, () => ({
-    kind: "map",
-    name: "gray",
-    cost: 10,
-    reads: (at) => LUMA.map((_, channel) => ({ input: 0, at: [...at, Index.of(channel)] })),
-    emit({ args }) {
-      const [red, green, blue] = args.map(([part], channel) => part.cast(floatTypeOf(dtype)).mul(LUMA[channel]));
-      return [roundAsArm(red.add(green).add(blue), dtype, rounding)];
-    },
-  }));
-
 /** `0.2126·R + 0.7152·G + 0.0722·B`, as `[height, width]`. Alpha is dropped, and grey stays as it is. */
-export function toGray<D extends DType>(img: NDArray<D>, options: RoundingOptions = {}): NDArray<D> {
-  checkOptions("toGray", options, ["rounding"]);
-  const rounding = roundingOf("toGray", options);
-  const image = imageOf("toGray", img);
-  const [height, width, channels = 1] = image.shape;
-  if (channels === 1) return resultOf(image);
-  if (channels === 2) return get(img, "...", 0);
-  if (channels === 3 || channels === 4)
-    return record(grayRule(image.dtype, rounding), [image], [height, width], img.dtype);
-  throw new ShapeError(`toGray: an image has 1 to 4 channels, on its last axis; got ${channels}.`);
-}
+export const toGray = define(
+  "toGray",
+  ["array", ["rounding"]],
+  <D extends DType>(img: NDArray<D>, options: RoundingOptions = {}): NDArray<D> => {
+    const [image, rounding] = [checkImage(img), truncating(roundingOf(options))];
+    const { dtype, shape } = image;
+    const [, , channels = 1] = shape;
+    if (channels < 1 || channels > 4)
+      throw new ShapeError(named(`an image has 1 to 4 channels, on its last axis; got ${channels}.`));
+    if (channels === 1) return copy(img);
+    if (channels === 2) return channelOf(image, 0) as NDArray<D>;
+    const colours = LUMA.map((_, channel) => channelOf(image, channel).node);
+    const luma: Image = bind(combine, combineParams(floatTypeOf(dtype), false, dtype, dtype, dtype), colours, LUMA);
+    return asPixels(luma, dtype, rounding) as NDArray<D>;
+  },
+);
 
 /** Options of `threshold`. */
 export interface ThresholdOptions {
@@ -52,11 +45,14 @@ export interface ThresholdOptions {
 }
 
 /** Makes the pixels above `level` white, and the others black. NaN stays NaN. */
-export function threshold<D extends DType>(img: NDArray<D>, level: number, options: ThresholdOptions = {}): NDArray<D> {
-  checkOptions("threshold", options, ["upper", "pass", "fail"]);
-  const { dtype, placement } = imageOf("threshold", img);
-  const { upper, pass = whiteOf(dtype), fail = 0 } = options;
-  const passes = upper === undefined ? gt(img, level) : and(ge(img, level), le(img, upper));
-  const result = where(passes, filled("threshold", [], pass, dtype, placement), fail);
-  return (isFloat(dtype) ? where(ne(img, img), img, result) : result) as NDArray<D>;
-}
+export const threshold = define(
+  "threshold",
+  ["array", "value", ["upper", "pass", "fail"]],
+  <D extends DType>(img: NDArray<D>, level: number, options: ThresholdOptions = {}): NDArray<D> => {
+    const { dtype, placement } = checkImage(img).node;
+    const { upper, pass = whiteOf(dtype), fail = 0 } = options;
+    const passes = upper === undefined ? gt(img, level) : and(ge(img, level), le(img, upper));
+    const result = where(passes, filled([], pass, dtype, placement), fail);
+    return (isFloat(dtype) ? where(ne(img, img), img, result) : result) as NDArray<D>;
+  },
+);

@@ -1,19 +1,21 @@
 // One pass of a separable resize. It sees the image as [outer, length, inner], and gives the middle axis a new length.
 // Every size is an argument of its kernels, so a new size compiles nothing.
-import { range, sizeOf } from "../core/shape.js";
-import type { RoutinePlan } from "../graph/routine.js";
-import { type Rule, ruleFor } from "../graph/rule.js";
-import type { Builder } from "../ir/builder.js";
-import { MAX_LANES, type ScalarType } from "../ir/kernel.js";
-import type { Value } from "../ir/value.js";
-import { forEachUnit } from "../routines/units.js";
-import { unpremultiply } from "./alpha.js";
-import { floatTypeOf } from "./image.js";
+import { range, sizeOf } from "../../core/shape.js";
+import { primitive } from "../../graph/primitive.js";
+import type { RoutinePlan } from "../../graph/routine.js";
+import type { Builder } from "../../ir/builder.js";
+import { MAX_LANES, type ScalarType } from "../../ir/kernel.js";
+import type { Value } from "../../ir/value.js";
+import { forEachUnit } from "../../routines/units.js";
+import { floatTypeOf } from "../pixel-types.js";
 import { blockedSum, type Filter, planWeights } from "./resample-weights.js";
-import { type Rounding, roundToPixel } from "./rounding.js";
+import { type Rounding, roundToPixel } from "./to-pixels.js";
 
 export interface ResamplePass {
   readonly axis: number;
+  /** The new length of the axis. */
+  readonly to: number;
+  readonly dtype: ScalarType;
   readonly filter: Filter;
   /** The pixels of border that the input has at each end of the axis. */
   readonly margin: number;
@@ -47,12 +49,15 @@ function alphaFactors(b: Builder, pixels: Value, channels: number): Value {
   return pixels.shuffle(picks, b.constant(type, 1, lanes));
 }
 
+/** Where nothing is opaque, the colour is 0. */
+const unpremultiply = (values: Value, factors: Value): Value => factors.le(0).select(0, values.div(factors));
+
 function planPass(
   plan: RoutinePlan,
-  { axis, filter, margin, premultiplies, unpremultiplies, rounding }: ResamplePass,
+  { axis, to, dtype, filter, margin, premultiplies, unpremultiplies, rounding }: ResamplePass,
 ): void {
   const [source, target] = [plan.input(0), plan.result()];
-  const [length, to, channels] = [source.shape[axis], target.shape[axis], source.shape[2]];
+  const [length, channels] = [source.shape[axis], source.shape[2]];
   const [outer, inner] = [sizeOf(source.shape.slice(0, axis)), sizeOf(source.shape.slice(axis + 1))];
   const type = floatTypeOf(source.dtype);
   const { windows, weights, taps, block } = planWeights(plan, filter, length - 2 * margin, to, margin, type);
@@ -116,7 +121,7 @@ function planPass(
       for (const [n, sum] of sums.entries()) {
         const values = unpremultiplies ? unpremultiply(sum, alphaFactors(b, sum, channels)) : sum;
         const at = pixel.times(innerSize).plus(element).plus(outputOffsets[n]);
-        b.store(output, at, roundToPixel(values, target.dtype as ScalarType, rounding));
+        b.store(output, at, roundToPixel(values, dtype, rounding));
       }
     };
     b.for(firstPixel, firstPixel.plus(pixelCount).min(toSize), 1, (pixel) =>
@@ -127,10 +132,9 @@ function planPass(
   });
 }
 
-/** The new length and the dtype are those of the node. */
-export const resampleRule = (pass: ResamplePass): Rule =>
-  ruleFor(`resample ${Object.values(pass)}`, () => ({
-    kind: "routine",
-    name: "resize",
-    plan: (plan) => planPass(plan, pass),
-  }));
+export const resample = primitive<ResamplePass>({
+  name: "resample",
+  kind: "routine",
+  type: ([{ shape }], { axis, to, dtype }) => ({ shape: shape.with(axis, to), dtype }),
+  lower: (_, pass) => ({ kind: "routine", name: "resize", plan: (plan) => planPass(plan, pass) }),
+});

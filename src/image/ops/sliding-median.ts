@@ -1,8 +1,9 @@
 // The median of large windows of bytes, by Huang's method: a histogram slides down each column, and the median with it.
-import { sizeOf } from "../core/shape.js";
-import type { RoutineKernel, RoutinePlan } from "../graph/routine.js";
-import { type Rule, ruleFor } from "../graph/rule.js";
-import type { Value } from "../ir/value.js";
+import { sizeOf } from "../../core/shape.js";
+import { primitive } from "../../graph/primitive.js";
+import type { RoutineKernel, RoutinePlan } from "../../graph/routine.js";
+import type { Value } from "../../ir/value.js";
+import { placesOf } from "./window.js";
 
 const LEVELS = 256;
 const GPU_GROUP_SIZE = 64;
@@ -53,23 +54,25 @@ function slideDown(k: RoutineKernel, plan: RoutinePlan, size: number, column: Va
   });
 }
 
-/** Its input is a uint8 image with its border. */
-export const slidingMedianRule = (size: number): Rule =>
-  ruleFor(`sliding median ${size}`, () => ({
-    kind: "routine",
-    name: "median",
-    plan(plan) {
-      const [height, ...across] = plan.result().shape;
-      const [columns, run] = [sizeOf(across), Math.max(SHORTEST_RUN, 4 * size)];
-      const items = columns * Math.ceil(height / run);
-      const groupSize = plan.traits.schedule === "gpu" ? Math.min(GPU_GROUP_SIZE, plan.traits.maxGroupSize) : 1;
-      const launch = plan.kernel("median", groupSize, (k) => {
-        const item = k.b.globalId(0, k.indexType);
-        k.b.if(item.lt(k.size(items)), () => {
-          const top = item.div(k.size(columns)).times(k.size(run));
-          slideDown(k, plan, size, item.rem(k.size(columns)), [top, top.plus(k.size(run)).min(k.size(height))]);
-        });
-      });
-      launch(Math.ceil(items / groupSize));
-    },
-  }));
+function planMedian(plan: RoutinePlan, size: number): void {
+  const [height, ...across] = plan.result().shape;
+  const [columns, run] = [sizeOf(across), Math.max(SHORTEST_RUN, 4 * size)];
+  const items = columns * Math.ceil(height / run);
+  const groupSize = plan.traits.schedule === "gpu" ? Math.min(GPU_GROUP_SIZE, plan.traits.maxGroupSize) : 1;
+  const launch = plan.kernel("median", groupSize, (k) => {
+    const item = k.b.globalId(0, k.indexType);
+    k.b.if(item.lt(k.size(items)), () => {
+      const top = item.div(k.size(columns)).times(k.size(run));
+      slideDown(k, plan, size, item.rem(k.size(columns)), [top, top.plus(k.size(run)).min(k.size(height))]);
+    });
+  });
+  launch(Math.ceil(items / groupSize));
+}
+
+/** The params are the window's size. */
+export const slidingMedian = primitive<number>({
+  name: "slidingMedian",
+  kind: "routine",
+  type: ([{ shape }], size) => ({ shape: placesOf(shape, [size, size]), dtype: "uint8" }),
+  lower: (_, size) => ({ kind: "routine", name: "median", plan: (plan) => planMedian(plan, size) }),
+});

@@ -1,0 +1,56 @@
+// The median of each square window, by a network of comparisons. The params are the window's size.
+import { isFloat } from "../../core/dtype.js";
+import { range } from "../../core/shape.js";
+import { primitive } from "../../graph/primitive.js";
+import type { Value } from "../../ir/value.js";
+import { placesOf, rowsOf, tapsOf } from "./window.js";
+
+/** Batcher's odd-even merge sort. The comparisons behind ranks that nobody reads are pruned from the kernel. */
+function sorted(given: readonly Value[]): Value[] {
+  const values = [...given];
+  const count = values.length;
+  for (let run = 1; run < count; run *= 2) {
+    for (let gap = run; gap >= 1; gap /= 2) {
+      for (let start = gap % run; start + gap < count; start += 2 * gap) {
+        for (let low = start; low < Math.min(start + gap, count - gap); low++) {
+          const high = low + gap;
+          if (Math.floor(low / (2 * run)) !== Math.floor(high / (2 * run))) continue;
+          [values[low], values[high]] = [values[low].min(values[high]), values[low].max(values[high])];
+        }
+      }
+    }
+  }
+  return values.with(
+    -1,
+    given.reduce((greatest, value) => greatest.max(value)),
+  );
+}
+
+/**
+ * Once rows and then columns are sorted, only a band along the anti-diagonal can hold the median. Rows go first because
+ * the windows above and below sort the same ones.
+ */
+function medianOf(pixels: readonly Value[], size: number): Value {
+  const rows = rowsOf(pixels, size).map(sorted);
+  const rank = (size * size + 1) / 2;
+  const band = range(size).flatMap((x) =>
+    sorted(rows.map((row) => row[x])).filter((_, y) => (x + 1) * (y + 1) <= rank && (size - x) * (size - y) <= rank),
+  );
+  const middle = sorted(band)[band.length >> 1];
+  if (!isFloat(middle.type)) return middle;
+  const hasNaN = pixels.map((pixel) => pixel.isNaN()).reduce((any, each) => any.or(each));
+  return hasNaN.select(Number.NaN, middle);
+}
+
+export const networkMedian = primitive<number>({
+  name: "networkMedian",
+  kind: "other",
+  type: ([{ shape, dtype }], size) => ({ shape: placesOf(shape, [size, size]), dtype }),
+  lower: (_, size) => ({
+    kind: "map",
+    name: "median",
+    cost: size ** 3,
+    reads: (at) => tapsOf(at, [size, size]),
+    emit: ({ args }) => [medianOf(args.flat(), size)],
+  }),
+});
