@@ -20,6 +20,8 @@ interface Definition {
   /** The most arguments that it takes. */
   readonly arity: number;
   readonly callsBack: boolean;
+  /** An async function rejects where another would throw. */
+  readonly isAsync: boolean;
 }
 
 const definitions = new WeakMap<object, Definition>();
@@ -64,6 +66,9 @@ function invoke(definition: Definition, entry: AnyFunction, args: unknown[]): un
     checkArguments(definition, args);
     result = definition.callsBack ? outsideCall(() => definition.body(...args)) : definition.body(...args);
     return result;
+  } catch (error) {
+    if (definition.isAsync) return Promise.reject(error);
+    throw error;
   } finally {
     call.name = "";
     call.entry = undefined;
@@ -90,7 +95,8 @@ export function outsideCall<T>(fn: () => T): T {
  */
 export function define<F extends AnyFunction>(name: string, parameters: readonly Parameter[], body: F): F {
   const arity = parameters.includes("rest") ? Infinity : parameters.length;
-  const definition = { name, parameters, body, arity, callsBack: parameters.includes("callback") };
+  const isAsync = body.constructor.name === "AsyncFunction";
+  const definition = { name, parameters, body, arity, callsBack: parameters.includes("callback"), isAsync };
   const entry = (...args: unknown[]): unknown => invoke(definition, entry, args);
   definitions.set(entry, definition);
   return Object.defineProperty(entry, "name", { value: name }) as F;

@@ -1,20 +1,26 @@
-// Arrays in NumPy's files: one in a .npy, or a record of them in a .npz.
-import { nodesIn, withStorages } from "../array/download.js";
+// Arrays in NumPy's files: one in a .npy, or a tree of them in a .npz.
+import { define } from "../array/define.js";
 import { NDArray } from "../array/ndarray.js";
-import { FormatError } from "../core/errors.js";
-import { checkOptions } from "../core/options.js";
-import { type DeviceSelector, type Placement, place } from "../device/registry.js";
+import { withStorages } from "../array/storage.js";
+import { nodesOf, type Tree, type TreeLike } from "../array/tree.js";
+import { named } from "../core/call.js";
+import { type DeviceSelector, place } from "../device/registry.js";
 import { writeAtomically } from "./atomic.js";
 import { npyChunks, readNpy } from "./npy.js";
-import { checkPath, fileSource, type OpenFile, withFile } from "./source.js";
-import { isZip, listMembers, readMember } from "./zip-reader.js";
-import { zipChunks } from "./zip-writer.js";
+import { npzChunks, npzContents, readNpz } from "./npz.js";
+import { checkPath, fileSource, withFile } from "./source.js";
+import { isZip } from "./zip-reader.js";
 
 /** Options of `load`. */
 export interface LoadOptions {
   device?: DeviceSelector;
-  /** The arrays to read from a `.npz`, all by default. The others may be of any kind, such as strings. */
+  /** The arrays or branches to read from a `.npz`, all by default. The others may be of any kind, such as strings. */
   names?: readonly string[];
+  /**
+   * True makes a tree of names such as "layers/0/w", whoever wrote the file, and false gives a flat record. By default
+   * the result has the structure that `save` was given, and another program's file is flat.
+   */
+  nested?: boolean;
 }
 
 /** Options of `save`. */
@@ -23,76 +29,54 @@ export interface SaveOptions {
   compress?: boolean;
 }
 
-async function readNpz(
-  file: OpenFile,
-  placement: Placement,
-  names?: readonly string[],
-): Promise<Record<string, NDArray>> {
-  const members = new Map((await listMembers(file)).map((member) => [member.name.replace(/\.npy$/, ""), member]));
-  const arrays = new Map<string, NDArray>();
-  try {
-    for (const name of new Set(names ?? members.keys())) {
-      const member = members.get(name);
-      if (!member)
-        throw new FormatError(`${file.label} has no array "${name}", only ${[...members.keys()].join(", ")}.`);
-      await readMember(file, member, async (source) => {
-        arrays.set(name, await readNpy(source, placement));
-      });
-    }
-  } catch (error) {
-    for (const array of arrays.values()) array.dispose();
-    throw error;
-  }
-  return Object.fromEntries(arrays);
+interface Load {
+  (path: `${string}.npy`, options?: LoadOptions): Promise<NDArray>;
+  <T = Record<string, NDArray>>(path: `${string}.npz`, options?: LoadOptions): Promise<NoInfer<T>>;
+  <T = NDArray | Record<string, NDArray>>(path: string | URL, options?: LoadOptions): Promise<NoInfer<T>>;
 }
 
 /**
- * Reads a `.npy` file as an array, or a `.npz` file as a record of arrays. float16 becomes float32. A cut, damaged or
- * foreign file is a `FormatError`.
+ * Reads a `.npy` file as an array, or a `.npz` file as a record of arrays or the tree that was saved. float16 becomes
+ * float32. A cut, damaged or foreign file is a `FormatError`.
  *
  * @example const { weights, bias } = await cl.load("model.npz");
  */
-export function load(path: `${string}.npy`, options?: LoadOptions): Promise<NDArray>;
-export function load(path: `${string}.npz`, options?: LoadOptions): Promise<Record<string, NDArray>>;
-export function load(path: string | URL, options?: LoadOptions): Promise<NDArray | Record<string, NDArray>>;
-export async function load(path: string | URL, options: LoadOptions = {}): Promise<NDArray | Record<string, NDArray>> {
-  checkPath("load", path);
-  checkOptions("load", options, ["device", "names"]);
-  const placement = place(options.device);
-  return withFile("load", path, async (file) =>
-    (await isZip(file)) ? readNpz(file, placement, options.names) : readNpy(fileSource(file), placement),
-  );
-}
+export const load = define(
+  "load",
+  ["value", ["device", "names", "nested"]],
+  async (path: string | URL, options: LoadOptions = {}): Promise<unknown> => {
+    checkPath(path);
+    const placement = place(options.device);
+    return withFile(named(String(path)), path, async (file) =>
+      (await isZip(file)) ? readNpz(file, placement, options) : readNpy(fileSource(file), placement),
+    );
+  },
+) as Load;
 
 /**
- * Writes an array as a `.npy` file, or a record of arrays as a `.npz` file, with the values that they have at the call.
+ * Writes an array as a `.npy` file, or a tree of arrays as a `.npz` file, with the values that they have at the call.
  * If it fails, an earlier file of that name stays whole.
  *
- * @example await cl.save("model.npz", { weights, bias }, { compress: true });
+ * @example await cl.save("model.npz", { layers: [{ weights, bias }] }, { compress: true });
  */
-export async function save(
-  path: string | URL,
-  arrays: NDArray | Readonly<Record<string, NDArray>> | readonly NDArray[],
-  options: SaveOptions = {},
-): Promise<void> {
-  checkPath("save", path);
-  checkOptions("save", options, ["compress"]);
-  const nodes = nodesIn("save", arrays);
-  const single = arrays instanceof NDArray;
-  if (
-    String(path)
-      .toLowerCase()
-      .endsWith(single ? ".npz" : ".npy") ||
-    (single && options.compress)
-  ) {
-    throw new TypeError(
-      `save: can't write ${path}. A .npy holds one array, uncompressed, and a .npz a record such as { x, y }.`,
+export const save = define(
+  "save",
+  ["value", "operand", ["compress"]],
+  async <T extends TreeLike<T>>(path: string | URL, arrays: T | Tree, options: SaveOptions = {}): Promise<void> => {
+    checkPath(path);
+    const nodes = nodesOf(arrays);
+    const [single, lowerCase] = [arrays instanceof NDArray, String(path).toLowerCase()];
+    if (lowerCase.endsWith(single ? ".npz" : ".npy") || (single && options.compress)) {
+      throw new TypeError(
+        named(`can't write ${path}. A .npy holds one array, uncompressed, and a .npz a record such as { x, y }.`),
+      );
+    }
+    const contents = single ? undefined : npzContents(arrays);
+    await withStorages(nodes, (storages) =>
+      writeAtomically(
+        path,
+        contents ? npzChunks(contents, storages, options.compress === true) : npyChunks(nodes[0], storages[0]),
+      ),
     );
-  }
-  const names = single ? [] : Object.keys(arrays).map((key) => (Array.isArray(arrays) ? `arr_${key}` : key));
-  await withStorages(nodes, (storages) => {
-    const contents = nodes.map((node, k) => npyChunks(node, storages[k]));
-    const members = names.map((name, k) => ({ name: `${name}.npy`, chunks: contents[k] }));
-    return writeAtomically(path, single ? contents[0] : zipChunks(members, options.compress === true));
-  });
-}
+  },
+);

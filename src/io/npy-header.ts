@@ -1,9 +1,10 @@
 // The header of a .npy file: a version, and a Python dictionary with the dtype, the order and the shape.
 
+import { checkShape } from "../core/check.js";
 import { ALL_DTYPES, bytesOf, DTYPES, type DType } from "../core/dtype.js";
 import { FormatError } from "../core/errors.js";
 import { roundUp } from "../core/rounding.js";
-import { checkShape, type Shape } from "../core/shape.js";
+import type { Shape } from "../core/shape.js";
 import { readBytes, type Source } from "./source.js";
 
 export interface NpyHeader {
@@ -41,10 +42,10 @@ function parseDictionary(label: string, text: string): NpyHeader {
   const lengths = field("shape", /\(\s*((?:\d+L?\s*(?:,\s*|(?=\))))*)\)/).match(/\d+/g) ?? [];
   const fortranOrder = field("fortran_order", /(True|False)\b/) === "True";
   try {
-    const shape = checkShape(label, lengths.map(Number));
+    const shape = checkShape(lengths.map(Number));
     return { dtype, itemBytes: Number(code.slice(1)), bigEndian: descr.startsWith(">"), fortranOrder, shape };
   } catch (cause) {
-    throw new FormatError((cause as Error).message, { cause });
+    throw new FormatError(`${label}: ${(cause as Error).message}`, { cause });
   }
 }
 

@@ -1,14 +1,14 @@
 // Streams one array between .npy bytes and a device, so that the host never holds more than a chunk of it.
 import type { NDArray } from "../array/ndarray.js";
-import { fromStorage } from "../array/record.js";
-import { transpose } from "../array/reshape.js";
+import { fromStorage } from "../array/storage.js";
 import { asBytes, bytesOf, needsFloat64, partCount } from "../core/dtype.js";
 import { FormatError } from "../core/errors.js";
 import { showShape, sizeOf } from "../core/shape.js";
 import { withFallback, withFloat64 } from "../device/fallback.js";
 import type { Placement } from "../device/registry.js";
 import { Storage } from "../device/storage.js";
-import type { ArrayType } from "../graph/routine.js";
+import type { ArrayType } from "../graph/primitive.js";
+import { transpose } from "../numpy/shapes.js";
 import { formatHeader, type NpyHeader, readHeader } from "./npy-header.js";
 import { CHUNK_BYTES, type Source } from "./source.js";
 
@@ -61,7 +61,7 @@ export async function readNpy(source: Source, wanted: Placement): Promise<NDArra
   if (!fortranOrder) return fromStorage(storage, shape, dtype, placement);
   const reversed = fromStorage(storage, shape.toReversed(), dtype, placement);
   const array = transpose(reversed);
-  reversed.forget();
+  reversed.dispose();
   return array;
 }
 

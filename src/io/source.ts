@@ -1,13 +1,14 @@
 // Bytes that are read once and in order, from a file or from inside an archive.
 import { type FileHandle, open } from "node:fs/promises";
 import { describeValue } from "../array/ndarray.js";
+import { named } from "../core/call.js";
 import { FormatError } from "../core/errors.js";
 
 /** Large enough to hide the cost of a call, and small enough to stay in the processor's cache. */
 export const CHUNK_BYTES = 4 << 20;
 
 export interface Source {
-  /** What errors begin with: the operation and the file. */
+  /** What errors begin with: the function and the file. */
   readonly label: string;
   /** How many bytes are left, so that a header's claim can be checked before anything is allocated. */
   readonly remaining: number;
@@ -23,19 +24,15 @@ export interface OpenFile {
 
 export const cutShort = (label: string): FormatError => new FormatError(`${label} is cut short.`);
 
-export function checkPath(operation: string, path: unknown): void {
+export function checkPath(path: unknown): void {
   if (typeof path === "string" || path instanceof URL) return;
-  throw new TypeError(`${operation}: the first argument is a path or a file URL, not ${describeValue(path)}.`);
+  throw new TypeError(named(`the first argument is a path or a file URL, not ${describeValue(path)}.`));
 }
 
-export async function withFile<T>(
-  operation: string,
-  path: string | URL,
-  use: (file: OpenFile) => Promise<T>,
-): Promise<T> {
+export async function withFile<T>(label: string, path: string | URL, use: (file: OpenFile) => Promise<T>): Promise<T> {
   const handle = await open(path);
   try {
-    return await use({ label: `${operation}: ${path}`, size: (await handle.stat()).size, handle });
+    return await use({ label, size: (await handle.stat()).size, handle });
   } finally {
     await handle.close();
   }

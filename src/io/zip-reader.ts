@@ -6,6 +6,7 @@ import * as zip from "./zip-records.js";
 
 export interface Member {
   readonly name: string;
+  readonly comment: string;
   readonly method: number;
   readonly flags: number;
   readonly crc: number;
@@ -15,7 +16,6 @@ export interface Member {
 }
 
 const ENCRYPTED = 1;
-const MAX_COMMENT_BYTES = 0xffff;
 const MAX_DIRECTORY_BYTES = 256 << 20;
 /** The most that deflate can shrink anything. */
 const MAX_RATIO = 1032;
@@ -27,14 +27,17 @@ export async function isZip(file: OpenFile): Promise<boolean> {
   return (await bytesAt(file, 0, Math.min(2, file.size))).toString("latin1") === "PK";
 }
 
-async function findDirectory(file: OpenFile): Promise<{ offset: number; size: number; count: number }> {
-  const tailBytes = Math.min(file.size, zip.ZIP64_LOCATOR.bytes + zip.END.bytes + MAX_COMMENT_BYTES);
+async function findDirectory(
+  file: OpenFile,
+): Promise<{ offset: number; size: number; count: number; comment: string }> {
+  const tailBytes = Math.min(file.size, zip.ZIP64_LOCATOR.bytes + zip.END.bytes + zip.MAX_TEXT_BYTES);
   const tail = await bytesAt(file, file.size - tailBytes, tailBytes);
   const at = tail.lastIndexOf(zip.END.signature, -zip.END.bytes);
   const end = zip.END.read(file.label, tail, at);
-  if (!zip.ZIP64_LOCATOR.isAt(tail, at - zip.ZIP64_LOCATOR.bytes)) return end;
+  const comment = tail.toString("utf8", at + zip.END.bytes, at + zip.END.bytes + end.commentLength);
+  if (!zip.ZIP64_LOCATOR.isAt(tail, at - zip.ZIP64_LOCATOR.bytes)) return { ...end, comment };
   const { offset } = zip.ZIP64_LOCATOR.read(file.label, tail, at - zip.ZIP64_LOCATOR.bytes);
-  return zip.ZIP64_END.read(file.label, await bytesAt(file, offset, zip.ZIP64_END.bytes));
+  return { ...zip.ZIP64_END.read(file.label, await bytesAt(file, offset, zip.ZIP64_END.bytes)), comment };
 }
 
 /** The 64-bit values among an entry's extra fields. */
@@ -47,8 +50,8 @@ function zip64Values(extra: Buffer): number[] {
   return [];
 }
 
-export async function listMembers(file: OpenFile): Promise<Member[]> {
-  const { offset, size, count } = await findDirectory(file);
+export async function readDirectory(file: OpenFile): Promise<{ members: Member[]; comment: string }> {
+  const { offset, size, count, comment } = await findDirectory(file);
   if (size > MAX_DIRECTORY_BYTES) throw new FormatError(`${file.label} claims a directory of ${size} bytes.`);
   const directory = await bytesAt(file, offset, size);
   const members: Member[] = [];
@@ -60,14 +63,16 @@ export async function listMembers(file: OpenFile): Promise<Member[]> {
     for (const field of ["size", "packedSize", "offset"] as const) {
       if (entry[field] === zip.SEE_ZIP64) entry[field] = wide.shift() ?? zip.SEE_ZIP64;
     }
-    members.push({ ...entry, name: directory.toString("utf8", nameAt, extraAt) });
-    at = extraAt + entry.extraLength + entry.commentLength;
+    const commentAt = extraAt + entry.extraLength;
+    at = commentAt + entry.commentLength;
+    const name = directory.toString("utf8", nameAt, extraAt);
+    members.push({ ...entry, name, comment: directory.toString("utf8", commentAt, at) });
   }
   // Members that shared their bytes could make a small file fill any amount of memory.
   if (members.length !== count || members.reduce((sum, { packedSize }) => sum + packedSize, 0) > offset) {
     throw new FormatError(`${file.label} is a damaged archive, whose directory doesn't fit its contents.`);
   }
-  return members;
+  return { members, comment };
 }
 
 async function packedSource(
@@ -116,7 +121,7 @@ function reader(label: string, chunks: AsyncGenerator<Uint8Array, undefined>): S
 export async function readMember(
   archive: OpenFile,
   member: Member,
-  use: (source: Source) => Promise<void>,
+  use: (source: Source) => Promise<unknown>,
 ): Promise<void> {
   const label = `${archive.label}, member ${JSON.stringify(member.name)},`;
   const packed = await packedSource({ ...archive, label }, member);

@@ -6,6 +6,8 @@ export const DEFLATED = 8;
 /** In a 32-bit field, it says that the value is in a 64-bit one. */
 export const SEE_ZIP64 = 0xffffffff;
 export const ZIP64_EXTRA_ID = 1;
+/** For a name or a comment. */
+export const MAX_TEXT_BYTES = 0xffff;
 
 /** A signature, and then little-endian fields of the given widths. */
 class ZipRecord<Field extends string> {

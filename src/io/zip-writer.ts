@@ -4,6 +4,7 @@ import * as zip from "./zip-records.js";
 
 export interface NewMember {
   readonly name: string;
+  readonly comment: string;
   readonly chunks: AsyncIterable<Uint8Array>;
 }
 
@@ -12,18 +13,22 @@ const SIZES_FOLLOW_DATA = 1 << 3;
 const NAME_IS_UTF8 = 1 << 11;
 /** 1 January 1980, so that the same arrays always make the same bytes. */
 const EPOCH = (1 << 5) | 1;
-const MAX_NAME_BYTES = 0xffff;
+
+function bytesOfText(text: string): Buffer {
+  const bytes = Buffer.from(text);
+  if (bytes.length <= zip.MAX_TEXT_BYTES && !text.includes("\0")) return bytes;
+  throw new RangeError(
+    `save: a name must have no NUL. It may have up to ${zip.MAX_TEXT_BYTES} bytes, and so may the list of empty branches.`,
+  );
+}
 
 /** Gives one member, and returns its length and its entry for the directory. */
 async function* memberChunks(
-  { name, chunks }: NewMember,
+  { name, comment, chunks }: NewMember,
   offset: number,
   compress: boolean,
 ): AsyncGenerator<Uint8Array, { bytes: number; entry: Buffer }> {
-  const nameBytes = Buffer.from(name);
-  if (nameBytes.length > MAX_NAME_BYTES || name.includes("\0")) {
-    throw new RangeError(`save: an array's name must have no NUL, and at most ${MAX_NAME_BYTES} bytes.`);
-  }
+  const [nameBytes, commentBytes] = [name, comment].map(bytesOfText);
   const fields = {
     version: ZIP64_VERSION,
     flags: SIZES_FOLLOW_DATA | NAME_IS_UTF8,
@@ -52,14 +57,28 @@ async function* memberChunks(
   yield zip.DATA_DESCRIPTOR.write(totals);
 
   const entry = Buffer.concat([
-    zip.DIRECTORY_ENTRY.write({ ...fields, madeBy: ZIP64_VERSION, crc: totals.crc, offset: zip.SEE_ZIP64 }),
+    zip.DIRECTORY_ENTRY.write({
+      ...fields,
+      madeBy: ZIP64_VERSION,
+      crc: totals.crc,
+      offset: zip.SEE_ZIP64,
+      commentLength: commentBytes.length,
+    }),
     nameBytes,
     zip.ZIP64_EXTRA.write({ ...totals, offset }),
+    commentBytes,
   ]);
   return { bytes: header.length + totals.packedSize + zip.DATA_DESCRIPTOR.bytes, entry };
 }
 
-export async function* zipChunks(members: readonly NewMember[], compress: boolean): AsyncGenerator<Uint8Array> {
+export async function* zipChunks(
+  members: readonly NewMember[],
+  comment: string,
+  compress: boolean,
+): AsyncGenerator<Uint8Array> {
+  const commentBytes = bytesOfText(comment);
+  const end = (fields: object): Buffer =>
+    Buffer.concat([zip.END.write({ ...fields, commentLength: commentBytes.length }), commentBytes]);
   const entries: Buffer[] = [];
   let offset = 0;
   for (const member of members) {
@@ -70,7 +89,7 @@ export async function* zipChunks(members: readonly NewMember[], compress: boolea
   const directory = Buffer.concat(entries);
   yield directory;
   // NumPy knows an archive with no members only by a plain end record at its start.
-  if (members.length === 0) return yield zip.END.write({});
+  if (members.length === 0) return yield end({});
   yield zip.ZIP64_END.write({
     bytesAfter: zip.ZIP64_END.bytes - 12,
     madeBy: ZIP64_VERSION,
@@ -81,5 +100,5 @@ export async function* zipChunks(members: readonly NewMember[], compress: boolea
     offset,
   });
   yield zip.ZIP64_LOCATOR.write({ offset: offset + directory.length, diskCount: 1 });
-  yield zip.END.write({ countOnDisk: 0xffff, count: 0xffff, size: zip.SEE_ZIP64, offset: zip.SEE_ZIP64 });
+  yield end({ countOnDisk: 0xffff, count: 0xffff, size: zip.SEE_ZIP64, offset: zip.SEE_ZIP64 });
 }

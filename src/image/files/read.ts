@@ -1,9 +1,9 @@
 // Image files into arrays.
 import { readFile } from "node:fs/promises";
+import { define } from "../../array/define.js";
 import type { NDArray } from "../../array/ndarray.js";
-import { upload } from "../../array/upload.js";
+import { upload } from "../../array/storage.js";
 import { FormatError } from "../../core/errors.js";
-import { checkOptions } from "../../core/options.js";
 import { type DeviceSelector, place } from "../../device/registry.js";
 import { checkPath } from "../../io/source.js";
 import { toGray } from "../tone.js";
@@ -39,7 +39,7 @@ async function pixelsOf(source: string | URL | Uint8Array | ArrayBuffer, raw: bo
   if (ArrayBuffer.isView(source))
     return decodeAny("read: the data", Buffer.from(source.buffer, source.byteOffset, source.byteLength), raw);
   if (source instanceof ArrayBuffer) return pixelsOf(new Uint8Array(source), raw);
-  checkPath("read", source);
+  checkPath(source);
   return decodeAny(`read: ${source}`, await readFile(source), raw);
 }
 
@@ -50,15 +50,20 @@ async function pixelsOf(source: string | URL | Uint8Array | ArrayBuffer, raw: bo
  *
  * @example const photo = await cl.image.read("photo.jpg", { gray: true });
  */
-export async function read(
-  source: string | URL | Uint8Array | ArrayBuffer,
-  options: ImageReadOptions = {},
-): Promise<NDArray<RasterDType>> {
-  checkOptions("read", options, ["gray", "raw", "device"]);
-  const placement = place(options.device);
-  const image = upload(await pixelsOf(source, options.raw === true), placement);
-  if (!options.gray) return image;
-  const gray = toGray(image);
-  image.forget();
-  return gray;
-}
+export const read = define(
+  "read",
+  ["value", ["gray", "raw", "device"]],
+  async (
+    source: string | URL | Uint8Array | ArrayBuffer,
+    options: ImageReadOptions = {},
+  ): Promise<NDArray<RasterDType>> => {
+    const placement = place(options.device);
+    const image = upload(await pixelsOf(source, options.raw === true), placement);
+    if (!options.gray) return image;
+    try {
+      return toGray(image);
+    } finally {
+      image.dispose();
+    }
+  },
+);

@@ -1,12 +1,14 @@
 // Arrays into image files.
 import { extname } from "node:path";
-import { gather } from "../../array/download.js";
-import { type NDArray, nodeOf } from "../../array/ndarray.js";
+import { define } from "../../array/define.js";
+import type { NDArray } from "../../array/ndarray.js";
+import { named } from "../../core/call.js";
+import { checkChoice } from "../../core/check.js";
 import { DTypeError, ShapeError } from "../../core/errors.js";
-import { checkChoice, checkOptions } from "../../core/options.js";
 import { showShape } from "../../core/shape.js";
 import { writeAtomically } from "../../io/atomic.js";
 import { checkPath } from "../../io/source.js";
+import { gather } from "../../numpy/download.js";
 import { type Codec, encode } from "./codecs.js";
 import { MAX_PIXELS, type Pixels } from "./pixels.js";
 import { encodePnm } from "./pnm.js";
@@ -48,25 +50,27 @@ const FORMATS: Readonly<Record<string, Format>> = {
 };
 
 function checkImage(img: NDArray, extension: string, { channels: allowed }: Format): void {
-  const { dtype, shape, size } = nodeOf("write", img);
+  const { dtype, shape, size } = img;
   if (dtype !== "uint8" && dtype !== "uint16" && dtype !== "bool") {
     throw new DTypeError(
-      `write: a file holds uint8, uint16 or bool, not ${dtype}. Use cl.image.colormap(a) to make a picture of any ` +
-        'numbers, or scale them to 0..255 and use astype("uint8").',
+      named(
+        `a file holds uint8, uint16 or bool, not ${dtype}. Use cl.image.colormap(a) to make a picture of any ` +
+          'numbers, or scale them to 0..255 and use astype("uint8").',
+      ),
     );
   }
   const [, , channels = 1] = shape;
   if (shape.length < 2 || shape.length > 3 || size === 0 || channels > 4) {
-    throw new ShapeError(`write: an image is [height, width] or [height, width, 1 to 4], not ${showShape(shape)}.`);
+    throw new ShapeError(named(`an image is [height, width] or [height, width, 1 to 4], not ${showShape(shape)}.`));
   }
   if (shape[0] * shape[1] > MAX_PIXELS) {
     throw new ShapeError(
-      `write: ${showShape(shape)} is past the limit of 2^28 pixels. Write it in parts, or use cl.save.`,
+      named(`${showShape(shape)} is past the limit of 2^28 pixels. Write it in parts, or use cl.save.`),
     );
   }
   if (!allowed.includes(channels)) {
     const advice = allowed.includes(3) && channels === 4 ? 'drop alpha with img.get("...", ":3")' : "use toGray first";
-    throw new ShapeError(`write: a ${extension} file can't hold ${channels} channels. Write a .png, or ${advice}.`);
+    throw new ShapeError(named(`a ${extension} file can't hold ${channels} channels. Write a .png, or ${advice}.`));
   }
 }
 
@@ -82,17 +86,23 @@ function as8Bits({ data, shape }: Pixels, white: number): Pixels {
  *
  * @example await cl.image.write("field.png", cl.image.colormap(field));
  */
-export async function write(path: string | URL, img: NDArray, options: ImageWriteOptions = {}): Promise<void> {
-  checkPath("write", path);
-  checkOptions("write", options, ["quality"]);
-  const { quality } = options;
-  if (quality !== undefined && !(Number.isInteger(quality) && quality >= 1 && quality <= 100)) {
-    throw new RangeError(`write: quality must be a whole number from 1 to 100; got ${String(quality)}.`);
-  }
-  const extension = extname(String(path)).toLowerCase();
-  const format = FORMATS[checkChoice("write", `the extension of ${path}`, extension, Object.keys(FORMATS))];
-  checkImage(img, extension, format);
-  const white = img.dtype === "bool" ? 1 : img.dtype === "uint16" && format.only8Bits ? 65535 : undefined;
-  const pixels = (await gather(img)) as Pixels;
-  await writeAtomically(path, await format.encode(`write: ${path}`, white ? as8Bits(pixels, white) : pixels, quality));
-}
+export const write = define(
+  "write",
+  ["value", "array", ["quality"]],
+  async (path: string | URL, img: NDArray, options: ImageWriteOptions = {}): Promise<void> => {
+    checkPath(path);
+    const { quality } = options;
+    if (quality !== undefined && !(Number.isInteger(quality) && quality >= 1 && quality <= 100)) {
+      throw new RangeError(named(`quality must be a whole number from 1 to 100; got ${String(quality)}.`));
+    }
+    const extension = extname(String(path)).toLowerCase();
+    const format = FORMATS[checkChoice(`the extension of ${path}`, extension, Object.keys(FORMATS))];
+    checkImage(img, extension, format);
+    const white = img.dtype === "bool" ? 1 : img.dtype === "uint16" && format.only8Bits ? 65535 : undefined;
+    const pixels = (await gather(img)) as Pixels;
+    await writeAtomically(
+      path,
+      await format.encode(`write: ${path}`, white ? as8Bits(pixels, white) : pixels, quality),
+    );
+  },
+);
