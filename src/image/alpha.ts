@@ -1,12 +1,11 @@
 // Premultiplied alpha: colours are weighted by opacity while they are mixed, so that what is transparent adds none.
-import { positions } from "../array/fill.js";
+import { bind } from "../array/bind.js";
 import { named } from "../core/call.js";
 import { ShapeError } from "../core/errors.js";
 import { showShape } from "../core/shape.js";
 import type { ScalarType } from "../ir/kernel.js";
-import { astype, where } from "../numpy/choosing.js";
-import { div, eq, le, mul } from "../numpy/elementwise.js";
-import { asPixels, channelOf, type Image } from "./image.js";
+import type { Image } from "./image.js";
+import { premultiply } from "./ops/premultiply.js";
 import type { Rounding } from "./ops/to-pixels.js";
 import { floatTypeOf } from "./pixel-types.js";
 
@@ -28,18 +27,8 @@ export function usesAlpha({ shape }: Image, { alpha }: AlphaOptions, byDefault =
   throw new ShapeError(named(`alpha is the last of 2 or 4 channels; got the shape ${showShape(shape)}.`));
 }
 
-/** For each colour its pixel's alpha, and 1 in the place of alpha itself. */
-function factorsOf(image: Image): Image {
-  const { shape, placement } = image.node;
-  const last = shape[2] - 1;
-  return where(eq(positions([shape[2]], placement), last), 1, channelOf(image, last, true));
-}
-
-/** Runs `filter` on the premultiplied image, in floats, and gives pixels of `dtype`. Where nothing is opaque, they are 0. */
+/** Runs `filter` on the premultiplied image, in floats, and gives pixels of `dtype`. */
 export function withAlpha(image: Image, dtype: ScalarType, rounding: Rounding, filter: (image: Image) => Image): Image {
-  const floats = astype(image, floatTypeOf(image.dtype));
-  const filtered = filter(mul(floats, factorsOf(floats)));
-  const mixed = astype(filtered, floatTypeOf(dtype));
-  const factors = factorsOf(mixed);
-  return asPixels(where(le(factors, 0), 0, div(mixed, factors)), dtype, rounding);
+  const mixed = filter(bind(premultiply, { dtype: floatTypeOf(image.dtype) }, [image.node]));
+  return bind(premultiply, { dtype, rounding }, [mixed.node]);
 }

@@ -6,10 +6,9 @@ import { named } from "../core/call.js";
 import { checkChoice, checkDType } from "../core/check.js";
 import { bytesOf, type DType, isComplex, isFloat, isInteger, type RealDType } from "../core/dtype.js";
 import { DTypeError, ShapeError } from "../core/errors.js";
-import { type Shape, showShape } from "../core/shape.js";
+import { showShape } from "../core/shape.js";
 import type { ScalarType } from "../ir/kernel.js";
 import { pad } from "../ops/pad.js";
-import { slice } from "../ops/slice.js";
 import { constantBorder } from "./ops/constant-border.js";
 import { type Rounding, toPixels, toPixelsParams } from "./ops/to-pixels.js";
 
@@ -84,12 +83,4 @@ export function bordered(image: Image, rows: number, columns: number, options: B
   if (border === "constant")
     return bind(constantBorder, { shape, before }, [node], numbersOf(options.value ?? 0, node.dtype));
   return bind(pad, { shape, before, mode: border === "replicate" ? "edge" : border }, [node]);
-}
-
-/** One channel, as `[height, width]` or `[height, width, 1]`. Unlike `get`, it always compiles the channel's number in. */
-export function channelOf(image: Image, channel: number, keepDims = false): Image {
-  const { node } = image;
-  const shape: Shape = keepDims ? node.shape.with(2, 1) : node.shape.slice(0, 2);
-  const spans = [0, 0, channel].map((lowest, axis) => ({ axis: axis < shape.length ? axis : -1, step: 1, lowest }));
-  return bind(slice, { shape, spans }, [node]);
 }

@@ -9,12 +9,19 @@ import { ShapeError } from "../core/errors.js";
 import { where } from "../numpy/choosing.js";
 import { and, ge, gt, le, ne } from "../numpy/elementwise.js";
 import { copy } from "../numpy/shapes.js";
-import { asPixels, channelOf, checkImage, type Image, type RoundingOptions, roundingOf, truncating } from "./image.js";
+import { slice } from "../ops/slice.js";
+import { asPixels, checkImage, type Image, type RoundingOptions, roundingOf, truncating } from "./image.js";
 import { combine, combineParams } from "./ops/combine.js";
 import { floatTypeOf, whiteOf } from "./pixel-types.js";
 
 /** ITU-R BT.709. */
 const LUMA = [0.2126, 0.7152, 0.0722];
+
+/** Unlike `get`, this compiles the channel's number in, so that a kernel loads a pixel's colours together. */
+function channelOf(image: Image, channel: number): Image {
+  const spans = [0, 1, -1].map((axis) => ({ axis, step: 1, lowest: axis < 0 ? channel : 0 }));
+  return bind(slice, { shape: image.node.shape.slice(0, 2), spans }, [image.node]);
+}
 
 /** `0.2126·R + 0.7152·G + 0.0722·B`, as `[height, width]`. Alpha is dropped, and grey stays as it is. */
 export const toGray = define(

@@ -71,12 +71,11 @@ export const save = define(
         named(`can't write ${path}. A .npy holds one array, uncompressed, and a .npz a record such as { x, y }.`),
       );
     }
-    const contents = single ? undefined : npzContents(arrays);
-    await withStorages(nodes, (storages) =>
-      writeAtomically(
-        path,
-        contents ? npzChunks(contents, storages, options.compress === true) : npyChunks(nodes[0], storages[0]),
-      ),
+    if (single) return withStorages(nodes, ([storage]) => writeAtomically(path, npyChunks(nodes[0], storage)));
+    const contents = npzContents(arrays);
+    return withStorages(
+      contents.members.map(({ node }) => node),
+      (storages) => writeAtomically(path, npzChunks(contents, storages, options.compress === true)),
     );
   },
 );

@@ -23,19 +23,20 @@ export interface NpzContents {
 /** For a list or record that is known to be a tree. A flat one is stored as `numpy.savez` would store it. */
 export function npzContents(tree: object): NpzContents {
   const leaves = leavesBelow(tree);
+  const names = leaves.map(({ path }) => nameOf(path)).sort();
+  const repeated = names.find((name, k) => name === names[k + 1]);
+  if (repeated !== undefined)
+    throw new TypeError(named(`two parts of the tree would be named "${repeated}". Rename the key that has a slash.`));
   const arrays = leaves.filter((leaf): leaf is Leaf<NDArray> => leaf.value instanceof NDArray);
   const empty = leaves
     .filter(({ value }) => !(value instanceof NDArray))
     .map(({ path, value }) => ({ path, isList: Array.isArray(value) }));
   const isFlat = empty.length === 0 && arrays.every(({ path }) => path.length === 1);
-  const taken = new Set<string>();
-  const members = arrays.map(({ path, value }) => {
-    const name = isFlat && Array.isArray(tree) ? `arr_${path[0]}` : nameOf(path);
-    if (taken.has(name))
-      throw new TypeError(named(`two arrays would have the name "${name}". Rename the key that has a slash.`));
-    taken.add(name);
-    return { name: `${name}.npy`, comment: isFlat ? "" : JSON.stringify(path), node: value.node };
-  });
+  const members = arrays.map(({ path, value }) => ({
+    name: `${isFlat && Array.isArray(tree) ? "arr_" : ""}${nameOf(path)}.npy`,
+    comment: isFlat ? "" : JSON.stringify(path),
+    node: value.node,
+  }));
   return { members, comment: empty.length > 0 ? JSON.stringify({ empty }) : "" };
 }
 
@@ -76,7 +77,8 @@ async function entriesOf(file: OpenFile, nested: boolean | undefined): Promise<M
   const branches = (Array.isArray(empty) ? empty : [])
     .filter((each) => isPath(each?.path))
     .map(({ path, isList }): Entry => ({ name: nameOf(path), path, value: isList ? [] : {} }));
-  return new Map([...branches, ...arrays].map((entry) => [entry.name, entry]));
+  // Arrays go first, so that they keep their order in the tree.
+  return new Map([...arrays, ...branches].map((entry) => [entry.name, entry]));
 }
 
 /** The entry of that name, or else those of the branch of that name. */

@@ -324,6 +324,32 @@ onDevices([embedded], () => {
     expect(white.get(-1, -1, 1).item()).toBe((300 * 300 * 65535) % 2 ** 32);
   });
 
+  test("integral gives whole sums in a wider dtype", () => {
+    const last = (value, from, dtype) =>
+      image
+        .integral(cl.full([300, 300], value, { dtype: from }), { dtype })
+        .get(-1, -1)
+        .item();
+    expect(last(65535, "uint16", "int64")).toBe(300 * 300 * 65535);
+    expect(last(-(2 ** 31), "int32", "float64")).toBe(300 * 300 * -(2 ** 31));
+    expect(last(2 ** 24 - 1, "float32", "float64")).toBe(300 * 300 * (2 ** 24 - 1));
+  });
+
+  test("a dtype that can't be filtered is refused, with the way out", () => {
+    const [img, complex] = [cl.ones([3, 3]), cl.ones([3, 3], { dtype: "complex64" })];
+    expect(() => image.integral(complex)).toThrow(/^integral: .*not complex64. Pass abs/);
+    expect(() => image.box(img.astype("int64"), 3)).toThrow(/^box: .*not int64.*float64/);
+    expect(() => image.convolve(img, complex)).toThrow(/^convolve: the weights must be real/);
+    expect(() => image.convolve(img, [[1]], { dtype: "complex64" })).toThrow(/^convolve: dtype must be/);
+    expect(() => image.integral(img, { dtype: "int32" })).toThrow(/^integral: .*need a float dtype/);
+  });
+
+  test("a filter that changes nothing still gives an array of its own", () => {
+    const img = cl.ones([3, 3]);
+    for (const result of [image.toGray(img), image.resize(img, [3, 3]), image.box(img, 1)]) result.set([0, 0], 5);
+    expect(img.sum().item()).toBe(9);
+  });
+
   test("colormap spans the finite values, or a given range", () => {
     const field = cl.array([[2, 4, 3, Number.NaN, Infinity, -Infinity]]);
     const grays = (options) =>

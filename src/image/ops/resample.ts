@@ -8,6 +8,7 @@ import { MAX_LANES, type ScalarType } from "../../ir/kernel.js";
 import type { Value } from "../../ir/value.js";
 import { forEachUnit } from "../../routines/units.js";
 import { floatTypeOf } from "../pixel-types.js";
+import { unpremultiply } from "./premultiply.js";
 import { blockedSum, type Filter, planWeights } from "./resample-weights.js";
 import { type Rounding, roundToPixel } from "./to-pixels.js";
 
@@ -48,9 +49,6 @@ function alphaFactors(b: Builder, pixels: Value, channels: number): Value {
   const picks = range(lanes).map((lane) => (lane % channels === last ? lanes + lane : lane - (lane % channels) + last));
   return pixels.shuffle(picks, b.constant(type, 1, lanes));
 }
-
-/** Where nothing is opaque, the colour is 0. */
-const unpremultiply = (values: Value, factors: Value): Value => factors.le(0).select(0, values.div(factors));
 
 function planPass(
   plan: RoutinePlan,
