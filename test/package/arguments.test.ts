@@ -11,9 +11,9 @@ import { OPTIONS, RECEIVERS, sampleCalls } from "../support/sample-calls.js";
 
 // LEGACY: these are still to be ported, and are reported as skipped while they fail.
 const EXPECTED_TO_FAIL = [
-  /^(cl\.(image|fft|linalg|random)|Generator|World|mpi)\./,
+  /^(cl\.(fft|linalg|random)|Generator|World|mpi)\./,
   /\.(nonzero|scatterAdd|bincount|histogram|median|quantile|unique|searchsorted|sort|argsort|topK|convolve|diff|cum\w+)$/,
-  /^cl\.(load|save|kernel|[gs]etKernelManager|program|programFile|operation|local)$/,
+  /^cl\.(kernel|[gs]etKernelManager|program|programFile|operation|local)$/,
 ];
 
 /** These can't end on the embedded device alone: they need OpenCL, or another rank. */

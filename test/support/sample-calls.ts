@@ -98,8 +98,8 @@ export const sampleCalls = (file) => ({
   "cl.linalg.lstsq": () => [matrix(), vector(), OPTIONS],
   "cl.linalg.solve": () => [matrix(), vector()],
 
-  ...each("cl.image", "equalize integral", () => [gray()]),
-  ...each("cl.image", "colormap sobel", () => [gray(), OPTIONS]),
+  "cl.image.equalize": () => [gray()],
+  ...each("cl.image", "colormap integral sobel", () => [gray(), OPTIONS]),
   ...each("cl.image", "box erode dilate gaussian median threshold", () => [gray(), 3, OPTIONS]),
   "cl.image.convolve": () => [gray(), [[1]], OPTIONS],
   "cl.image.read": () => [Buffer.from("P5 1 1 255\n\0"), OPTIONS],
