@@ -2,8 +2,7 @@
 import { DEBUG, logDebug } from "../core/debug.js";
 import { checkDType, type DType, needsFloat64 } from "../core/dtype.js";
 import type { Triple } from "../ir/kernel.js";
-import { type Backend, type DeviceKind, type Fence, isGpuLike, type Traits } from "./backend.js";
-import { expectNewWork } from "./baseline.js";
+import type { Backend, DeviceKind, Fence, Traits } from "./backend.js";
 import { counters } from "./counters.js";
 import { Pool } from "./pool.js";
 import { isProfiling, recordLaunch } from "./profile.js";
@@ -53,7 +52,6 @@ export class Device {
     this.#backend = backend;
     this.#pool = new Pool(backend);
     this.#programs = new Programs(backend);
-    if (isGpuLike(facts.kind)) expectNewWork();
   }
 
   /** Whether the device itself can compute in `dtype`. */

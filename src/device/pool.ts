@@ -2,8 +2,8 @@
 import { ClarrayError, OutOfMemoryError } from "../core/errors.js";
 import { showMiB } from "../core/rounding.js";
 import { type Backend, isGpuLike } from "./backend.js";
-import { Census, collectGarbage } from "./collector.js";
 import { counters } from "./counters.js";
+import { DroppedBuffers } from "./dropped.js";
 import { binOf, IdleBuffers } from "./idle-buffers.js";
 
 const MIB = 2 ** 20;
@@ -12,10 +12,10 @@ const MIB = 2 ** 20;
  * for a share of its memory.
  */
 const SLACK = {
-  young: { hostBytes: 8 * MIB, gpuShare: 1 / 32, leases: 1024, usualMs: 1 },
-  all: { hostBytes: 192 * MIB, gpuShare: 1 / 12, leases: 4096, usualMs: 8 },
+  young: { hostBytes: 8 * MIB, gpuShare: 1 / 32, leases: 1024 },
+  all: { hostBytes: 192 * MIB, gpuShare: 1 / 12, leases: 4096 },
 };
-/** Large buffers have a census of their own, so that finding them doesn't take a look at every small one. */
+/** A kernel with a result this large is worth a collection when it is new. */
 const LARGE_BYTES = 256 * 1024;
 /** A GPU gets buffers ready for this many results of a submission. */
 const MAX_RESTOCKED = 8;
@@ -27,33 +27,8 @@ export interface Lease {
   buffer: unknown;
   readonly bytes: number;
   readonly bin: number;
-  census: Census<Lease> | undefined;
   /** Its place in the pool's list. */
   position: number;
-}
-
-/** What was leased since one kind of collection last ran, and so may be garbage. */
-class Unproven {
-  bytes = 0;
-  leases = 0;
-  /** A collection that took longer than usual, as on a large heap, runs that much less often. */
-  patience = 1;
-  #recentMs = [0, 0, 0];
-
-  add(bytes: number, leases: number): void {
-    this.bytes = Math.max(0, this.bytes + bytes);
-    this.leases = Math.max(0, this.leases + leases);
-  }
-
-  /** Runs the collection, after which nothing is unproven. */
-  settle(usualMs: number, collect: () => void): void {
-    const start = performance.now();
-    collect();
-    // The first few are slow, as they move all that start-up made, and say little about the next.
-    this.#recentMs = [...this.#recentMs.slice(1), performance.now() - start];
-    this.patience = Math.max(1, Math.min(...this.#recentMs) / usualMs);
-    this.bytes = this.leases = 0;
-  }
 }
 
 export class Pool {
@@ -61,10 +36,7 @@ export class Pool {
   readonly #onGpu: boolean;
   readonly #leases: Lease[] = [];
   readonly #idle: IdleBuffers;
-  readonly #large = new Census<Lease>();
-  readonly #small = new Census<Lease>();
-  readonly #young = new Unproven();
-  readonly #all = new Unproven();
+  readonly #dropped = new DroppedBuffers<Lease>((lease) => this.release(lease));
   #leasedBytes = 0;
   /** The bins of what has been claimed in this submission, and in the one before. */
   #claimed: number[] = [];
@@ -97,7 +69,6 @@ export class Pool {
       buffer: this.#idle.take(bin) ?? this.#obtain(bin),
       bytes,
       bin,
-      census: undefined,
       position: 0,
     };
     lease.position = this.#leases.push(lease) - 1;
@@ -108,9 +79,8 @@ export class Pool {
 
   /** From now on the lease also ends when nothing refers to the returned object any more. */
   claim(lease: Lease): object {
-    lease.census = lease.bytes >= LARGE_BYTES ? this.#large : this.#small;
     if (this.#claimed.length < MAX_RESTOCKED) this.#claimed.push(lease.bin);
-    return lease.census.claim(lease);
+    return this.#dropped.claim(lease);
   }
 
   release(lease: Lease): void {
@@ -136,18 +106,8 @@ export class Pool {
   }
 
   /** Ends the leases whose claims have been collected by now. */
-  sweep(censuses = [this.#large, this.#small]): void {
-    for (const census of censuses) {
-      for (const lease of census.unclaimed(this.#leases.filter((each) => each.census === census))) this.release(lease);
-    }
-  }
-
-  /** Ends the leases of all arrays that nothing refers to any more. */
-  collect(): void {
-    this.#all.settle(SLACK.all.usualMs, () => {
-      collectGarbage("all");
-      this.sweep();
-    });
+  sweep(): void {
+    this.#dropped.sweep();
   }
 
   /** Runs `work`, and if memory runs out, runs it once more after giving back all that can be spared. */
@@ -156,7 +116,7 @@ export class Pool {
       return work();
     } catch (error) {
       if (!(error instanceof OutOfMemoryError)) throw error;
-      this.collect();
+      this.#dropped.collectAll();
       this.#idle.trim(0, 0);
       return work();
     }
@@ -170,8 +130,8 @@ export class Pool {
   #account(bytes: number, leases: number): void {
     this.#leasedBytes += bytes;
     counters.bytesInUse += bytes;
-    this.#young.add(bytes, leases);
-    this.#all.add(bytes, leases);
+    this.#dropped.young.add(bytes, leases);
+    this.#dropped.all.add(bytes, leases);
   }
 
   #slackBytes({ hostBytes, gpuShare }: typeof SLACK.all): number {
@@ -202,34 +162,26 @@ export class Pool {
   }
 
   #collectYoungIfDue(): void {
-    const { bytes, leases, patience } = this.#young;
-    const many = leases >= SLACK.young.leases * patience;
-    if (!many && bytes < this.#slackBytes(SLACK.young) * patience) return;
-    this.#collectYoung(many ? undefined : [this.#large]);
-  }
-
-  #collectYoung(censuses?: Census<Lease>[]): void {
-    this.#young.settle(SLACK.young.usualMs, () => {
-      collectGarbage("young");
-      this.sweep(censuses);
-    });
+    const { bytes, buffers, backoff } = this.#dropped.young;
+    if (buffers >= SLACK.young.leases * backoff || bytes >= this.#slackBytes(SLACK.young) * backoff)
+      this.#dropped.collectYoung();
   }
 
   /** A new kernel's IR takes two collections, of a millisecond each, to move. They belong with its build, not in a loop. */
   #emptyYoung(): void {
     this.#compiles = counters.compiles;
-    collectGarbage("young");
-    this.#collectYoung();
+    this.#dropped.collectYoung();
+    this.#dropped.collectYoung();
   }
 
   #obtain(bin: number): unknown {
     const { memoryBytes, name } = this.#backend.facts;
-    const { patience } = this.#all;
-    const slackBytes = Math.min(this.#slackBytes(SLACK.all) * Math.min(patience, 2), memoryBytes / 4);
-    const slackLeases = SLACK.all.leases * patience;
+    const { all } = this.#dropped;
+    const slackBytes = Math.min(this.#slackBytes(SLACK.all) * Math.min(all.backoff, 2), memoryBytes / 4);
+    const slackLeases = SLACK.all.leases * all.backoff;
     if (!this.#onGpu && this.#claimed.length === 0) this.#collectYoungIfDue();
-    if (this.#idle.countOf(bin) === 0 && (this.#all.bytes >= slackBytes || this.#all.leases >= slackLeases))
-      this.collect();
+    if (this.#idle.countOf(bin) === 0 && (all.bytes >= slackBytes || all.buffers >= slackLeases))
+      this.#dropped.collectSoon();
     const reused = this.#idle.take(bin);
     if (reused !== undefined) return reused;
     // Memory that has been used before costs far less than the first touch of new pages.

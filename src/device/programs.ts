@@ -3,8 +3,7 @@ import { BuildError, DeviceError } from "../core/errors.js";
 import { missingAbility } from "../ir/abilities.js";
 import { describe } from "../ir/describe.js";
 import type { Kernel } from "../ir/kernel.js";
-import { type Backend, isGpuLike } from "./backend.js";
-import { expectNewWork } from "./baseline.js";
+import type { Backend } from "./backend.js";
 import { counters } from "./counters.js";
 
 const MAX_PROGRAMS = 1024;
@@ -39,8 +38,7 @@ export class Programs {
     const key = describe(kernel);
     let program = this.#byKey.get(key);
     if (!program) {
-      const { name, kind, traits } = this.#backend.facts;
-      if (isGpuLike(kind)) expectNewWork();
+      const { name, traits } = this.#backend.facts;
       const missing = missingAbility(kernel, traits);
       if (missing) throw new DeviceError(`${name} has no ${missing}`);
       if (this.#byKey.size >= MAX_PROGRAMS) this.#evict(MAX_PROGRAMS / 2);

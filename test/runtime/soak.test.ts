@@ -1,8 +1,8 @@
 // Mixed operations on ever new shapes: what the process holds must level off. SOAK_OPERATIONS=1000000 is the long run.
 // @module-tag exhaustive
 import { expect, test } from "vitest";
-import { collectGarbage } from "../../src/device/collector.js";
 import { counters } from "../../src/device/counters.js";
+import { collectGarbage } from "../../src/host/node/collector.js";
 import * as cl from "../../src/index.js";
 import { seeded } from "../support/common.js";
 import { realDevices } from "../support/devices.js";
