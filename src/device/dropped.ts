@@ -1,5 +1,6 @@
 // Finds the buffers of arrays that the program has dropped, without stopping it for long.
-import { Claim, collectGarbage, collectIncrementally, heapBytes, LiveSet, nextTurn } from "../host/node/collector.js";
+import { Claim, collectGarbage, collectIncrementally, heapBytes, LiveSet } from "#host/collector";
+import { nextTurn } from "#host/timers";
 
 /** A full collection of a heap up to this size takes some 20 ms at most. */
 const SMALL_HEAP_BYTES = 24 * 2 ** 20;

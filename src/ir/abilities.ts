@@ -14,6 +14,7 @@ export interface MatrixUnit {
 
 export interface Abilities {
   readonly float64: boolean;
+  readonly addressType: "int32" | "int64";
   /** How many neighbouring items of a one-dimensional group share subgroup operations: at most 32, and 1 without them. */
   readonly subgroupSize: number;
   /** Whether floats in global memory can be added by one atomic instruction. For float32 it may flush subnormals. */

@@ -103,6 +103,20 @@ export class Builder implements Emitter {
     return memory;
   }
 
+  /** All global memory, for elements whose buffer is chosen at run time. */
+  anywhere(type: ScalarType): Memory {
+    const stored = storedTypeOf(type);
+    return {
+      kind: "memory",
+      name: `any_${stored}`,
+      space: "global",
+      type: stored,
+      length: 0,
+      writable: true,
+      isAnywhere: true,
+    };
+  }
+
   constant(type: ScalarType, value: number | bigint, lanes = 1): Value {
     return this.emit({ op: "const", value: canonicalConstant(type, value) }, type, lanes, []);
   }

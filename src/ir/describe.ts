@@ -18,6 +18,8 @@ export function detailOf(instruction: Instruction): string {
     case "load":
       if (instruction.volatile) return `${instruction.memory.name} volatile`;
       return instruction.aligned ? `${instruction.memory.name} aligned` : instruction.memory.name;
+    case "address":
+      return instruction.memory.name;
     case "atomic":
       return `${instruction.update} ${instruction.memory.name}${instruction.inHalves ? " in halves" : ""}`;
     case "shuffle":

@@ -1,16 +1,22 @@
 // How a kernel reports a bad index: the first failure fills in a small record, which the host reads later.
 import type { Builder } from "./builder.js";
 import type { Memory } from "./kernel.js";
-import type { Value } from "./value.js";
+import type { Operand, Value } from "./value.js";
 
 /** A record is this many int32, zero at the start: the site plus one, then the low and high half of the value. */
 export const FAULT_WORDS = 3;
 
-export function reportFault(b: Builder, record: Memory, site: number, value: Value): void {
-  b.if(b.atomic("compareExchange", record, 0, site + 1, 0).eq(0), () => {
+export function reportFault(
+  b: Builder,
+  record: Memory,
+  site: number,
+  value: Value,
+  wordAt: (word: number) => Operand = (word) => word,
+): void {
+  b.if(b.atomic("compareExchange", record, wordAt(0), site + 1, 0).eq(0), () => {
     const wide = value.cast("int64");
-    b.store(record, 1, wide.cast("int32"));
-    b.store(record, 2, wide.shr(32).cast("int32"));
+    b.store(record, wordAt(1), wide.cast("int32"));
+    b.store(record, wordAt(2), wide.shr(32).cast("int32"));
   });
 }
 

@@ -92,6 +92,8 @@ export interface Memory {
   readonly length: number;
   /** Memory that is not writable must not be reachable through a writable parameter of the same launch. */
   readonly writable: boolean;
+  /** Stands for all global memory. Its index is a scalar: an `address` plus a number of bytes. */
+  readonly isAnywhere?: boolean;
 }
 
 export interface ScalarParameter {
@@ -118,6 +120,8 @@ export type Instruction =
   /** The item's place in the launch, as an int32. */
   | { readonly op: "localId" | "groupId" | "groupCount"; readonly dimension: number }
   | { readonly op: "get"; readonly variable: Variable }
+  /** Where a buffer starts, as the device's `addressType`. */
+  | { readonly op: "address"; readonly memory: Memory }
   /**
    * Takes an int32 or int64 element index. A scalar index reads consecutive lanes, and `aligned` promises that it is a
    * multiple of their number. A vector index gathers. A `volatile` one, of a scalar, sees what other groups store.
@@ -170,6 +174,8 @@ export interface Kernel {
   readonly scratch: readonly Memory[];
   readonly variables: readonly Variable[];
   readonly body: Body;
+  /** Where loops depend on data: the position of a parameter that gives about how many instructions a group runs. */
+  readonly costParameter?: number;
 }
 
 export const bodiesOf = (s: Statement): Body[] =>

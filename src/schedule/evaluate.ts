@@ -1,4 +1,5 @@
 // Emits the code for one element of an item: a load if it is stored, and else its rule applied to its inputs' elements.
+
 import { partCount, partOf, partTypesOf } from "../core/dtype.js";
 import { range } from "../core/shape.js";
 import type { Slot } from "../graph/routine.js";
@@ -10,6 +11,7 @@ import type { Reducer, State } from "../ir/ops/reducers.js";
 import type { Scope, Value } from "../ir/value.js";
 import { Accumulator, BLOCK_STEPS, combineAll, inBlocks } from "./accumulator.js";
 import { inBatches } from "./batches.js";
+import { type Fold, foldAlone, foldShort, hopefully, rounds, SHORT_LENGTH } from "./fixed-order.js";
 import type { Group } from "./group.js";
 import { type Item, mapReads } from "./item.js";
 import type { Writer } from "./writer.js";
@@ -30,6 +32,8 @@ const ruleOf = ({ item }: Reduction): ReduceRule => item.rule as ReduceRule;
 /** The first stage of a split reduction is one item for each part of its state, and they differ only in how they finish. */
 export const sharesFold = (x: Item, y: Item): boolean =>
   (x.rule as ReduceRule).reads === (y.rule as ReduceRule).reads && x.inputs === y.inputs;
+
+export const keepsOrder = ({ fixedOrder, reducer }: ReduceRule): boolean => fixedOrder === true && rounds(reducer);
 
 /** Gives the reductions that need folding, and the way from their states to the elements of all. */
 export function distinctFolds(
@@ -115,6 +119,25 @@ export class Evaluator {
     const lanes = Math.max(...reductions.map(({ at }) => this.lanesOf(at)));
     const inRegisters = reductions[0].item.fitsRegisters && (lanes === 1 || writer.traits.schedule === "cpu");
     const short = inRegisters || length <= MAX_UNROLLED_LENGTH;
+    const unrolls =
+      writer.specialised && chunk === undefined && short && cost <= (inRegisters ? 2 : 1) * MAX_UNROLLED_COST;
+    if (rules.some(keepsOrder)) {
+      const reducers = rules.map(({ reducer }) => reducer);
+      const steps = unrolls && length <= SHORT_LENGTH && range(length).map((position) => lifted(Index.of(position)));
+      if (steps)
+        return finish(
+          reducers.map((reducer, k) =>
+            foldShort(
+              b,
+              reducer,
+              steps.map((step) => step[k]),
+            ),
+          ),
+        );
+      const fold: Fold = (some) =>
+        foldAlone(b, some, writer.size(length), lanes, (position) => lifted(writer.index(position, length)));
+      return finish(writer.traits.schedule === "cpu" ? hopefully(b, reducers, lanes, fold) : fold(reducers));
+    }
     const looped = (changes: Partial<Reducer>): Element[] => {
       const accumulators = rules.map(({ reducer }) => new Accumulator(b, { ...reducer, ...changes }, lanes));
       inBlocks(b, accumulators, [...this.spanOf(rules[0], reductions[0].at), 1], (start, end) => {
@@ -125,7 +148,7 @@ export class Evaluator {
       });
       return finish(accumulators.map(({ state }) => state));
     };
-    if (!writer.specialised || chunk !== undefined || !short || cost > (inRegisters ? 2 : 1) * MAX_UNROLLED_COST) {
+    if (!unrolls) {
       // A part of a single block has no totals to add.
       return looped(chunk !== undefined && chunk <= BLOCK_STEPS ? { sumsFloats: false } : {});
     }

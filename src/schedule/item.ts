@@ -1,6 +1,8 @@
 // The scheduler's own copy of a graph. It has the nodes' structure and none of their data, so a plan can be reused.
+
 import { bytesOf, type DType } from "../core/dtype.js";
 import { type Shape, sizeOf } from "../core/shape.js";
+import type { Traits } from "../device/backend.js";
 import type { Node } from "../graph/node.js";
 import type { ArrayType, Slot } from "../graph/routine.js";
 import { isView, type MapRule, type Read, type Rule } from "../graph/rule.js";
@@ -13,6 +15,7 @@ import {
   newVariable,
   ZERO,
 } from "../graph/symbolic.js";
+import { hasFixedOrder } from "./fixed-order.js";
 
 /** A reduction this short, with many results, is just a longer formula for each of them. */
 const SHORT_REDUCTION = 16;
@@ -117,12 +120,14 @@ export class Item {
   }
 }
 
-export function itemsOf(nodes: readonly Node[]): Item[] {
+export function itemsOf(traits: Traits, nodes: readonly Node[]): Item[] {
   const items: Item[] = [];
   for (const node of nodes) {
     const type = { shape: node.shape, dtype: node.dtype };
     const inputs = node.inputs.map((input) => items[input.position]);
-    const item = new Item(type, node.position, node.op?.lower(inputs, node.params, type), inputs);
+    const rule = node.op?.lower(inputs, node.params, type);
+    const isFixed = rule?.kind === "reduce" && hasFixedOrder(traits, node.size, rule.length);
+    const item = new Item(type, node.position, isFixed ? { ...rule, fixedOrder: true } : rule, inputs);
     item.siblings = node.siblings.map(({ shape, dtype }) => ({ shape, dtype }));
     items.push(item);
   }

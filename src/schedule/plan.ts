@@ -58,7 +58,7 @@ function keepSpareResults(items: readonly Item[]): void {
 
 /** `nodes` is the walk behind `roots`. */
 export function makePlan(device: Device, nodes: readonly Node[], roots: readonly Node[]): Plan {
-  const items = itemsOf(nodes);
+  const items = itemsOf(device.traits, nodes);
   for (const root of roots) items[root.position].wanted = true;
   const explainers = items.map(({ rule }) => rule?.explainFault);
   const groups = partition(device.traits, items);

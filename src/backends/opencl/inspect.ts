@@ -63,6 +63,7 @@ export function inspectDevice(driver: Driver, libc: Libc, platform: Handle, hand
     schedule,
     vectorBytes: schedule === "gpu" ? 16 : Math.max(16, 4 * number(CL.CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT)),
     maxGroupSize: number(CL.CL_DEVICE_MAX_WORK_GROUP_SIZE),
+    addressType: "int64",
     localMemoryBytes: number(CL.CL_DEVICE_LOCAL_MEM_SIZE),
     float64,
     openclC: true,

@@ -87,7 +87,7 @@ export class ValuePrinter {
     const [x, y, z] = operands;
     const callee = calleeOf(value, this.#dialect);
     if (callee) {
-      const given = instruction.op === "atomic" ? [`${instruction.memory.name} + ${x}`, y] : operands;
+      const given = instruction.op === "atomic" ? [`${pointerTo(instruction.memory, x)}`, y] : operands;
       return `${callee.name}(${given.join(", ")})`;
     }
     switch (instruction.op) {
@@ -99,6 +99,8 @@ export class ValuePrinter {
         return `get_group_id(${instruction.dimension})`;
       case "groupCount":
         return `get_num_groups(${instruction.dimension})`;
+      case "address":
+        return `(long)(uintptr_t)${instruction.memory.name}`;
       case "stopRequested":
         return "*stop != 0";
       case "get":
@@ -206,13 +208,19 @@ function printInteger(op: string, { type, lanes }: Value, x: string, y: string):
   }
 }
 
+export const pointerTo = ({ name, type, isAnywhere }: Memory, index: string): string =>
+  isAnywhere ? `(__global ${cType(type)} *)(uintptr_t)${index}` : `${name} + ${index}`;
+
+export const elementAt = (memory: Memory, index: string): string =>
+  memory.isAnywhere ? `*${pointerTo(memory, index)}` : `${memory.name}[${index}]`;
+
 /** The elements from `index` on, as one vector in memory. */
 export const vectorAt = (memory: Memory, index: string, lanes: number): string =>
-  `*(${memory.writable ? "" : "const "}__${memory.space} ${cType(memory.type, lanes)} *)(${memory.name} + ${index})`;
+  `*(${memory.writable ? "" : "const "}__${memory.space} ${cType(memory.type, lanes)} *)(${pointerTo(memory, index)})`;
 
 function printLoad(memory: Memory, index: string, gathers: boolean, lanes: number, aligned: boolean): string {
-  if (lanes === 1) return `${memory.name}[${index}]`;
-  if (!gathers) return aligned ? vectorAt(memory, index, lanes) : `vload${lanes}(0, ${memory.name} + ${index})`;
+  if (lanes === 1) return `${elementAt(memory, index)}`;
+  if (!gathers) return aligned ? vectorAt(memory, index, lanes) : `vload${lanes}(0, ${pointerTo(memory, index)})`;
   const elements = range(lanes).map((lane) => `${memory.name}[${lanePick(index, lane)}]`);
   return `(${cType(memory.type, lanes)})(${elements.join(", ")})`;
 }
@@ -221,6 +229,6 @@ function printAtomic(update: AtomicUpdate, memory: Memory, index: string, value:
   const bits = cType(isFloat(memory.type) ? unsignedOfBytes(bytesOf(memory.type)) : memory.type);
   const name = `${bytesOf(memory.type) === 8 ? "atom" : "atomic"}_${ATOMIC_NAMES[update] ?? update}`;
   const operands = (expected === undefined ? [value] : [expected, value]).map((operand) => `as_${bits}(${operand})`);
-  const pointer = `(volatile __${memory.space} ${bits} *)(${memory.name} + ${index})`;
+  const pointer = `(volatile __${memory.space} ${bits} *)(${pointerTo(memory, index)})`;
   return `as_${cType(memory.type)}(${name}(${pointer}, ${operands.join(", ")}))`;
 }

@@ -17,7 +17,15 @@ import {
 import { cType } from "./c-types.js";
 import { calleeOf } from "./callees.js";
 import type { Dialect } from "./dialect.js";
-import { EXACT_DIVISION_MACROS, lanePick, USUAL_MASK, ValuePrinter, vectorAt } from "./print-value.js";
+import {
+  EXACT_DIVISION_MACROS,
+  elementAt,
+  lanePick,
+  pointerTo,
+  USUAL_MASK,
+  ValuePrinter,
+  vectorAt,
+} from "./print-value.js";
 
 /** Prefixed, so that it can't be a keyword or a built-in function. */
 export const entryName = (kernel: Kernel): string => `k_${kernel.name}`;
@@ -121,7 +129,7 @@ class BodyPrinter {
   #store({ memory, index, value, aligned }: Extract<Statement, { kind: "store" }>): string {
     const [at, stored] = [this.#values.name(index), this.#values.name(value)];
     const { lanes } = value;
-    if (lanes === 1) return `${memory.name}[${at}] = ${stored};`;
+    if (lanes === 1) return `${elementAt(memory, at)} = ${stored};`;
     if (index.lanes > 1) {
       return range(lanes)
         .map((lane) => `${memory.name}[${lanePick(at, lane)}] = ${lanePick(stored, lane)};`)
@@ -129,7 +137,7 @@ class BodyPrinter {
     }
     return aligned
       ? `${vectorAt(memory, at, lanes)} = ${stored};`
-      : `vstore${lanes}(${stored}, 0, ${memory.name} + ${at});`;
+      : `vstore${lanes}(${stored}, 0, ${pointerTo(memory, at)});`;
   }
 }
 

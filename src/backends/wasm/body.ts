@@ -187,6 +187,11 @@ export class BodyPrinter {
    * must not wrap below 0, so only offsets within the unused bottom of the memory qualify.
    */
   #place(memory: Memory, index: Value): Place {
+    if (memory.isAnywhere) {
+      const { rest, constant } = withoutConstants(index);
+      const fits = rest !== undefined && constant >= 0 && constant < HEAP_START;
+      return { base: this.#held(fits ? rest : index).parts[0], offset: fits ? constant : 0 };
+    }
     const base = this.#around.baseOf(memory);
     const { rest, constant } = withoutConstants(index);
     const offset = constant * bytesOf(memory.type);
@@ -213,6 +218,8 @@ export class BodyPrinter {
       case "groupId":
       case "groupCount":
         return this.#around.input(value);
+      case "address":
+        return { ...form, parts: [this.#around.baseOf(instruction.memory)] };
       case "get": {
         const registers = this.#registers(instruction.variable, form.width);
         return hold(fn, registers, (part) => fn.snapshot(registerTypeOf(form), registers.parts[part]));

@@ -30,7 +30,7 @@ function encodingOf({ kind, type }: Parameter): Encoding {
 let compiled = 0;
 
 export function compile(kernel: Kernel): Executable {
-  const { name, parameters } = kernel;
+  const { name, parameters, costParameter } = kernel;
   const refuse = (log: string, cause?: unknown): BuildError =>
     new BuildError(`The embedded device can't build ${name}: ${log}. Split the work into smaller kernels.`, log, {
       cause,
@@ -52,7 +52,7 @@ export function compile(kernel: Kernel): Executable {
     parameters,
     encodings: parameters.map(encodingOf),
     scratchBytes,
-    cost: estimateCost(kernel),
+    cost: costParameter === undefined ? estimateCost(kernel) : (args) => args[costParameter] as number,
   };
 }
 

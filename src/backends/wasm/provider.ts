@@ -12,6 +12,7 @@ const TRAITS: Traits = {
   maxGroupSize: 1024,
   localMemoryBytes: 256 * 1024,
   float64: true,
+  addressType: "int32",
   openclC: false,
   subgroupSize: 1,
   floatAtomics: false,

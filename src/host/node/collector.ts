@@ -2,7 +2,7 @@
 import { inspect } from "node:util";
 import type * as V8 from "node:v8";
 import type * as Vm from "node:vm";
-import { loadModule } from "../../core/load.js";
+import { loadModule } from "./modules.js";
 
 interface Collector {
   /** V8 keeps a `WeakRef`'s target alive until the current job ends. */
@@ -45,8 +45,6 @@ export function collectIncrementally(): Promise<unknown> {
 }
 
 export const heapBytes = (): number => loadModule<typeof V8>("node:v8").getHeapStatistics().used_heap_size;
-
-export const nextTurn = (): Promise<void> => new Promise((resolve) => setImmediate(resolve));
 
 let visited: Claim<unknown>[] = [];
 

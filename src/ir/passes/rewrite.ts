@@ -51,6 +51,7 @@ export class Rewriter {
   }
 
   protected memory(old: Memory): Memory {
+    if (old.isAnywhere) return old;
     const memory = this.#memories.get(old) ?? this.b.scratch(old.space as "local" | "private", old.type, old.length);
     this.#memories.set(old, memory);
     return memory;

@@ -1,4 +1,5 @@
 // The CPU schedule, for PoCL and WebAssembly alike: a few tasks, each one long loop over vectors.
+
 import { partCount, partOf } from "../../core/dtype.js";
 import { roundUp } from "../../core/rounding.js";
 import { sizeOf } from "../../core/shape.js";
@@ -11,6 +12,7 @@ import type { Value } from "../../ir/value.js";
 import { Accumulator, combineLanes, inBlocks } from "../accumulator.js";
 import { type Domain, type ElementBody, flatLoop, type Scheduled, type WriterFactory } from "../domain.js";
 import { Evaluator } from "../evaluate.js";
+import { CPU_CHAINS, foldAlone, foldAlong, hopefully, SHORT_LENGTH } from "../fixed-order.js";
 import type { Writer } from "../writer.js";
 import { CrossTiling } from "./cross-tiling.js";
 import { Row, type RowLayout, type RowPass } from "./rows.js";
@@ -149,6 +151,30 @@ function fold(
   );
 }
 
+/** The totals of a pass, in the fixed order. */
+function foldInOrder(writer: Writer, pass: RowPass, position: IndexVariable): State[] {
+  const { b, lowering } = writer;
+  const at = Index.of(position);
+  const liftOne = (value: Value): State[] => {
+    lowering.bind(position, value);
+    return pass.lift(at);
+  };
+  return hopefully(b, pass.reducers, 1, (reducers) =>
+    pass.length <= SHORT_LENGTH
+      ? foldAlone(b, reducers, pass.span[1], 1, liftOne)
+      : foldAlong(b, reducers, pass.span[1], (start, end, add) =>
+          sweep(
+            writer,
+            position,
+            [start, end],
+            CPU_CHAINS,
+            (lanes) => add(pass.lift(at), lanes > 1 ? undefined : writer.valueAt(at)),
+            "aligned",
+          ),
+        ),
+  );
+}
+
 /** The first position in `span` whose value is `best`, the extreme of them all. `lift` gives a position and its value. */
 function locate(
   writer: Writer,
@@ -216,11 +242,9 @@ export function cpuRows(open: WriterFactory, layout: RowLayout, lanes: number): 
       const searches = writer.specialised && length >= SEARCH.fromLength && pass.reducers.every(({ values }) => values);
       const streams =
         length >= STREAMS.fromVectors * lanes && passNumber === 0 && !pass.reducers.some(({ append }) => append);
-      pass.finish(
-        searches
-          ? search(writer, pass, position, lanes)
-          : fold(writer, pass, position, lanes, streams ? STREAMS.count : 1),
-      );
+      if (pass.keepsOrder) pass.finish(foldInOrder(writer, pass, position));
+      else if (searches) pass.finish(search(writer, pass, position, lanes));
+      else pass.finish(fold(writer, pass, position, lanes, streams ? STREAMS.count : 1));
       passNumber++;
     }
     if (layout.innerSize === 1) row.storeOutputs();

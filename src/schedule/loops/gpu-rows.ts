@@ -1,9 +1,12 @@
 // The GPU schedule for reductions along rows: a team of neighbouring items takes each row.
+
 import { powerOfTwoAbove, powerOfTwoBelow } from "../../core/rounding.js";
 import type { Traits } from "../../device/backend.js";
 import { MAX_LANES } from "../../ir/kernel.js";
+import { BLOCK_STEPS } from "../accumulator.js";
 import { flatLoop, type Scheduled, type WriterFactory } from "../domain.js";
 import { Evaluator } from "../evaluate.js";
+import { teamSizeFor } from "../fixed-order.js";
 import type { Writer } from "../writer.js";
 import { groupSizeFor } from "./gpu.js";
 import { Row, type RowLayout } from "./rows.js";
@@ -27,7 +30,10 @@ const rereads = ({ loopLengths, passes }: RowLayout): boolean =>
 
 /** A larger team keeps a longer row in registers, or failing that, leaves fewer rows to share the cache. */
 function groupSizeOver(traits: Traits, layout: RowLayout): number {
-  const wanted = rereads(layout) && hasSubgroups(traits) ? powerOfTwoAbove(longestLoop(layout) / REGISTER_SHARE) : 0;
+  const wanted =
+    rereads(layout) && layout.orderedLength === undefined && hasSubgroups(traits)
+      ? powerOfTwoAbove(longestLoop(layout) / REGISTER_SHARE)
+      : 0;
   return Math.max(groupSizeFor(traits), Math.min(wanted, powerOfTwoBelow(traits.maxGroupSize), LARGEST_TEAM));
 }
 
@@ -37,8 +43,13 @@ interface Sharing {
   readonly teamSize: number;
 }
 
-function sharingOf({ b, specialised }: Writer, layout: RowLayout, widestLanes: number): Sharing {
+function sharingOf({ b, specialised, traits }: Writer, layout: RowLayout, widestLanes: number): Sharing {
   const [[groupSize], length, { rowCount }] = [b.groupSize, longestLoop(layout), layout];
+  if (layout.orderedLength !== undefined) {
+    const teamSize = teamSizeFor(traits, layout.orderedLength);
+    const staysInRegisters = specialised && rereads(layout) && length <= teamSize * BLOCK_STEPS;
+    return { walk: staysInRegisters ? "unrolled" : "looping", lanes: 1, teamSize };
+  }
   if (!specialised) return { walk: "looping", lanes: 1, teamSize: Math.min(groupSize, length > 256 ? groupSize : 32) };
   const sharing = (walk: Sharing["walk"], lanes: number): Sharing => {
     // With few rows, larger teams keep more of the device busy.

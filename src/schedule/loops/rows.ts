@@ -7,7 +7,7 @@ import type { Reducer, State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
 import { inBatches } from "../batches.js";
 import { lengthsOf } from "../domain.js";
-import { distinctFolds, type Evaluator } from "../evaluate.js";
+import { distinctFolds, type Evaluator, keepsOrder } from "../evaluate.js";
 import type { Group, Pass, Rows } from "../group.js";
 
 const MAX_UNROLLED_ROW = 16;
@@ -34,6 +34,12 @@ export class RowLayout {
     this.passes = passes.toSorted((a, b) => a.level - b.level);
   }
 
+  /** The length of a pass that must add in the fixed order, if there is one. */
+  get orderedLength(): number | undefined {
+    return this.passes.find(({ reductions }) => reductions.some(({ item }) => keepsOrder(item.rule as ReduceRule)))
+      ?.length;
+  }
+
   /** The lengths of all loops over a row. */
   get loopLengths(): number[] {
     return [
@@ -47,6 +53,8 @@ export class RowLayout {
 export interface RowPass {
   readonly length: number;
   readonly reducers: readonly Reducer[];
+  /** Whether it must add in the fixed order. */
+  readonly keepsOrder: boolean;
   readonly span: readonly [Value, Value];
   lift(position: Index): State[];
   /** Makes the totals known to all that follows. */
@@ -72,6 +80,7 @@ export class Row {
     const rules = reductions.map(({ item }) => item.rule as ReduceRule);
     return {
       length: pass.length,
+      keepsOrder: rules.some(keepsOrder),
       reducers: rules.map(({ reducer }) => reducer),
       span: this.#evaluator.spanOf(rules[0], reductions[0].at),
       lift: (position) => reductions.map(({ item, at }) => this.#evaluator.lift(item, at, position)),

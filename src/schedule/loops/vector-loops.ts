@@ -61,8 +61,9 @@ export function scalarLoop(writer: Writer, variable: IndexVariable, start: Value
 /**
  * What takes the positions that whole vectors leave: single lanes; vectors a quarter as long first, at the price of a
  * third copy of the body; or a last vector that overlaps the one before, if the body may run twice for a position.
+ * With "aligned", single lanes go on until the next multiple of the lanes.
  */
-export type Tail = "singles" | "quarters" | "overlap";
+export type Tail = "singles" | "quarters" | "overlap" | "aligned";
 
 /** For a CPU: as many vectors as their assumptions reach, with no test between them, or else one step of the tail. */
 export function sweep(
@@ -112,7 +113,8 @@ export function sweep(
     b.breakIf(first.ge(end), whole);
     const { statements, reach } = assume(writer, vectorOf(lanes), untilStop, () => run(lanes));
     b.set(stop, first.plus(reach).minus(lanes - 1));
-    b.add({ kind: "if", condition: reach.ge(lanes), whenTrue: statements, whenFalse: b.nest(tailStep, true) });
+    const condition = tail === "aligned" ? reach.ge(lanes).and(first.and(lanes - 1).eq(0)) : reach.ge(lanes);
+    b.add({ kind: "if", condition, whenTrue: statements, whenFalse: b.nest(tailStep, true) });
   });
 }
 

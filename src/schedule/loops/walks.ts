@@ -1,4 +1,5 @@
 // How the members of a GPU team share the positions of a row.
+
 import { powerOfTwoAbove, roundUp } from "../../core/rounding.js";
 import { range } from "../../core/shape.js";
 import { Index, newVariable } from "../../graph/symbolic.js";
@@ -6,6 +7,7 @@ import { select } from "../../ir/ops/complex.js";
 import type { Reducer, State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
 import { Accumulator, combineAll, combineLanes, identityOf, inBlocks } from "../accumulator.js";
+import { foldChain, foldShort } from "../fixed-order.js";
 import type { Writer } from "../writer.js";
 import type { RowPass } from "./rows.js";
 import { vectorAt } from "./vector-loops.js";
@@ -57,7 +59,9 @@ function straightWalk(
         steps.map(({ active }, step) =>
           select(active, combineLanes(reducer, lifted[step][k], lanes), identityOf(b, reducer)),
         );
-      return pass.reducers.map((reducer, k) => combineAll(reducer, counted(reducer, k)));
+      return pass.reducers.map((reducer, k) =>
+        pass.keepsOrder ? foldShort(b, reducer, counted(reducer, k)) : combineAll(reducer, counted(reducer, k)),
+      );
     },
   };
 }
@@ -92,6 +96,10 @@ export function loopingWalk(member: Member, batch = 1): Walk {
       });
     },
     reduce(pass: RowPass): State[] {
+      if (pass.keepsOrder)
+        return foldChain(b, pass.reducers, pass.span[1], [place, teamSize], (position) =>
+          pass.lift(writer.index(position, pass.length)),
+        );
       const accumulators = pass.reducers.map((reducer) => new Accumulator(b, reducer, 1));
       const add = (states: readonly State[], count = 1): void => {
         for (const [k, state] of states.entries()) accumulators[k].add(combineLanes(pass.reducers[k], state, count));

@@ -1,11 +1,13 @@
 // Cuts a graph into kernels. Going from the results back, every place that reads an item is known by the time that the
 // item is reached, and it is then either computed at those places or given a buffer and a kernel.
+
 import { bytesOf } from "../../core/dtype.js";
 import { sameShape, sizeOf } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { MapRule, ReduceRule, RoutineRule } from "../../graph/rule.js";
 import { flatten, Index, type IndexVariable, keyOf, newVariable, ZERO } from "../../graph/symbolic.js";
-import { sharesFold } from "../evaluate.js";
+import { keepsOrder, sharesFold } from "../evaluate.js";
+import { SHORT_LENGTH, teamSizeFor } from "../fixed-order.js";
 import { type Access, Group, plainAccess } from "../group.js";
 import { type Item, stepOf, variablesOf } from "../item.js";
 import { tryToStage } from "../tiles/layout.js";
@@ -150,7 +152,8 @@ class Partition {
   #placeReduction(item: Item, rule: ReduceRule, accesses: Access[], demand?: string, direction?: Direction): void {
     const nested = ({ at, loops }: Access): boolean =>
       at.some((index) => loops.some((loop) => index.variables().has(loop)));
-    const short = rule.length <= LONGEST_NESTED || item.fitsRegisters;
+    const needsTeam = this.#teamOf(rule) !== undefined;
+    const short = !needsTeam && (rule.length <= LONGEST_NESTED || item.fitsRegisters);
     if (!demand && short && accesses.length === 1 && nested(accesses[0])) {
       if (accesses[0].count <= item.size && accesses[0].group.hasRoomFor(item, 1)) {
         this.#compute(item, accesses);
@@ -190,6 +193,12 @@ class Partition {
     this.#addToPass(item, rule, fused ? only : this.#giveKernel(item, reason, accesses, suits), spread.direction);
   }
 
+  /** The size of the team that a reduction needs on a GPU for its fixed order, if it does. */
+  #teamOf(rule: ReduceRule): number | undefined {
+    const needsTeam = this.#traits.schedule === "gpu" && keepsOrder(rule) && rule.length > SHORT_LENGTH;
+    return needsTeam ? teamSizeFor(this.#traits, rule.length) : undefined;
+  }
+
   /** Whether a kernel can work out a reduction once for each of its rows, ahead of the places that read it. */
   #fitsRows(rule: ReduceRule, access: Access, direction: Direction, item: Item): boolean {
     const { group } = access;
@@ -202,6 +211,7 @@ class Partition {
     if (rows > item.size || (!asOnItsOwn && !fillsDevice(this.#traits, direction, rows, longestLoop))) return false;
     if (!group.rows) return true;
     const all = [item, ...group.rows.passes.flatMap(({ reductions }) => reductions.map(({ item }) => item))];
+    if (new Set(all.flatMap((each) => this.#teamOf(each.rule as ReduceRule) ?? [])).size > 1) return false;
     const stateBytes = all
       .filter((x, k) => all.findIndex((y) => sharesFold(x, y)) === k)
       .flatMap((each) => (each.rule as ReduceRule).reducer.types)

@@ -1,4 +1,5 @@
 // Decides how a long reduction is spread over a device: which way its lanes run, and whether it takes two stages.
+
 import { roundUp } from "../../core/rounding.js";
 import { range } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
@@ -6,6 +7,7 @@ import type { Read, ReduceRule } from "../../graph/rule.js";
 import { type Coords, Index, type IndexVariable, newVariable } from "../../graph/symbolic.js";
 import { select } from "../../ir/ops/complex.js";
 import type { State } from "../../ir/ops/reducers.js";
+import { CPU_CHAINS, SHORT_LENGTH } from "../fixed-order.js";
 import { Item, variablesOf } from "../item.js";
 import { loadsBehind } from "../probe.js";
 
@@ -82,6 +84,13 @@ export function spreadOf(traits: Traits, item: Item, rule: ReduceRule): Spread {
   const cached = rows * length <= CACHED_ELEMENTS;
   const parts = (count: number, step: number): number => roundUp(length / count, step);
 
+  if (rule.fixedOrder) {
+    const alone =
+      traits.schedule === "gpu"
+        ? length <= SHORT_LENGTH
+        : rows >= CPU_CHAINS && (layout.along ? length < 32 : layout.across || fills("across"));
+    return { direction: alone ? "across" : "along" };
+  }
   if (layout.packed && rows < SHORT_LOOP && rows % 16 !== 0 && rows * length >= 2 ** 20) {
     return { direction: "across", interleave: roundUp(WIDE_ROW / rows, 16) };
   }

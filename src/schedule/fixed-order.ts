@@ -1,0 +1,163 @@
+// The one order in which a small reduction adds, whether it is fused into a kernel or interpreted. So no bit of it
+// depends on how often it has run, on what it is fused with or on the way that its memory lies.
+//
+// A short one goes position by position. In any other, position p belongs to chain p % n. On a CPU, each block of 128
+// positions has 8 chains, which are added one after another, and the blocks make a compensated total. On a GPU, each
+// member of a team makes a compensated total of its chain, and the team combines those.
+import { range } from "../core/shape.js";
+import type { Traits } from "../device/backend.js";
+import type { Builder } from "../ir/builder.js";
+import { select } from "../ir/ops/complex.js";
+import type { Reducer, State } from "../ir/ops/reducers.js";
+import type { Value } from "../ir/value.js";
+import { BLOCK_STEPS, identityOf, type Monoid, Total } from "./accumulator.js";
+
+/** Past these, a reduction needs several stages or an order that suits its memory, and takes longer than planning it. */
+const LIMITS = { cpu: { length: 2 ** 17, elements: 2 ** 19 }, gpu: { length: 2 ** 15, elements: 2 ** 21 } };
+
+export const SHORT_LENGTH = 16;
+export const CPU_CHAINS = 8;
+const CPU_BLOCK = CPU_CHAINS * BLOCK_STEPS;
+
+/** A team of the smaller size takes a row for as long as its chains have a single block. */
+export const SMALL_TEAM = 32;
+
+export const largeTeamOf = ({ maxGroupSize }: Traits): number =>
+  Math.max(SMALL_TEAM, Math.min(256, 2 ** Math.floor(Math.log2(maxGroupSize))));
+
+export const teamSizeFor = (traits: Traits, length: number): number =>
+  length <= SMALL_TEAM * BLOCK_STEPS ? SMALL_TEAM : largeTeamOf(traits);
+
+export function hasFixedOrder({ schedule }: Traits, rows: number, length: number): boolean {
+  return length <= LIMITS[schedule].length && rows * length <= LIMITS[schedule].elements;
+}
+
+/** Whether another order could round differently. */
+export const rounds = ({ types, idempotent, values }: Reducer): boolean =>
+  !idempotent && !values && types.some((type) => type.startsWith("float"));
+
+/** Folds several reductions in one loop. */
+export type Fold = (reducers: readonly Reducer[]) => State[];
+
+class Running {
+  readonly #b: Builder;
+  readonly #monoid: Monoid;
+  readonly #variables;
+
+  constructor(b: Builder, monoid: Monoid, lanes: number) {
+    this.#b = b;
+    this.#monoid = monoid;
+    this.#variables = identityOf(b, monoid).map((part) => b.variable(part.splat(lanes)));
+  }
+
+  get state(): State {
+    return this.#variables.map((variable) => this.#b.get(variable));
+  }
+
+  /** With `where`, only in some lanes. */
+  add(later: State, where?: Value): void {
+    const { state } = this;
+    const next = this.#monoid.combine(state, later.slice(0, state.length));
+    for (const [part, value] of (where ? select(where, next, state) : next).entries())
+      this.#b.set(this.#variables[part], value);
+  }
+}
+
+/** A CPU leaves out the fallback sums of means and norms, and folds again in the rare case that it needs them. */
+export function hopefully(b: Builder, reducers: readonly Reducer[], lanes: number, fold: Fold): State[] {
+  if (!reducers.some(({ usually }) => usually)) return fold(reducers);
+  const usual = reducers.map((reducer) => {
+    const { types, identity, usually } = reducer;
+    return { ...reducer, types: types.slice(0, usually?.parts), identity: identity.slice(0, usually?.parts) };
+  });
+  const states = fold(usual).map((state, k) =>
+    identityOf(b, reducers[k]).map((zero, part) => (state[part] ?? zero).splat(lanes)),
+  );
+  const kept = states.map((state) => state.map((part) => b.variable(part)));
+  const failures = reducers.flatMap(({ usually }, k) => usually?.suffice(states[k]).not().anyLane() ?? []);
+  b.if(
+    failures.reduce((x, y) => x.or(y)),
+    () => {
+      for (const [k, state] of fold(reducers).entries())
+        for (const [part, value] of state.entries()) b.set(kept[k][part], value);
+    },
+  );
+  return kept.map((variables) => variables.map((variable) => b.get(variable)));
+}
+
+/** For a short reduction whose positions are written out. */
+export const foldShort = (b: Builder, reducer: Reducer, steps: readonly State[]): State =>
+  steps.reduce((total, step) => reducer.combine(total, step), identityOf(b, reducer));
+
+/** Each lane folds a row of its own. On a GPU that is only for short rows. */
+export function foldAlone(
+  b: Builder,
+  reducers: readonly Reducer[],
+  length: Value,
+  lanes: number,
+  lift: (position: Value) => State[],
+): State[] {
+  const chains = length.le(SHORT_LENGTH).select(length.like(1), CPU_CHAINS);
+  const totals = reducers.map((reducer) => new Total(b, reducer, undefined, lanes));
+  b.for(0, length, CPU_BLOCK, (block) => {
+    const sums = reducers.map((reducer) => new Running(b, reducer, lanes));
+    b.for(block, block.plus(chains), 1, (first) => {
+      const chain = reducers.map((reducer) => new Running(b, reducer, lanes));
+      b.for(first, block.plus(CPU_BLOCK).min(length), chains, (position) => {
+        for (const [k, state] of lift(position).entries()) chain[k].add(state);
+      });
+      for (const [k, sum] of sums.entries()) sum.add(chain[k].state);
+    });
+    for (const [k, total] of totals.entries()) total.add(sums[k].state);
+  });
+  return totals.map(({ state }) => state);
+}
+
+/** Adds the states of a vector that starts at a multiple of `CPU_CHAINS`, or with `position` those of a single one. */
+export type AddStates = (states: readonly State[], position?: Value) => void;
+
+/** On a CPU, the lanes of a vector are the chains of one row that is not short. `walk` goes through a block. */
+export function foldAlong(
+  b: Builder,
+  reducers: readonly Reducer[],
+  length: Value,
+  walk: (start: Value, end: Value, add: AddStates) => void,
+): State[] {
+  const totals = reducers.map((reducer) => new Total(b, reducer));
+  b.for(0, length, CPU_BLOCK, (block) => {
+    const chains = reducers.map((reducer) => new Running(b, reducer, CPU_CHAINS));
+    walk(block, block.plus(CPU_BLOCK).min(length), (states, position) => {
+      const own = position && b.ramp(position.type, CPU_CHAINS).eq(position.and(CPU_CHAINS - 1));
+      for (const [k, state] of states.entries()) chains[k].add(state, own);
+    });
+    for (const [k, { state }] of chains.entries())
+      totals[k].add(
+        foldShort(
+          b,
+          reducers[k],
+          range(CPU_CHAINS).map((lane) => state.map((part) => part.lane(lane))),
+        ),
+      );
+  });
+  return totals.map(({ state }) => state);
+}
+
+/** On a GPU, the chain of the team's member `place`. */
+export function foldChain(
+  b: Builder,
+  reducers: readonly Reducer[],
+  length: Value,
+  [place, teamSize]: readonly [Value, number],
+  lift: (position: Value) => State[],
+): State[] {
+  const totals = reducers.map((reducer) => new Total(b, reducer));
+  const span = BLOCK_STEPS * teamSize;
+  b.for(0, length, span, (block) => {
+    const chain = reducers.map((reducer) => new Running(b, reducer, 1));
+    b.for(block.plus(place), block.plus(span).min(length), teamSize, (position) => {
+      for (const [k, state] of lift(position).entries()) chain[k].add(state);
+    });
+    for (const [k, total] of totals.entries()) total.add(chain[k].state);
+  });
+  return totals.map(({ state }) => state);
+}
