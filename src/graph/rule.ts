@@ -82,7 +82,7 @@ export interface ReduceRule extends Common {
   indices?(at: Coords, position: Index): Coords;
   /** If set, the result at `[part, ...]` folds only this many positions, from `part * chunk` on. */
   readonly chunk?: number;
-  /** Set by the scheduler: see `schedule/fixed-order.ts`. */
+  /** Set by the scheduler: see `codegen/fixed-order.ts`. */
   readonly fixedOrder?: boolean;
 }
 

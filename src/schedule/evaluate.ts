@@ -1,5 +1,7 @@
 // Emits the code for one element of an item: a load if it is stored, and else its rule applied to its inputs' elements.
 
+import { Accumulator, BLOCK_STEPS, combineAll, inBlocks } from "../codegen/accumulator.js";
+import { type Fold, foldAlone, foldShort, hopefully, rounds, SHORT_LENGTH } from "../codegen/fixed-order.js";
 import { partCount, partOf, partTypesOf } from "../core/dtype.js";
 import { range } from "../core/shape.js";
 import type { Slot } from "../graph/routine.js";
@@ -9,9 +11,7 @@ import { unless } from "../ir/maths/floats.js";
 import type { Element } from "../ir/ops/complex.js";
 import type { Reducer, State } from "../ir/ops/reducers.js";
 import type { Scope, Value } from "../ir/value.js";
-import { Accumulator, BLOCK_STEPS, combineAll, inBlocks } from "./accumulator.js";
 import { inBatches } from "./batches.js";
-import { type Fold, foldAlone, foldShort, hopefully, rounds, SHORT_LENGTH } from "./fixed-order.js";
 import type { Group } from "./group.js";
 import { type Item, mapReads } from "./item.js";
 import type { Writer } from "./writer.js";

@@ -1,5 +1,6 @@
 // The scheduler's own copy of a graph. It has the nodes' structure and none of their data, so a plan can be reused.
 
+import { hasFixedOrder } from "../codegen/fixed-order.js";
 import { bytesOf, type DType } from "../core/dtype.js";
 import { type Shape, sizeOf } from "../core/shape.js";
 import type { Traits } from "../device/backend.js";
@@ -15,7 +16,6 @@ import {
   newVariable,
   ZERO,
 } from "../graph/symbolic.js";
-import { hasFixedOrder } from "./fixed-order.js";
 
 /** A reduction this short, with many results, is just a longer formula for each of them. */
 const SHORT_REDUCTION = 16;

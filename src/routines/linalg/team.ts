@@ -1,4 +1,7 @@
 // Kernels whose jobs are each done by a team: a work-group on a GPU, and one item with vector loops on a CPU.
+
+import { Accumulator, combineLanes, inBlocks } from "../../codegen/accumulator.js";
+import { combineTeam } from "../../codegen/team.js";
 import type { DType } from "../../core/dtype.js";
 import { powerOfTwoBelow } from "../../core/rounding.js";
 import { range } from "../../core/shape.js";
@@ -6,9 +9,7 @@ import type { Traits } from "../../device/backend.js";
 import type { Launcher, RoutineKernel, RoutinePlan } from "../../graph/routine.js";
 import type { Reducer, State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
-import { Accumulator, combineLanes, inBlocks } from "../../schedule/accumulator.js";
 import { lanesFor } from "../../schedule/domain.js";
-import { combineTeam } from "../../schedule/loops/team.js";
 import { inRuns, type Run } from "../loops.js";
 
 /** The size of a GPU's team, for loops up to each length. */

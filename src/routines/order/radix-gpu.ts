@@ -1,4 +1,6 @@
 // A radix pass on a GPU. Each group sorts its chunk in local memory, and then stores it in runs.
+
+import { sharedStates } from "../../codegen/team.js";
 import { bytesOf, partTypesOf } from "../../core/dtype.js";
 import { powerOfTwoAbove } from "../../core/rounding.js";
 import { range } from "../../core/shape.js";
@@ -8,7 +10,6 @@ import type { Builder } from "../../ir/builder.js";
 import type { Memory, ScalarType } from "../../ir/kernel.js";
 import { arithmetic } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
-import { sharedStates } from "../../schedule/loops/team.js";
 import { runningStates } from "../scan/job.js";
 import { scanTeam } from "../scan/team-scan.js";
 import { type Peers, peerBytes, peersIn, TEAM_SIZE, teamIsSubgroup } from "./peers.js";

@@ -1,9 +1,10 @@
 // Scans along an axis other than the last: lanes and items lie side by side across the lines, and walk down them.
+
+import { Total } from "../../codegen/accumulator.js";
 import { powerOfTwoBelow, roundUp } from "../../core/rounding.js";
 import { range, sizeOf } from "../../core/shape.js";
 import type { RoutinePlan } from "../../graph/routine.js";
 import { unflatten } from "../../graph/symbolic.js";
-import { Total } from "../../schedule/accumulator.js";
 import { isSpecialised } from "../../schedule/writer.js";
 import { forEachUnit } from "../units.js";
 import { coordsOf, runningStates, type Scan, sidesOf, type Walk, WORK_PER_ELEMENT, widestBytes } from "./job.js";

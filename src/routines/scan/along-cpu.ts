@@ -1,10 +1,11 @@
 // Scans of contiguous lines on a CPU: a few vectors at a time, each scanned within its register.
+
+import { identityOf, Total } from "../../codegen/accumulator.js";
 import { range, sizeOf } from "../../core/shape.js";
 import type { RoutineKernel, RoutinePlan } from "../../graph/routine.js";
 import { type Coords, unflatten, ZERO } from "../../graph/symbolic.js";
 import type { State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
-import { identityOf, Total } from "../../schedule/accumulator.js";
 import { isSpecialised } from "../../schedule/writer.js";
 import { forEachUnit } from "../units.js";
 import {

@@ -1,4 +1,6 @@
 // Scans of contiguous lines on a GPU: a team of items takes a line, or a chunk of one, a tile at a time.
+
+import { Total } from "../../codegen/accumulator.js";
 import { bytesOf } from "../../core/dtype.js";
 import { powerOfTwoAbove, powerOfTwoBelow, roundUp } from "../../core/rounding.js";
 import { range, sizeOf } from "../../core/shape.js";
@@ -7,7 +9,6 @@ import type { RoutineKernel, RoutinePlan } from "../../graph/routine.js";
 import { type Coords, unflatten } from "../../graph/symbolic.js";
 import type { State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
-import { Total } from "../../schedule/accumulator.js";
 import { groupSizeFor } from "../../schedule/loops/gpu.js";
 import { isSpecialised } from "../../schedule/writer.js";
 import { Register } from "../places.js";

@@ -1,11 +1,12 @@
 // What a scan is asked to do, and what its schedules have in common.
+
+import { identityOf, type Monoid } from "../../codegen/accumulator.js";
 import { bytesOf } from "../../core/dtype.js";
 import { type Shape, sizeOf } from "../../core/shape.js";
 import type { RoutineKernel } from "../../graph/routine.js";
 import { type Coords, type Index, unflatten } from "../../graph/symbolic.js";
 import type { State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
-import { identityOf, type Monoid } from "../../schedule/accumulator.js";
 import { Register } from "../places.js";
 
 /** In additions, roughly. */

@@ -1,12 +1,13 @@
 // Scans the states of a team of neighbouring GPU items.
+
+import { identityOf } from "../../codegen/accumulator.js";
+import { sharedStates, shuffleXor } from "../../codegen/team.js";
 import { range } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { RoutineKernel } from "../../graph/routine.js";
 import { select } from "../../ir/ops/complex.js";
 import type { State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
-import { identityOf } from "../../schedule/accumulator.js";
-import { sharedStates, shuffleXor } from "../../schedule/loops/team.js";
 import { type Monoid, runningStates } from "./job.js";
 
 /** Beyond a subgroup, states are shared through local memory, this many at each level. */

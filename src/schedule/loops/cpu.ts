@@ -1,5 +1,7 @@
 // The CPU schedule, for PoCL and WebAssembly alike: a few tasks, each one long loop over vectors.
 
+import { Accumulator, combineLanes, inBlocks } from "../../codegen/accumulator.js";
+import { CPU_CHAINS, foldAlone, foldAlong, hopefully, SHORT_LENGTH } from "../../codegen/fixed-order.js";
 import { partCount, partOf } from "../../core/dtype.js";
 import { roundUp } from "../../core/rounding.js";
 import { sizeOf } from "../../core/shape.js";
@@ -9,10 +11,8 @@ import type { Memory } from "../../ir/kernel.js";
 import { equal, hasNaN } from "../../ir/ops/complex.js";
 import { extreme, type Reducer, type State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
-import { Accumulator, combineLanes, inBlocks } from "../accumulator.js";
 import { type Domain, type ElementBody, flatLoop, type Scheduled, type WriterFactory } from "../domain.js";
 import { Evaluator } from "../evaluate.js";
-import { CPU_CHAINS, foldAlone, foldAlong, hopefully, SHORT_LENGTH } from "../fixed-order.js";
 import type { Writer } from "../writer.js";
 import { CrossTiling } from "./cross-tiling.js";
 import { Row, type RowLayout, type RowPass } from "./rows.js";

@@ -1,16 +1,16 @@
 // The GPU schedule for reductions along rows: a team of neighbouring items takes each row.
 
+import { BLOCK_STEPS } from "../../codegen/accumulator.js";
+import { teamSizeFor } from "../../codegen/fixed-order.js";
+import { combineTeams, hasSubgroups } from "../../codegen/team.js";
 import { powerOfTwoAbove, powerOfTwoBelow } from "../../core/rounding.js";
 import type { Traits } from "../../device/backend.js";
 import { MAX_LANES } from "../../ir/kernel.js";
-import { BLOCK_STEPS } from "../accumulator.js";
 import { flatLoop, type Scheduled, type WriterFactory } from "../domain.js";
 import { Evaluator } from "../evaluate.js";
-import { teamSizeFor } from "../fixed-order.js";
 import type { Writer } from "../writer.js";
 import { groupSizeFor } from "./gpu.js";
 import { Row, type RowLayout } from "./rows.js";
-import { combineTeams, hasSubgroups } from "./team.js";
 import { loopingWalk, unrolledWalk } from "./walks.js";
 
 /** How many elements of a row an item takes if it can, and how many it may keep in registers. */

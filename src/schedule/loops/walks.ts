@@ -1,13 +1,13 @@
 // How the members of a GPU team share the positions of a row.
 
+import { Accumulator, combineAll, combineLanes, identityOf, inBlocks } from "../../codegen/accumulator.js";
+import { foldChain, foldShort } from "../../codegen/fixed-order.js";
 import { powerOfTwoAbove, roundUp } from "../../core/rounding.js";
 import { range } from "../../core/shape.js";
 import { Index, newVariable } from "../../graph/symbolic.js";
 import { select } from "../../ir/ops/complex.js";
 import type { Reducer, State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
-import { Accumulator, combineAll, combineLanes, identityOf, inBlocks } from "../accumulator.js";
-import { foldChain, foldShort } from "../fixed-order.js";
 import type { Writer } from "../writer.js";
 import type { RowPass } from "./rows.js";
 import { vectorAt } from "./vector-loops.js";

@@ -1,13 +1,13 @@
 // Cuts a graph into kernels. Going from the results back, every place that reads an item is known by the time that the
 // item is reached, and it is then either computed at those places or given a buffer and a kernel.
 
+import { SHORT_LENGTH, teamSizeFor } from "../../codegen/fixed-order.js";
 import { bytesOf } from "../../core/dtype.js";
 import { sameShape, sizeOf } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { MapRule, ReduceRule, RoutineRule } from "../../graph/rule.js";
 import { flatten, Index, type IndexVariable, keyOf, newVariable, ZERO } from "../../graph/symbolic.js";
 import { keepsOrder, sharesFold } from "../evaluate.js";
-import { SHORT_LENGTH, teamSizeFor } from "../fixed-order.js";
 import { type Access, Group, plainAccess } from "../group.js";
 import { type Item, stepOf, variablesOf } from "../item.js";
 import { tryToStage } from "../tiles/layout.js";

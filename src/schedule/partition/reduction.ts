@@ -1,5 +1,6 @@
 // Decides how a long reduction is spread over a device: which way its lanes run, and whether it takes two stages.
 
+import { CPU_CHAINS, SHORT_LENGTH } from "../../codegen/fixed-order.js";
 import { roundUp } from "../../core/rounding.js";
 import { range } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
@@ -7,7 +8,6 @@ import type { Read, ReduceRule } from "../../graph/rule.js";
 import { type Coords, Index, type IndexVariable, newVariable } from "../../graph/symbolic.js";
 import { select } from "../../ir/ops/complex.js";
 import type { State } from "../../ir/ops/reducers.js";
-import { CPU_CHAINS, SHORT_LENGTH } from "../fixed-order.js";
 import { Item, variablesOf } from "../item.js";
 import { loadsBehind } from "../probe.js";
 

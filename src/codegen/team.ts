@@ -1,12 +1,12 @@
 // Combines the states of a team of neighbouring GPU items, and gives every member the total.
-import { bytesOf } from "../../core/dtype.js";
-import { range } from "../../core/shape.js";
-import type { Traits } from "../../device/backend.js";
-import type { Builder } from "../../ir/builder.js";
-import type { ScalarType } from "../../ir/kernel.js";
-import type { Reducer, State } from "../../ir/ops/reducers.js";
-import type { Operand, Value } from "../../ir/value.js";
-import { type Combiner, combineAll } from "../accumulator.js";
+import { bytesOf } from "../core/dtype.js";
+import { range } from "../core/shape.js";
+import type { Traits } from "../device/backend.js";
+import type { Builder } from "../ir/builder.js";
+import type { ScalarType } from "../ir/kernel.js";
+import type { Reducer, State } from "../ir/ops/reducers.js";
+import type { Operand, Value } from "../ir/value.js";
+import { type Combiner, combineAll } from "./accumulator.js";
 
 /** Up to this many subgroups, every member reads all their totals. More are combined by shuffles again. */
 const FEW_SUBGROUPS = 8;
