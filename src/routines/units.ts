@@ -9,15 +9,17 @@ export interface Units {
   readonly count: number;
   /** In additions, over all units. */
   readonly work: number;
+  /** On a GPU. Smaller groups spread a few long units over more of it. */
+  readonly maxGroupSize?: number;
 }
 
 /** On a GPU each item takes one unit, and on a CPU each task a run of them. */
 export function forEachUnit(
   plan: RoutinePlan,
-  { name, count, work }: Units,
+  { name, count, work, maxGroupSize = Infinity }: Units,
   body: (k: RoutineKernel, unit: Value) => void,
 ): void {
-  const groupSize = plan.traits.schedule === "gpu" ? groupSizeFor(plan.traits) : 1;
+  const groupSize = plan.traits.schedule === "gpu" ? Math.min(groupSizeFor(plan.traits), maxGroupSize) : 1;
   let groups = Math.ceil(count / groupSize);
   const launch = plan.kernel(name, groupSize, (k) => {
     if (plan.traits.schedule === "gpu") {

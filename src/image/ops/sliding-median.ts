@@ -3,6 +3,7 @@ import { sizeOf } from "../../core/shape.js";
 import { primitive } from "../../graph/primitive.js";
 import type { RoutineKernel, RoutinePlan } from "../../graph/routine.js";
 import type { Value } from "../../ir/value.js";
+import { forEachUnit } from "../../routines/units.js";
 import { placesOf } from "./window.js";
 
 const LEVELS = 256;
@@ -57,16 +58,11 @@ function slideDown(k: RoutineKernel, plan: RoutinePlan, size: number, column: Va
 function planMedian(plan: RoutinePlan, size: number): void {
   const [height, ...across] = plan.result().shape;
   const [columns, run] = [sizeOf(across), Math.max(SHORTEST_RUN, 4 * size)];
-  const items = columns * Math.ceil(height / run);
-  const groupSize = plan.traits.schedule === "gpu" ? Math.min(GPU_GROUP_SIZE, plan.traits.maxGroupSize) : 1;
-  const launch = plan.kernel("median", groupSize, (k) => {
-    const item = k.b.globalId(0, k.indexType);
-    k.b.if(item.lt(k.size(items)), () => {
-      const top = item.div(k.size(columns)).times(k.size(run));
-      slideDown(k, plan, size, item.rem(k.size(columns)), [top, top.plus(k.size(run)).min(k.size(height))]);
-    });
+  const [count, work] = [columns * Math.ceil(height / run), 8 * size * columns * height];
+  forEachUnit(plan, { name: "median", count, work, maxGroupSize: GPU_GROUP_SIZE }, (k, unit) => {
+    const top = unit.div(k.size(columns)).times(k.size(run));
+    slideDown(k, plan, size, unit.rem(k.size(columns)), [top, top.plus(k.size(run)).min(k.size(height))]);
   });
-  launch(Math.ceil(items / groupSize));
 }
 
 /** The params are the window's size. */
