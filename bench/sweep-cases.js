@@ -59,7 +59,8 @@ export function* sweepCases(elements) {
       ["binary", "a, b"],
     ]) {
       for (const op of cl.elementwiseNames[arity]) {
-        yield make(op, (a, b) => a[op](b), FORMULAS[op] ?? `xp.${NUMPY_NAMES[op] ?? op}(${operands})`);
+        const run = arity === "unary" ? (a) => a[op]() : (a, b) => a[op](b);
+        yield make(op, run, FORMULAS[op] ?? `xp.${NUMPY_NAMES[op] ?? op}(${operands})`);
       }
     }
     if (dtype === "complex64") continue;
