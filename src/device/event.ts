@@ -5,7 +5,7 @@ import { throwFaults, throwFaultsSync } from "./faults.js";
 import type { Fault } from "./storage.js";
 
 /** @internal A run of work on one device: its first timed launch, if it has any, and the fence behind it all. */
-export interface Span {
+export interface QueuedWork {
   readonly device: Device;
   readonly first: Fence | undefined;
   readonly last: Fence;
@@ -13,11 +13,11 @@ export interface Span {
 
 /** Work that has been started. `await` it, or call `wait` or `waitSync`; they throw what the work found wrong. */
 export class DeviceEvent implements PromiseLike<void> {
-  readonly #spans: readonly Span[];
+  readonly #spans: readonly QueuedWork[];
   readonly #faults: readonly Fault[];
 
   /** @internal */
-  constructor(spans: readonly Span[], faults: readonly Fault[]) {
+  constructor(spans: readonly QueuedWork[], faults: readonly Fault[]) {
     this.#spans = spans;
     this.#faults = faults;
   }

@@ -18,7 +18,7 @@ import {
 } from "../core/dtype.js";
 import { DTypeError, ShapeError } from "../core/errors.js";
 import { showShape, sizeOf } from "../core/shape.js";
-import { DeviceEvent, type Span } from "../device/event.js";
+import { DeviceEvent, type QueuedWork } from "../device/event.js";
 import { joinFaults, throwFaultsSync } from "../device/faults.js";
 import { NO_FAULTS, type Storage } from "../device/storage.js";
 import type { Node } from "../graph/node.js";
@@ -49,7 +49,7 @@ export type ElementOf<D extends DType, Big extends boolean = false> = D extends 
 /** Starts computing the arrays, in shared kernels where it can, and gives the event for that work. */
 export const submit = define("submit", ["operand", "rest"], (arrays: Tree = [], ...others: Tree[]): DeviceEvent => {
   const nodes = nodesOf([arrays, others]);
-  const spans: Span[] = [];
+  const spans: QueuedWork[] = [];
   realize(nodes, spans);
   let faults = NO_FAULTS;
   for (const node of nodes) {

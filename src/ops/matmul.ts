@@ -1,5 +1,6 @@
 // The product of two vectors, matrices or stacks of them, computed as a reduction for each element, or in tiles.
 
+import type { Run } from "../codegen/vector-loops.js";
 import { broadcastShapes, checkShape } from "../core/check.js";
 import type { DType } from "../core/dtype.js";
 import { type Shape, sizeOf } from "../core/shape.js";
@@ -9,7 +10,6 @@ import type { Rule } from "../graph/rule.js";
 import { broadcastCoords, type Coords, unflatten } from "../graph/symbolic.js";
 import { mul } from "../ir/ops/complex.js";
 import { arithmetic, logical, type Reducer } from "../ir/ops/reducers.js";
-import type { Run } from "../routines/loops.js";
 import { multiplier } from "../routines/products/product.js";
 import { ALIGNMENT, type Extent, type Layout } from "../routines/products/tile.js";
 

@@ -1,7 +1,7 @@
 // Runs a plan on a graph. If anything throws, the graph is as it was, so that another device can try.
 import { blame } from "../core/call.js";
 import type { Fence } from "../device/backend.js";
-import type { Span } from "../device/event.js";
+import type { QueuedWork } from "../device/event.js";
 import { type FaultExplainer, FaultRecord, joinFaults } from "../device/faults.js";
 import type { Lease } from "../device/pool.js";
 import type { Placement } from "../device/registry.js";
@@ -30,7 +30,12 @@ export function explainerFor({ numbers, site }: Node, explain: FaultExplainer): 
 }
 
 /** With `timed`, gives the span of the launches, if there were any. */
-export function execute(plan: Plan, nodes: readonly Node[], placement: Placement, timed: boolean): Span | undefined {
+export function execute(
+  plan: Plan,
+  nodes: readonly Node[],
+  placement: Placement,
+  timed: boolean,
+): QueuedWork | undefined {
   const { device } = placement;
   const { steps, buffers } = plan;
   /** Inputs are only borrowed, and temporaries need no owner. */

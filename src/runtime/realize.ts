@@ -1,5 +1,5 @@
 // Computes pending nodes: on their own device, or on the next one if that fails.
-import type { Span } from "../device/event.js";
+import type { QueuedWork } from "../device/event.js";
 import { isDeviceFailure, withFallback } from "../device/fallback.js";
 import type { Placement } from "../device/registry.js";
 import { type Node, nodesBehind } from "../graph/node.js";
@@ -24,7 +24,7 @@ function pendingElsewhere(nodes: readonly Node[], home: Placement): Node[] {
 }
 
 /** Starts the work. With `spans`, its launches are timed and added there. */
-export function realize(roots: readonly Node[], spans?: Span[]): void {
+export function realize(roots: readonly Node[], spans?: QueuedWork[]): void {
   for (let batch = nextBatch(roots); batch.length > 0; batch = nextBatch(roots)) {
     const home = batch[0].placement;
     const nodes = nodesBehind(batch, home);
@@ -33,7 +33,7 @@ export function realize(roots: readonly Node[], spans?: Span[]): void {
       realize(foreign, spans);
       continue;
     }
-    const run = (placement: Placement): Span | undefined =>
+    const run = (placement: Placement): QueuedWork | undefined =>
       execute(planFor(placement.device, nodes, batch), nodes, placement, spans !== undefined);
     const span = withFallback(home, run);
     if (span) spans?.push(span);

@@ -1,10 +1,10 @@
-// The items that one kernel, or one routine, computes.
+// The nodes that one kernel, or one routine, computes.
 import { bytesOf } from "../core/dtype.js";
 import type { Shape } from "../core/shape.js";
 import { type Coords, Index, type IndexVariable, keyOf } from "../graph/symbolic.js";
-import { type Item, variablesOf } from "./item.js";
-import type { Direction } from "./partition/reduction.js";
-import type { Stage } from "./tiles/stage.js";
+import type { Direction } from "./choose/reduction.js";
+import type { Stage } from "./fuse/stage.js";
+import { type ScheduleNode, variablesOf } from "./node.js";
 
 /** OpenCL promises 1,024 bytes of arguments. The rest is left for sizes and strides. */
 const MAX_ARGUMENT_BYTES = 720;
@@ -13,9 +13,9 @@ const MAX_CODE_COST = 6000;
 const MAX_MEMBERS = 400;
 const POINTER_BYTES = 8;
 
-/** One place where a kernel needs an item's element. */
+/** One place where a kernel needs a node's element. */
 export interface Access {
-  readonly group: Group;
+  readonly group: FusionGroup;
   readonly at: Coords;
   /** How many times it is needed in all. */
   readonly count: number;
@@ -28,7 +28,7 @@ export interface Access {
 }
 
 /** An access under no branch and in no reduction's loop. */
-export const plainAccess = (group: Group, at: Coords, count: number): Access => ({
+export const plainAccess = (group: FusionGroup, at: Coords, count: number): Access => ({
   group,
   at,
   count,
@@ -37,44 +37,44 @@ export const plainAccess = (group: Group, at: Coords, count: number): Access => 
 });
 
 /** Independent reductions that share one loop over a row. */
-export interface Pass {
+export interface RowPass {
   readonly level: number;
   readonly length: number;
   readonly chunk: number | undefined;
   readonly position: IndexVariable;
-  readonly reductions: { readonly item: Item; readonly at: Coords }[];
+  readonly reductions: { readonly node: ScheduleNode; readonly at: Coords }[];
 }
 
 /** A kernel with long reductions works row by row: its passes, and then the outputs over the other axes. */
 export interface Rows {
   readonly axes: readonly number[];
   readonly direction: Direction;
-  readonly passes: Pass[];
+  readonly passes: RowPass[];
 }
 
-export class Group {
+export class FusionGroup {
   readonly shape: Shape;
   readonly variables: readonly IndexVariable[];
-  /** The element that each item of a launch is for. */
+  /** The element that each node of a launch is for. */
   readonly at: Coords;
-  readonly outputs: Item[] = [];
+  readonly outputs: ScheduleNode[] = [];
   /** What is computed here, from the outputs back. */
-  readonly members = new Set<Item>();
+  readonly members = new Set<ScheduleNode>();
   /** All that is read here, computed or loaded. */
-  readonly reached = new Set<Item>();
+  readonly reached = new Set<ScheduleNode>();
   /** The groups that must run first. */
-  readonly needs = new Set<Group>();
+  readonly needs = new Set<FusionGroup>();
   /** The positions of all loads. */
-  readonly loads: { readonly item: Item; readonly position: Index; readonly count: number }[] = [];
+  readonly loads: { readonly node: ScheduleNode; readonly position: Index; readonly count: number }[] = [];
   /** Indices that are used as values or tested. */
   readonly indices: Index[] = [];
-  /** Expensive items that several passes over a row read. */
-  readonly rowCached = new Set<Item>();
+  /** Expensive nodes that several passes over a row read. */
+  readonly rowCached = new Set<ScheduleNode>();
   /** Members that are computed once for each tile, each listed after its readers. */
   readonly stages: Stage[] = [];
   rows: Rows | undefined;
   /** The routine that makes this group's kernels. */
-  routine: Item | undefined;
+  routine: ScheduleNode | undefined;
   /** In additions, over the whole launch. */
   work = 0;
   #argumentBytes = 0;
@@ -91,44 +91,44 @@ export class Group {
     return access.branch === "" && access.loops.length === 0 && keyOf(access.at) === keyOf(this.at);
   }
 
-  /** Whether `item`, in this many places, still fits the kernel. */
-  hasRoomFor(item: Item, copies: number): boolean {
-    const added = numberBytes(item) + POINTER_BYTES * item.inputs.filter((input) => !this.reached.has(input)).length;
-    if (item.isView && added <= POINTER_BYTES && this.members.size < 2 * MAX_MEMBERS) return true;
+  /** Whether `node`, in this many places, still fits the kernel. */
+  hasRoomFor(node: ScheduleNode, copies: number): boolean {
+    const added = numberBytes(node) + POINTER_BYTES * node.inputs.filter((input) => !this.reached.has(input)).length;
+    if (node.isView && added <= POINTER_BYTES && this.members.size < 2 * MAX_MEMBERS) return true;
     return (
       this.#argumentBytes + added <= MAX_ARGUMENT_BYTES &&
-      this.#codeCost + copies * item.ownCost <= MAX_CODE_COST &&
+      this.#codeCost + copies * node.ownCost <= MAX_CODE_COST &&
       this.members.size < MAX_MEMBERS
     );
   }
 
-  addOutput(item: Item): void {
-    this.outputs.push(item);
+  addOutput(node: ScheduleNode): void {
+    this.outputs.push(node);
     this.#argumentBytes += POINTER_BYTES;
   }
 
-  /** Until it is known to be computed here, an item is counted as a buffer. */
-  reach(item: Item): void {
-    if (!this.reached.has(item)) this.#argumentBytes += POINTER_BYTES;
-    this.reached.add(item);
+  /** Until it is known to be computed here, a node is counted as a buffer. */
+  reach(node: ScheduleNode): void {
+    if (!this.reached.has(node)) this.#argumentBytes += POINTER_BYTES;
+    this.reached.add(node);
   }
 
-  addMember(item: Item, copies: number): void {
-    this.reach(item);
-    this.members.add(item);
-    this.#argumentBytes += numberBytes(item) - POINTER_BYTES;
-    this.#codeCost += copies * item.ownCost;
+  addMember(node: ScheduleNode, copies: number): void {
+    this.reach(node);
+    this.members.add(node);
+    this.#argumentBytes += numberBytes(node) - POINTER_BYTES;
+    this.#codeCost += copies * node.ownCost;
   }
 
-  dependsOn(other: Group): boolean {
-    const seen = new Set<Group>([this]);
+  dependsOn(other: FusionGroup): boolean {
+    const seen = new Set<FusionGroup>([this]);
     for (const group of seen) for (const need of group.needs) seen.add(need);
     return seen.has(other);
   }
 }
 
 /** Arguments are aligned to their size, so each is counted as at least four bytes, and a wide one with its padding. */
-function numberBytes({ rule, offsets }: Item): number {
+function numberBytes({ rule, offsets }: ScheduleNode): number {
   const scalars = rule?.scalarTypes?.reduce((sum, type) => sum + (bytesOf(type) > 4 ? 10 : 4), 0) ?? 0;
   return scalars + POINTER_BYTES * (offsets.length + (rule?.explainFault ? 1 : 0));
 }

@@ -7,11 +7,11 @@ import type { Program } from "../device/programs.js";
 import type { Node } from "../graph/node.js";
 import type { Slot } from "../graph/routine.js";
 import type { Kernel, Triple } from "../ir/kernel.js";
-import { launchesOf } from "./generate.js";
-import type { Group } from "./group.js";
-import { type Item, itemsOf } from "./item.js";
-import { partition } from "./partition/partition.js";
-import type { Argument } from "./writer.js";
+import { launchesOf } from "./emit/launches.js";
+import type { Argument } from "./emit/writer.js";
+import { partition } from "./fuse/partition.js";
+import type { FusionGroup } from "./group.js";
+import { itemsOf, type ScheduleNode } from "./node.js";
 
 /** Results of routines and reductions are kept in case they are read again, the last ones first, up to this much. */
 const SPARE_RESULT_BYTES = 256 * 2 ** 20;
@@ -43,10 +43,10 @@ export interface Plan {
 
 const bytesIn = ({ shape, dtype }: Slot): number => sizeOf(shape) * bytesOf(dtype);
 
-const purposeOf = ({ outputs }: Group): string =>
+const purposeOf = ({ outputs }: FusionGroup): string =>
   outputs.map(({ dtype, shape, reason }) => `${dtype}[${shape.join(", ")}]: ${reason}`).join("; ");
 
-function keepSpareResults(items: readonly Item[]): void {
+function keepSpareResults(items: readonly ScheduleNode[]): void {
   let room = SPARE_RESULT_BYTES;
   for (const item of items.toReversed()) {
     if (!item.slot || !(item.rule?.kind === "routine" || item.isLongReduction)) continue;
@@ -75,7 +75,7 @@ export function makePlan(device: Device, nodes: readonly Node[], roots: readonly
     return number;
   };
   const results: Plan["results"][number][] = [];
-  for (const { slot, rule, inputs, node, wanted, siblings } of items) {
+  for (const { slot, rule, inputs, position: node, wanted, siblings } of items) {
     if (!slot) continue;
     if (!rule) bufferOf(slot, node);
     else if (rule.kind === "result") numbers.set(slot, bufferOf(inputs[0].siblings[rule.position - 1]));

@@ -2,14 +2,14 @@
 //
 // Distances are counted in steps of 1 / (2 · to) of a source pixel. Every centre is then a whole number, so positions
 // are exact at any size: source pixel j is at (2j + 1) · to, and new pixel i at (2i + 1) · from.
+
+import { forEachUnit } from "../../codegen/launch.js";
+import { foldOver, Register } from "../../codegen/variables.js";
 import type { FloatDType } from "../../core/dtype.js";
 import type { RoutinePlan, Slot } from "../../graph/routine.js";
 import type { Builder } from "../../ir/builder.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
-import { foldOver } from "../../routines/loops.js";
-import { Register } from "../../routines/places.js";
-import { forEachUnit } from "../../routines/units.js";
 
 function sinc(x: Value): Value {
   const angle = x.mul(Math.PI);

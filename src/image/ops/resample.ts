@@ -1,12 +1,13 @@
 // One pass of a separable resize. It sees the image as [outer, length, inner], and gives the middle axis a new length.
 // Every size is an argument of its kernels, so a new size compiles nothing.
+
+import { forEachUnit } from "../../codegen/launch.js";
 import { range, sizeOf } from "../../core/shape.js";
 import { primitive } from "../../graph/primitive.js";
 import type { RoutinePlan } from "../../graph/routine.js";
 import type { Builder } from "../../ir/builder.js";
 import { MAX_LANES, type ScalarType } from "../../ir/kernel.js";
 import type { Value } from "../../ir/value.js";
-import { forEachUnit } from "../../routines/units.js";
 import { floatTypeOf } from "../pixel-types.js";
 import { unpremultiply } from "./premultiply.js";
 import { blockedSum, type Filter, planWeights } from "./resample-weights.js";

@@ -1,9 +1,10 @@
 // The median of large windows of bytes, by Huang's method: a histogram slides down each column, and the median with it.
+
+import { forEachUnit } from "../../codegen/launch.js";
 import { sizeOf } from "../../core/shape.js";
 import { primitive } from "../../graph/primitive.js";
 import type { RoutineKernel, RoutinePlan } from "../../graph/routine.js";
 import type { Value } from "../../ir/value.js";
-import { forEachUnit } from "../../routines/units.js";
 import { placesOf } from "./window.js";
 
 const LEVELS = 256;

@@ -32,10 +32,10 @@ export interface Phase {
 export interface GroupStatement {
   readonly kind: "loop" | "block";
   readonly label: Label;
-  readonly steps: readonly Step[];
+  readonly segments: readonly Segment[];
 }
 
-export type Step = Phase | GroupStatement;
+export type Segment = Phase | GroupStatement;
 
 /** Turns each `if` with a barrier in it into blocks, so that items diverge in only one way: by `break`. */
 function withoutGroupIfs(body: Body): Body {
@@ -55,7 +55,7 @@ function withoutGroupIfs(body: Body): Body {
 }
 
 export class Phases {
-  readonly steps: readonly Step[];
+  readonly segments: readonly Segment[];
   readonly divergence: Divergence;
   /** The labels of the group's statements. */
   readonly labels: Label[] = [];
@@ -73,7 +73,7 @@ export class Phases {
         ? IRREGULAR
         : undefined,
     );
-    this.steps = this.#cut(body, []);
+    this.segments = this.#cut(body, []);
     const homes = new Map<Value | Variable | Memory, Phase>();
     const crossing = new Set<Value | Variable | Memory>();
     for (const phase of this.#phases) {
@@ -142,8 +142,8 @@ export class Phases {
     phase.values.add(value);
   }
 
-  #cut(body: Body, endsWith: readonly Label[]): Step[] {
-    const steps: Step[] = [];
+  #cut(body: Body, endsWith: readonly Label[]): Segment[] {
+    const segments: Segment[] = [];
     let start = 0;
     const closePhase = (end: number): void => {
       if (end > start) {
@@ -154,7 +154,7 @@ export class Phases {
           endsWith: end === body.length ? endsWith : [],
           ...sets,
         };
-        steps.push(phase);
+        segments.push(phase);
         this.#phases.push(phase);
       }
       start = end + 1;
@@ -165,9 +165,9 @@ export class Phases {
       if (s.kind !== "loop" && s.kind !== "block") return;
       this.labels.push(s.label);
       const ending = s.kind === "loop" ? [] : [s.label, ...(at === body.length - 1 ? endsWith : [])];
-      steps.push({ kind: s.kind, label: s.label, steps: this.#cut(s.body, ending) });
+      segments.push({ kind: s.kind, label: s.label, segments: this.#cut(s.body, ending) });
     });
     closePhase(body.length);
-    return steps;
+    return segments;
   }
 }

@@ -1,7 +1,7 @@
 // Runs a whole work-group on one thread: each phase between barriers becomes a loop over the group's items.
 import type { Kernel, Label, Memory, ScalarType, Statement, Variable } from "../kernel.js";
 import type { Value } from "../value.js";
-import { type GroupStatement, type Phase, Phases, type Step } from "./phases.js";
+import { type GroupStatement, type Phase, Phases, type Segment } from "./phases.js";
 import { Rewriter } from "./rewrite.js";
 import { forItems } from "./vectorise.js";
 
@@ -43,7 +43,7 @@ class Serialiser extends Rewriter {
   override run(): Kernel {
     const [b, waiting] = [this.b, this.#waiting];
     if (waiting) b.for(0, this.#items, 1, (item) => b.store(waiting, item, 0));
-    this.#steps(this.#phases.steps);
+    this.#segments(this.#phases.segments);
     return new Rewriter(b.finish()).run();
   }
 
@@ -51,18 +51,18 @@ class Serialiser extends Rewriter {
     return this.#phases.labels.indexOf(label) + 1;
   }
 
-  #steps(steps: readonly Step[]): void {
-    for (const step of steps) {
-      if (step.kind === "phase") this.#phase(step);
-      else this.#enclose(step);
+  #segments(segments: readonly Segment[]): void {
+    for (const segment of segments) {
+      if (segment.kind === "phase") this.#phase(segment);
+      else this.#enclose(segment);
     }
   }
 
-  #enclose({ kind, label: old, steps }: GroupStatement): void {
+  #enclose({ kind, label: old, segments }: GroupStatement): void {
     const [b, waiting] = [this.b, this.#waiting];
     b[kind]((label) => {
       this.labels.set(old, label);
-      this.#steps(steps);
+      this.#segments(segments);
       if (!waiting || kind === "block") return;
       const someRun = b.variable(b.constant("bool", 0));
       b.for(0, this.#items, 1, (item) => b.set(someRun, b.get(someRun).or(b.load(waiting, item).eq(0))));

@@ -1,11 +1,11 @@
 // An FFT pass on a CPU. Each lane takes a column, so butterflies need no shuffles, and the points stay in the cache.
+
+import { forEachUnit, isSpecialised } from "../../codegen/launch.js";
 import { bytesOf, type ComplexDType, partOf } from "../../core/dtype.js";
 import type { RoutinePlan } from "../../graph/routine.js";
 import type { Memory } from "../../ir/kernel.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
-import { isSpecialised } from "../../schedule/writer.js";
-import { forEachUnit } from "../units.js";
 import { butterfliesOf, Columns, type PassSchedule, SMALL_RADIX } from "./pass.js";
 
 /** A task takes as many columns as it needs to use up each cache line that it loads. */

@@ -1,5 +1,7 @@
 // An FFT pass on a GPU. A group takes a tile of columns. Butterflies are in registers, and between stages the points
 // change hands in local memory.
+
+import { groupSizeFor, isSpecialised } from "../../codegen/launch.js";
 import { bytesOf, type ComplexDType, partOf } from "../../core/dtype.js";
 import { powerOfTwoBelow, roundUp } from "../../core/rounding.js";
 import { range } from "../../core/shape.js";
@@ -7,8 +9,6 @@ import { localBudget } from "../../device/backend.js";
 import type { RoutineKernel, RoutinePlan } from "../../graph/routine.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
-import { groupSizeFor } from "../../schedule/loops/gpu.js";
-import { isSpecialised } from "../../schedule/writer.js";
 import { butterfliesOf, Columns, type FftPass, type PassSchedule, runsOf, SMALL_RADIX } from "./pass.js";
 
 /** An item holds about this many points. */

@@ -5,6 +5,7 @@ import { astype } from "../../array/operators.js";
 import { record } from "../../array/record.js";
 import { sum } from "../../array/reduce.js";
 import { reshape } from "../../array/reshape.js";
+import { forEachUnit, groupSizeFor, lanesFor } from "../../codegen/launch.js";
 import { bytesOf, type DType, isSigned, partCount, partOf } from "../../core/dtype.js";
 import { localBudget, type Traits } from "../../device/backend.js";
 import type { FaultExplainer } from "../../device/faults.js";
@@ -15,9 +16,6 @@ import { atomicAccumulate } from "../../ir/atomics.js";
 import type { Memory } from "../../ir/kernel.js";
 import { add } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
-import { lanesFor } from "../../schedule/domain.js";
-import { groupSizeFor } from "../../schedule/loops/gpu.js";
-import { forEachUnit } from "../units.js";
 
 /** What an operation makes of indices outside its target. */
 export interface Indexing {

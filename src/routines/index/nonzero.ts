@@ -7,6 +7,7 @@ import { record, storageOf } from "../../array/record.js";
 import { sum } from "../../array/reduce.js";
 import { flatten, reshape } from "../../array/reshape.js";
 import { sliceOf } from "../../array/selection.js";
+import { forEachUnit } from "../../codegen/launch.js";
 import { ShapeError } from "../../core/errors.js";
 import { range, type Shape, sizeOf } from "../../core/shape.js";
 import type { RoutineKernel, RoutinePlan } from "../../graph/routine.js";
@@ -17,7 +18,6 @@ import type { Value } from "../../ir/value.js";
 import { pad } from "../../numpy/padding.js";
 import { cumsum } from "../scan/cumulative.js";
 import { planScan } from "../scan/plan.js";
-import { forEachUnit } from "../units.js";
 
 const CHUNK = 4096;
 

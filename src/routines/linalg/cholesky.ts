@@ -1,12 +1,13 @@
 // Cholesky factorisation, in place.
+
+import { teamKernel } from "../../codegen/team-kernel.js";
+import { foldOver } from "../../codegen/variables.js";
 import type { RoutinePlan } from "../../graph/routine.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
-import { foldOver } from "../loops.js";
 import { blockMultiplier } from "./block-product.js";
 import { BLOCK, halvesOf, type Matrix, type Span } from "./matrix.js";
 import { conjugate, realLike, subtractProduct } from "./numbers.js";
-import { teamKernel } from "./team.js";
 import { substitution } from "./triangular.js";
 
 /** Replaces the lower triangle by L. What is above the diagonal has no effect, and is spoilt. */

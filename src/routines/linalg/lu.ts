@@ -1,15 +1,17 @@
 // LU factorisation with partial pivoting, in place.
+
+import { type JobLauncher, teamKernel } from "../../codegen/team-kernel.js";
+import { foldOver } from "../../codegen/variables.js";
+import type { Run } from "../../codegen/vector-loops.js";
 import { partOf } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import type { RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
 import { div, type Element, isNonZero, select } from "../../ir/ops/complex.js";
 import { extremePosition } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
-import { foldOver, type Run } from "../loops.js";
 import { blockMultiplier } from "./block-product.js";
 import { BLOCK, blocksOf, type Entries, type Matrix, openList } from "./matrix.js";
 import { subtractProduct } from "./numbers.js";
-import { type JobLauncher, teamKernel } from "./team.js";
 import { substitution, unitLower } from "./triangular.js";
 
 /** The rest of the matrix is updated once for this many columns, which makes that product deep enough to be fast. */

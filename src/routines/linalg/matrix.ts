@@ -1,5 +1,7 @@
 // The stacks of matrices that factorisations work in. They are stored by columns, with zeros around them so that
 // vectors may run past an edge.
+
+import type { Run } from "../../codegen/vector-loops.js";
 import { type DType, partTypesOf } from "../../core/dtype.js";
 import { roundUp } from "../../core/rounding.js";
 import { range } from "../../core/shape.js";
@@ -7,7 +9,6 @@ import type { ArrayType, RoutineKernel, RoutinePlan, Slot } from "../../graph/ro
 import type { Coords, Index } from "../../graph/symbolic.js";
 import type { Element } from "../../ir/ops/complex.js";
 import { Value } from "../../ir/value.js";
-import type { Run } from "../loops.js";
 import { ALIGNMENT } from "../products/tile.js";
 import { conjugate } from "./numbers.js";
 

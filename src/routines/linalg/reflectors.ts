@@ -1,15 +1,16 @@
 // Householder reflectors H = I - τ v vᴴ, with LAPACK's signs. A product of them is the Q of a factorisation.
+
+import { lanesFor } from "../../codegen/launch.js";
+import { teamKernel } from "../../codegen/team-kernel.js";
 import { partOf } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import type { RoutinePlan, Slot } from "../../graph/routine.js";
 import { div, isNonZero, mul, scale, select, sub } from "../../ir/ops/complex.js";
 import { unitScale } from "../../ir/ops/exponents.js";
 import { arithmetic, extreme } from "../../ir/ops/reducers.js";
-import { lanesFor } from "../../schedule/domain.js";
 import { blockMultiplier } from "./block-product.js";
 import { BLOCK, blocksOf, Matrix, openList, type Span } from "./matrix.js";
 import { conjugate, largestPart, realLike, squaredLength, subtractProduct } from "./numbers.js";
-import { teamKernel } from "./team.js";
 import { substitution, type Triangle } from "./triangular.js";
 
 /** Reflector j is column j of `vectors`, with zeros above its leading one, and element j of `factors`. */

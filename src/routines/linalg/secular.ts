@@ -1,8 +1,9 @@
 // The eigenvalues and eigenvectors of D + ρ z zᵀ, where D is diagonal with distinct, rising entries, called the poles.
 // The roots follow R.-C. Li's "middle way" (1993), and the vectors M. Gu and S. Eisenstat (1994).
+
+import { foldOver } from "../../codegen/variables.js";
 import type { Builder } from "../../ir/builder.js";
 import type { Value } from "../../ir/value.js";
-import { foldOver } from "../loops.js";
 import type { List } from "./matrix.js";
 import { roundoffOf } from "./numbers.js";
 

@@ -1,11 +1,12 @@
 // Solves triangular systems in place: blocks on the diagonal by substitution, and the rest by matrix products.
+
+import { Register, Scratch } from "../../codegen/variables.js";
+import { inRuns, type Run } from "../../codegen/vector-loops.js";
 import { partCount, partOf } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import type { Launcher, RoutineKernel, RoutinePlan } from "../../graph/routine.js";
 import { div, type Element, select } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
-import { inRuns, type Run } from "../loops.js";
-import { Register, Scratch } from "../places.js";
 import { blockMultiplier } from "./block-product.js";
 import { BLOCK, halvesOf, type Matrix, type Span } from "./matrix.js";
 import { subtractProduct } from "./numbers.js";

@@ -1,16 +1,16 @@
 // Eigenvalues and eigenvectors of real symmetric tridiagonal matrices, by Cuppen's divide and conquer. Blocks on the
 // diagonal start at one element and merge in pairs, so all the merges of a level run at once.
+
+import { type JobLauncher, teamKernel } from "../../codegen/team-kernel.js";
+import { foldOver, Register } from "../../codegen/variables.js";
 import type { DType } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import type { RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
 import type { Value } from "../../ir/value.js";
-import { foldOver } from "../loops.js";
-import { Register } from "../places.js";
 import { blockMultiplier } from "./block-product.js";
 import { blocksOf, type List, Matrix, openList } from "./matrix.js";
 import { roundoffOf } from "./numbers.js";
 import { exactWeight, findRoot, gapTo, type Problem, type Root } from "./secular.js";
-import { type JobLauncher, teamKernel } from "./team.js";
 
 /**
  * In a merge, a pole that needs no root is "deflated": it is an eigenvalue already, once its weight has been rotated

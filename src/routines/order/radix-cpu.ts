@@ -5,7 +5,7 @@ import type { Builder } from "../../ir/builder.js";
 import type { Memory } from "../../ir/kernel.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
-import { Chunk, DIGITS, type Pass, type RadixSchedule } from "./radix-pass.js";
+import { Chunk, DIGITS, type RadixPass, type RadixSchedule } from "./radix-pass.js";
 
 const MIN_CHUNK = 2 ** 15;
 const MAX_CHUNKS = 256;
@@ -53,14 +53,14 @@ function countDigits(k: RoutineKernel, chunk: Chunk, digitOf: (element: Element)
   return counts;
 }
 
-function count(k: RoutineKernel, pass: Pass, size: number): void {
+function count(k: RoutineKernel, pass: RadixPass, size: number): void {
   const chunk = new Chunk(k, pass, size);
   const counts = countDigits(k, chunk, pass.digits(k));
   k.b.for(0, DIGITS, 1, (digit) => chunk.storeCount(digit, k.b.load(counts, digit)));
 }
 
 /** A chunk that is `alone` in its row works out its own offsets. */
-function scatter(k: RoutineKernel, pass: Pass, size: number, alone: boolean): void {
+function scatter(k: RoutineKernel, pass: RadixPass, size: number, alone: boolean): void {
   const { b } = k;
   const [chunk, digitOf] = [new Chunk(k, pass, size), pass.digits(k)];
   const cursors = alone ? countDigits(k, chunk, digitOf) : b.scratch("private", k.indexType, DIGITS);

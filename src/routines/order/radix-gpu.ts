@@ -13,7 +13,7 @@ import type { Value } from "../../ir/value.js";
 import { runningStates } from "../scan/job.js";
 import { scanTeam } from "../scan/team-scan.js";
 import { type Peers, peerBytes, peersIn, TEAM_SIZE, teamIsSubgroup } from "./peers.js";
-import { Chunk, DIGIT_BITS, DIGITS, type Pass, type RadixSchedule } from "./radix-pass.js";
+import { Chunk, DIGIT_BITS, DIGITS, type RadixPass, type RadixSchedule } from "./radix-pass.js";
 
 /** Each item looks after one digit. */
 const GROUP_SIZE = DIGITS;
@@ -72,7 +72,7 @@ interface Tile {
   readonly alone: boolean;
 }
 
-function scatter(k: RoutineKernel, traits: Traits, pass: Pass, { types, steps, alone }: Tile): void {
+function scatter(k: RoutineKernel, traits: Traits, pass: RadixPass, { types, steps, alone }: Tile): void {
   const { b, indexType } = k;
   const [chunk, digitOf] = [new Chunk(k, pass, GROUP_SIZE * steps), pass.digits(k)];
   const item = b.localId();
@@ -124,7 +124,7 @@ function scatter(k: RoutineKernel, traits: Traits, pass: Pass, { types, steps, a
   }
 }
 
-function count(k: RoutineKernel, pass: Pass, { steps }: Tile): void {
+function count(k: RoutineKernel, pass: RadixPass, { steps }: Tile): void {
   const { b } = k;
   const [chunk, digitOf] = [new Chunk(k, pass, GROUP_SIZE * steps), pass.digits(k)];
   const item = b.localId();

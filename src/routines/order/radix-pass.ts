@@ -15,7 +15,7 @@ export interface Records {
   readonly origins: Slot | undefined;
 }
 
-export interface Pass {
+export interface RadixPass {
   /** Without origins where `to` has them, each element's origin is its position. */
   readonly from: Records;
   readonly to: Records;
@@ -30,8 +30,8 @@ export interface Pass {
 export interface RadixSchedule {
   readonly chunk: number;
   /** Absent if `scatter` needs no offsets. */
-  count?(pass: Pass): Launcher;
-  scatter(pass: Pass): Launcher;
+  count?(pass: RadixPass): Launcher;
+  scatter(pass: RadixPass): Launcher;
 }
 
 /** The chunk of one group. Positions are within its row. */
@@ -39,12 +39,12 @@ export class Chunk {
   readonly start: Value;
   readonly end: Value;
   readonly #k: RoutineKernel;
-  readonly #pass: Pass;
+  readonly #pass: RadixPass;
   readonly #rowStart: Value;
   readonly #firstCount: Value;
   readonly #chunks: Value;
 
-  constructor(k: RoutineKernel, pass: Pass, size: number) {
+  constructor(k: RoutineKernel, pass: RadixPass, size: number) {
     const [, length] = pass.from.elements.shape;
     const [perRow, perChunk, chunks] = k.sizes(length, size, Math.ceil(length / size));
     const group = k.b.groupId().cast(k.indexType);

@@ -8,7 +8,7 @@ import { planScan } from "../scan/plan.js";
 import { keyBytesOf, keysOf } from "./keys.js";
 import { cpuRadix } from "./radix-cpu.js";
 import { gpuRadix, suitsGpuRadix } from "./radix-gpu.js";
-import { DIGITS, type Pass, type Records } from "./radix-pass.js";
+import { DIGITS, type RadixPass, type Records } from "./radix-pass.js";
 
 export interface Ordering {
   /** Whether the result is the positions that the sorted elements came from, rather than the elements. */
@@ -40,14 +40,14 @@ export function planRadixSort(plan: RoutinePlan, { origins, descending }: Orderi
     )
     .reverse();
 
-  const kernels = new Map<string, { pass: Pass; count: Launcher | undefined; scatter: Launcher }>();
+  const kernels = new Map<string, { pass: RadixPass; count: Launcher | undefined; scatter: Launcher }>();
   let from: Records = { elements: input, origins: undefined };
   for (const [number, { key, shift, flip }] of bytes.entries()) {
     const to = sides[(bytes.length - 1 - number) % 2];
     const variant = `${key} ${Boolean(from.origins)}`;
     let built = kernels.get(variant);
     if (!built) {
-      const digits: Pass["digits"] = (k) => {
+      const digits: RadixPass["digits"] = (k) => {
         const [bits, flipped] = [k.varying(), k.varying()];
         return (element) => {
           const own = keysOf(element, descending)[key];

@@ -1,4 +1,7 @@
 // The product on a CPU: a task packs blocks of both factors into its cache, and sweeps a tile of registers over them.
+
+import { Register, Scratch } from "../../codegen/variables.js";
+import { inRuns, type Run } from "../../codegen/vector-loops.js";
 import { bytesOf, type DType, partCount } from "../../core/dtype.js";
 import { roundUp } from "../../core/rounding.js";
 import { range } from "../../core/shape.js";
@@ -7,8 +10,6 @@ import type { Builder } from "../../ir/builder.js";
 import type { ScalarType } from "../../ir/kernel.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
-import { inRuns, type Run } from "../loops.js";
-import { Register, Scratch } from "../places.js";
 import {
   type Axis,
   accumulatorOf,

@@ -1,9 +1,10 @@
 // How a GPU group multiplies two staged slices, and the way that every device has: by plain multiply-adds.
+
+import type { Register } from "../../codegen/variables.js";
 import { range } from "../../core/shape.js";
 import type { Builder } from "../../ir/builder.js";
 import type { Value } from "../../ir/value.js";
-import type { Register } from "../places.js";
-import type { Stage, StageShape } from "./stage.js";
+import type { StagingBuffer, StagingShape } from "./stage.js";
 import { multiplyAdd } from "./tile.js";
 
 /** The squares of a tile that one item sums: the first row and the first column of each. */
@@ -15,8 +16,8 @@ export interface Share {
 export interface Slices {
   readonly depth: number;
   readonly side: number;
-  readonly left: Stage;
-  readonly right: Stage;
+  readonly left: StagingBuffer;
+  readonly right: StagingBuffer;
 }
 
 /** The work on one copy of the slices. It calls both functions once, in this order, at any points. */
@@ -34,7 +35,7 @@ export interface Turn {
  */
 export type Multiply = (b: Builder, slices: Slices, share: Share, sums: readonly Register[][]) => (turn: Turn) => void;
 
-export interface Engine extends Pick<StageShape, "depth" | "skew"> {
+export interface Engine extends Pick<StagingShape, "depth" | "skew"> {
   readonly name: string;
   readonly groupSize: number;
   readonly rows: number;

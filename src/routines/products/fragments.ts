@@ -1,9 +1,10 @@
 // Operands of `matrixMultiplyAdd`, which the members of a subgroup hold between them as ir/kernel.ts lays out.
+
+import type { Register } from "../../codegen/variables.js";
 import { range } from "../../core/shape.js";
 import type { Builder } from "../../ir/builder.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
-import type { Register } from "../places.js";
 import type { Share } from "./engine.js";
 import { termsOf } from "./tile.js";
 

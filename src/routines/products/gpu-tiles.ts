@@ -1,14 +1,15 @@
 // The product on a GPU: a group stages slices of both factors in local memory, and keeps its tile in registers.
+
+import { Register } from "../../codegen/variables.js";
 import { bytesOf, type DType, partCount } from "../../core/dtype.js";
 import { DeviceError } from "../../core/errors.js";
 import { range } from "../../core/shape.js";
 import { localBudget, type Traits } from "../../device/backend.js";
 import type { Builder } from "../../ir/builder.js";
 import type { Value } from "../../ir/value.js";
-import { Register } from "../places.js";
 import { type Engine, type Multiply, multiplyPlainly, plainEngines, type Share, type Turn } from "./engine.js";
 import { matrixEngines } from "./matrix-engines.js";
-import { Stage, type StageShape, stageBytes } from "./stage.js";
+import { StagingBuffer, type StagingShape, stageBytes } from "./stage.js";
 import { accumulatorOf, type Extent, type Tile, type Tiling, tileCount } from "./tile.js";
 
 /** A large GPU's compute units, and the items that keep one busy. Fixed, since a result's bits depend on the tiling. */
@@ -19,9 +20,9 @@ const LAUNCH_CYCLES = 8000;
 const SLICE_CYCLES = 700;
 const MAX_PARTS = 512;
 
-type Elements = Pick<StageShape, "type" | "parts" | "side">;
+type Elements = Pick<StagingShape, "type" | "parts" | "side">;
 
-const stagesOf = (elements: Elements, { rows, columns, depth, skew }: Engine): StageShape[] =>
+const stagesOf = (elements: Elements, { rows, columns, depth, skew }: Engine): StagingShape[] =>
   [rows, columns].map((outer) => ({ ...elements, outer, depth, skew }));
 
 /** Whether `condition` holds for any item of the group. All of them must get here. */
@@ -58,7 +59,7 @@ function writeShare(b: Builder, tile: Tile, { tops, lefts }: Share, sums: readon
 function forEachSlice(
   b: Builder,
   tile: Tile,
-  stages: readonly Stage[],
+  stages: readonly StagingBuffer[],
   { depth }: Engine,
   begin: () => (turn: Turn) => void,
 ): void {
@@ -102,7 +103,9 @@ function forEachSlice(
 
 function buildTile(b: Builder, tile: Tile, elements: Elements, engine: Engine): void {
   const { side } = elements;
-  const stages = stagesOf(elements, engine).map((shape, which) => new Stage(b, which ? tile.right : tile.left, shape));
+  const stages = stagesOf(elements, engine).map(
+    (shape, which) => new StagingBuffer(b, which ? tile.right : tile.left, shape),
+  );
   const share = engine.shareOf(b.localId());
   const zero = range(elements.parts).map(() => b.constant(elements.type, 0));
   const sums = range(share.tops.length * side).map(() =>

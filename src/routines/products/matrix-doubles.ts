@@ -1,9 +1,10 @@
 // Multiplies float64 slices on matrix units, four depths a step. Each step's operands are loaded during the one before,
 // across the barrier too, so that the units never wait for local memory.
+
+import { Register } from "../../codegen/variables.js";
 import { range } from "../../core/shape.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
-import { Register } from "../places.js";
 import type { Multiply } from "./engine.js";
 import { type AddProducts, addToRows, type Fragments, loadedColumns } from "./fragments.js";
 

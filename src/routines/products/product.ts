@@ -1,4 +1,7 @@
 // Launches matrix products for any routine: it says where the elements are, and this picks and shares the kernels.
+
+import { foldOver } from "../../codegen/variables.js";
+import type { Run } from "../../codegen/vector-loops.js";
 import { type DType, partCount, partOf } from "../../core/dtype.js";
 import { roundUp } from "../../core/rounding.js";
 import { range } from "../../core/shape.js";
@@ -6,7 +9,6 @@ import type { Launcher, RoutineKernel, RoutinePlan, Slot } from "../../graph/rou
 import type { Coords } from "../../graph/symbolic.js";
 import { add, type Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
-import { foldOver, type Run } from "../loops.js";
 import { cpuTiling } from "./cpu-tiles.js";
 import { gpuTiling } from "./gpu-tiles.js";
 import { accumulatorOf, type Extent, type Factor, type Layout, type Tiling, tileCount } from "./tile.js";

@@ -1,15 +1,16 @@
 // A slice of one factor in a GPU's local memory. There are two copies, so that one fills while the other is read.
+
+import { Scratch } from "../../codegen/variables.js";
+import type { Run } from "../../codegen/vector-loops.js";
 import { bytesOf } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import type { Builder } from "../../ir/builder.js";
 import type { ScalarType } from "../../ir/kernel.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
-import type { Run } from "../loops.js";
-import { Scratch } from "../places.js";
 import type { Axis, Factor } from "./tile.js";
 
-export interface StageShape {
+export interface StagingShape {
   readonly type: ScalarType;
   readonly parts: number;
   /** The elements in one load. An item takes squares of this side, which costs the same in either orientation. */
@@ -23,16 +24,16 @@ export interface StageShape {
   readonly skew: Readonly<Record<Axis | "every", number>>;
 }
 
-const copyLength = ({ outer, depth, skew }: StageShape, contiguous: Axis): number =>
+const copyLength = ({ outer, depth, skew }: StagingShape, contiguous: Axis): number =>
   outer * depth + ((contiguous === "depth" ? outer : depth) - skew.every) * skew[contiguous];
 
 /** The local memory that a stage takes at most. */
-export const stageBytes = (shape: StageShape): number =>
+export const stageBytes = (shape: StagingShape): number =>
   2 * shape.parts * bytesOf(shape.type) * Math.max(copyLength(shape, "outer"), copyLength(shape, "depth"));
 
-export class Stage {
+export class StagingBuffer {
   readonly #factor: Factor;
-  readonly #shape: StageShape;
+  readonly #shape: StagingShape;
   readonly #memory: Scratch;
   readonly #copyLength: number;
   /** Lines run along the factor's contiguous axis. */
@@ -43,7 +44,7 @@ export class Stage {
   readonly #firstLine: Value;
   readonly #lines: readonly number[];
 
-  constructor(b: Builder, factor: Factor, shape: StageShape) {
+  constructor(b: Builder, factor: Factor, shape: StagingShape) {
     this.#factor = factor;
     this.#shape = shape;
     this.#copyLength = copyLength(shape, factor.contiguous);

@@ -1,10 +1,11 @@
 // What one work-group of a matrix product is given, and the arithmetic that all its kernels share.
+
+import type { Run } from "../../codegen/vector-loops.js";
 import { bytesOf, type DType, isFloat, partOf } from "../../core/dtype.js";
 import type { Builder } from "../../ir/builder.js";
 import type { ScalarType } from "../../ir/kernel.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
-import type { Run } from "../loops.js";
 
 /** A factor's "depth" axis is the one summed over. Its "outer" axis is the rows of the left, or columns of the right. */
 export type Axis = "outer" | "depth";

@@ -1,12 +1,11 @@
 // Scans along an axis other than the last: lanes and items lie side by side across the lines, and walk down them.
 
 import { Total } from "../../codegen/accumulator.js";
+import { forEachUnit, isSpecialised } from "../../codegen/launch.js";
 import { powerOfTwoBelow, roundUp } from "../../core/rounding.js";
 import { range, sizeOf } from "../../core/shape.js";
 import type { RoutinePlan } from "../../graph/routine.js";
 import { unflatten } from "../../graph/symbolic.js";
-import { isSpecialised } from "../../schedule/writer.js";
-import { forEachUnit } from "../units.js";
 import { coordsOf, runningStates, type Scan, sidesOf, type Walk, WORK_PER_ELEMENT, widestBytes } from "./job.js";
 
 /** Rows that are read before any is written, so that their loads overlap. */
@@ -41,7 +40,7 @@ export function walkAcross(plan: RoutinePlan, scan: Scan): Walk {
   const units = { name, count: sizeOf(grid), work: WORK_PER_ELEMENT * sizeOf(scan.shape) };
   return {
     chunks: grid[1],
-    launch: (stage) =>
+    launch: (phase) =>
       forEachUnit(plan, units, (k, unit) => {
         const { b } = k;
         const [block, piece, vector] = unflatten(k.index(unit, units.count), grid);
@@ -52,7 +51,7 @@ export function walkAcross(plan: RoutinePlan, scan: Scan): Walk {
           multipleOf: inner % lanes === 0 ? lanes : 1,
         });
         const chunkAt = coordsOf(scan, [block, piece, column]);
-        const carry = new Total(k.b, monoid, stage.start?.(k, chunkAt), lanes);
+        const carry = new Total(k.b, monoid, phase.start?.(k, chunkAt), lanes);
         const start = k.valueAt(piece).times(rowsPerChunk);
         const end = start.plus(rowsPerChunk).min(rows);
         b.for(start, end, ROWS_AT_ONCE, (first) => {
@@ -66,11 +65,11 @@ export function walkAcross(plan: RoutinePlan, scan: Scan): Walk {
           );
           const before = carry.state;
           carry.add(running[ROWS_AT_ONCE - 1]);
-          if (stage.total) return;
+          if (phase.total) return;
           for (const [row, at] of places.entries())
             b.if(positions[row].lt(end), () => scan.write(k, at, monoid.combine(before, running[row])));
         });
-        stage.total?.(k, chunkAt, carry.state);
+        phase.total?.(k, chunkAt, carry.state);
       }),
   };
 }

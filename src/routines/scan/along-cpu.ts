@@ -1,13 +1,12 @@
 // Scans of contiguous lines on a CPU: a few vectors at a time, each scanned within its register.
 
 import { identityOf, Total } from "../../codegen/accumulator.js";
+import { forEachUnit, isSpecialised } from "../../codegen/launch.js";
 import { range, sizeOf } from "../../core/shape.js";
 import type { RoutineKernel, RoutinePlan } from "../../graph/routine.js";
 import { type Coords, unflatten, ZERO } from "../../graph/symbolic.js";
 import type { State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
-import { isSpecialised } from "../../schedule/writer.js";
-import { forEachUnit } from "../units.js";
 import {
   coordsOf,
   type Monoid,
@@ -49,7 +48,7 @@ export function walkAlongOnCpu(plan: RoutinePlan, scan: Scan): Walk {
   const units = { name, count: sizeOf(grid), work: WORK_PER_ELEMENT * sizeOf(scan.shape) };
   return {
     chunks: grid[1],
-    launch: (stage) =>
+    launch: (phase) =>
       forEachUnit(plan, units, (k, unit) => {
         const { b } = k;
         const [line, piece] = unflatten(k.index(unit, units.count), grid);
@@ -61,7 +60,7 @@ export function walkAlongOnCpu(plan: RoutinePlan, scan: Scan): Walk {
         const end = start.plus(perChunk).min(perLine);
         const endOfTiles = end.and(-tile);
 
-        const carry = new Total(k.b, monoid, stage.start?.(k, chunkAt), lanes);
+        const carry = new Total(k.b, monoid, phase.start?.(k, chunkAt), lanes);
         b.for(start, endOfTiles, tile, (first) => {
           const places = range(STEPS).map((step) => at(first.plus(step * lanes), lanes));
           const vectors = places.map((place) => scanLanes(k, monoid, scan.read(k, place), lanes));
@@ -69,11 +68,11 @@ export function walkAlongOnCpu(plan: RoutinePlan, scan: Scan): Walk {
             vectors[step] = monoid.combine(lastLane(vectors[step - 1]), vectors[step]);
           const before = carry.state;
           carry.add(lastLane(vectors[STEPS - 1]));
-          if (stage.total) return;
+          if (phase.total) return;
           for (const [step, place] of places.entries()) scan.write(k, place, monoid.combine(before, vectors[step]));
         });
         const before = carry.state.map((part) => part.lane(0));
-        if (stage.total) stage.total(k, chunkAt, before);
+        if (phase.total) phase.total(k, chunkAt, before);
         else scanRest(k, scan, before, [endOfTiles, end], (position) => at(position, 1));
       }),
   };

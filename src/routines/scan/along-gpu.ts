@@ -1,6 +1,8 @@
 // Scans of contiguous lines on a GPU: a team of items takes a line, or a chunk of one, a tile at a time.
 
 import { Total } from "../../codegen/accumulator.js";
+import { groupSizeFor, isSpecialised } from "../../codegen/launch.js";
+import { Register } from "../../codegen/variables.js";
 import { bytesOf } from "../../core/dtype.js";
 import { powerOfTwoAbove, powerOfTwoBelow, roundUp } from "../../core/rounding.js";
 import { range, sizeOf } from "../../core/shape.js";
@@ -9,10 +11,16 @@ import type { RoutineKernel, RoutinePlan } from "../../graph/routine.js";
 import { type Coords, unflatten } from "../../graph/symbolic.js";
 import type { State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
-import { groupSizeFor } from "../../schedule/loops/gpu.js";
-import { isSpecialised } from "../../schedule/writer.js";
-import { Register } from "../places.js";
-import { coordsOf, runningStates, type Scan, type Stage, scanRest, sidesOf, type Walk, widestBytes } from "./job.js";
+import {
+  coordsOf,
+  runningStates,
+  type Scan,
+  type ScanPhase,
+  scanRest,
+  sidesOf,
+  type Walk,
+  widestBytes,
+} from "./job.js";
 import { canLookBack, type LookBack, planLookBack } from "./look-back.js";
 import { scanSteps } from "./team-scan.js";
 
@@ -123,7 +131,7 @@ export function walkAlongOnGpu(plan: RoutinePlan, scan: Scan): Walk {
   const grid = [outer, Math.ceil(inVectors / chunk), inner];
   const teams = sizeOf(grid);
 
-  const build = (k: RoutineKernel, stage: Stage, lookBack: LookBack | undefined): void => {
+  const build = (k: RoutineKernel, phase: ScanPhase, lookBack: LookBack | undefined): void => {
     const { b, indexType } = k;
     const inGroup = b.localId().shr(Math.log2(teamSize)).cast(indexType);
     const team = b
@@ -147,11 +155,11 @@ export function walkAlongOnGpu(plan: RoutinePlan, scan: Scan): Walk {
       return;
     }
     const chunkAt = coordsOf(scan, [block, piece, column]);
-    const carry = new Total(k.b, monoid, stage.start?.(k, chunkAt));
+    const carry = new Total(k.b, monoid, phase.start?.(k, chunkAt));
     const stateAhead = (total: State): State | undefined => {
       const { state } = carry;
       carry.add(total);
-      return stage.total ? undefined : state;
+      return phase.total ? undefined : state;
     };
     b.for(0, perChunk, tileLength, (offset) => {
       scanTile(k, traits, scan, tile, { ...place, stateAhead }, start.plus(offset));
@@ -162,15 +170,15 @@ export function walkAlongOnGpu(plan: RoutinePlan, scan: Scan): Walk {
         .localId()
         .and(teamSize - 1)
         .eq(0),
-      () => stage.total?.(k, chunkAt, carry.state),
+      () => phase.total?.(k, chunkAt, carry.state),
     );
   };
 
   return {
     chunks: singlePass ? 1 : grid[1],
-    launch(stage): void {
+    launch(phase): void {
       const lookBack = singlePass ? planLookBack(plan, monoid, lines, grid[1]) : undefined;
-      plan.kernel(scan.name, groupSize, (k) => build(k, stage, lookBack))(Math.ceil((teams * teamSize) / groupSize));
+      plan.kernel(scan.name, groupSize, (k) => build(k, phase, lookBack))(Math.ceil((teams * teamSize) / groupSize));
     },
   };
 }

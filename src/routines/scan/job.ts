@@ -1,13 +1,13 @@
 // What a scan is asked to do, and what its schedules have in common.
 
 import { identityOf, type Monoid } from "../../codegen/accumulator.js";
+import { Register } from "../../codegen/variables.js";
 import { bytesOf } from "../../core/dtype.js";
 import { type Shape, sizeOf } from "../../core/shape.js";
 import type { RoutineKernel } from "../../graph/routine.js";
 import { type Coords, type Index, unflatten } from "../../graph/symbolic.js";
 import type { State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
-import { Register } from "../places.js";
 
 /** In additions, roughly. */
 export const WORK_PER_ELEMENT = 4;
@@ -25,7 +25,7 @@ export interface Scan {
 }
 
 /** One launch over the chunks of all lines. In `at`, the scanned axis counts chunks. */
-export interface Stage {
+export interface ScanPhase {
   /** The state ahead of a chunk. By default, the identity. */
   start?(k: RoutineKernel, at: Coords): State;
   /** If given, it takes each chunk's total, and no element is written. That of a line's last chunk is arbitrary. */
@@ -35,7 +35,7 @@ export interface Stage {
 /** A schedule's way through a scan: lines are cut into chunks, each of which is walked in order. */
 export interface Walk {
   readonly chunks: number;
-  launch(stage: Stage): void;
+  launch(phase: ScanPhase): void;
 }
 
 /** The array seen as `[outer, length, inner]`. */

@@ -4,6 +4,7 @@
 // publishes the total so far. A tile thus reads one status for each item at most, and adds them in a fixed order.
 
 import { compensated, identityOf } from "../../codegen/accumulator.js";
+import { Register } from "../../codegen/variables.js";
 import { bytesOf } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
@@ -12,7 +13,6 @@ import type { Builder } from "../../ir/builder.js";
 import type { ScalarType } from "../../ir/kernel.js";
 import type { State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
-import { Register } from "../places.js";
 import type { Monoid } from "./job.js";
 import { scanTeam } from "./team-scan.js";
 

@@ -1,12 +1,12 @@
 // Plans a scan. Lines that are cut into chunks take three steps: total each chunk, scan the totals, scan each chunk.
 
 import { identityOf } from "../../codegen/accumulator.js";
+import { isSpecialised } from "../../codegen/launch.js";
 import { sizeOf } from "../../core/shape.js";
 import type { RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
 import type { Coords } from "../../graph/symbolic.js";
 import { select } from "../../ir/ops/complex.js";
 import type { State } from "../../ir/ops/reducers.js";
-import { isSpecialised } from "../../schedule/writer.js";
 import { walkAcross } from "./across.js";
 import { walkAlongOnCpu } from "./along-cpu.js";
 import { walkAlongOnGpu } from "./along-gpu.js";

@@ -1,0 +1,240 @@
+// The CPU schedule, for PoCL and WebAssembly alike: a few tasks, each one long loop over vectors.
+
+import { Accumulator, combineLanes, inBlocks } from "../../codegen/accumulator.js";
+import { CPU_CHAINS, foldAlone, foldAlong, hopefully, SHORT_LENGTH } from "../../codegen/fixed-order.js";
+import { MAX_TASKS, splitRange } from "../../codegen/launch.js";
+import { type Tail, vectorLoop } from "../../codegen/vector-loops.js";
+import { partCount, partOf } from "../../core/dtype.js";
+import { sizeOf } from "../../core/shape.js";
+import { type Coords, Index, type IndexVariable, keyOf, newVariable, unflatten } from "../../graph/symbolic.js";
+import type { Memory } from "../../ir/kernel.js";
+import { equal, hasNaN } from "../../ir/ops/complex.js";
+import { extreme, type Reducer, type State } from "../../ir/ops/reducers.js";
+import type { Value } from "../../ir/value.js";
+import { CrossTiling } from "./cross-tiling.js";
+import { type Domain, type ElementBody, flatLoop, type Scheduled, type WriterFactory } from "./domain.js";
+import { Evaluator } from "./evaluate.js";
+import { Row, type RowFold, type RowLayout } from "./rows.js";
+import type { Writer } from "./writer.js";
+
+/** Tasks start on cache lines, so that no two threads write to one. */
+const TASK_ALIGNMENT = 64;
+const TILE = { rows: 64, columns: 16 };
+/** A row's expensive elements are kept between passes if there are at most this many. */
+const ROW_CACHE_LENGTH = 2 ** 14;
+const MAX_ROW_CACHES = 2;
+/** A core fetches faster from several pages at once, so a reduction over this many vectors reads from several places. */
+const STREAMS = { count: 4, fromVectors: 2048 };
+const SEARCH = { block: 1024, fromLength: 64 };
+/** Rows of fewer vectors than this notice their tails. Costlier elements are not worth a third copy of their code. */
+const QUARTER_TAILS = { vectors: 256, elementWork: 64 };
+/** A last axis this short is written out, and the lanes run over the others. */
+const MAX_UNROLLED_AXIS = 4;
+
+function tailFor({ shape, lanes, work }: Domain, width: number): Tail {
+  const matters = lanes >= 8 && width % lanes >= lanes / 4 && width < QUARTER_TAILS.vectors * lanes;
+  return matters && work <= QUARTER_TAILS.elementWork * sizeOf(shape) ? "quarters" : "singles";
+}
+
+export function cpuForEach(open: WriterFactory, domain: Domain, prepare: (writer: Writer) => ElementBody): Scheduled {
+  const writer = open(1);
+  const body = prepare(writer);
+  const { b, lowering } = writer;
+  const { shape, lanes, work } = domain;
+  const tiling = CrossTiling.of(domain, TILE.rows, TILE.columns);
+  if (tiling) {
+    const { groups, span } = splitRange(writer, tiling.count, work, 1);
+    b.for(span[0], span[1], 1, (tile) => {
+      const [top, left] = tiling.enter(writer, tile);
+      const [height, width] = writer.sizes(tiling.row.max + 1, tiling.column.max + 1);
+      b.for(top, top.plus(TILE.rows).min(height), 1, (row) => {
+        lowering.bind(tiling.row, row);
+        vectorLoop(writer, tiling.column, [left, left.plus(TILE.columns).min(width)], lanes, () => body(tiling.at));
+      });
+    });
+    return { writer, groups };
+  }
+
+  const inner = shape.slice(domain.firstMerged);
+  if (writer.specialised && lanes > 1 && sizeOf(inner) <= MAX_UNROLLED_AXIS && sizeOf(shape) > sizeOf(inner)) {
+    const outer = flatLoop(shape.slice(0, domain.firstMerged));
+    const { groups, span } = splitRange(writer, outer.variable.max + 1, work, TASK_ALIGNMENT);
+    vectorLoop(writer, outer.variable, span, lanes, () => {
+      for (let k = 0; k < sizeOf(inner); k++) body([...outer.at, ...unflatten(Index.of(k), inner)]);
+    });
+    return { writer, groups };
+  }
+
+  // Rows too short for a few vectors are walked as one run, at the price of a division in each lane.
+  const split = sizeOf(inner) >= lanes ? domain.firstMerged : 0;
+  const [rows, columns] = [flatLoop(shape.slice(0, split)), flatLoop(shape.slice(split))];
+  const at: Coords = [...rows.at, ...columns.at];
+  const { groups, span } = splitRange(
+    writer,
+    sizeOf(shape),
+    work,
+    sizeOf(shape) > TASK_ALIGNMENT * MAX_TASKS ? TASK_ALIGNMENT : lanes,
+  );
+  if (rows.variable.max === 0) {
+    vectorLoop(writer, columns.variable, span, lanes, () => body(at));
+    return { writer, groups };
+  }
+  const [width] = writer.sizes(columns.variable.max + 1);
+  const tail = writer.specialised ? tailFor(domain, columns.variable.max + 1) : "singles";
+  b.for(span[0].div(width), span[1].minus(1).div(width).plus(1), 1, (row) => {
+    lowering.bind(rows.variable, row);
+    const [start, end] = span.map((position) => position.minus(row.times(width)));
+    vectorLoop(writer, columns.variable, [start.max(0), end.min(width)], lanes, () => body(at), tail);
+  });
+  return { writer, groups };
+}
+
+/** Keeps the group's expensive elements from the first pass that computes them for the passes after it. */
+function cacheRows(evaluator: Evaluator, layout: RowLayout, position: IndexVariable, currentPass: () => number): void {
+  const { writer } = evaluator;
+  const caches = new Map<string, { memory: Memory; pass: number }>();
+  const at = [Index.of(position)];
+  for (const [k, node] of [...layout.group.rowCached].slice(0, MAX_ROW_CACHES).entries()) {
+    const row = { shape: [position.max + 1], dtype: node.dtype };
+    evaluator.overrides.set(node, (nodeAt, compute) => {
+      const key = `${k} ${keyOf(nodeAt)}`;
+      const memory = (): Memory =>
+        writer.b.scratch("private", partOf(node.dtype), ROW_CACHE_LENGTH * partCount(node.dtype));
+      const cache = caches.get(key) ?? { memory: memory(), pass: currentPass() };
+      caches.set(key, cache);
+      if (cache.pass < currentPass()) return writer.loadFrom(cache.memory, row, at);
+      const element = compute();
+      writer.storeTo(cache.memory, row, at, element);
+      return element;
+    });
+  }
+}
+
+/** The totals of a pass over its span. */
+function fold(
+  writer: Writer,
+  pass: Omit<RowFold, "finish">,
+  position: IndexVariable,
+  lanes: number,
+  streams = 1,
+): State[] {
+  const { reducers, span } = pass;
+  const [vectors, singles] = [lanes, 1].map((count) =>
+    reducers.map((reducer) => new Accumulator(writer.b, reducer, count)),
+  );
+  const step = (count: number): void => {
+    for (const [k, state] of pass.lift(Index.of(position)).entries()) (count > 1 ? vectors : singles)[k].add(state);
+  };
+  const tail = reducers.every(({ idempotent }) => idempotent) ? "overlap" : "singles";
+  const foldBlock = (start: Value, end: Value): void => vectorLoop(writer, position, [start, end], lanes, step, tail);
+  inBlocks(writer.b, [...vectors, ...singles], [...span, lanes], foldBlock, streams);
+  return reducers.map((reducer, k) =>
+    reducer.combine(combineLanes(reducer, vectors[k].state, lanes), singles[k].state),
+  );
+}
+
+/** The totals of a pass, in the fixed order. */
+function foldInOrder(writer: Writer, pass: RowFold, position: IndexVariable): State[] {
+  const { b, lowering } = writer;
+  const at = Index.of(position);
+  const liftOne = (value: Value): State[] => {
+    lowering.bind(position, value);
+    return pass.lift(at);
+  };
+  return hopefully(b, pass.reducers, 1, (reducers) =>
+    pass.length <= SHORT_LENGTH
+      ? foldAlone(b, reducers, pass.span[1], 1, liftOne)
+      : foldAlong(b, reducers, pass.span[1], (start, end, add) =>
+          vectorLoop(
+            writer,
+            position,
+            [start, end],
+            CPU_CHAINS,
+            (lanes) => add(pass.lift(at), lanes > 1 ? undefined : writer.valueAt(at)),
+            "aligned",
+          ),
+        ),
+  );
+}
+
+/** The first position in `span` whose value is `best`, the extreme of them all. `lift` gives a position and its value. */
+function locate(
+  writer: Writer,
+  { lift, span, best }: { lift(at: Index): State; span: readonly Value[]; best: State },
+  position: IndexVariable,
+  lanes: number,
+): State {
+  const { b } = writer;
+  const [place, ...value] = best;
+  const first = extreme("min", place.type);
+  const found = b.variable(place);
+  b.block((done) => {
+    const look = (count: number): void => {
+      const [at, ...element] = lift(Index.of(position));
+      const isBest = equal(element, value).or(hasNaN(element));
+      b.if(isBest.anyLane(), () => {
+        b.set(found, combineLanes(first, [isBest.select(at, first.identity[0])], count)[0]);
+        b.break(done);
+      });
+    };
+    vectorLoop(writer, position, span, lanes, look);
+  });
+  return [b.get(found), ...value];
+}
+
+/** For `argmax` and its kin: finds the best block by its values alone, and looks for the position in that one only. */
+function search(writer: Writer, pass: RowFold, position: IndexVariable, lanes: number): State[] {
+  const { b } = writer;
+  const [start, end] = pass.span;
+  const blockAt = (first: Value): [Value, Value] => [first, first.plus(SEARCH.block).min(end)];
+  const bests = pass.reducers.map((reducer) => new Accumulator(b, reducer, 1));
+  b.for(start, end, SEARCH.block, (first) => {
+    const reducers = pass.reducers.map(({ values }) => values as Reducer);
+    const lift = (at: Index): State[] => pass.lift(at).map((state) => state.slice(1));
+    const values = fold(writer, { ...pass, reducers, lift, span: blockAt(first) }, position, lanes);
+    for (const [k, best] of bests.entries()) best.add([first.cast(best.reducer.types[0]), ...values[k]]);
+  });
+  return bests.map(({ state: best }, k) => {
+    const span = blockAt(best[0].cast(start.type).max(start));
+    return locate(writer, { lift: (at) => pass.lift(at)[k], span, best }, position, lanes);
+  });
+}
+
+/** Each task takes whole rows, and the lanes run along them. */
+export function cpuRows(open: WriterFactory, layout: RowLayout, lanes: number): Scheduled {
+  const writer = open(1);
+  const { b } = writer;
+  const evaluator = new Evaluator(writer, layout.group);
+  const { groups, span } = splitRange(writer, layout.rowCount, layout.group.work, 1);
+  const rows = flatLoop(layout.rowShape);
+  // With one variable for all passes, an element has the same coordinates in each, and can be found in a cache.
+  const [length] = layout.loopLengths;
+  const alike = layout.loopLengths.every((other) => other === length) && layout.passes.every(({ chunk }) => !chunk);
+  const shared = alike && length > 1 && length <= ROW_CACHE_LENGTH ? newVariable(0, length - 1) : undefined;
+  let passNumber = 0;
+  if (shared && writer.specialised) cacheRows(evaluator, layout, shared, () => passNumber);
+
+  b.for(span[0], span[1], 1, (rowNumber) => {
+    writer.lowering.bind(rows.variable, rowNumber);
+    const row = new Row(layout, evaluator, rows.at);
+    for (const each of layout.passes) {
+      const pass = row.pass(each);
+      const position = shared ?? newVariable(0, pass.length - 1);
+      const length = each.chunk ?? each.length;
+      const searches = writer.specialised && length >= SEARCH.fromLength && pass.reducers.every(({ values }) => values);
+      const streams =
+        length >= STREAMS.fromVectors * lanes && passNumber === 0 && !pass.reducers.some(({ append }) => append);
+      if (pass.keepsOrder) pass.finish(foldInOrder(writer, pass, position));
+      else if (searches) pass.finish(search(writer, pass, position, lanes));
+      else pass.finish(fold(writer, pass, position, lanes, streams ? STREAMS.count : 1));
+      passNumber++;
+    }
+    if (layout.innerSize === 1) row.storeOutputs();
+    else {
+      const position = shared ?? newVariable(0, layout.innerSize - 1);
+      const ends = [b.constant(writer.indexType, 0), writer.size(layout.innerSize)];
+      vectorLoop(writer, position, ends, lanes, () => row.storeOutputs(Index.of(position)));
+    }
+  });
+  return { writer, groups };
+}

@@ -1,0 +1,202 @@
+// Writes the kernels of one group, with the schedule for the device's class.
+
+import { lanesFor } from "../../codegen/launch.js";
+import { bytesOf } from "../../core/dtype.js";
+import { OutOfMemoryError } from "../../core/errors.js";
+import { showMiB } from "../../core/rounding.js";
+import { range, sizeOf } from "../../core/shape.js";
+import type { Traits } from "../../device/backend.js";
+import type { Device } from "../../device/device.js";
+import type { ArrayType, Launcher, RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
+import type { ReduceRule, RoutineRule } from "../../graph/rule.js";
+import { Index } from "../../graph/symbolic.js";
+import { type Kernel, MAX_LANES, type Triple } from "../../ir/kernel.js";
+import { loadsBehind } from "../choose/loads.js";
+import type { FusionGroup } from "../group.js";
+import { type ScheduleNode, variablesOf } from "../node.js";
+import { cpuForEach, cpuRows } from "./cpu.js";
+import {
+  type Domain,
+  type ElementBody,
+  layoutOver,
+  type Scheduled,
+  streamedDTypes,
+  type WriterFactory,
+} from "./domain.js";
+import { Evaluator } from "./evaluate.js";
+import { gpuForEach } from "./gpu.js";
+import { gpuRows } from "./gpu-rows.js";
+import { Row, RowLayout } from "./rows.js";
+import { tiledKernel, wantsTiles } from "./tile.js";
+import { type Argument, Writer } from "./writer.js";
+
+const NAMED_OPS = 4;
+/** Four registers at once hide more latency than two, but leave longer tails, so they are for runs this long. */
+const LONG_RUN = 128;
+
+export interface Launch {
+  readonly kernel: Kernel;
+  readonly groups: Triple;
+  readonly arguments: readonly Argument[];
+}
+
+const asTriple = (size: number | Triple): Triple => (typeof size === "number" ? [size, 1, 1] : size);
+
+/** Named after its costliest operations, in the order in which they run. */
+function nameOf({ members }: FusionGroup): string {
+  const weight = (node: ScheduleNode): number => (node.rule?.kind === "reduce" ? Infinity : node.ownCost);
+  const ops = [...members].reverse().filter((node) => !node.isView);
+  const costliest = new Set(ops.toSorted((a, b) => weight(b) - weight(a) || 0).map(({ rule }) => rule?.name));
+  const named = [...costliest].slice(0, NAMED_OPS);
+  return [...new Set(ops.map(({ rule }) => rule?.name))].filter((name) => named.includes(name)).join("_") || "copy";
+}
+
+function largestSizeIn({ reached, members }: FusionGroup, others: readonly ArrayType[] = []): number {
+  const spaces = [...members].map(({ rule, size }) => (rule?.kind === "reduce" ? rule.length : size));
+  return Math.max(...[...reached, ...others].map(({ shape }) => sizeOf(shape)), ...spaces);
+}
+
+function forEach(
+  traits: Traits,
+  open: WriterFactory,
+  domain: Domain,
+  prepare: (writer: Writer) => ElementBody,
+): Scheduled {
+  return traits.schedule === "gpu" ? gpuForEach(traits, open, domain, prepare) : cpuForEach(open, domain, prepare);
+}
+
+function scheduleGroup(traits: Traits, group: FusionGroup): Scheduled {
+  const { shape, work, rows } = group;
+  const open: WriterFactory = (groupSize) =>
+    new Writer({ name: nameOf(group), groupSize: asTriple(groupSize), traits, largestSize: largestSizeIn(group) });
+  const lanes = lanesFor(traits, streamedDTypes(group));
+  if (!rows && wantsTiles(traits, group)) return tiledKernel(traits, open, group);
+  if (!rows) {
+    const memory = layoutOver(group, range(shape.length));
+    const wide = lanesFor(traits, streamedDTypes(group), sizeOf(shape.slice(memory.firstMerged)) >= LONG_RUN ? 4 : 2);
+    return forEach(traits, open, { shape, lanes: wide, work, ...memory }, (writer) => {
+      const evaluator = new Evaluator(writer, group);
+      return (at) => evaluator.storeOutputs(at);
+    });
+  }
+  const layout = new RowLayout(group, rows);
+  if (rows.direction === "along") {
+    return traits.schedule === "gpu"
+      ? gpuRows(traits, open, layout, lanes)
+      : cpuRows(open, layout, lanesFor(traits, streamedDTypes(group), 4));
+  }
+  return forEach(traits, open, acrossDomain(traits, layout), (writer) => {
+    const evaluator = new Evaluator(writer, group);
+    return (at) => new Row(layout, evaluator, at).runAlone();
+  });
+}
+
+/** Lanes that run across rows must all be in one part of a split reduction, since they share its loop. */
+function acrossDomain(traits: Traits, { group, rowShape: shape, rowAxes, passes }: RowLayout): Domain {
+  const { firstMerged } = layoutOver(group, rowAxes);
+  const outer = passes.flatMap(({ reductions }) => reductions.map(({ node }) => node));
+  // Its registers go to the inner reduction's operands, rather than to more lanes.
+  const nests = [...group.members].some((node) => node.isLongReduction && !outer.includes(node));
+  const registers = nests ? 1 : passes[0].chunk ? 4 : 2;
+  const lanes = nests && traits.schedule === "gpu" ? 1 : lanesFor(traits, streamedDTypes(group), registers);
+  if (!passes.some(({ reductions }) => (reductions[0].node.rule as ReduceRule).chunk))
+    return { shape, lanes, work: group.work, firstMerged };
+  const perPart = sizeOf(shape.slice(1));
+  const fits =
+    traits.schedule === "gpu" ? perPart % lanes === 0 : sizeOf(shape.slice(Math.max(1, firstMerged))) >= lanes;
+  return { shape, lanes: fits ? lanes : 1, work: group.work, firstMerged: Math.max(1, firstMerged) };
+}
+
+function routineKernel(writer: Writer, group: FusionGroup, routine: ScheduleNode): RoutineKernel {
+  const evaluator = new Evaluator(writer, group);
+  return {
+    b: writer.b,
+    indexType: writer.indexType,
+    offsets: routine.offsets,
+    scalars: writer.numbersOf(routine),
+    size: (value) => writer.size(value),
+    sizes: (...values) => writer.sizes(...values),
+    varying: () => writer.varying(),
+    memory: (slot, access) => writer.memory(slot, access),
+    index: (value, length, lanes) => writer.index(value, length, lanes),
+    valueAt: (index) => writer.valueAt(index),
+    load: (slot, at) => writer.load(slot, at),
+    store: (slot, at, element) => writer.store(slot, at, element),
+    fail: (condition, value, site) => writer.fail(routine, condition, value, site),
+    read: (input, at) => evaluator.element(routine.inputs[input], at),
+    write(at, element): void {
+      const consumers = new Evaluator(writer, group);
+      consumers.overrides.set(routine, () => element);
+      consumers.storeOutputs(at);
+    },
+  };
+}
+
+function planRoutine(
+  { traits, name: device, memoryBytes }: Device,
+  group: FusionGroup,
+  routine: ScheduleNode,
+): Launch[] {
+  const launches: Launch[] = [];
+  const slots: ArrayType[] = [...routine.inputs, ...routine.siblings];
+  const open = (name: string, groupSize: number | Triple): Writer =>
+    new Writer({ name, groupSize: asTriple(groupSize), traits, largestSize: largestSizeIn(group, slots) });
+  const launcher = (writer: Writer): Launcher => {
+    const kernel = writer.b.finish();
+    return (groups, varying = [], swap) => {
+      const args = writer.arguments.map((argument): Argument => {
+        if (argument.from === "launch") return { from: "constant", value: varying[argument.position] };
+        return argument.from === "slot" ? { from: "slot", slot: swap?.get(argument.slot) ?? argument.slot } : argument;
+      });
+      if (!asTriple(groups).includes(0)) launches.push({ kernel, groups: asTriple(groups), arguments: args });
+    };
+  };
+  const plan: RoutinePlan = {
+    traits,
+    inputs: routine.inputs.map(({ shape, dtype }) => ({ shape, dtype })),
+    input: (position) => routine.inputs[position].slot as Slot,
+    result: (position = 0) => (position === 0 ? (routine.slot as Slot) : routine.siblings[position - 1]),
+    temporary({ shape, dtype }): Slot {
+      // Planning a factorisation takes time in proportion to its side, so a hopeless one is stopped here.
+      const bytes = sizeOf(shape) * bytesOf(dtype);
+      if (bytes <= memoryBytes) return slots[slots.push({ shape, dtype }) - 1];
+      throw new OutOfMemoryError(
+        `${routine.rule?.name} needs ${showMiB(bytes)} to work in, and ${device} has ${showMiB(memoryBytes)}. Work in parts.`,
+      );
+    },
+    strideOf(input, axis): number {
+      const node = routine.inputs[input];
+      const variables = variablesOf(node.shape);
+      const [largest] = loadsBehind([{ node, at: variables.map(Index.of) }]).sort((a, b) => b.size - a.size);
+      return largest?.position.stride(variables[axis]) ?? 0;
+    },
+    kernel(name, groupSize, build): Launcher {
+      const writer = open(name, groupSize);
+      build(routineKernel(writer, group, routine));
+      return launcher(writer);
+    },
+    forEach(name, shape, body, maxLanes = MAX_LANES): void {
+      if (sizeOf(shape) === 0) return;
+      const lanes = Math.min(maxLanes, lanesFor(traits, slots.map(({ dtype }) => dtype).concat(routine.dtype)));
+      const domain = { shape, lanes, work: 8 * sizeOf(shape), firstMerged: Math.max(0, shape.length - 1) };
+      const { writer, groups } = forEach(
+        traits,
+        (groupSize) => open(name, groupSize),
+        domain,
+        (own) => {
+          const k = routineKernel(own, group, routine);
+          return (at) => body(k, at);
+        },
+      );
+      launcher(writer)(groups);
+    },
+  };
+  (routine.rule as RoutineRule).plan(plan);
+  return launches;
+}
+
+export function launchesOf(device: Device, group: FusionGroup): Launch[] {
+  if (group.routine) return planRoutine(device, group, group.routine);
+  const { writer, groups } = scheduleGroup(device.traits, group);
+  return [{ kernel: writer.b.finish(), groups: asTriple(groups), arguments: writer.arguments }];
+}

@@ -1,0 +1,180 @@
+// The scheduler's own copy of a graph. It has the nodes' structure and none of their data, so a plan can be reused.
+
+import { hasFixedOrder } from "../codegen/fixed-order.js";
+import { bytesOf, type DType } from "../core/dtype.js";
+import { type Shape, sizeOf } from "../core/shape.js";
+import type { Traits } from "../device/backend.js";
+import type { Node } from "../graph/node.js";
+import type { ArrayType, Slot } from "../graph/routine.js";
+import { isView, type MapRule, type Read, type Rule } from "../graph/rule.js";
+import {
+  type Bound,
+  broadcastCoords,
+  type Coords,
+  Index,
+  type IndexVariable,
+  newVariable,
+  ZERO,
+} from "../graph/symbolic.js";
+
+/** A reduction this short, with many results, is just a longer formula for each of them. */
+const SHORT_REDUCTION = 16;
+const MANY_RESULTS = 4096;
+/** What a kernel can keep of an operand across an outer loop, such as a point whose distances it works out. */
+const REGISTER_BYTES = 512;
+/** An array that is this much larger than its sources is a table of pairs. */
+const PAIRS_GROWTH = 8;
+/** Costs are summed as if nothing were shared, so they need a cap. */
+const MAX_COST = 10_000;
+/** New work may read every step of an earlier loop. Past both of these, the steps are computed again and not kept. */
+const MAX_KEPT = { count: 8, bytes: 2 ** 26 };
+
+export class ScheduleNode {
+  readonly shape: Shape;
+  readonly dtype: DType;
+  readonly size: number;
+  /** The node's place in the walk, or -1 for a node that the scheduler made. */
+  readonly position: number;
+  /** Undefined for data that is already there. */
+  rule: Rule | undefined;
+  inputs: readonly ScheduleNode[] = [];
+  /** A routine's further results. */
+  siblings: readonly ArrayType[] = [];
+  readonly offsetVariables: readonly IndexVariable[];
+  readonly offsets: Coords;
+  /** The work for one element if nothing before it is stored, except long reductions and routines. */
+  cost = 1;
+  /** How many reductions lie one behind another up to here. Those of one level are independent. */
+  level = 0;
+  /** The size of the largest array that goes into one element of this one. */
+  sourceSize: number;
+  /** The latest reduction that this node is, or follows from. */
+  reduction: ScheduleNode | undefined;
+  /** Whether an earlier plan computed this in passing, and new work now reads it. */
+  computedBefore = false;
+  /** Whether computing it may find an error, such as an index out of range. */
+  fallible = false;
+  /** Whether the result has to outlive the plan. */
+  wanted = false;
+  /** Set once it is decided that the node gets a buffer, with the reason. */
+  slot: Slot | undefined;
+  reason = "";
+
+  constructor(type: ArrayType, position: number, rule: Rule | undefined, inputs: readonly ScheduleNode[]) {
+    this.shape = type.shape;
+    this.dtype = type.dtype;
+    this.size = this.sourceSize = sizeOf(type.shape);
+    this.position = position;
+    this.offsetVariables = rule?.offsetLimits?.map((limit) => newVariable(0, limit, true)) ?? [];
+    this.offsets = this.offsetVariables.map(Index.of);
+    if (rule) this.define(rule, inputs);
+  }
+
+  define(rule: Rule, inputs: readonly ScheduleNode[]): void {
+    this.rule = rule;
+    this.inputs = inputs;
+    this.fallible = rule.explainFault !== undefined || inputs.some(({ fallible }) => fallible);
+    if (rule.kind === "routine" || rule.kind === "result") return;
+    this.level = Math.max(0, ...inputs.map(({ level }) => level)) + Number(rule.kind === "reduce");
+    this.reduction = rule.kind === "reduce" ? this : inputs.find(({ level }) => level === this.level)?.reduction;
+    if (this.isLongReduction) return;
+    this.sourceSize = Math.max(0, ...inputs.map(({ sourceSize }) => sourceSize));
+    this.cost = Math.min(MAX_COST, this.elementCost);
+  }
+
+  /** The work for one element, with this node's own loop if it is a reduction. */
+  get elementCost(): number {
+    const { reads } = readsOf(
+      this,
+      this.shape.map(() => ZERO),
+      ZERO,
+    );
+    const costs = reads.map(({ input }) => this.inputs[input].cost);
+    const cost = this.rule?.kind === "choose" ? Math.max(...costs) : costs.reduce((sum, each) => sum + each, 0);
+    return (cost + this.ownCost) * (this.rule?.kind === "reduce" ? (this.rule.chunk ?? this.rule.length) : 1);
+  }
+
+  get ownCost(): number {
+    return this.rule?.kind === "map" ? this.rule.cost : 2;
+  }
+
+  get isView(): boolean {
+    return isView(this.rule);
+  }
+
+  get isTableOfPairs(): boolean {
+    return this.size >= PAIRS_GROWTH * this.sourceSize;
+  }
+
+  /** Whether it folds pairs of short vectors, and so is best unrolled inside the loop over one side of the pairs. */
+  get fitsRegisters(): boolean {
+    const { rule, inputs } = this;
+    if (rule?.kind !== "reduce" || !inputs[0].isTableOfPairs) return false;
+    return rule.length * Math.max(4, bytesOf(inputs[0].dtype)) <= REGISTER_BYTES;
+  }
+
+  get isLongReduction(): boolean {
+    const { rule } = this;
+    if (rule?.kind !== "reduce") return false;
+    return rule.chunk !== undefined || rule.length > SHORT_REDUCTION || this.size < MANY_RESULTS;
+  }
+}
+
+export function itemsOf(traits: Traits, nodes: readonly Node[]): ScheduleNode[] {
+  const items: ScheduleNode[] = [];
+  for (const node of nodes) {
+    const type = { shape: node.shape, dtype: node.dtype };
+    const inputs = node.inputs.map((input) => items[input.position]);
+    const rule = node.op?.lower(inputs, node.params, type);
+    const isFixed = rule?.kind === "reduce" && hasFixedOrder(traits, node.size, rule.length);
+    const item = new ScheduleNode(type, node.position, isFixed ? { ...rule, fixedOrder: true } : rule, inputs);
+    item.siblings = node.siblings.map(({ shape, dtype }) => ({ shape, dtype }));
+    items.push(item);
+  }
+  // Only what new work reads is worth keeping, not all that led up to it.
+  const readByNewWork = new Set<ScheduleNode>();
+  let [count, bytes] = [0, 0];
+  for (const item of items.toReversed()) {
+    const { computedBefore } = nodes[item.position];
+    const hasRoom = count < MAX_KEPT.count || bytes < MAX_KEPT.bytes;
+    item.computedBefore = computedBefore && readByNewWork.has(item) && hasRoom;
+    if (item.computedBefore && !item.isView) [count, bytes] = [count + 1, bytes + item.size * bytesOf(item.dtype)];
+    if (!computedBefore || (item.computedBefore && item.isView))
+      for (const input of item.inputs) readByNewWork.add(input);
+  }
+  return items;
+}
+
+export function mapReads(node: ScheduleNode, rule: MapRule, at: Coords): readonly Read[] {
+  return (
+    rule.reads?.(at, node.offsets) ?? node.inputs.map(({ shape }, input) => ({ input, at: broadcastCoords(at, shape) }))
+  );
+}
+
+/** What one element of a node reads, and the other indices that it works out. `position` is for a reduction. */
+export function readsOf(node: ScheduleNode, at: Coords, position: Index): { reads: readonly Read[]; indices: Coords } {
+  const { rule, offsets } = node;
+  const indicesOf = (bounds: readonly Bound[] = []): Coords => bounds.map(({ index }) => index);
+  switch (rule?.kind) {
+    case "map":
+      return {
+        reads: mapReads(node, rule, at),
+        indices: [...(rule.indices?.(at, offsets) ?? []), ...indicesOf(rule.bounds?.(at, offsets))],
+      };
+    case "choose": {
+      const { bounds, inside, outside } = rule.choose(at, offsets);
+      return { reads: [inside, outside], indices: indicesOf(bounds) };
+    }
+    case "gather": {
+      const picked = rule.lengths.map((length) => Index.of(newVariable(0, length - 1)));
+      return { reads: [...rule.picks(at), { input: 0, at: rule.source(at, picked) }], indices: [] };
+    }
+    case "reduce":
+      return { reads: rule.reads(at, position), indices: [] };
+    default:
+      return { reads: [], indices: [] };
+  }
+}
+
+/** A variable for each axis. */
+export const variablesOf = (shape: Shape): IndexVariable[] => shape.map((length) => newVariable(0, length - 1));
