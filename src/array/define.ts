@@ -26,6 +26,12 @@ interface Definition {
 
 const definitions = new WeakMap<object, Definition>();
 
+function definitionOf(name: string, parameters: readonly Parameter[], body: AnyFunction): Definition {
+  const arity = parameters.includes("rest") ? Infinity : parameters.length;
+  const isAsync = body.constructor.name === "AsyncFunction";
+  return { name, parameters, body, arity, callsBack: parameters.includes("callback"), isAsync };
+}
+
 /** `list.map(cl.sqrt)` and `list.reduce(cl.add)` pass an element's index and the list itself after the element. */
 function dropIndexAndList(args: unknown[]): void {
   const [element, index, list] = args.slice(-3);
@@ -53,10 +59,10 @@ function checkArguments({ parameters, arity }: Definition, args: unknown[]): voi
 }
 
 /** Only the outermost call counts, since that is the one that the user wrote. */
-function invoke(definition: Definition, entry: AnyFunction, args: unknown[]): unknown {
+function invoke(definition: Definition, entry: AnyFunction, args: unknown[], receiver?: unknown): unknown {
   if (call.entry) {
     checkArguments(definition, args);
-    return definition.body(...args);
+    return definition.body.apply(receiver, args);
   }
   const first = temporaryCount();
   let result: unknown;
@@ -64,7 +70,9 @@ function invoke(definition: Definition, entry: AnyFunction, args: unknown[]): un
   call.entry = entry;
   try {
     checkArguments(definition, args);
-    result = definition.callsBack ? outsideCall(() => definition.body(...args)) : definition.body(...args);
+    result = definition.callsBack
+      ? outsideCall(() => definition.body.apply(receiver, args))
+      : definition.body.apply(receiver, args);
     return result;
   } catch (error) {
     if (definition.isAsync) return Promise.reject(error);
@@ -94,9 +102,7 @@ export function outsideCall<T>(fn: () => T): T {
  * @__NO_SIDE_EFFECTS__
  */
 export function define<F extends AnyFunction>(name: string, parameters: readonly Parameter[], body: F): F {
-  const arity = parameters.includes("rest") ? Infinity : parameters.length;
-  const isAsync = body.constructor.name === "AsyncFunction";
-  const definition = { name, parameters, body, arity, callsBack: parameters.includes("callback"), isAsync };
+  const definition = definitionOf(name, parameters, body);
   const entry = (...args: unknown[]): unknown => invoke(definition, entry, args);
   definitions.set(entry, definition);
   return Object.defineProperty(entry, "name", { value: name }) as F;
@@ -111,6 +117,24 @@ export function installMethods(exports: object): void {
       return invoke(definition, value, [this, ...args]);
     };
     Object.defineProperty(NDArray.prototype, name, { value, writable: true, configurable: true });
+  }
+}
+
+/**
+ * Does for a class's methods what `define` does for a function.
+ *
+ * @example static { defineMethods(Operation, { apply: ["array"] }); }
+ */
+export function defineMethods<T>(
+  { prototype }: { prototype: T },
+  methods: { readonly [Name in keyof T]?: readonly Parameter[] },
+): void {
+  for (const [name, parameters] of Object.entries(methods)) {
+    const definition = definitionOf(name, parameters as Parameter[], prototype[name as keyof T] as AnyFunction);
+    const value = function (this: T, ...args: unknown[]): unknown {
+      return invoke(definition, value, args, this);
+    };
+    Object.defineProperty(prototype, name, { value });
   }
 }
 

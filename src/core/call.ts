@@ -8,19 +8,30 @@ export const call: { name: string; entry: ((...args: never[]) => unknown) | unde
 /** A message with the function's name in front. */
 export const named = (message: string): string => (call.name ? `${call.name}: ${message}` : message);
 
+/** Runs checks whose messages start with another name than that of a public function. */
+export function naming<T>(name: string, checks: () => T): T {
+  const outer = call.name;
+  call.name = name;
+  try {
+    return checks();
+  } finally {
+    call.name = outer;
+  }
+}
+
 /** Where a call was made. */
 export interface CallSite {
   readonly name: string;
   readonly stack?: string;
 }
 
-/** Each frame takes a fraction of a microsecond to capture, which shows in a loop of small operations. */
+/** Each frame takes up to a microsecond to capture, which shows in a loop of small operations. */
 const FRAMES = 3;
 
-export function callSite({ name, entry } = call): CallSite {
+export function callSite({ name, entry } = call, frames = FRAMES): CallSite {
   const site = { name };
   const { stackTraceLimit } = Error;
-  if (entry) Error.stackTraceLimit = FRAMES;
+  if (entry) Error.stackTraceLimit = frames;
   Error.captureStackTrace(site, entry);
   Error.stackTraceLimit = stackTraceLimit;
   return site;

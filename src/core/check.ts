@@ -40,6 +40,14 @@ export function checkFinite(name: string, value: number): number {
   throw new RangeError(named(`${name} must be a finite number; got ${String(value)}.`));
 }
 
+/** Refuses anything but a function for each of these options that is given. */
+export function checkFunctions<T>(options: T, names: readonly (keyof T & string)[]): void {
+  for (const name of names) {
+    if (options[name] === undefined || typeof options[name] === "function") continue;
+    throw new TypeError(named(`${name} must be a function; got ${String(options[name])}.`));
+  }
+}
+
 export function checkDType(dtype: unknown): DType {
   if (typeof dtype === "string" && Object.hasOwn(DTYPES, dtype)) return dtype as DType;
   throw new DTypeError(named(`${String(dtype)} is not a dtype. Use one of ${ALL_DTYPES.join(", ")}.`));

@@ -26,12 +26,3 @@ export function checkWhole(operation: string, name: string, value: number, least
   const bound = least > Number.MIN_SAFE_INTEGER ? `, ${least} or more` : "";
   throw new RangeError(`${operation}: ${name} must be a whole number${bound}; got ${String(value)}.`);
 }
-
-/** Refuses anything but a function for each of these options that is given. */
-export function checkFunctions(operation: string, options: object, names: readonly string[]): void {
-  for (const [name, value] of Object.entries(options)) {
-    if (names.includes(name) && value !== undefined && typeof value !== "function") {
-      throw new TypeError(`${operation}: ${name} must be a function; got ${String(value)}.`);
-    }
-  }
-}

@@ -1,6 +1,6 @@
 // What a kernel does with each of its arrays, and so which failures pass from one array to another.
 import { NDArray } from "../array/ndarray.js";
-import { storageOf } from "../array/record.js";
+import { storageOf } from "../array/storage.js";
 import { joinFaults } from "../device/faults.js";
 import { type Fault, NO_FAULTS } from "../device/storage.js";
 import type { HostElements } from "./types.js";

@@ -1,12 +1,10 @@
 // `cl.kernel`: a kernel written as an ordinary function.
 
+import { define } from "../array/define.js";
 import { describeValue, NDArray } from "../array/ndarray.js";
 import { dtypeOfTypedArray, type FloatDType } from "../core/dtype.js";
-import { checkOptions } from "../core/options.js";
 import { sameShape, sizeOf } from "../core/shape.js";
 import type { Device } from "../device/device.js";
-import type { DeviceEvent } from "../device/event.js";
-import type { Placement } from "../device/registry.js";
 import { type Box, type Call, type DeviceArray, FIRST_PASS, lengthOf } from "../lang/call.js";
 import type { ArrayInput } from "../lang/inputs.js";
 import { EMPTY, hull } from "../lang/interval.js";
@@ -27,8 +25,8 @@ import {
   parse,
   precisionOf,
 } from "./function-source.js";
-import { Job, type PreparedLaunch } from "./job.js";
-import { DEVICE_OPTIONS, type DeviceOptions, Kernel } from "./kernel.js";
+import type { PreparedLaunch } from "./job.js";
+import { DEVICE_OPTIONS, type DeviceOptions, Kernel, type Work } from "./kernel.js";
 import { groupingOf, type Lowered, lower } from "./lowering.js";
 import { boxesOf, type CheckedRange, checkRange, localSizeOf } from "./range.js";
 import { runInOrder } from "./sequential.js";
@@ -70,7 +68,7 @@ const usesOf = ({ call, variant }: Launch): ArrayUse[] =>
     replaces: input.isRead ? undefined : () => replaces(input, call),
   }));
 
-function prepare(launch: Launch): PreparedLaunch {
+function compiled(launch: Launch): PreparedLaunch {
   const { call, variant } = launch;
   const { device, translation } = variant;
   variant.lowered ??= lower(device, translation.kernel, variant.grouping, variant.cooperates);
@@ -78,9 +76,11 @@ function prepare(launch: Launch): PreparedLaunch {
   device.programs.executable(program);
   const { groups, extra } = launchOf(call.grid.box);
   const { sources, arrays } = translation;
+  const uses = usesOf(launch);
+  const lengths = uses.map(({ array }) => lengthOf(array));
   return {
-    arrays: usesOf(launch),
-    explain: explainerOf(translation, call),
+    arrays: uses,
+    explain: explainerOf(translation, lengths),
     unchecked: !variant.boundsCheck,
     bind(buffers, record, bytes) {
       const args = sources.map((source) =>
@@ -129,13 +129,11 @@ class FunctionKernel<Args extends readonly unknown[]> extends Kernel<Args> {
     });
   }
 
-  protected start(range: CheckedRange, args: readonly unknown[], placement: Placement): DeviceEvent {
-    const launches = this.#launchesOf(range, args, placement.device);
+  protected prepare(range: CheckedRange, args: readonly unknown[], device: Device): Work {
+    const launches = this.#launchesOf(range, args, device);
     const [first] = launches;
-    if (placement.device.kind !== "sequential" || first.variant.cooperates) {
-      return new Job(this.subject, placement).run(launches.map(prepare), range);
-    }
-    return runInOrder({ subject: this.subject, fn: this.#fn, range, args, uses: usesOf(first) });
+    if (device.kind !== "sequential" || first.variant.cooperates) return launches.map(compiled);
+    return () => runInOrder({ subject: this.subject, fn: this.#fn, range, args, uses: usesOf(first) });
   }
 
   /**
@@ -144,10 +142,10 @@ class FunctionKernel<Args extends readonly unknown[]> extends Kernel<Args> {
    */
   protected build(args: readonly unknown[], device: Device): void {
     const array = args.find((arg) => typeof arg === "object") as DeviceArray | undefined;
-    const launchesFor = (sizes: number[]): Launch[] => this.#launchesOf(checkRange(this.subject, sizes), args, device);
+    const launchesFor = (sizes: number[]): Launch[] => this.#launchesOf(checkRange(sizes), args, device);
     const flat = launchesFor([Math.max(1, array ? lengthOf(array) : 1)]);
     const last = [2, 1].find((dimension) => flat[0].variant.translation.facts.has(asksForAxis(dimension)));
-    for (const launch of last ? launchesFor(Array(last + 1).fill(1)) : flat) prepare(launch);
+    for (const launch of last ? launchesFor(Array(last + 1).fill(1)) : flat) compiled(launch);
   }
 
   #namesOf(count: number): string[] {
@@ -220,11 +218,14 @@ class FunctionKernel<Args extends readonly unknown[]> extends Kernel<Args> {
  * const scale = cl.kernel((t, out: Float32Array, x: Float32Array, k: number) => { out[t.x] = k * x[t.x]; });
  * await scale.run(x.size, out, x, 0.5);
  */
-export function kernel<P extends (KernelValue | undefined)[]>(
-  fn: (t: WorkItem, ...args: P) => void,
-  options: KernelOptions<NoInfer<P>> = {},
-): Kernel<ArgumentsFor<P>> {
-  checkOptions("kernel", options, [...FUNCTION_OPTIONS, ...DEVICE_OPTIONS]);
-  checkFunctionOptions("kernel", fn, options);
-  return new FunctionKernel(fn as AnyFunction, options as KernelOptions);
-}
+export const kernel = define(
+  "kernel",
+  ["operand", [...FUNCTION_OPTIONS, ...DEVICE_OPTIONS]],
+  <P extends (KernelValue | undefined)[]>(
+    fn: (t: WorkItem, ...args: P) => void,
+    options: KernelOptions<NoInfer<P>> = {},
+  ): Kernel<ArgumentsFor<P>> => {
+    checkFunctionOptions(fn, options);
+    return new FunctionKernel(fn as AnyFunction, options as KernelOptions);
+  },
+);

@@ -1,13 +1,13 @@
 // A user's function with its `uses`, parsed once, and what `cl.kernel` and `cl.map` both ask of it.
 
+import { readScopes } from "#host/scopes";
 import { describeValue, NDArray } from "../array/ndarray.js";
+import { named } from "../core/call.js";
+import { checkChoice, checkFunctions } from "../core/check.js";
 import { dtypeOfTypedArray, type FloatDType, isFloat, partOf } from "../core/dtype.js";
 import { KernelError } from "../core/errors.js";
-import { checkChoice, checkFunctions } from "../core/options.js";
 import type { FaultExplainer } from "../device/faults.js";
-import { readScopes } from "../host/node/scopes.js";
 import type { Call, DeviceArray } from "../lang/call.js";
-import type { FaultMessage } from "../lang/checks.js";
 import { type AnyFunction, parseFunction, type Source, textOf } from "../lang/source.js";
 import type { Translation } from "../lang/translate.js";
 import { type OuterNames, parseUses } from "../lang/uses.js";
@@ -40,10 +40,10 @@ export const ENVIRONMENT = {
   readScopes,
 };
 
-export function checkFunctionOptions(operation: string, fn: unknown, options: FunctionOptions): void {
-  if (typeof fn !== "function") throw new TypeError(`${operation}: expected a function, got ${describeValue(fn)}.`);
-  checkFunctions(operation, options, ["uses"]);
-  if (options.precision !== undefined) checkChoice(operation, "precision", options.precision, ["float32", "float64"]);
+export function checkFunctionOptions(fn: unknown, options: FunctionOptions): void {
+  if (typeof fn !== "function") throw new TypeError(named(`expected a function, got ${describeValue(fn)}.`));
+  checkFunctions(options, ["uses"]);
+  if (options.precision !== undefined) checkChoice("precision", options.precision, ["float32", "float64"]);
 }
 
 export const parse = (subject: string, fn: AnyFunction, { uses }: FunctionOptions): ParsedFunction => ({
@@ -67,12 +67,6 @@ export function asArray(value: unknown, type: string): NDArray | HostElements {
   return type === "int32" ? Int32Array.from(value) : Float64Array.from(value);
 }
 
-/** A function of its own, so that a record which is never read keeps no array alive. */
-const explaining =
-  (messages: readonly FaultMessage[]): FaultExplainer =>
-  (site, value) =>
-    new KernelError(messages[site](value));
-
-/** Undefined if the translation has no check left that could fail. */
-export const explainerOf = ({ sites }: Translation, call: Call): FaultExplainer | undefined =>
-  sites.length > 0 ? explaining(sites.map((site) => site(call))) : undefined;
+/** Undefined if the translation has no check left that could fail. `lengths` are those of its arrays. */
+export const explainerOf = ({ sites }: Translation, lengths: readonly number[]): FaultExplainer | undefined =>
+  sites.length > 0 ? (site, value) => new KernelError(sites[site](value, lengths)) : undefined;

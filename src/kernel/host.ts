@@ -1,6 +1,6 @@
 // Runs JavaScript on a kernel's arguments: each `NDArray` is lent as a typed array, and takes back what changed.
 import { NDArray } from "../array/ndarray.js";
-import { storageOf, writableStorageOf } from "../array/record.js";
+import { storageOf, writableStorageOf } from "../array/storage.js";
 import { asBytes, hostArrayOf, type TypedArray } from "../core/dtype.js";
 import { KernelError } from "../core/errors.js";
 import type { Fence } from "../device/backend.js";

@@ -2,8 +2,8 @@
 // wrote.
 
 import { NDArray } from "../array/ndarray.js";
-import { storageOf, writableStorageOf } from "../array/record.js";
-import { blame, type CallSite, callSite } from "../core/call.js";
+import { storageOf, writableStorageOf } from "../array/storage.js";
+import { blame, type CallSite } from "../core/call.js";
 import { asBytes } from "../core/dtype.js";
 import { KernelError } from "../core/errors.js";
 import type { Fence } from "../device/backend.js";
@@ -15,7 +15,6 @@ import { NO_FAULTS, Storage } from "../device/storage.js";
 import { realize } from "../runtime/realize.js";
 import { type ArrayUse, checkNoOverlap, faultsLeft, faultsRead, settledFault } from "./array-uses.js";
 import { BlamingFence } from "./blaming-fence.js";
-import { Kernel } from "./kernel.js";
 import { PacedPasses } from "./passes.js";
 import type { CheckedRange } from "./range.js";
 
@@ -60,12 +59,9 @@ export class Job {
     this.#placement = placement;
   }
 
-  run(launches: readonly PreparedLaunch[], { passes, signal }: CheckedRange): DeviceEvent {
+  run(launches: readonly PreparedLaunch[], { passes, signal }: CheckedRange, site: CallSite): DeviceEvent {
     let paced = false;
     try {
-      const unchecked = launches.some((launch) => launch.unchecked);
-      const mayFail = unchecked || launches.some(({ explain }) => explain);
-      const site = mayFail ? callSite({ name: "run", entry: Kernel.prototype.run }) : { name: "run" };
       this.#bind(launches, site);
       const uses = this.#uses;
       let last = this.#queuePass(0, passes === 1 || signal !== undefined) as Fence;
@@ -76,7 +72,7 @@ export class Job {
         last = new PacedPasses({ after: last, passes, signal, outputs, queuePass, release });
         paced = true;
       } else for (let pass = 1; pass < passes; pass++) last = this.#queuePass(pass, pass === passes - 1) as Fence;
-      if (unchecked) last = new BlamingFence(last, site);
+      if (launches.some(({ unchecked }) => unchecked)) last = new BlamingFence(last, site);
       // Joining many faults reads their records, so it must come after the launches that write them.
       this.#faults = joinFaults(this.#faults, this.#records);
       this.#storages.forEach((storage, at) => {

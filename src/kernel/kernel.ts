@@ -1,8 +1,9 @@
 // What all kernels have in common: a range, arguments, and the choice of a device, with the next one in reserve.
 
 import { NDArray } from "../array/ndarray.js";
+import { callSite, naming } from "../core/call.js";
+import { checkFunctions } from "../core/check.js";
 import { DeviceError } from "../core/errors.js";
-import { checkFunctions } from "../core/options.js";
 import { sizeOf } from "../core/shape.js";
 import type { Device } from "../device/device.js";
 import { DeviceEvent } from "../device/event.js";
@@ -11,6 +12,7 @@ import { type DeviceSelector, type Placement, place, placementOf, selectDevice }
 import { NO_FAULTS } from "../device/storage.js";
 import { settledFault } from "./array-uses.js";
 import { runOnHost } from "./host.js";
+import { Job, type PreparedLaunch } from "./job.js";
 import { type Route, routeFrom, routeOf } from "./manager.js";
 import { type CheckedRange, checkRange } from "./range.js";
 import type { KernelRange } from "./types.js";
@@ -34,6 +36,11 @@ export type AnyKernel = Kernel<never>;
 const HOST = "fallback";
 type Candidate = Device | typeof HOST;
 
+/** What a run has to do: launches on a device, or a function that does it all on the host. */
+export type Work = readonly PreparedLaunch[] | (() => DeviceEvent);
+
+const mayFail = ({ explain, unchecked }: PreparedLaunch): boolean => unchecked || explain !== undefined;
+
 const nameOf = (candidate: Candidate): string => (candidate === HOST ? "its fallback function" : candidate.name);
 
 /** A function that runs once for each item of a range, on a device. `cl.kernel` and `Program.kernel` make them. */
@@ -51,7 +58,7 @@ export abstract class Kernel<Args extends readonly unknown[] = unknown[]> {
   constructor(name: string, options: DeviceOptions<never>) {
     this.name = name;
     this.subject = `kernel ${JSON.stringify(name)}`;
-    checkFunctions(this.subject, options, ["allowDevice", "fallback"]);
+    naming(this.subject, () => checkFunctions(options, ["allowDevice", "fallback"]));
     this.#options = { ...options };
   }
 
@@ -71,7 +78,7 @@ export abstract class Kernel<Args extends readonly unknown[] = unknown[]> {
    * `KernelError` is thrown from here. Otherwise the event throws it.
    */
   run(range: KernelRange, ...args: Args): DeviceEvent {
-    const checked = checkRange(this.subject, range);
+    const checked = naming(this.subject, () => checkRange(range));
     const home = this.#check(args);
     const { signal } = checked;
     if (signal?.aborted) return new DeviceEvent([], [settledFault(signal.reason)]);
@@ -81,10 +88,14 @@ export abstract class Kernel<Args extends readonly unknown[] = unknown[]> {
     const failures: Error[] = [];
     for (const candidate of candidates) {
       try {
-        const event =
-          candidate === HOST
-            ? runOnHost(args, (host) => this.#options.fallback?.(range, ...(host as never)))
-            : this.start(checked, args, placementOf(candidate, route.chosen));
+        const work = candidate === HOST ? this.#fallbackOn(range, args) : this.prepare(checked, args, candidate);
+        let event: DeviceEvent;
+        if (typeof work === "function") event = work();
+        else {
+          // Capturing pays for each frame that it passes or keeps, so it happens here, and keeps only the caller's.
+          const site = work.some(mayFail) ? callSite({ name: "run", entry: Kernel.prototype.run }, 1) : { name: "run" };
+          event = new Job(this.subject, placementOf(candidate as Device, route.chosen)).run(work, checked, site);
+        }
         for (const [at, failure] of failures.entries())
           warnOfFallback(candidates[at] as Device, nameOf(candidate), failure, this.subject);
         this.#last = { home, candidates, candidate };
@@ -106,10 +117,14 @@ export abstract class Kernel<Args extends readonly unknown[] = unknown[]> {
 
   /** @internal */
   protected abstract checkArguments(args: readonly unknown[]): void;
-  /** @internal Throws a device's failure only if nothing has changed. */
-  protected abstract start(range: CheckedRange, args: readonly unknown[], placement: Placement): DeviceEvent;
+  /** @internal Builds what a run needs, and changes no array. */
+  protected abstract prepare(range: CheckedRange, args: readonly unknown[], device: Device): Work;
   /** @internal */
   protected abstract build(args: readonly unknown[], device: Device): void;
+
+  #fallbackOn(range: KernelRange, args: readonly unknown[]): Work {
+    return () => runOnHost(args, (host) => this.#options.fallback?.(range, ...(host as never)));
+  }
 
   /** Gives the first array's placement. */
   #check(args: readonly unknown[]): Placement | undefined {

@@ -1,8 +1,9 @@
 // Decides on which devices a kernel is tried, and in what order.
 
+import { define, defineMethods } from "../array/define.js";
+import { named, naming } from "../core/call.js";
 import type { Device } from "../device/device.js";
 import { type DeviceSelector, devices, type Placement, place, selectDevice } from "../device/registry.js";
-import { checkNoExtra } from "./extra-arguments.js";
 import type { AnyKernel } from "./kernel.js";
 
 const lists = new WeakMap<KernelManager, WeakMap<AnyKernel, readonly Device[]>>();
@@ -30,40 +31,41 @@ function orderFrom(home: Placement): readonly Device[] {
  * }
  */
 export class KernelManager {
+  static {
+    defineMethods(KernelManager, { preferredDevices: ["operand"], setPreferredDevices: ["operand", "value"] });
+  }
+
   /**
    * The devices to try, in order: the kernel's own list if it has one, and else the default device and then the rest.
    */
-  preferredDevices(kernel: AnyKernel, ...extra: never[]): Device[] {
-    checkNoExtra("preferredDevices", extra);
+  preferredDevices(kernel: AnyKernel): Device[] {
     return [...(lists.get(this)?.get(kernel) ?? orderFrom(place()))];
   }
 
   /** Gives one kernel its own list. `undefined` takes it away again. */
-  setPreferredDevices(kernel: AnyKernel, preferred: readonly DeviceSelector[] | undefined, ...extra: never[]): void {
-    checkNoExtra("setPreferredDevices", extra);
+  setPreferredDevices(kernel: AnyKernel, preferred: readonly DeviceSelector[] | undefined): void {
     const own = lists.get(this) ?? new WeakMap();
     lists.set(this, own);
     if (preferred === undefined) own.delete(kernel);
-    else own.set(kernel, selectAll("setPreferredDevices", preferred));
+    else own.set(kernel, selectAll(preferred));
   }
 }
 
-function selectAll(operation: string, selectors: readonly DeviceSelector[]): Device[] {
+function selectAll(selectors: readonly DeviceSelector[]): Device[] {
   if (Array.isArray(selectors)) return selectors.map(selectDevice);
-  throw new TypeError(`${operation}: the devices go in a list, as in ["gpu", "embedded"]; got ${String(selectors)}.`);
+  throw new TypeError(named(`the devices go in a list, as in ["gpu", "embedded"]; got ${String(selectors)}.`));
 }
 
 let installed = new KernelManager();
 
 /** The manager in force. */
-export const getKernelManager = (): KernelManager => installed;
+export const getKernelManager = define("getKernelManager", [], (): KernelManager => installed);
 
 /** Installs a manager for all kernels, from their next run on. */
-export function setKernelManager(manager: KernelManager): void {
-  if (!(manager instanceof KernelManager))
-    throw new TypeError("setKernelManager: expected an instance of cl.KernelManager.");
+export const setKernelManager = define("setKernelManager", ["value"], (manager: KernelManager): void => {
+  if (!(manager instanceof KernelManager)) throw new TypeError(named("expected an instance of cl.KernelManager."));
   installed = manager;
-}
+});
 
 /** The devices for one run. */
 export interface Route {
@@ -86,7 +88,8 @@ export const routeFrom = (home: Placement): Route => ({
 export function routeOf(kernel: AnyKernel, home: Placement | undefined): Route {
   const isStock = installed.preferredDevices === KernelManager.prototype.preferredDevices;
   if (isStock && !lists.get(installed)?.has(kernel)) return routeFrom(home ?? place());
-  const listed = selectAll("preferredDevices", installed.preferredDevices(kernel));
+  const preferred = installed.preferredDevices(kernel);
+  const listed = naming("preferredDevices", () => selectAll(preferred));
   if (listed.length === 1 && place().chosen && listed[0] === place().device) return routeFrom(place());
   return { devices: [...new Set([...listed, selectDevice("embedded")])], chosen: false, managed: true };
 }

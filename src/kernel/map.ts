@@ -1,12 +1,13 @@
 // `cl.map`: a function of numbers, applied to arrays lazily and fused with its neighbours.
+
+import { bind } from "../array/bind.js";
+import { define, outsideCall } from "../array/define.js";
 import { adviceOn, describeValue, NDArray } from "../array/ndarray.js";
-import { record } from "../array/record.js";
 import { isRealScalar, type RealScalar } from "../array/scalar.js";
-import { upload } from "../array/upload.js";
+import { upload } from "../array/storage.js";
+import { checkOptions } from "../core/check.js";
 import { type DType, type FloatDType, isComplex, type RealDType } from "../core/dtype.js";
 import { DTypeError } from "../core/errors.js";
-import { checkOptions } from "../core/options.js";
-import { broadcastShapes, type Shape } from "../core/shape.js";
 import { place } from "../device/registry.js";
 import type { Call, Grid } from "../lang/call.js";
 import { MapFrame } from "../lang/map-frame.js";
@@ -23,7 +24,7 @@ import {
   parse,
   precisionOf,
 } from "./function-source.js";
-import { MapRules } from "./map-rules.js";
+import { MappedFunction, mapped } from "./map-primitive.js";
 
 /** An operand of `cl.map`. */
 export type MapOperand = NDArray<RealDType> | RealScalar;
@@ -52,7 +53,7 @@ export type Mapped<R, F extends FloatDType> = [R] extends [readonly unknown[]]
 
 interface Known {
   readonly parsed: ParsedFunction;
-  readonly variants: Variants<MapRules>;
+  readonly variants: Variants<MappedFunction>;
 }
 
 const MAX_FUNCTIONS = 1024;
@@ -85,13 +86,43 @@ function dtypeOf(subject: string, operand: unknown): RealDType | undefined {
   return dtype;
 }
 
+type MapOptions = FunctionOptions & { readonly fn: AnyFunction };
+
+/** The function's translation for these operands, and the tables and run-time numbers that it needs. */
+function translated(options: MapOptions, args: readonly unknown[]) {
+  const { fn, name, uses } = options;
+  const subject = name === undefined ? "map" : `map ${JSON.stringify(name)}`;
+  if (args.length < fn.length)
+    throw new TypeError(`${subject}: the function takes ${fn.length} operands, not ${args.length}.`);
+  const dtypes = args.map((operand) => dtypeOf(subject, operand));
+  const { parsed, variants } = knownFunction(subject, fn, options);
+  const call: Call = { fn, args, uses, captured: uses?.() ?? [], grid: ONE_ITEM };
+  const [float, boundsCheck] = [precisionOf(options, call), options.boundsCheck !== false];
+  const signature = `${dtypes} ${dtypes.length} ${float} ${boundsCheck} ${subject}`;
+  const variant = variants.find(
+    call,
+    (known) => known.signature === signature,
+    (specialisation) => {
+      const frame = new MapFrame(dtypes);
+      const settings = { ...parsed, subject, float, boundsCheck, debugging: false };
+      const translation = translate(settings, frame, call, { ...specialisation, ...ENVIRONMENT });
+      return new MappedFunction(signature, frame, dtypes, translation);
+    },
+  );
+  const tables = variant.translation.arrays.map(({ read, memory: { type } }) => ({
+    data: asArray(read(call), type),
+    dtype: type,
+  }));
+  return { variant, tables, numbers: variant.numbersOf(call) };
+}
+
 /**
  * Applies a function of numbers to each element, with broadcasting. The result is bool or float, and a function that
  * returns a tuple gives a tuple of arrays.
  *
  * @example cl.map((x, k) => (x > 0 ? Math.sqrt(k * x) : 0), a, 2.5)
  */
-export function map<
+export const map: <
   const Operands extends readonly MapOperand[],
   const R extends MapResult,
   F extends FloatDType = FloatOf<DTypesOf<Operands[number]>>,
@@ -100,52 +131,17 @@ export function map<
     | ElementFunction<Operands, R>
     | (FunctionOptions & { readonly fn: ElementFunction<Operands, R>; readonly precision?: F }),
   ...operands: Operands
-): Mapped<R, NoInfer<F>>;
-export function map(given: unknown, ...args: unknown[]): unknown {
+) => Mapped<R, NoInfer<F>> = define("map", ["operand", "rest"], (given: unknown, ...args: readonly unknown[]) => {
   const hasOptions = typeof given === "object" && given !== null && !(given instanceof NDArray);
-  const options = (hasOptions ? given : { fn: given }) as FunctionOptions & { fn: AnyFunction };
-  if (hasOptions) checkOptions("map", options, ["fn", ...FUNCTION_OPTIONS]);
-  const { fn, name, uses } = options;
-  checkFunctionOptions("map", fn, options);
-  const subject = name === undefined ? "map" : `map ${JSON.stringify(name)}`;
-  if (args.length < fn.length)
-    throw new TypeError(`${subject}: the function takes ${fn.length} operands, not ${args.length}.`);
-  const dtypes = args.map((operand) => dtypeOf(subject, operand));
+  const options = (hasOptions ? given : { fn: given }) as MapOptions;
+  if (hasOptions) checkOptions(options, ["fn", ...FUNCTION_OPTIONS]);
+  checkFunctionOptions(options.fn, options);
+  // This runs the user's `uses`, and any getters of what that lists.
+  const { variant, tables, numbers } = outsideCall(() => translated(options, args));
   const inputs = args.flatMap((operand) => (operand instanceof NDArray ? operand.node : []));
-  const shape = inputs.reduce<Shape>((common, input) => broadcastShapes(subject, common, input.shape), []);
   const placement = inputs[0]?.placement ?? place();
-
-  const { parsed, variants } = knownFunction(subject, fn, options);
-  const call: Call = { fn, args, uses, captured: uses?.() ?? [], grid: ONE_ITEM };
-  const [float, boundsCheck] = [precisionOf(options, call), options.boundsCheck !== false];
-  const signature = `${dtypes} ${dtypes.length} ${float} ${boundsCheck} ${subject}`;
-
-  const rules = variants.find(
-    call,
-    (variant) => variant.signature === signature,
-    (specialisation) => {
-      const frame = new MapFrame(dtypes);
-      const settings = { ...parsed, subject, float, boundsCheck, debugging: false };
-      return new MapRules(
-        signature,
-        frame,
-        dtypes,
-        translate(settings, frame, call, { ...specialisation, ...ENVIRONMENT }),
-      );
-    },
-  );
-
-  const copies: NDArray[] = [];
-  for (const { read, memory } of rules.translation.arrays) {
-    const table = asArray(read(call), memory.type);
-    if (!(table instanceof NDArray))
-      copies.push(upload({ data: table, shape: [table.length], dtype: memory.type }, placement));
-    inputs.push((table instanceof NDArray ? table : copies[copies.length - 1]).node);
-  }
-  const numbers = rules.numbersOf(call);
-  const results = rules.dtypes.map((dtype, at) =>
-    record(rules.ruleFor(at, shape, call), inputs, shape, dtype, numbers, placement),
-  );
-  for (const copy of copies) copy.forget();
-  return rules.isTuple ? results : results[0];
-}
+  for (const { data, dtype } of tables)
+    inputs.push((data instanceof NDArray ? data : upload({ data, shape: [data.length], dtype }, placement)).node);
+  const results = variant.results.map((params) => bind(mapped, params, inputs, numbers, placement));
+  return (variant.isTuple ? results : results[0]) as never;
+});

@@ -1,16 +1,18 @@
 // `cl.operation`: the body of an element-wise function in OpenCL C, which fuses with its neighbours.
 
-import { describeValue, type NDArray, nodeOf } from "../array/ndarray.js";
-import { record } from "../array/record.js";
+import { bind } from "../array/bind.js";
+import { define, defineMethods } from "../array/define.js";
+import { describeValue, type NDArray } from "../array/ndarray.js";
+import { named } from "../core/call.js";
 import { type DType, isComplex, type RealDType, storedTypeOf } from "../core/dtype.js";
 import { DTypeError } from "../core/errors.js";
 import { range } from "../core/shape.js";
 import type { Device } from "../device/device.js";
 import { withFloat64 } from "../device/fallback.js";
-import { type Rule, ruleFor } from "../graph/rule.js";
+import { NO_NUMBERS } from "../graph/node.js";
+import { type Identified, identified, primitive } from "../graph/primitive.js";
 import { Builder } from "../ir/builder.js";
 import type { NativeFunction } from "../ir/kernel.js";
-import { checkNoExtra } from "./extra-arguments.js";
 import { compilerOf, Listing, openclDevice, openclPlacement } from "./opencl-c.js";
 
 /** What takes the place of each `{name}` in an operation: a number, or a piece of code. */
@@ -43,8 +45,17 @@ const fillIn = (body: string, parameters: OperationParameters, suffix: string): 
     body,
   );
 
-const ruleOf = (callee: NativeFunction, dtype: RealDType): Rule =>
-  ruleFor(`operation ${dtype} ${callee.source}`, () => ({
+interface NativeParams extends Identified {
+  readonly callee: NativeFunction;
+  readonly dtype: RealDType;
+}
+
+/** Calls a function in OpenCL C for each element. */
+const nativeCall = primitive<NativeParams>({
+  name: "operation",
+  kind: "other",
+  type: ([{ shape }], { dtype }) => ({ shape, dtype }),
+  lower: (_, { callee, dtype }) => ({
     kind: "map",
     name: "operation",
     cost: COST,
@@ -52,15 +63,23 @@ const ruleOf = (callee: NativeFunction, dtype: RealDType): Rule =>
       const type = storedTypeOf(dtype);
       return [b.pack(range(x.lanes).map((lane) => b.native(callee, type, 1, [x.lane(lane).cast(type)]))).cast(dtype)];
     },
-  }));
+  }),
+});
+
+/** By the program that tried the function out, so that operations with the same text share their plans. */
+const paramsByProgram = new WeakMap<object, NativeParams>();
 
 /** An element-wise function in OpenCL C. `cl.operation` makes one. */
 export class Operation {
+  static {
+    defineMethods(Operation, { apply: ["array"], applyInPlace: ["array"] });
+  }
+
   /** The body, with its parameters filled in. */
   readonly source: string;
   readonly #body: string;
   readonly #parameters: OperationParameters;
-  readonly #rules = new Map<string, Rule>();
+  readonly #built = new Map<string, NativeParams>();
 
   /** @internal */
   constructor(body: string, parameters: OperationParameters) {
@@ -70,43 +89,43 @@ export class Operation {
   }
 
   /** A new array of the same shape and dtype. It is lazy. */
-  apply<D extends RealDType>(a: NDArray<D>, ...extra: never[]): NDArray<D> {
-    checkNoExtra("apply", extra);
-    const node = nodeOf("operation", a);
+  apply<D extends RealDType>(a: NDArray<D>): NDArray<D> {
+    const { node } = a;
     const dtype: DType = node.dtype;
     if (isComplex(dtype))
-      throw new DTypeError(`operation: the array is ${dtype}. Apply it to a.real() and a.imag() instead.`);
+      throw new DTypeError(named(`the array is ${dtype}. Apply it to a.real() and a.imag() instead.`));
     const wanted = openclPlacement("operation", node.placement);
     const placement = dtype === "float64" ? withFloat64(wanted) : wanted;
     const key = `${dtype} ${placement.device.id}`;
-    const rule = this.#rules.get(key) ?? this.#build(dtype, placement.device);
-    this.#rules.set(key, rule);
-    return record(rule, [node], node.shape, a.dtype, undefined, placement);
+    const params = this.#built.get(key) ?? this.#build(dtype, placement.device);
+    this.#built.set(key, params);
+    return bind(nativeCall, params, [node], NO_NUMBERS, placement);
   }
 
   /** Changes `a`, and no other array. Gives `a`. */
-  applyInPlace<D extends RealDType>(a: NDArray<D>, ...extra: never[]): NDArray<D> {
-    checkNoExtra("applyInPlace", extra);
-    const result = this.apply(a);
-    a.become(result);
+  applyInPlace<D extends RealDType>(a: NDArray<D>): NDArray<D> {
+    a.node = this.apply(a).node;
     return a;
   }
 
   /** It is built alone first, so that a mistake shows here and not in whatever it is fused with. */
-  #build(dtype: RealDType, device: Device): Rule {
+  #build(dtype: RealDType, device: Device): NativeParams {
     const type = storedTypeOf(dtype);
     const typeName = compilerOf("operation", device).typeName(type);
     const isSingle = dtype === "float32" || !device.traits.float64;
     const listing = new Listing("operation.cl", fillIn(this.#body, this.#parameters, isSingle ? "f" : ""));
-    const name = `operation_${hashOf(type + listing.text)}`;
+    const name = `operation_${hashOf(dtype + listing.text)}`;
     const definition = `DATATYPE ${name}(DATATYPE element) {\n${listing.numbered}}`;
     const source = `#define DATATYPE ${typeName}\n${definition}\n#undef DATATYPE`;
     const callee = { name, source, pure: true };
     const b = new Builder("operation");
     const memory = b.buffer(type, "write");
     b.store(memory, 0, b.native(callee, type, 1, [b.load(memory, 0)]));
-    listing.building("operation", () => device.programs.executable(device.programs.intern(b.finish())));
-    return ruleOf(callee, dtype);
+    const program = device.programs.intern(b.finish());
+    listing.building("operation", () => device.programs.executable(program));
+    const params = paramsByProgram.get(program) ?? identified({ callee, dtype });
+    paramsByProgram.set(program, params);
+    return params;
   }
 }
 
@@ -116,15 +135,19 @@ export class Operation {
  *
  * @example cl.operation("return element * {k};", { k: 2 }).apply(a)
  */
-export function operation(body: string, parameters: OperationParameters = {}): Operation {
-  if (typeof body !== "string") throw new TypeError(`operation: the body must be text; got ${describeValue(body)}.`);
-  for (const [name, value] of Object.entries(parameters)) {
-    if (/^(number|bigint|string)$/.test(typeof value)) continue;
-    throw new TypeError(`operation: {${name}} must be a number or a string of code; got ${describeValue(value)}.`);
-  }
-  if (!/\breturn\b/.test(fillIn(body, parameters, ""))) {
-    throw new TypeError('operation: the body must return its result, as in "return element * 2;".');
-  }
-  openclDevice("operation");
-  return new Operation(body, parameters);
-}
+export const operation = define(
+  "operation",
+  ["value", "operand"],
+  (body: string, parameters: OperationParameters = {}): Operation => {
+    if (typeof body !== "string") throw new TypeError(named(`the body must be text; got ${describeValue(body)}.`));
+    for (const [name, value] of Object.entries(parameters)) {
+      if (/^(number|bigint|string)$/.test(typeof value)) continue;
+      throw new TypeError(named(`{${name}} must be a number or a string of code; got ${describeValue(value)}.`));
+    }
+    if (!/\breturn\b/.test(fillIn(body, parameters, ""))) {
+      throw new TypeError(named('the body must return its result, as in "return element * 2;".'));
+    }
+    openclDevice("operation");
+    return new Operation(body, parameters);
+  },
+);

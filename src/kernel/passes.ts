@@ -1,6 +1,6 @@
 // The passes of a run that can be aborted. Each is queued when the one before has ended, with the event loop free in
 // between. If anything needs the arrays sooner, all the rest are queued at once, so later work still comes after them.
-import { setImmediate } from "node:timers/promises";
+import { nextTurn } from "#host/timers";
 import type { Fence } from "../device/backend.js";
 import type { Storage } from "../device/storage.js";
 
@@ -57,7 +57,7 @@ export class PacedPasses implements Fence {
   async #pace(): Promise<void> {
     while (this.#open) {
       await this.#last.wait().catch((error) => this.#close({ error }));
-      await setImmediate();
+      await nextTurn();
       this.#queueUpTo(this.#next + 1);
     }
   }

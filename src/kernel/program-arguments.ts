@@ -1,6 +1,8 @@
 // Checks the arguments of a kernel in OpenCL C against its declaration, since the driver would take any bytes.
+import { define } from "../array/define.js";
 import { describeValue, NDArray } from "../array/ndarray.js";
 import { fitsInteger, isRealScalar, type RealScalar } from "../array/scalar.js";
+import { checkWhole } from "../core/check.js";
 import {
   DTYPES,
   dtypeOfTypedArray,
@@ -11,7 +13,6 @@ import {
   storedTypeOf,
 } from "../core/dtype.js";
 import { DTypeError } from "../core/errors.js";
-import { checkWhole } from "../core/options.js";
 import type { KernelParameter } from "../device/native.js";
 import type { HostElements } from "./types.js";
 
@@ -27,7 +28,11 @@ export class LocalMemory {
 }
 
 /** An argument for a `__local` pointer: this many bytes for each group. */
-export const local = (bytes: number): LocalMemory => new LocalMemory(checkWhole("local", "bytes", bytes, 1));
+export const local = define(
+  "local",
+  ["operand"],
+  (bytes: number): LocalMemory => new LocalMemory(checkWhole("bytes", bytes, 1)),
+);
 
 /** An argument of a kernel in OpenCL C. A short list is a vector such as `float4`, and a struct takes its bytes. */
 export type ProgramArgument = NDArray | HostElements | RealScalar | readonly (number | bigint)[] | LocalMemory;

@@ -1,19 +1,18 @@
 // `cl.program`: kernels written in OpenCL C.
 
+import { readSourceFile } from "#host/source-file";
+import { define, defineMethods } from "../array/define.js";
 import { describeValue } from "../array/ndarray.js";
+import { named } from "../core/call.js";
 import { BuildError, DeviceError } from "../core/errors.js";
-import { checkOptions } from "../core/options.js";
 import { sizeOf } from "../core/shape.js";
 import { counters } from "../device/counters.js";
 import type { Device } from "../device/device.js";
-import type { DeviceEvent } from "../device/event.js";
 import type { KernelParameter, NativeKernel, NativeProgram, WorkSizes } from "../device/native.js";
-import { type Placement, place } from "../device/registry.js";
-import { readSourceFile } from "../host/node/source-file.js";
+import { place } from "../device/registry.js";
 import type { ArrayUse } from "./array-uses.js";
-import { checkNoExtra } from "./extra-arguments.js";
-import { Job, type PreparedLaunch } from "./job.js";
-import { DEVICE_OPTIONS, type DeviceOptions, Kernel } from "./kernel.js";
+import type { PreparedLaunch } from "./job.js";
+import { DEVICE_OPTIONS, type DeviceOptions, Kernel, type Work } from "./kernel.js";
 import { compilerOf, Listing, openclDevice } from "./opencl-c.js";
 import { convertArgument, type ProgramArgument } from "./program-arguments.js";
 import type { CheckedRange } from "./range.js";
@@ -53,8 +52,7 @@ export class ProgramKernel extends Kernel<ProgramArgument[]> {
   }
 
   /** @internal */
-  protected start(range: CheckedRange, args: readonly unknown[], placement: Placement): DeviceEvent {
-    const { device } = placement;
+  protected prepare(range: CheckedRange, args: readonly unknown[], device: Device): Work {
     const native = this.#on(device);
     const { parameters } = native;
     const converted = parameters.map((parameter, at) => convertArgument(this.subject, parameter, args[at]));
@@ -78,7 +76,7 @@ export class ProgramKernel extends Kernel<ProgramArgument[]> {
           device.enqueue(this.name, { timed, bytes }, (wanted) => native.launch(sizes, bound, wanted));
       },
     };
-    return new Job(this.subject, placement).run([launch], range);
+    return [launch];
   }
 
   /** The source has its own idea of which items exist, so the range can't be rounded up to whole groups. */
@@ -105,6 +103,10 @@ export class ProgramKernel extends Kernel<ProgramArgument[]> {
 
 /** OpenCL C that has been built. `cl.program` and `cl.programFile` make one. */
 export class Program {
+  static {
+    defineMethods(Program, { kernel: ["value", DEVICE_OPTIONS] });
+  }
+
   /** The kernels that the source defines. */
   readonly kernelNames: readonly string[];
   readonly #listing: Listing;
@@ -128,8 +130,7 @@ export class Program {
   }
 
   /** One of the kernels. With no options, it is the same object each time. */
-  kernel(name: string, options?: DeviceOptions<never>, ...extra: never[]): ProgramKernel {
-    checkNoExtra("kernel", extra);
+  kernel(name: string, options?: DeviceOptions<never>): ProgramKernel {
     const parameters = this.#first.kernels.get(name)?.parameters;
     if (!parameters) {
       throw new RangeError(
@@ -141,10 +142,7 @@ export class Program {
       if (found) return found;
       throw new DeviceError(`program: on ${device.name} the source has no kernel "${name}".`);
     };
-    if (options !== undefined) {
-      checkOptions("kernel", options, DEVICE_OPTIONS);
-      return new ProgramKernel(name, parameters, on, options);
-    }
+    if (options !== undefined) return new ProgramKernel(name, parameters, on, options);
     if (!this.#kernels.has(name)) this.#kernels.set(name, new ProgramKernel(name, parameters, on, {}));
     return this.#kernels.get(name) as ProgramKernel;
   }
@@ -166,10 +164,10 @@ export class Program {
   }
 }
 
-function checkText(operation: string, name: string, text: unknown): string {
+function checkText(name: string, text: unknown): string {
   if (typeof text === "string" && !text.includes("\0")) return text;
   throw new TypeError(
-    `${operation}: ${name} must be text; got ${typeof text === "string" ? "a NUL character" : describeValue(text)}.`,
+    named(`${name} must be text; got ${typeof text === "string" ? "a NUL character" : describeValue(text)}.`),
   );
 }
 
@@ -178,22 +176,21 @@ function checkText(operation: string, name: string, text: unknown): string {
  *
  * @example cl.program("kernel void twice(global float *x) { x[get_global_id(0)] *= 2; }").kernel("twice").run(n, x)
  */
-export function program(source: string, buildOptions = ""): Program {
+export const program = define("program", ["value", "operand"], (source: string, buildOptions: string = ""): Program => {
   return new Program(
-    new Listing("source.cl", checkText("program", "the source", source)),
-    checkText("program", "buildOptions", buildOptions),
+    new Listing("source.cl", checkText("the source", source)),
+    checkText("buildOptions", buildOptions),
   );
-}
+});
 
 /** Builds a file of OpenCL C, which can `#include` those beside it. */
-export function programFile(path: string | URL, buildOptions = ""): Program {
-  const { text, name, folder } = readSourceFile(
-    path instanceof URL ? path : checkText("programFile", "the path", path),
-  );
-  // Drivers split their options at spaces, and don't agree on quoting.
-  const include = /[\s"']/.test(folder) ? "" : ` -I ${folder}`;
-  return new Program(
-    new Listing(name, checkText("programFile", name, text)),
-    checkText("programFile", "buildOptions", buildOptions) + include,
-  );
-}
+export const programFile = define(
+  "programFile",
+  ["value", "operand"],
+  (path: string | URL, buildOptions: string = ""): Program => {
+    const { text, name, folder } = readSourceFile(path instanceof URL ? path : checkText("the path", path));
+    // Drivers split their options at spaces, and don't agree on quoting.
+    const include = /[\s"']/.test(folder) ? "" : ` -I ${folder}`;
+    return new Program(new Listing(name, checkText(name, text)), checkText("buildOptions", buildOptions) + include);
+  },
+);

@@ -1,6 +1,7 @@
 // Checks a run's range, and cuts it into the boxes that are launched.
 
-import { checkOptions, checkWhole } from "../core/options.js";
+import { named } from "../core/call.js";
+import { checkOptions, checkWhole } from "../core/check.js";
 import { sizeOf } from "../core/shape.js";
 import type { Triple } from "../ir/kernel.js";
 import type { Box } from "../lang/call.js";
@@ -31,19 +32,18 @@ const MAX_ITEMS = 2 ** 48;
 export const eachAxis = (size: (dimension: number) => number): Triple => [size(0), size(1), size(2)];
 const countOf = (sizes: Sizes): number => (Array.isArray(sizes) ? sizes.length : 1);
 
-export function checkRange(subject: string, given: KernelRange): CheckedRange {
+export function checkRange(given: KernelRange): CheckedRange {
   const hasOptions = typeof given === "object" && given !== null && !Array.isArray(given);
-  if (hasOptions) checkOptions(subject, given, OPTIONS);
+  if (hasOptions) checkOptions(given, OPTIONS);
   const { global, local, offset, passes = 1, signal } = (hasOptions ? given : { global: given }) as RangeOptions;
   const dimensions = countOf(global);
-  if (dimensions < 1 || dimensions > 3)
-    throw new RangeError(`${subject}: a range has 1 to 3 sizes, not ${dimensions}.`);
+  if (dimensions < 1 || dimensions > 3) throw new RangeError(named(`a range has 1 to 3 sizes, not ${dimensions}.`));
   const triple = (name: string, sizes: Sizes, least: number, absent: number): Triple => {
     if (countOf(sizes) !== dimensions) {
-      throw new RangeError(`${subject}: ${name} needs as many sizes as the range has, ${dimensions}; got [${sizes}].`);
+      throw new RangeError(named(`${name} needs as many sizes as the range has, ${dimensions}; got [${sizes}].`));
     }
     return eachAxis((d) =>
-      d < dimensions ? checkWhole(subject, name, Array.isArray(sizes) ? sizes[d] : sizes, least) : absent,
+      d < dimensions ? checkWhole(name, Array.isArray(sizes) ? sizes[d] : sizes, least) : absent,
     );
   };
   const range: CheckedRange = {
@@ -51,14 +51,14 @@ export function checkRange(subject: string, given: KernelRange): CheckedRange {
     global: triple("the range", global, 0, 1),
     local: local === undefined ? undefined : triple("local", local, 1, 1),
     offset: offset === undefined ? ORIGIN : triple("offset", offset, 0, 0),
-    passes: checkWhole(subject, "passes", passes, 0),
+    passes: checkWhole("passes", passes, 0),
     signal,
   };
   if (sizeOf(range.global) > MAX_ITEMS || Math.max(...range.offset) > MAX_ITEMS) {
-    throw new RangeError(`${subject}: a range's size and offset are at most 2^48. Give each item a loop instead.`);
+    throw new RangeError(named(`a range's size and offset are at most 2^48. Give each item a loop instead.`));
   }
   if (signal !== undefined && typeof signal?.aborted !== "boolean")
-    throw new TypeError(`${subject}: signal must be an AbortSignal.`);
+    throw new TypeError(named(`signal must be an AbortSignal.`));
   return range;
 }
 

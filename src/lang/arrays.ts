@@ -5,6 +5,7 @@ import { range as upTo } from "../core/shape.js";
 import type { AtomicUpdate, Memory } from "../ir/kernel.js";
 import type { Value } from "../ir/value.js";
 import { bigOf, bigToIndex } from "./bigints.js";
+import type { FaultMessage } from "./checks.js";
 import type { Context } from "./context.js";
 import { extreme, int, intConstant, mayRelyOn, wrapTo } from "./integers.js";
 import { add, between, type Interval, offsetsInto, point } from "./interval.js";
@@ -43,17 +44,12 @@ function locate(cx: Context, array: ArrayValue, index: Int, lanes: number, write
     const unsigned = indexTypeOf(array) === "int32" && index.value.type !== "int64" ? "uint32" : "uint64";
     const limit = lanes === 1 ? length.value : length.value.max(lanes - 1).sub(lanes - 1);
     const inside = index.value.cast(unsigned).lt(limit.cast(unsigned));
-    checks.require(
-      inside,
-      (call) => {
-        const size = lengthIn(call);
-        return (first) => {
-          const found = first < 0 || first > size ? first : size;
-          return `index ${found} is out of range for ${name}, which has ${size} elements.`;
-        };
-      },
-      index.value,
-    );
+    const message: FaultMessage = (first, lengths) => {
+      const size = lengthIn(lengths);
+      const found = first < 0 || first > size ? first : size;
+      return `index ${found} is out of range for ${name}, which has ${size} elements.`;
+    };
+    checks.require(inside, message, index.value);
     if (checks.continuesAfterFault) ok = inside;
   }
   if (!checks.continuesAfterFault) flow.assume([[index.id, derive(offsetsIntoLongest, length.range, width)]]);

@@ -2,15 +2,11 @@
 // and with what value, and stops.
 import type { Label, Variable } from "../ir/kernel.js";
 import type { Value } from "../ir/value.js";
-import type { Call } from "./call.js";
 import type { Context } from "./context.js";
 import { excerpt } from "./source.js";
 
-/** The error's message, from the value that the work-item reported. */
-export type FaultMessage = (value: bigint) => string;
-
-/** One check in the kernel. It makes the message for one launch. It must not hold on to the launch's arrays. */
-export type FaultSite = (call: Call) => FaultMessage;
+/** The error's message, from the value that the work-item reported and the lengths of the translation's arrays. */
+export type FaultMessage = (value: bigint, lengths: readonly number[]) => string;
 
 export type Report = (site: number, value: Value) => void;
 
@@ -18,7 +14,7 @@ export type Report = (site: number, value: Value) => void;
 const MAX_FAILURES = 2 ** 16;
 
 export class Checks {
-  readonly sites: FaultSite[] = [];
+  readonly sites: FaultMessage[] = [];
   /**
    * Whether a work-item must continue after a failure, to meet its group at the barriers. It then goes on with a harmless
    * value, which must lie in the range that the translator gave the real one.
@@ -41,15 +37,12 @@ export class Checks {
     }, true);
   }
 
-  require(ok: Value, describe: FaultSite, noted?: Value): void {
+  require(ok: Value, message: FaultMessage, noted?: Value): void {
     const { b, flow, place, settings } = this.#cx;
     if (ok.known || flow.dryRuns > 0 || !this.#item) return;
     const { exit, failures, report } = this.#item;
     const number = this.sites.length;
-    this.sites.push((call) => {
-      const message = describe(call);
-      return (found) => `${settings.subject}: ${message(found)}\n${excerpt(place)}`;
-    });
+    this.sites.push((found, lengths) => `${settings.subject}: ${message(found, lengths)}\n${excerpt(place)}`);
     b.if(ok.not(), () => {
       report(number, noted ?? b.int(0));
       if (this.continuesAfterFault) {
@@ -61,7 +54,7 @@ export class Checks {
 
   /** A check whose message needs no values. */
   demand(ok: Value, message: string): void {
-    this.require(ok, () => () => message);
+    this.require(ok, () => message);
   }
 
   /** A value that has been checked, with `harmless` in its place for a work-item that continues. */

@@ -1,7 +1,8 @@
 // Values from the host: arguments, what `uses` names, and the sizes of the launch. Each becomes a parameter, and the
 // translation notes what kind of value it was made for.
 
-import { bytesOf, checkDType, partOf } from "../core/dtype.js";
+import { checkDType } from "../core/check.js";
+import { bytesOf, partOf } from "../core/dtype.js";
 import type { Memory, Parameter, ScalarType } from "../ir/kernel.js";
 import type { Value } from "../ir/value.js";
 import { type ArrayTest, type Call, type DeviceArray, lengthOf, type Read, tagOf } from "./call.js";
@@ -203,9 +204,8 @@ export class Inputs {
 
   #array(key: string, name: string, read: Read, tag: string): ArrayValue {
     const cx = this.#cx;
-    const dtype = LIST_TYPES[tag] ?? checkDType(cx.settings.subject, tag);
-    const lengthIn: Read<number> = (call) => lengthOf(read(call) as DeviceArray);
-    const length = this.integer(`length of ${key}`, lengthIn);
+    const dtype = LIST_TYPES[tag] ?? checkDType(tag);
+    const length = this.integer(`length of ${key}`, (call) => lengthOf(read(call) as DeviceArray));
     const input = this.#once(key, () => {
       const type = partOf(dtype);
       const tables = this.arrays.filter(({ memory }) => memory.space === "constant").length;
@@ -226,6 +226,8 @@ export class Inputs {
       if (cx.flow.dryRuns === 0) input.writes.push(elements);
     };
     const conversion = tag === "clamped" || tag === "bool" ? tag : undefined;
+    const position = this.arrays.indexOf(input);
+    const lengthIn = (lengths: readonly number[]): number => lengths[position];
     return { kind: "array", name, memory: input.memory, length, lengthIn, conversion, onRead, onWrite };
   }
 }

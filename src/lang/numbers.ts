@@ -117,7 +117,7 @@ export function requireWhole(cx: Context, ok: Value, what: string, found: Value)
     const advice = Number.isFinite(number) ? ". Round it, as in Math.floor(x)" : "";
     return `${what} is ${number}, which is ${Number.isInteger(number) ? "out of range" : `not a whole number${advice}`}.`;
   };
-  cx.checks.require(ok, () => message, found.bitcast(signedOfBytes(bytesOf(type))));
+  cx.checks.require(ok, message, found.bitcast(signedOfBytes(bytesOf(type))));
 }
 
 /** An index into something of this length. One that is not whole fails the work-item. */

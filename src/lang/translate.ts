@@ -6,7 +6,7 @@ import { Builder } from "../ir/builder.js";
 import type { Kernel, Parameter, Triple } from "../ir/kernel.js";
 import { eliminateDeadCode } from "../ir/passes/dead-code.js";
 import type { Call, Read } from "./call.js";
-import { Checks, type FaultSite } from "./checks.js";
+import { Checks, type FaultMessage } from "./checks.js";
 import type { Activation, Context, LexicalScope, Settings } from "./context.js";
 import { EXPRESSIONS } from "./expressions.js";
 import { Facts } from "./facts.js";
@@ -111,7 +111,7 @@ export class Translation {
   /** For each of the kernel's parameters, what to pass. One that the frame made for itself is there as it made it. */
   readonly sources: readonly (Read | ArrayInput | Parameter)[];
   readonly arrays: readonly ArrayInput[];
-  readonly sites: readonly FaultSite[];
+  readonly sites: readonly FaultMessage[];
   readonly facts: Facts;
   readonly #tags: readonly (readonly [Read, unknown])[];
   readonly #constants: readonly (readonly [Read, unknown])[];

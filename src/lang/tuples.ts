@@ -39,7 +39,7 @@ export function pickCell(cx: Context, { cells, keys }: Tuple, value: AbstractVal
     return;
   }
   if (!mayRelyOn(cx, cx.flow.rangeOf(index), fixedRange(between(0, cells.length - 1)))) {
-    cx.checks.require(index.value.cast("uint64").lt(cells.length), () => outside, index.value);
+    cx.checks.require(index.value.cast("uint64").lt(cells.length), outside, index.value);
   }
   const halve = (from: number, to: number, key: Int): void => {
     if (to - from === 1) visit(cells[from]);

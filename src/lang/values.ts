@@ -2,7 +2,6 @@
 
 import type { Memory, ScalarType } from "../ir/kernel.js";
 import type { Value } from "../ir/value.js";
-import type { Read } from "./call.js";
 import type { Cell } from "./cells.js";
 import type { DataflowNode } from "./precision.js";
 import type { ValueRange } from "./ranges.js";
@@ -81,7 +80,8 @@ export interface ArrayValue {
   readonly name: string;
   readonly memory: Memory;
   readonly length: Int;
-  readonly lengthIn: Read<number>;
+  /** Its length in a launch, given those of the translation's arrays. */
+  lengthIn(lengths: readonly number[]): number;
   /** Stores to a `Uint8ClampedArray` saturate, and those to a bool array give 0 or 1. */
   readonly conversion?: "clamped" | "bool";
   /** Told of each access, with the elements that it may touch. */

@@ -1,7 +1,7 @@
 // What a rank says before it moves an array: the call that it is in, and the array's dtype and shape.
 import { ALL_DTYPES, bytesOf } from "../core/dtype.js";
 import { MAX_RANK, sizeOf } from "../core/shape.js";
-import type { ArrayType } from "../graph/routine.js";
+import type { ArrayType } from "../graph/primitive.js";
 
 export interface Envelope extends ArrayType {
   /** With the arguments that all ranks must agree on, as in `gather to rank 0`. */
@@ -15,6 +15,13 @@ export const ENVELOPE_BYTES = CALL_BYTES + 8 * (2 + MAX_RANK);
 export const NO_ARRAY: ArrayType = { dtype: "bool", shape: [0] };
 
 export const bytesIn = ({ dtype, shape }: ArrayType): number => bytesOf(dtype) * sizeOf(shape);
+
+/** The byte at which each part starts when they are joined, and the total. */
+export function boundsOf(parts: readonly ArrayType[]): number[] {
+  const bounds = [0];
+  for (const [k, part] of parts.entries()) bounds.push(bounds[k] + bytesIn(part));
+  return bounds;
+}
 
 export function seal({ call, dtype, shape }: Envelope): Uint8Array {
   const buffer = new ArrayBuffer(ENVELOPE_BYTES);

@@ -1,6 +1,7 @@
 // `clarray/mpi`: joins the job when it is imported, and leaves it when the process ends.
 import "../index.js";
 import { isMainThread } from "node:worker_threads";
+import { define } from "../array/define.js";
 import { DeviceError } from "../core/errors.js";
 import { findLaunch, shareCores, shareGpus } from "./launcher.js";
 import { loneLink } from "./lone-link.js";
@@ -44,7 +45,7 @@ try {
  *
  * @example const total = await world().allreduce(part.sum(), "sum");
  */
-export function world(): World {
+export const world = define("world", [], (): World => {
   if (outcome instanceof Error) throw outcome;
   return outcome;
-}
+});

@@ -1,7 +1,7 @@
 // The start of a call that all ranks make together. They compare envelopes first, so a mistake throws on every rank.
 import { ClarrayError, DTypeError, ShapeError } from "../core/errors.js";
 import { range, sameShape, showShape } from "../core/shape.js";
-import type { ArrayType } from "../graph/routine.js";
+import type { ArrayType } from "../graph/primitive.js";
 import { ENVELOPE_BYTES, NO_ARRAY, seal, unseal } from "./envelope.js";
 import type { Ledger } from "./ledger.js";
 import { finish, type Link } from "./link.js";
@@ -42,10 +42,15 @@ export class Meetings {
     this.#ledger = ledger;
   }
 
-  /** Runs `prepare` at once, and `move` with every rank's array type when all have come to the same call. */
-  hold<O extends Offer, T>(prepare: () => Promise<O>, move: (offer: O, types: ArrayType[]) => Promise<T>): Promise<T> {
+  /** Tells the other ranks that this one's call has failed, and then rejects. */
+  decline(error: unknown): Promise<never> {
+    return this.hold(Promise.reject(error), () => Promise.reject(error));
+  }
+
+  /** Runs `move` with every rank's array type when all have come to the same call. */
+  hold<O extends Offer, T>(offering: Promise<O>, move: (offer: O, types: ArrayType[]) => Promise<T>): Promise<T> {
     const link = this.#link;
-    return this.#turns.take(prepare(), async (preparing) => {
+    return this.#turns.take(offering, async (preparing) => {
       const { call, type } = await preparing.catch(() => ({ call: FAILED, type: NO_ARRAY }));
       const all = roomFor(link.size * ENVELOPE_BYTES);
       this.#ledger.collectives++;

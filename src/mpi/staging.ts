@@ -1,11 +1,10 @@
 // Arrays to host bytes and back, since MPI can't reach a device's memory.
-import { withStorages } from "../array/download.js";
 import type { NDArray } from "../array/ndarray.js";
-import { upload } from "../array/upload.js";
+import { upload, withStorages } from "../array/storage.js";
 import { DTYPES, type DType } from "../core/dtype.js";
 import { type Placement, place } from "../device/registry.js";
 import type { Node } from "../graph/node.js";
-import type { ArrayType } from "../graph/routine.js";
+import type { ArrayType } from "../graph/primitive.js";
 import { bytesIn } from "./envelope.js";
 
 export type Room = Uint8Array<ArrayBuffer>;

@@ -1,14 +1,17 @@
 // The ranks of a job, and what they do with arrays together.
-import { concat } from "../array/compose.js";
+import { defineMethods } from "../array/define.js";
 import { NDArray, nodeOf } from "../array/ndarray.js";
-import { astype } from "../array/operators.js";
+import type { TreeLike } from "../array/tree.js";
+import { named } from "../core/call.js";
+import { checkChoice, checkWhole } from "../core/check.js";
 import { bytesOf, type DType, isUnsigned, partOf, signedOfBytes } from "../core/dtype.js";
 import { ShapeError } from "../core/errors.js";
-import { checkChoice, checkOptions, checkWhole } from "../core/options.js";
 import { range } from "../core/shape.js";
 import type { Node } from "../graph/node.js";
-import type { ArrayType } from "../graph/routine.js";
-import { bytesIn, NO_ARRAY } from "./envelope.js";
+import type { ArrayType } from "../graph/primitive.js";
+import { astype, concat } from "../numpy/api.js";
+import { BundledTree, checkSameTrees } from "./bundles.js";
+import { boundsOf, bytesIn, NO_ARRAY } from "./envelope.js";
 import { Ledger } from "./ledger.js";
 import { finish, type Link, type SummedType, TAGS } from "./link.js";
 import { checkAlike, Meetings, type Offer } from "./meeting.js";
@@ -16,6 +19,18 @@ import { Messages } from "./messages.js";
 import { arrayOf, bytesOfNode, giveBack, type Room, roomFor } from "./staging.js";
 
 const REDUCTIONS = ["sum", "prod", "min", "max"] as const;
+type Reduction = (typeof REDUCTIONS)[number];
+
+/** The calls that all ranks make together, and their parameters. */
+const COLLECTIVES = {
+  barrier: [],
+  broadcast: ["operand", "operand"],
+  scatter: ["operand", "operand"],
+  gather: ["array", "operand"],
+  allgather: ["array"],
+  allreduce: ["operand", "operand"],
+  exchangeHalo: ["array", "operand", ["periodic"]],
+} as const;
 
 /** Options of `exchangeHalo`. */
 export interface HaloOptions {
@@ -23,12 +38,14 @@ export interface HaloOptions {
   periodic?: boolean;
 }
 
-interface Given extends Offer {
+/** An array's bytes on the host. Its node, if it has one, says where the result goes. */
+interface Given {
   readonly node?: Node;
+  readonly type: ArrayType;
   readonly bytes: Room;
 }
 
-const offer = async (call: string, node?: Node): Promise<Given> => ({
+const offer = async (call: string, node?: Node): Promise<Given & Offer> => ({
   call,
   node,
   type: node ?? NO_ARRAY,
@@ -40,17 +57,10 @@ const withRows = ({ dtype, shape }: ArrayType, rows: number): ArrayType => ({
   shape: [rows, ...shape.slice(1)],
 });
 
-function withAxes(operation: string, a: unknown): Node {
-  const node = nodeOf(operation, a);
+function withAxes(a: unknown): Node {
+  const node = nodeOf(a);
   if (node.shape.length > 0) return node;
-  throw new ShapeError(`${operation}: a 0-d array has no rows. Give it one with reshape([1]).`);
-}
-
-/** Where each part starts when they are joined, and the total. */
-function boundsOf(parts: readonly ArrayType[]): number[] {
-  const bounds = [0];
-  for (const [k, part] of parts.entries()) bounds.push(bounds[k] + bytesIn(part));
-  return bounds;
+  throw new ShapeError(named(`a 0-d array has no rows. Give it one with reshape([1]).`));
 }
 
 /** MPI's own sum of this dtype, if it is NumPy's. Some libraries saturate narrow integers. */
@@ -64,6 +74,22 @@ function summedTypeOf(dtype: DType): SummedType | undefined {
  * call takes its array's value at the call.
  */
 export class World {
+  static {
+    defineMethods(World, { ...COLLECTIVES, send: ["array", "operand"], receive: ["operand"] });
+    // A rank whose arguments are refused must still meet the others, or they would wait for it.
+    for (const name of Object.keys(COLLECTIVES) as (keyof typeof COLLECTIVES)[]) {
+      const method = World.prototype[name];
+      const value = function (this: World, ...args: unknown[]): unknown {
+        try {
+          return Reflect.apply(method, this, args);
+        } catch (error) {
+          return this.#meetings.decline(error);
+        }
+      };
+      Object.defineProperty(World.prototype, name, { value });
+    }
+  }
+
   /** This process's number, from 0. */
   readonly rank: number;
   /** The number of processes. */
@@ -85,17 +111,13 @@ export class World {
 
   /** Waits until every rank has called it. */
   barrier(): Promise<void> {
-    return this.#meetings.hold(
-      () => offer("barrier"),
-      async () => {},
-    );
+    return this.#meetings.hold(offer("barrier"), async () => {});
   }
 
   /** Gives every rank the root's array. The others' `a` is ignored. */
   broadcast<D extends DType>(a: NDArray<D> | undefined | null, root = 0): Promise<NDArray<D>> {
     return this.#meetings.hold(
-      async () =>
-        offer(`broadcast from rank ${root}`, this.#isRoot("broadcast", root) ? nodeOf("broadcast", a) : undefined),
+      offer(`broadcast from rank ${root}`, this.#isRoot(root) ? nodeOf(a) : undefined),
       async (given, types) => {
         const bytes = given.node ? given.bytes : roomFor(bytesIn(types[root]));
         await finish(this.#link, this.#link.broadcast(bytes, root), bytes.length);
@@ -107,8 +129,7 @@ export class World {
   /** Deals out the root's rows in order, as evenly as can be, with the longer parts first. The others' `a` is ignored. */
   scatter<D extends DType>(a: NDArray<D> | undefined | null, root = 0): Promise<NDArray<D>> {
     return this.#meetings.hold(
-      async () =>
-        offer(`scatter from rank ${root}`, this.#isRoot("scatter", root) ? withAxes("scatter", a) : undefined),
+      offer(`scatter from rank ${root}`, this.#isRoot(root) ? withAxes(a) : undefined),
       async ({ bytes, node }, types) => {
         const whole = types[root];
         const [rows] = whole.shape;
@@ -123,50 +144,40 @@ export class World {
 
   /** Joins the ranks' rows in order on the root. The others get `undefined`. A 0-d array counts as one row. */
   gather<D extends DType>(a: NDArray<D>, root = 0): Promise<NDArray<D> | undefined> {
-    return this.#meetings.hold(
-      async () => offer(`gather to rank ${this.#checkRank("gather", "root", root)}`, nodeOf("gather", a)),
-      (given, types) => this.#join<D>("gather", given, types, root),
+    return this.#meetings.hold(offer(`gather to rank ${this.#checkRank("root", root)}`, a.node), (given, types) =>
+      this.#join<D>("gather", given, types, root),
     );
   }
 
   /** Joins the ranks' rows in order on every rank. A 0-d array counts as one row. */
   allgather<D extends DType>(a: NDArray<D>): Promise<NDArray<D>> {
     return this.#meetings.hold(
-      async () => offer("allgather", nodeOf("allgather", a)),
+      offer("allgather", a.node),
       (given, types) => this.#join<D>("allgather", given, types) as Promise<NDArray<D>>,
     );
   }
 
-  /** Combines the ranks' arrays element by element, as `add`, `mul`, `minimum` or `maximum` would, for every rank. */
-  allreduce<D extends DType>(a: NDArray<D>, op: (typeof REDUCTIONS)[number] = "sum"): Promise<NDArray<D>> {
-    return this.#meetings.hold(
-      async () => offer(`allreduce by ${checkChoice("allreduce", "op", op, REDUCTIONS)}`, nodeOf("allreduce", a)),
-      async (given, types) => {
-        checkAlike("allreduce", types, 0);
-        const { dtype, shape } = given.type;
-        const summed = op === "sum" && summedTypeOf(dtype);
-        if (summed) {
-          const total = roomFor(given.bytes.length);
-          await finish(this.#link, this.#link.sum(given.bytes, total, summed), total.length);
-          giveBack(given.bytes);
-          return arrayOf<D>(total, given.type, given.node?.placement);
-        }
-        // MPI's other reductions lose NaN, and know no order of complex numbers.
-        const layers = types.map(() => ({ dtype, shape: [1, ...shape] }));
-        const stacked = (await this.#join("allreduce", given, layers)) as NDArray;
-        return astype(stacked[op]({ axis: 0 }), dtype as D);
-      },
-    );
+  /**
+   * Combines the ranks' arrays element by element, as `add`, `mul`, `minimum` or `maximum` would, for every rank. A tree
+   * gives a tree, and all its arrays of one dtype travel together.
+   */
+  allreduce<T extends TreeLike<T>>(a: T, op: Reduction = "sum"): Promise<T> {
+    checkChoice("op", op, REDUCTIONS);
+    if (!(a instanceof NDArray)) return this.#reduceTree(new BundledTree(a), op) as Promise<T>;
+    return this.#meetings.hold(offer(`allreduce by ${op}`, a.node), (given, types) => {
+      checkAlike("allreduce", types, 0);
+      return this.#reduce(given, op) as Promise<T & NDArray>;
+    });
   }
 
   /** Sends an array to a rank. It doesn't wait for the `receive`. */
   async send(a: NDArray, to: number): Promise<void> {
-    return this.#messages.send(nodeOf("send", a), this.#checkRank("send", "the receiver", to));
+    return this.#messages.send(a.node, this.#checkRank("the receiver", to));
   }
 
   /** The next array that a rank has sent to this one. */
   async receive(from: number): Promise<NDArray> {
-    return this.#messages.receive(this.#checkRank("receive", "the sender", from));
+    return this.#messages.receive(this.#checkRank("the sender", from));
   }
 
   /**
@@ -175,19 +186,15 @@ export class World {
    */
   exchangeHalo<D extends DType>(a: NDArray<D>, width = 1, options: HaloOptions = {}): Promise<NDArray<D>> {
     const link = this.#link;
+    const node = withAxes(a);
+    if (checkWhole("width", width, 0) > node.shape[0])
+      throw new ShapeError(named(`rank ${this.rank} has ${node.shape[0]} rows, too few for a width of ${width}.`));
     const prepare = async (): Promise<Offer & { own: NDArray; edges: Room[] }> => {
-      checkOptions("exchangeHalo", options, ["periodic"]);
-      const node = withAxes("exchangeHalo", a);
-      if (checkWhole("exchangeHalo", "width", width, 0) > node.shape[0]) {
-        throw new ShapeError(
-          `exchangeHalo: rank ${this.rank} has ${node.shape[0]} rows, too few for a width of ${width}.`,
-        );
-      }
       const [own, length] = [new NDArray(node), bytesIn(withRows(node, width))];
       const edges = await Promise.all([0, bytesIn(node) - length].map((start) => bytesOfNode(node, start, length)));
       return { call: `${options.periodic ? "periodic " : ""}exchangeHalo of ${width}`, type: node, own, edges };
     };
-    return this.#meetings.hold(prepare, async ({ type, own, edges: [top, bottom] }, types) => {
+    return this.#meetings.hold(prepare(), async ({ type, own, edges: [top, bottom] }, types) => {
       checkAlike("exchangeHalo", types, 1);
       const sides = [
         { peer: this.rank - 1, edge: top, out: TAGS.haloUp, back: TAGS.haloDown },
@@ -207,7 +214,7 @@ export class World {
       const [above, below] = sides.map((side) => side && arrayOf(side.halo, withRows(type, width), own.node.placement));
       const parts = [above, own, below].filter((part) => part !== undefined);
       const whole = concat(parts) as NDArray<D>;
-      for (const part of parts) part.forget();
+      for (const part of parts) part.dispose();
       return whole;
     });
   }
@@ -215,6 +222,38 @@ export class World {
   /** @internal Blocks until all ranks have ended. */
   close(): void {
     this.#ledger.close(() => this.#messages.isDelivered());
+  }
+
+  async #reduce(given: Given, op: Reduction): Promise<NDArray> {
+    const { dtype, shape } = given.type;
+    const summed = op === "sum" && summedTypeOf(dtype);
+    if (summed) {
+      const total = roomFor(given.bytes.length);
+      await finish(this.#link, this.#link.sum(given.bytes, total, summed), total.length);
+      giveBack(given.bytes);
+      return arrayOf(total, given.type, given.node?.placement);
+    }
+    // MPI's other reductions lose NaN, and know no order of complex numbers.
+    const layers = range(this.size).map(() => ({ dtype, shape: [1, ...shape] }));
+    const stacked = (await this.#join("allreduce", given, layers)) as NDArray;
+    return astype(stacked[op]({ axis: 0 }), dtype);
+  }
+
+  /** The ranks first compare outlines of their trees: the arrays' paths and types, as JSON. */
+  #reduceTree(tree: BundledTree, op: Reduction): Promise<unknown> {
+    const outline = Buffer.from(JSON.stringify(tree.types));
+    const type: ArrayType = { dtype: "uint8", shape: [outline.length] };
+    const offering = tree.read().then((bundles) => ({ call: `allreduce of a tree by ${op}`, type, bundles }));
+    return this.#meetings.hold(offering, async ({ bundles }, types) => {
+      const bounds = boundsOf(types);
+      const all = Buffer.allocUnsafeSlow(bounds[this.size]);
+      await finish(this.#link, this.#link.regroup("Iallgatherv", outline, all, bounds), all.length);
+      const outlines = types.map((_, rank) => JSON.parse(all.toString("utf8", bounds[rank], bounds[rank + 1])));
+      checkSameTrees("allreduce", outlines);
+      const wholes: NDArray[] = [];
+      for (const bundle of bundles) wholes.push(await this.#reduce({ ...bundle, node: bundle.leaves[0].node }, op));
+      return tree.rebuild(bundles, wholes);
+    });
   }
 
   /** On the root, or without one on every rank. */
@@ -236,12 +275,12 @@ export class World {
     return whole && arrayOf<D>(whole, type, node?.placement);
   }
 
-  #checkRank(operation: string, role: string, rank: number): number {
+  #checkRank(role: string, rank: number): number {
     if (Number.isInteger(rank) && rank >= 0 && rank < this.size) return rank;
-    throw new RangeError(`${operation}: ${role} must be a rank from 0 to ${this.size - 1}; got ${String(rank)}.`);
+    throw new RangeError(named(`${role} must be a rank from 0 to ${this.size - 1}; got ${String(rank)}.`));
   }
 
-  #isRoot(operation: string, root: number): boolean {
-    return this.#checkRank(operation, "root", root) === this.rank;
+  #isRoot(root: number): boolean {
+    return this.#checkRank("root", root) === this.rank;
   }
 }

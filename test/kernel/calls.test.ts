@@ -19,6 +19,22 @@ onDevices([embedded], () => {
       expect(call).toThrow(TypeError);
   });
 
+  test("an array that a mapped function's own code makes outlives the call", () => {
+    let made: cl.NDArray | undefined;
+    const tables = {
+      get squares() {
+        made ??= cl.array([0, 1, 4]);
+        return made;
+      },
+    };
+    const lookUp = (at) => cl.map({ fn: (k) => tables.squares[k], uses: () => [tables] }, cl.array(at));
+    expect(lookUp([2, 1]).toArray()).toEqual([4, 1]);
+    expect(made.disposed).toBe(false);
+    expect(() => lookUp([3]).toArray()).toThrow("which has 3 elements");
+    made = cl.array([0, 1]);
+    expect(() => lookUp([3]).toArray()).toThrow("which has 2 elements");
+  });
+
   test("a late error names the caller of run", async () => {
     const out = cl.zeros([2]);
     const myLaunch = () => cl.kernel((t, x) => (x[t.x + 1] = 1)).run(2, out);

@@ -4,6 +4,8 @@ import { afterEach, describe, expect, test, vi } from "vitest";
 import { place, useProviders } from "../../src/device/registry.js";
 import * as cl from "../../src/index.js";
 import { findLaunch, shareGpus } from "../../src/mpi/launcher.js";
+import { loneLink } from "../../src/mpi/lone-link.js";
+import { World } from "../../src/mpi/world.js";
 import { available, backendLike, EXHAUSTIVE } from "../support/common.js";
 import { embedded } from "../support/devices.js";
 import { run } from "../support/files.js";
@@ -31,6 +33,15 @@ test("without a launcher there is one rank", () => {
     stderr: "",
     stdout: expect.stringContaining("rank 0 of 1"),
   });
+});
+
+test("the arrays of a tree travel in one message for each dtype", async () => {
+  const link = loneLink();
+  const sum = vi.spyOn(link, "sum");
+  const tree = Array.from({ length: 50 }, (_, k) => cl.full([k], k, { dtype: k % 2 ? "float32" : "int32" }));
+  const total = await new World(link).allreduce(tree);
+  expect(sum).toHaveBeenCalledTimes(2);
+  expect(total[3].toArray()).toEqual([3, 3, 3]);
 });
 
 test("a launcher without its library is a clear error", () => {

@@ -11,9 +11,8 @@ import { OPTIONS, RECEIVERS, sampleCalls } from "../support/sample-calls.js";
 
 // LEGACY: these are still to be ported, and are reported as skipped while they fail.
 const EXPECTED_TO_FAIL = [
-  /^(cl\.(fft|linalg|random)|Generator|World|mpi)\./,
+  /^(cl\.(fft|linalg|random)|Generator)\./,
   /\.(nonzero|scatterAdd|bincount|histogram|median|quantile|unique|searchsorted|sort|argsort|topK|convolve|diff|cum\w+)$/,
-  /^cl\.(kernel|[gs]etKernelManager|program|programFile|operation|local)$/,
 ];
 
 /** These can't end on the embedded device alone: they need OpenCL, or another rank. */
@@ -25,8 +24,7 @@ const receivers = { ...RECEIVERS, World: mpi.world };
 const functions = withDeclarations(({ checker, exportsOf, membersOf }) => {
   function describeFunction(owner, name, symbol) {
     const signatures = checker.getSignaturesOfType(checker.getTypeOfSymbol(symbol), SignatureKind.Call);
-    // `...extra` is there only to be refused.
-    const lists = signatures.map((each) => each.getParameters().filter((parameter) => parameter.name !== "extra"));
+    const lists = signatures.map((each) => each.getParameters());
     const isVariadic = lists.flat().some((parameter) => parameter.valueDeclaration?.resolve().dotDotDotToken);
     const arity = Math.max(...lists.map(({ length }) => length));
     return lists.length > 0 ? [{ label: `${owner}.${name}`, owner, name, arity, isVariadic }] : [];

@@ -104,6 +104,40 @@ async function crowding() {
   }
 }
 
+async function trees() {
+  const treeOf = (r) => {
+    const layers = [cl.full([2, 3], r + 0.5, { dtype: "float32" }), cl.arange(r, r + 4).astype("int8")];
+    const rest = {
+      loss: cl.array(r + 1, { dtype: "float32" }),
+      none: cl.zeros([0, 2]),
+      z: cl.full([2], { re: r, im: 1 }),
+    };
+    const twins = { "a.b": layers[0], a: { b: cl.array([r > 0, true]) }, empty: [] };
+    return r % 2 ? { layers, ...rest, ...twins } : { ...twins, ...rest, layers };
+  };
+  const plain = (tree) => cl.tree.map((a) => [a.dtype, a.shape, a.toArray()], tree);
+  for (const [op, combine] of Object.entries({ sum: cl.add, prod: cl.mul, min: cl.minimum, max: cl.maximum })) {
+    const own = treeOf(rank);
+    const reducing = w.allreduce(own, op);
+    own.layers.pop().dispose();
+    own.loss.set([], 99);
+    const expected = ranks.map(treeOf).reduce((a, b) => cl.tree.map((x, y) => combine(x, y), a, b));
+    assert.deepEqual(plain(await reducing), plain(expected));
+  }
+  assert.deepEqual(await w.allreduce({}), {});
+  if (size === 1) return;
+  const one = cl.ones([1]);
+  await assert.rejects(w.allreduce({ a: one, b: cl.ones([rank + 1]) }), /ShapeError.*\[1\] at b and rank 1/);
+  await assert.rejects(w.allreduce([rank ? one : one.astype("int8")]), cl.DTypeError);
+  await assert.rejects(w.allreduce(rank ? { a: one } : { a: one, b: one }), /an array at b and rank 1 has no more/);
+  await assert.rejects(w.allreduce(rank ? [one] : one), /same calls/);
+  await assert.rejects(
+    w.allreduce(rank ? [one] : [one, 2]),
+    rank ? /failed on rank 0/ : /allreduce: expected an NDArray/,
+  );
+  await assert.rejects(rank ? w.barrier() : w.barrier(1), rank ? /failed on rank 0/ : /barrier: .*too many/);
+}
+
 async function mistakes() {
   await assert.rejects(w.broadcast(cl.ones([1]), size), RangeError);
   await assert.rejects(w.exchangeHalo(cl.ones([1]), 2), /too few for a width of 2/);
@@ -117,7 +151,7 @@ async function mistakes() {
 
 const SCENARIOS = {
   async everything() {
-    for (const part of [regrouping, reducing, halos, messages, crowding, mistakes]) await part();
+    for (const part of [regrouping, reducing, trees, halos, messages, crowding, mistakes]) await part();
     // The last rank comes late, and the others' timers go on meanwhile.
     let ticks = 0;
     const timer = setInterval(() => ticks++, 1);

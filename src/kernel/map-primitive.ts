@@ -1,16 +1,17 @@
-// The graph's rules for one translation of a mapped function: one for each result.
+// The primitive behind `cl.map`: one result of a translated function. Its inputs are the array operands, then the tables.
+import { broadcastShapes } from "../core/check.js";
 import type { RealDType } from "../core/dtype.js";
-import type { Shape } from "../core/shape.js";
-import type { FaultExplainer } from "../device/faults.js";
+import { type Shape, sizeOf } from "../core/shape.js";
 import type { Numbers } from "../graph/node.js";
-import { type MapOperands, type Rule, type RuleDefinition, ruleFor } from "../graph/rule.js";
+import { type ArrayType, type Identified, identified, primitive } from "../graph/primitive.js";
+import type { MapOperands, Rule } from "../graph/rule.js";
 import { broadcastCoords } from "../graph/symbolic.js";
 import type { Builder } from "../ir/builder.js";
-import { type Body, MATHS_OPS, type Memory, type Parameter, type ScalarType, walk } from "../ir/kernel.js";
+import { type Body, MATHS_OPS, type Memory, type Parameter, walk } from "../ir/kernel.js";
 import { IRREGULAR } from "../ir/passes/divergence.js";
 import { LaneWriter } from "../ir/passes/lane-writer.js";
 import type { Value } from "../ir/value.js";
-import { type Call, type DeviceArray, lengthOf, type Read } from "../lang/call.js";
+import { type Call, lengthOf, type Read } from "../lang/call.js";
 import type { MapFrame } from "../lang/map-frame.js";
 import type { Translation } from "../lang/translate.js";
 import { explainerOf } from "./function-source.js";
@@ -20,7 +21,24 @@ const LOOP_COST = 200;
 
 type Operands = Pick<MapOperands, "b" | "args" | "scalars" | "fail">;
 
-let made = 0;
+interface MapParams extends Identified {
+  readonly fn: MappedFunction;
+  /** Which of the function's results. */
+  readonly position: number;
+  readonly dtype: RealDType;
+}
+
+export const mapped = primitive<MapParams>({
+  name: "map",
+  kind: "other",
+  type(inputs, { fn, dtype }) {
+    let shape: Shape = [];
+    for (let k = 0; k < fn.elements.length; k++) shape = broadcastShapes(shape, inputs[k].shape);
+    return { shape, dtype };
+  },
+  mayFail: ({ fn }) => fn.translation.sites.length > 0,
+  lower: (inputs, { fn, position }, { shape }) => fn.lower(position, shape, inputs),
+});
 
 /** In additions, roughly. */
 function costOf(body: Body): number {
@@ -33,16 +51,17 @@ function costOf(body: Body): number {
   return cost;
 }
 
-export class MapRules {
+/** One translation of a user's function. */
+export class MappedFunction {
   /** What it was translated for, besides the values of the call. */
   readonly signature: string;
   readonly translation: Translation;
-  readonly dtypes: readonly RealDType[];
+  readonly results: readonly MapParams[];
   readonly isTuple: boolean;
-  readonly #id = ++made;
+  /** What stands for each operand that is an array. */
+  readonly elements: readonly Read[];
   readonly #frame: MapFrame;
-  /** What stands for each operand that is an array, and how to read each run-time number. */
-  readonly #elements: readonly Read[];
+  /** How to read each run-time number. */
   readonly #numbers: readonly Read[];
   /** Results that are asked for together are computed once. */
   readonly #latest = new WeakMap<Builder, { inputs: readonly Value[]; results: readonly Value[] }>();
@@ -50,12 +69,12 @@ export class MapRules {
   constructor(signature: string, frame: MapFrame, operands: readonly unknown[], translation: Translation) {
     this.signature = signature;
     this.translation = translation;
-    this.dtypes = frame.dtypes;
+    this.results = frame.dtypes.map((dtype, position) => identified({ fn: this, position, dtype }));
     this.isTuple = frame.isTuple;
     this.#frame = frame;
-    this.#elements = frame.elements.filter((_, at) => operands[at]);
+    this.elements = frame.elements.filter((_, at) => operands[at]);
     this.#numbers = translation.sources.filter(
-      (source): source is Read => typeof source === "function" && !this.#elements.includes(source),
+      (source): source is Read => typeof source === "function" && !this.elements.includes(source),
     );
   }
 
@@ -64,41 +83,31 @@ export class MapRules {
   }
 
   /** A function that indexes tables needs their buffers, which only a routine is given. */
-  ruleFor(result: number, shape: Shape, call: Call): Rule {
-    const { arrays } = this.translation;
-    const lengths = arrays.map(({ read }) => lengthOf(read(call) as DeviceArray));
-    return this.#rule(result, arrays.length > 0 ? shape : undefined, lengths, explainerOf(this.translation, call));
-  }
-
-  /** Apart from `ruleFor`, so that the rule, which is kept, holds none of the call's arrays. */
-  #rule(result: number, shape: Shape | undefined, lengths: number[], explainFault: FaultExplainer | undefined): Rule {
-    return ruleFor(`function ${this.#id} ${result} ${shape} ${lengths}`, (): RuleDefinition => {
-      const { kernel, sources } = this.translation;
-      const scalarTypes: ScalarType[] = this.#numbers.map((read) => kernel.parameters[sources.indexOf(read)].type);
-      const common = { name: "map", scalarTypes, explainFault };
-      if (!shape)
-        return {
-          ...common,
-          kind: "map",
-          cost: costOf(kernel.body),
-          emit: (operands) => [this.#emit(operands, [])[result]],
-        };
-      const count = this.#elements.length;
-      return {
-        ...common,
-        kind: "routine",
-        streams: true,
-        readCounts: this.#elements.map(() => 1),
-        plan: (plan) =>
-          plan.forEach("map", shape, (k, at) => {
-            const args = plan.inputs
-              .slice(0, count)
-              .map((input, position) => k.read(position, broadcastCoords(at, input.shape)));
-            const tables = lengths.map((_, position) => k.memory(plan.input(count + position), "read"));
-            k.write(at, [this.#emit({ b: k.b, scalars: k.scalars, fail: k.fail, args }, tables)[result]]);
-          }),
-      };
-    });
+  lower(result: number, shape: Shape, inputs: readonly ArrayType[]): Rule {
+    const { kernel, sources } = this.translation;
+    const count = this.elements.length;
+    const lengths = inputs.slice(count).map(({ shape, dtype }) => lengthOf({ size: sizeOf(shape), dtype }));
+    const common = {
+      name: "map",
+      scalarTypes: this.#numbers.map((read) => kernel.parameters[sources.indexOf(read)].type),
+      explainFault: explainerOf(this.translation, lengths),
+    };
+    if (lengths.length === 0)
+      return { ...common, kind: "map", cost: costOf(kernel.body), emit: (given) => [this.#emit(given, [])[result]] };
+    return {
+      ...common,
+      kind: "routine",
+      streams: true,
+      readCounts: this.elements.map(() => 1),
+      plan: (plan) =>
+        plan.forEach("map", shape, (k, at) => {
+          const args = plan.inputs
+            .slice(0, count)
+            .map((input, position) => k.read(position, broadcastCoords(at, input.shape)));
+          const tables = lengths.map((_, position) => k.memory(plan.input(count + position), "read"));
+          k.write(at, [this.#emit({ b: k.b, scalars: k.scalars, fail: k.fail, args }, tables)[result]]);
+        }),
+    };
   }
 
   #emit({ b, args, scalars, fail }: Operands, tables: readonly Memory[]): readonly Value[] {
@@ -109,7 +118,7 @@ export class MapRules {
     if (latest && isCurrent && given.every((value, at) => value === latest.inputs[at])) return latest.results;
 
     const { kernel, sources, arrays } = this.translation;
-    const reads = [...this.#elements, ...this.#numbers];
+    const reads = [...this.elements, ...this.#numbers];
     const sourceOf = (parameter: Parameter): (typeof sources)[number] => sources[kernel.parameters.indexOf(parameter)];
     const inputs = new Map<Value, { value: Value; stride: number }>();
     walk(kernel.body, (s) => {
@@ -125,7 +134,7 @@ export class MapRules {
     const intercept = (memory: Memory, index: Value, value: Value): boolean => {
       const source = sourceOf(memory);
       const position = this.#frame.results.indexOf(source as Memory);
-      if (position >= 0) results[position] = value.cast(this.dtypes[position]);
+      if (position >= 0) results[position] = value.cast(this.results[position].dtype);
       else if (source === this.#frame.failures) fail(b.constant("bool", 1), value, Number(index.known));
       return source !== undefined;
     };
