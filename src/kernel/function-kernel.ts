@@ -5,6 +5,7 @@ import { describeValue, NDArray } from "../array/ndarray.js";
 import { dtypeOfTypedArray, type FloatDType } from "../core/dtype.js";
 import { sameShape, sizeOf } from "../core/shape.js";
 import type { Device } from "../device/device.js";
+import type { FaultExplainer } from "../device/faults.js";
 import { type Box, type Call, type DeviceArray, FIRST_PASS, lengthOf } from "../lang/call.js";
 import type { ArrayInput } from "../lang/inputs.js";
 import { EMPTY, hull } from "../lang/interval.js";
@@ -18,9 +19,9 @@ import {
   asArray,
   checkFunctionOptions,
   ENVIRONMENT,
-  explainerOf,
   FUNCTION_OPTIONS,
   type FunctionOptions,
+  faultOf,
   type ParsedFunction,
   parse,
   precisionOf,
@@ -68,6 +69,12 @@ const usesOf = ({ call, variant }: Launch): ArrayUse[] =>
     replaces: input.isRead ? undefined : () => replaces(input, call),
   }));
 
+/** A function of its own, so that a record which is never read keeps no array alive. */
+const explainerOf =
+  ({ sites, sources }: Translation, numbers: readonly unknown[]): FaultExplainer =>
+  (site, value) =>
+    faultOf(sites[site], value, sources, numbers);
+
 function compiled(launch: Launch): PreparedLaunch {
   const { call, variant } = launch;
   const { device, translation } = variant;
@@ -76,15 +83,14 @@ function compiled(launch: Launch): PreparedLaunch {
   device.programs.executable(program);
   const { groups, extra } = launchOf(call.grid.box);
   const { sources, arrays } = translation;
-  const uses = usesOf(launch);
-  const lengths = uses.map(({ array }) => lengthOf(array));
+  const numbers = sources.map((source) => (typeof source === "function" ? source(call) : undefined));
   return {
-    arrays: uses,
-    explain: explainerOf(translation, lengths),
+    arrays: usesOf(launch),
+    explain: translation.sites.length > 0 ? explainerOf(translation, numbers) : undefined,
     unchecked: !variant.boundsCheck,
     bind(buffers, record, bytes) {
-      const args = sources.map((source) =>
-        typeof source === "function" ? source(call) : "read" in source ? buffers[arrays.indexOf(source)] : record,
+      const args = sources.map((source, at) =>
+        typeof source === "function" ? numbers[at] : "read" in source ? buffers[arrays.indexOf(source)] : record,
       );
       args.push(...extra);
       return (pass, timed) => {

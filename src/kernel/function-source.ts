@@ -6,10 +6,9 @@ import { named } from "../core/call.js";
 import { checkChoice, checkFunctions } from "../core/check.js";
 import { dtypeOfTypedArray, type FloatDType, isFloat, partOf } from "../core/dtype.js";
 import { KernelError } from "../core/errors.js";
-import type { FaultExplainer } from "../device/faults.js";
 import type { Call, DeviceArray } from "../lang/call.js";
+import type { FaultMessage } from "../lang/checks.js";
 import { type AnyFunction, parseFunction, type Source, textOf } from "../lang/source.js";
-import type { Translation } from "../lang/translate.js";
 import { type OuterNames, parseUses } from "../lang/uses.js";
 import type { HostElements } from "./types.js";
 
@@ -67,6 +66,10 @@ export function asArray(value: unknown, type: string): NDArray | HostElements {
   return type === "int32" ? Int32Array.from(value) : Float64Array.from(value);
 }
 
-/** Undefined if the translation has no check left that could fail. `lengths` are those of its arrays. */
-export const explainerOf = ({ sites }: Translation, lengths: readonly number[]): FaultExplainer | undefined =>
-  sites.length > 0 ? (site, value) => new KernelError(sites[site](value, lengths)) : undefined;
+/** The error for a check that failed in a launch which passed `numbers`, one for each of `sources`. */
+export const faultOf = (
+  message: FaultMessage,
+  value: bigint,
+  sources: readonly unknown[],
+  numbers: readonly unknown[],
+): KernelError => new KernelError(message(value, (source) => Number(numbers[sources.indexOf(source)])));

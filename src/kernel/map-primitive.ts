@@ -1,9 +1,10 @@
 // The primitive behind `cl.map`: one result of a translated function. Its inputs are the array operands, then the tables.
 import { broadcastShapes } from "../core/check.js";
 import type { RealDType } from "../core/dtype.js";
-import { type Shape, sizeOf } from "../core/shape.js";
+import type { Shape } from "../core/shape.js";
+import type { FaultExplainer } from "../device/faults.js";
 import type { Numbers } from "../graph/node.js";
-import { type ArrayType, type Identified, identified, primitive } from "../graph/primitive.js";
+import { type Identified, identified, primitive } from "../graph/primitive.js";
 import type { MapOperands, Rule } from "../graph/rule.js";
 import { broadcastCoords } from "../graph/symbolic.js";
 import type { Builder } from "../ir/builder.js";
@@ -11,10 +12,10 @@ import { type Body, MATHS_OPS, type Memory, type Parameter, walk } from "../ir/k
 import { IRREGULAR } from "../ir/passes/divergence.js";
 import { LaneWriter } from "../ir/passes/lane-writer.js";
 import type { Value } from "../ir/value.js";
-import { type Call, lengthOf, type Read } from "../lang/call.js";
+import type { Call, Read } from "../lang/call.js";
 import type { MapFrame } from "../lang/map-frame.js";
 import type { Translation } from "../lang/translate.js";
-import { explainerOf } from "./function-source.js";
+import { faultOf } from "./function-source.js";
 
 const MATHS_COST = 20;
 const LOOP_COST = 200;
@@ -37,7 +38,7 @@ export const mapped = primitive<MapParams>({
     return { shape, dtype };
   },
   mayFail: ({ fn }) => fn.translation.sites.length > 0,
-  lower: (inputs, { fn, position }, { shape }) => fn.lower(position, shape, inputs),
+  lower: (_, { fn, position }, { shape }) => fn.lower(position, shape),
 });
 
 /** In additions, roughly. */
@@ -83,16 +84,16 @@ export class MappedFunction {
   }
 
   /** A function that indexes tables needs their buffers, which only a routine is given. */
-  lower(result: number, shape: Shape, inputs: readonly ArrayType[]): Rule {
-    const { kernel, sources } = this.translation;
+  lower(result: number, shape: Shape): Rule {
+    const { kernel, sources, arrays, sites } = this.translation;
     const count = this.elements.length;
-    const lengths = inputs.slice(count).map(({ shape, dtype }) => lengthOf({ size: sizeOf(shape), dtype }));
+    const explain: FaultExplainer = (site, value, numbers = []) => faultOf(sites[site], value, this.#numbers, numbers);
     const common = {
       name: "map",
       scalarTypes: this.#numbers.map((read) => kernel.parameters[sources.indexOf(read)].type),
-      explainFault: explainerOf(this.translation, lengths),
+      explainFault: sites.length > 0 ? explain : undefined,
     };
-    if (lengths.length === 0)
+    if (arrays.length === 0)
       return { ...common, kind: "map", cost: costOf(kernel.body), emit: (given) => [this.#emit(given, [])[result]] };
     return {
       ...common,
@@ -104,7 +105,7 @@ export class MappedFunction {
           const args = plan.inputs
             .slice(0, count)
             .map((input, position) => k.read(position, broadcastCoords(at, input.shape)));
-          const tables = lengths.map((_, position) => k.memory(plan.input(count + position), "read"));
+          const tables = arrays.map((_, position) => k.memory(plan.input(count + position), "read"));
           k.write(at, [this.#emit({ b: k.b, scalars: k.scalars, fail: k.fail, args }, tables)[result]]);
         }),
     };

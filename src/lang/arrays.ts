@@ -44,8 +44,8 @@ function locate(cx: Context, array: ArrayValue, index: Int, lanes: number, write
     const unsigned = indexTypeOf(array) === "int32" && index.value.type !== "int64" ? "uint32" : "uint64";
     const limit = lanes === 1 ? length.value : length.value.max(lanes - 1).sub(lanes - 1);
     const inside = index.value.cast(unsigned).lt(limit.cast(unsigned));
-    const message: FaultMessage = (first, lengths) => {
-      const size = lengthIn(lengths);
+    const message: FaultMessage = (first, passed) => {
+      const size = lengthIn(passed);
       const found = first < 0 || first > size ? first : size;
       return `index ${found} is out of range for ${name}, which has ${size} elements.`;
     };

@@ -2,11 +2,15 @@
 // and with what value, and stops.
 import type { Label, Variable } from "../ir/kernel.js";
 import type { Value } from "../ir/value.js";
+import type { Read } from "./call.js";
 import type { Context } from "./context.js";
 import { excerpt } from "./source.js";
 
-/** The error's message, from the value that the work-item reported and the lengths of the translation's arrays. */
-export type FaultMessage = (value: bigint, lengths: readonly number[]) => string;
+/** Gives the number that a launch passed for one of the translation's sources. */
+export type PassedNumbers = (source: Read) => number;
+
+/** The error's message, from the value that the work-item reported. */
+export type FaultMessage = (value: bigint, passed: PassedNumbers) => string;
 
 export type Report = (site: number, value: Value) => void;
 
@@ -42,7 +46,7 @@ export class Checks {
     if (ok.known || flow.dryRuns > 0 || !this.#item) return;
     const { exit, failures, report } = this.#item;
     const number = this.sites.length;
-    this.sites.push((found, lengths) => `${settings.subject}: ${message(found, lengths)}\n${excerpt(place)}`);
+    this.sites.push((found, passed) => `${settings.subject}: ${message(found, passed)}\n${excerpt(place)}`);
     b.if(ok.not(), () => {
       report(number, noted ?? b.int(0));
       if (this.continuesAfterFault) {

@@ -6,10 +6,11 @@ import { bytesOf, partOf } from "../core/dtype.js";
 import type { Memory, Parameter, ScalarType } from "../ir/kernel.js";
 import type { Value } from "../ir/value.js";
 import { type ArrayTest, type Call, type DeviceArray, lengthOf, type Read, tagOf } from "./call.js";
+import type { PassedNumbers } from "./checks.js";
 import type { Context } from "./context.js";
 import { closureOf } from "./functions.js";
 import { globalFor } from "./globals.js";
-import { int, intConstant, typeFor } from "./integers.js";
+import { int, intConstant, knownInteger, typeFor } from "./integers.js";
 import { between, INT32, type Interval, isWithin, point, SAFE } from "./interval.js";
 import { floatInBothTypes } from "./numbers.js";
 import { type Meaning, OuterName, type Owner, type ScopeReader } from "./outer-names.js";
@@ -60,7 +61,7 @@ export class Inputs {
   readonly #cx: Context;
   readonly #call: Call;
   readonly #policy: InputPolicy;
-  readonly #made = new Map<string, Value | ValueRange | ArrayInput>();
+  readonly #made = new Map<string, unknown>();
 
   /** For each value of `uses` whose name could not be looked up: the first function that referred to it. */
   readonly #unverified = new Map<number, string>();
@@ -135,7 +136,7 @@ export class Inputs {
     if (dependencies([x.range]).every(({ input }) => !input || isCaptured(input.name))) this.requireConstant(x);
   }
 
-  #once<T extends Value | ValueRange | ArrayInput>(key: string, make: () => T): T {
+  #once<T>(key: string, make: () => T): T {
     const made = (this.#made.get(key) as T | undefined) ?? make();
     this.#made.set(key, made);
     return made;
@@ -205,7 +206,8 @@ export class Inputs {
   #array(key: string, name: string, read: Read, tag: string): ArrayValue {
     const cx = this.#cx;
     const dtype = LIST_TYPES[tag] ?? checkDType(tag);
-    const length = this.integer(`length of ${key}`, (call) => lengthOf(read(call) as DeviceArray));
+    const readLength = this.#once(`read ${key}`, (): Read<number> => (call) => lengthOf(read(call) as DeviceArray));
+    const length = this.integer(`length of ${key}`, readLength);
     const input = this.#once(key, () => {
       const type = partOf(dtype);
       const tables = this.arrays.filter(({ memory }) => memory.space === "constant").length;
@@ -226,8 +228,7 @@ export class Inputs {
       if (cx.flow.dryRuns === 0) input.writes.push(elements);
     };
     const conversion = tag === "clamped" || tag === "bool" ? tag : undefined;
-    const position = this.arrays.indexOf(input);
-    const lengthIn = (lengths: readonly number[]): number => lengths[position];
+    const lengthIn = (passed: PassedNumbers): number => knownInteger(length) ?? passed(readLength);
     return { kind: "array", name, memory: input.memory, length, lengthIn, conversion, onRead, onWrite };
   }
 }

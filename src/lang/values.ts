@@ -3,6 +3,7 @@
 import type { Memory, ScalarType } from "../ir/kernel.js";
 import type { Value } from "../ir/value.js";
 import type { Cell } from "./cells.js";
+import type { PassedNumbers } from "./checks.js";
 import type { DataflowNode } from "./precision.js";
 import type { ValueRange } from "./ranges.js";
 import { refuse } from "./source.js";
@@ -80,8 +81,8 @@ export interface ArrayValue {
   readonly name: string;
   readonly memory: Memory;
   readonly length: Int;
-  /** Its length in a launch, given those of the translation's arrays. */
-  lengthIn(lengths: readonly number[]): number;
+  /** Its length in one launch, for a message. */
+  lengthIn(passed: PassedNumbers): number;
   /** Stores to a `Uint8ClampedArray` saturate, and those to a bool array give 0 or 1. */
   readonly conversion?: "clamped" | "bool";
   /** Told of each access, with the elements that it may touch. */

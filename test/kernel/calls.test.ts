@@ -35,6 +35,23 @@ onDevices([embedded], () => {
     expect(() => lookUp([3]).toArray()).toThrow("which has 2 elements");
   });
 
+  test("a bad index is reported with its own array's length, though other arrays are never read", () => {
+    const [unread, table] = [new Float64Array(7), new Float64Array(3)];
+    const kernel = cl.kernel((t, a, b, out) => {
+      const unused = b[t.x];
+      out[t.x] = a.length + (a.length < 0 ? unused : 0);
+    });
+    expect(() => kernel.run(5, unread, table, new Float64Array(5))).toThrow("b, which has 3 elements");
+    expect(() => kernel.run(3, unread, table, new Float64Array(2))).toThrow("out, which has 2 elements");
+    const mapped = (fn) => cl.map({ fn, uses: () => [unread, table] }, cl.array([4]));
+    expect(() => mapped((k) => unread.length + table[k]).item()).toThrow("table, which has 3 elements");
+    const checksOnly = (k) => {
+      const _ = table[k];
+      return k;
+    };
+    expect(() => mapped(checksOnly).item()).toThrow("table, which has 3 elements");
+  });
+
   test("a late error names the caller of run", async () => {
     const out = cl.zeros([2]);
     const myLaunch = () => cl.kernel((t, x) => (x[t.x + 1] = 1)).run(2, out);
