@@ -1,4 +1,5 @@
 // Shapes that are large enough for schedules of their own, against plain loops.
+// @module-tag exhaustive
 import { expect, test } from "vitest";
 import * as cl from "../../src/index.js";
 import { walk } from "../../src/ir/kernel.js";

@@ -1,7 +1,7 @@
 // Random programs. FUZZ_SECONDS makes each kind go on for that long, from the seed FUZZ_SEED.
 import { expect, test } from "vitest";
 import * as cl from "../../src/index.js";
-import { seeded, seeds } from "../support/common.js";
+import { EXHAUSTIVE, seeded, seeds } from "../support/common.js";
 import { allDevices, embedded, onDevices, realDevices } from "../support/devices.js";
 import { checkRandomProgram } from "../support/random-programs.js";
 
@@ -35,7 +35,7 @@ onDevices(allDevices, (device) => {
     for (const seed of seeds(10 * scale)) checkRandomProgram(seed);
   });
 
-  test("large programs agree with the model", () => {
+  test("large programs agree with the model", EXHAUSTIVE, () => {
     for (const seed of seeds(device === embedded ? 20 : 6)) checkRandomProgram(seed, { large: true });
   });
 

@@ -3,7 +3,7 @@ import { afterEach, describe, expect, test, vi } from "vitest";
 import { embeddedBackends } from "../../src/backends/wasm/provider.js";
 import { useProviders } from "../../src/device/registry.js";
 import * as cl from "../../src/index.js";
-import { backendLike, runScript } from "../support/common.js";
+import { backendLike, EXHAUSTIVE, runScript } from "../support/common.js";
 import { embedded, opencl } from "../support/devices.js";
 import { watchDriver } from "../support/watched-driver.js";
 
@@ -60,7 +60,7 @@ describe.each([
   });
 });
 
-test("a device without float64 keeps float32 and integer work, with no double in its source", () => {
+test("a device without float64 keeps float32 and integer work, with no double in its source", EXHAUSTIVE, () => {
   if (opencl) watchDriver({ basic: true });
   else install({ traits: { float64: false } });
   const x = cl.linspace(0, 1, 5000, { dtype: "float32" });

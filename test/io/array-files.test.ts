@@ -5,13 +5,13 @@ import { expect, test } from "vitest";
 import * as cl from "../../src/index.js";
 import { writeAtomically } from "../../src/io/atomic.js";
 import { runScript } from "../support/common.js";
-import { embedded, onDevices, realDevices } from "../support/devices.js";
+import { embedded, onDevices, onDevicesQuickly, realDevices } from "../support/devices.js";
 import { fixture, fixtureBytes, npy, temporaryFolder } from "../support/files.js";
 
 const file = temporaryFolder();
 const loadBytes = (bytes) => cl.load(file("given.npy", bytes));
 
-onDevices(realDevices, () => {
+onDevicesQuickly(realDevices, () => {
   test("Fortran order and big-endian data are put right", async () => {
     const fortran = await loadBytes(npy("'|u1'", "(2, 3)", [1, 2, 3, 4, 5, 6], "True"));
     expect(fortran.flatten().toArray()).toEqual([1, 3, 5, 2, 4, 6]);

@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import * as cl from "../../src/index.js";
 import { counted, runScript } from "../support/common.js";
-import { embedded, onDevices, opencl } from "../support/devices.js";
+import { embedded, onDevicesQuickly, opencl } from "../support/devices.js";
 import { run, temporaryFolder } from "../support/files.js";
 
 const file = temporaryFolder();
@@ -33,7 +33,7 @@ test("with no driver, the error says how to get one", () => {
   );
 });
 
-onDevices(opencl ? [opencl] : [], (device) => {
+onDevicesQuickly(opencl ? [opencl] : [], (device) => {
   const f32 = (values) => cl.array(values, { dtype: "float32" });
   const build = () => cl.program(SOURCE, "-DOFFSET=100");
 

@@ -1,4 +1,5 @@
 // Random functions against JavaScript. FUZZ_SECONDS makes each kind go on for that long, from the seed FUZZ_SEED.
+// @module-tag exhaustive
 import { expect, test } from "vitest";
 import { seeds } from "../support/common.js";
 import { embedded, onDevices, realDevices } from "../support/devices.js";

@@ -1,4 +1,5 @@
 // Kernels need no build plugin: they survive the real output of compilers, minifiers and coverage tools.
+// @module-tag exhaustive
 import { cpSync, mkdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import * as cl from "../../src/index.js";
-import { counted } from "../support/common.js";
+import { counted, EXHAUSTIVE } from "../support/common.js";
 import { embedded, onDevices, realDevices } from "../support/devices.js";
 import { adjoint, definite, errorOf, hermitian, productError, randomArray } from "../support/matrices.js";
 import { withEmulatedSubgroups } from "../support/subgroups.js";
@@ -43,7 +43,7 @@ onDevices([withEmulatedSubgroups(embedded)], () => {
 });
 
 onDevices([embedded], () => {
-  describe("factorisations", () => {
+  describe("factorisations", EXHAUSTIVE, () => {
     it.each([1, 2, 3, 4, 5, 31, 32, 33, 63, 64, 65, 97, 128, 256, 290])("hold for the side %i", (side) => {
       expectSquareFactors([side, side], "float64");
     });

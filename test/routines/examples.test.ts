@@ -1,4 +1,5 @@
 // Runs the examples of random numbers and transforms, on the default device.
+// @module-tag exhaustive
 import { execFileSync } from "node:child_process";
 import { expect, it } from "vitest";
 

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { expect, test } from "vitest";
 import * as cl from "../../src/index.js";
-import { counted, runScript } from "../support/common.js";
+import { counted, EXHAUSTIVE, runScript } from "../support/common.js";
 import { onDevices, realDevices } from "../support/devices.js";
 
 const MIB = 2 ** 20;
@@ -13,7 +13,7 @@ const megabyte = () => cl.array(new Uint8Array(MIB).fill(1));
 const slow = () => Array.from({ length: 20 }).reduce((x) => x.sin(), cl.arange(4_000_000));
 
 onDevices(realDevices, (device) => {
-  test("a loop that makes 30 GiB of results, and never awaits or frees, stays under 1 GiB", () => {
+  test("a loop that makes 30 GiB of results, and never awaits or frees, stays under 1 GiB", EXHAUSTIVE, () => {
     const { stdout, stderr } = runScript(
       `let x = cl.zeros([2 ** 23], { dtype: "float32" });
        for (let step = 0; step < 960; step++) cl.submit((x = x.add(1)));

@@ -10,18 +10,25 @@ export const opencl = cl.devices().find(({ id }) => id.startsWith("opencl"));
 export const realDevices = available("opencl", opencl) ? [embedded, opencl] : [embedded];
 export const allDevices = opencl?.kind === "cpu" ? [...realDevices, withGpuSchedule(opencl)] : realDevices;
 
+function describeOn(device, options, body) {
+  describe(`on ${device.name}`, options, () => {
+    beforeAll(() => cl.setDefaultDevice(device));
+    afterAll(() => cl.setDefaultDevice(undefined));
+    body(device);
+  });
+}
+
 /**
  * Declares the tests of `body` for each device, as the default one. An OpenCL driver is slow to compile, so there they
- * are left to `npm run test:all`, unless they are `quick`.
+ * are left to `npm run test:all`.
  */
-export function onDevices(devices, body, { quick = false } = {}) {
-  for (const device of devices) {
-    describe(`on ${device.name}`, device.traits.openclC && !quick ? EXHAUSTIVE : {}, () => {
-      beforeAll(() => cl.setDefaultDevice(device));
-      afterAll(() => cl.setDefaultDevice(undefined));
-      body(device);
-    });
-  }
+export function onDevices(devices, body) {
+  for (const device of devices) describeOn(device, device.traits.openclC ? EXHAUSTIVE : {}, body);
+}
+
+/** The same, for the small sample of tests that `npm test` runs on OpenCL too. */
+export function onDevicesQuickly(devices, body) {
+  for (const device of devices) describeOn(device, {}, body);
 }
 
 /** One device for each schedule. */

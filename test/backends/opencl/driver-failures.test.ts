@@ -1,4 +1,5 @@
 // Every call to the driver fails in turn. The outcome must be the right value or a clear error, and nothing leaks.
+// @module-tag exhaustive
 import { describe, expect, test, vi } from "vitest";
 import * as cl from "../../../src/index.js";
 import { opencl } from "../../support/devices.js";

@@ -1,4 +1,5 @@
 // The examples of products and linear algebra, run as a user would.
+// @module-tag exhaustive
 import { execFileSync } from "node:child_process";
 import { expect, it } from "vitest";
 

@@ -1,5 +1,6 @@
 // Every GPU kernel of the matrix product, on the embedded device. Real sizes would take too long there, so the choice
 // among the kernels is narrowed to one at a time.
+// @module-tag exhaustive
 import { describe, expect, it, vi } from "vitest";
 import { partCount, partOf } from "../../../src/core/dtype.js";
 import * as cl from "../../../src/index.js";

@@ -1,2 +1,0 @@
-// LEGACY
-export { loadModule } from "#host/modules";
