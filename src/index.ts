@@ -34,6 +34,8 @@ export { DeviceEvent } from "./device/event.js";
 export type { KernelParameter } from "./device/native.js";
 export type { KernelProfile, Profile } from "./device/profile.js";
 export type { DeviceSelector } from "./device/registry.js";
+/** Discrete Fourier transforms of any length. */
+export * as fft from "./fft/fft.js";
 /** Reading, writing and filtering pictures, which are arrays of `[height, width]` or `[height, width, channels]`. */
 export * as image from "./image/api.js";
 export { type LoadOptions, load, type SaveOptions, save } from "./io/arrays.js";
@@ -46,34 +48,14 @@ export { Operation, type OperationParameters, operation } from "./kernel/operati
 export { Program, ProgramKernel, program, programFile } from "./kernel/program.js";
 export { LocalMemory, local, type ProgramArgument } from "./kernel/program-arguments.js";
 export type { ArgumentFor, KernelRange, RandomStream, RangeOptions, Vector, WorkItem } from "./kernel/types.js";
+/** Norms, solvers and factorisations of matrices, and of stacks of them. */
+export * as linalg from "./linalg/api.js";
 export * from "./numpy/api.js";
 export type * from "./numpy/methods.js";
 /** The numbers of the OpenCL standard. They need no driver. */
 export * as opencl from "./numpy/opencl.js";
 /** Walks trees: an array, or lists and records of trees. */
 export * as tree from "./numpy/tree.js";
-/** Discrete Fourier transforms of any length. */
-export * as fft from "./routines/fft/fft.js";
-export { nonzero } from "./routines/index/nonzero.js";
-export { scatterAdd } from "./routines/index/scatter-add.js";
-/** Norms, solvers and factorisations of matrices, and of stacks of them. */
-export * as linalg from "./routines/linalg/api.js";
-export { type BincountOptions, bincount } from "./routines/order/bincount.js";
-export { type Histogram, type HistogramOptions, histogram } from "./routines/order/histogram.js";
-export { median, quantile } from "./routines/order/quantiles.js";
-export { type SearchOptions, searchsorted, unique } from "./routines/order/search.js";
-export { argsort, sort, topK } from "./routines/order/sort.js";
-export { type ConvolveOptions, convolve } from "./routines/products/convolve.js";
-export { einsum } from "./routines/products/einsum.js";
 /** Seeded random arrays. */
-export * as random from "./routines/random/generator.js";
-export {
-  cumargmax,
-  cumargmin,
-  cummax,
-  cummin,
-  cumprod,
-  cumsum,
-  type DiffOptions,
-  diff,
-} from "./routines/scan/cumulative.js";
+export * as random from "./random/generator.js";
+export { nonzero } from "./routines/index/nonzero.js";

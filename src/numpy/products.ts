@@ -9,7 +9,7 @@ import type { Promote } from "../core/dtype-types.js";
 import { ShapeError } from "../core/errors.js";
 import { range, type Shape, showShape, sizeOf } from "../core/shape.js";
 import { matmul as matmulOp, TILE_SIDE } from "../ops/matmul.js";
-import { conformed } from "../routines/conformed.js";
+import { conformed } from "./conformed.js";
 import { mul } from "./elementwise.js";
 import { flatten, reshape, transpose } from "./shapes.js";
 

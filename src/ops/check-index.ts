@@ -9,20 +9,28 @@ import { pointwise } from "./pointwise.js";
 export const outOfRange = (index: number | bigint, length: number | bigint): IndexError =>
   new IndexError(`Index ${index} is out of range for an axis of length ${length}.`);
 
-export const checkIndexParams = memo((from: DType, dtype: "int32" | "int64") =>
-  identified({ dtype, mayFail: true, from }),
+const notCounted = (value: bigint, length: number | bigint): IndexError =>
+  new IndexError(
+    value < 0
+      ? `bincount: ${value} is negative, and only values from 0 on can be counted.`
+      : `bincount: ${value} is out of range for a length of ${length}. Give a greater length, or none.`,
+  );
+
+/** With `areBins`, they are the values of a `bincount`, of which a negative one is out of range too. */
+export const checkIndexParams = memo((from: DType, dtype: "int32" | "int64", areBins: boolean = false) =>
+  identified({ dtype, mayFail: true, from, areBins }),
 );
 
-export const checkIndex = pointwise<ReturnType<typeof checkIndexParams>>("take", ({ from, dtype }) => {
+export const checkIndex = pointwise<ReturnType<typeof checkIndexParams>>("take", ({ from, dtype, areBins }) => {
   const [signed, unsigned] =
     is64BitInteger(from) || dtype === "int64" ? (["int64", "uint64"] as const) : (["int32", "uint32"] as const);
   return {
     cost: 1,
     scalarTypes: [signed],
-    explainFault: (_, index, [length] = []) => outOfRange(index, length),
+    explainFault: (_, index, [length] = []) => (areBins ? notCounted : outOfRange)(index, length),
     emit({ args: [[index]], scalars: [length], fail }) {
       const given = index.cast(signed);
-      const position = isSigned(from) ? given.lt(0).select(given.add(length), given) : given;
+      const position = isSigned(from) && !areBins ? given.lt(0).select(given.add(length), given) : given;
       const isOutside = position.cast(unsigned).ge(length.cast(unsigned));
       fail(isOutside, index);
       return [isOutside.select(0, position).cast(dtype)];

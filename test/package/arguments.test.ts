@@ -10,10 +10,7 @@ import { temporaryFolder } from "../support/files.js";
 import { OPTIONS, RECEIVERS, sampleCalls } from "../support/sample-calls.js";
 
 // LEGACY: these are still to be ported, and are reported as skipped while they fail.
-const EXPECTED_TO_FAIL = [
-  /^(cl\.(fft|linalg|random)|Generator)\./,
-  /\.(nonzero|scatterAdd|bincount|histogram|median|quantile|unique|searchsorted|sort|argsort|topK|convolve|diff|cum\w+)$/,
-];
+const EXPECTED_TO_FAIL = [/\.nonzero$/];
 
 /** These can't end on the embedded device alone: they need OpenCL, or another rank. */
 const NEEDS_MORE = /^(Operation\.|Program\.|World\.(send|receive))/;

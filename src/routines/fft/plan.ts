@@ -1,10 +1,9 @@
 // The routine that transforms along one axis, for a length whose prime factors all have butterflies.
 
-import { type ComplexDType, partOf } from "../../core/dtype.js";
+import type { ComplexDType } from "../../core/dtype.js";
 import { powerOfTwoAbove } from "../../core/rounding.js";
 import { sizeOf } from "../../core/shape.js";
 import type { RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
-import { type Rule, ruleFor } from "../../graph/rule.js";
 import { type Index, unflatten } from "../../graph/symbolic.js";
 import { type Element, scale } from "../../ir/ops/complex.js";
 import { powerOfTwo } from "../../ir/ops/exponents.js";
@@ -29,7 +28,8 @@ function tablesOf(twiddles: Twiddles, { radix, done }: RadixStep): Table[] {
   return [twiddles.add(radix, low, 1, radix * done), twiddles.add(radix, Math.ceil(done / low), low, radix * done)];
 }
 
-function planTransform(plan: RoutinePlan, axis: number, dtype: ComplexDType): void {
+/** The inverse transform is the conjugate of the transform of the conjugate, so it needs no kernels of its own. */
+export function planTransform(plan: RoutinePlan, axis: number, dtype: ComplexDType): void {
   const [{ shape }] = plan.inputs;
   const [size, length, inner] = [sizeOf(shape), shape[axis], sizeOf(shape.slice(axis + 1))];
   const schedule =
@@ -74,21 +74,10 @@ function planTransform(plan: RoutinePlan, axis: number, dtype: ComplexDType): vo
 }
 
 /**
- * The numbers of a `transformRule`. A sum may overflow before it is scaled, and scaling first would make small terms
+ * The numbers of a transform. A sum may overflow before it is scaled, and scaling first would make small terms
  * underflow. So each pass halves its points as often as it may double them, until only a factor near 1 is left.
  */
 export function transformNumbers(length: number, direction: number, factor: number): number[] {
   const halvings = Math.max(0, bitsIn(Math.min(length, 1 / factor)));
   return [direction, factor * 2 ** halvings, halvings];
 }
-
-/** The inverse transform is the conjugate of the transform of the conjugate, so it needs no kernels of its own. */
-export const transformRule = (axis: number, dtype: ComplexDType): Rule =>
-  ruleFor(`fft ${axis} ${dtype}`, () => ({
-    kind: "routine",
-    name: "fft",
-    readCounts: [1],
-    streams: true,
-    scalarTypes: [partOf(dtype), partOf(dtype), "int32"],
-    plan: (plan) => planTransform(plan, axis, dtype),
-  }));

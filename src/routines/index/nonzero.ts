@@ -15,8 +15,8 @@ import { type Rule, ruleFor, uniqueRule } from "../../graph/rule.js";
 import { flatten as flattenCoords, type Index, unflatten } from "../../graph/symbolic.js";
 import { arithmetic } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
+import { cumsum } from "../../numpy/cumulative.js";
 import { pad } from "../../numpy/padding.js";
-import { cumsum } from "../scan/cumulative.js";
 import { planScan } from "../scan/plan.js";
 
 const CHUNK = 4096;

@@ -1,0 +1,97 @@
+// Linear systems, and the factorisations by elimination.
+import { bind } from "../array/bind.js";
+import { define } from "../array/define.js";
+import { filled, positions } from "../array/fill.js";
+import type { NDArray } from "../array/ndarray.js";
+import { type DType, partOf } from "../core/dtype.js";
+import type { PartOf, Promote, QuotientOf } from "../core/dtype-types.js";
+import { astype } from "../numpy/choosing.js";
+import { add, div, eq, mul } from "../numpy/elementwise.js";
+import { get } from "../numpy/indexing.js";
+import { tril, triu } from "../numpy/padding.js";
+import { broadcastTo, expandDims } from "../numpy/shapes.js";
+import { determinant } from "./ops/determinant.js";
+import { largestOf, safeScales } from "./scaling.js";
+import { identityLike, run, type Stack, squareStackOf, stackOf, systemOf } from "./stack.js";
+
+/** Scaling an equation changes no solution. */
+function balanced(matrices: NDArray, sides: NDArray): NDArray[] {
+  const scales = safeScales(largestOf(matrices, [2]));
+  return [mul(matrices, scales), mul(sides, scales)];
+}
+
+/**
+ * Solves `a x = b` by LU factorisation with partial pivoting. `b` is a vector, or matrices whose columns are each solved
+ * for; leading axes broadcast. If a matrix is singular, reading the result throws a `LinAlgError`.
+ */
+export const solve = define(
+  "solve",
+  ["array", "array"],
+  <A extends DType, B extends DType>(a: NDArray<A>, b: NDArray<B>): NDArray<Promote<QuotientOf<A>, QuotientOf<B>>> => {
+    squareStackOf(a);
+    const { matrices, sides, restore } = systemOf(a, b);
+    if (sides.size === 0) return restore(sides);
+    const [left, right] = balanced(matrices, sides);
+    // Scaling a right-hand side scales its solution.
+    const scales = safeScales(largestOf(right, [1]));
+    return restore(div(run("solve", [left, mul(right, scales)])[0], scales));
+  },
+);
+
+/** The inverse of each matrix. If one is singular, reading the result throws a `LinAlgError`. */
+export const inv = define("inv", ["array"], <D extends DType>(a: NDArray<D>): NDArray<QuotientOf<D>> => {
+  const { matrices, restore } = squareStackOf(a);
+  return restore(a.size === 0 ? matrices : run("solve", balanced(matrices, identityLike(matrices)))[0]);
+});
+
+/**
+ * The lower triangular `l` with `a = l lᴴ`, from the lower triangle of `a`. If a matrix is not positive definite,
+ * reading the result throws a `LinAlgError`.
+ */
+export const cholesky = define("cholesky", ["array"], <D extends DType>(a: NDArray<D>): NDArray<QuotientOf<D>> => {
+  const { matrices, restore } = squareStackOf(a);
+  return restore(a.size === 0 ? matrices : tril(run("cholesky", [matrices])[0]));
+});
+
+/** Both factors in one matrix, the pivots, and the order of the rows. */
+function factor({ matrices, batches, rows }: Stack): NDArray[] {
+  if (matrices.size === 0)
+    return [matrices, matrices, broadcastTo(positions([rows], matrices.node.placement), [batches, rows])];
+  return run("lu", [matrices]);
+}
+
+/** The factors that `lu` gives. */
+export interface LU<D extends DType> {
+  /** A permutation matrix. */
+  p: NDArray<PartOf<D>>;
+  /** Lower triangular, with ones on the diagonal. */
+  l: NDArray<D>;
+  /** Upper triangular. */
+  u: NDArray<D>;
+}
+
+/** `a = p l u`, with partial pivoting. The matrices may be of any shape, and singular. */
+export const lu = define("lu", ["array"], <D extends DType>(a: NDArray<D>): LU<QuotientOf<D>> => {
+  const stack = stackOf(a);
+  const { rows, columns, restore } = stack;
+  const [factors, , order] = factor(stack);
+  const steps = `:${Math.min(rows, columns)}`;
+  const lower = get(factors, "...", steps);
+  const p = eq(positions([rows, 1], a.node.placement), expandDims(order, 1));
+  return {
+    p: restore(astype(p, partOf(factors.dtype))),
+    l: restore(add(tril(lower, { k: -1 }), identityLike(lower))),
+    u: restore(triu(get(factors, ":", steps))),
+  };
+});
+
+/** The determinant of each matrix. */
+export const det = define("det", ["array"], <D extends DType>(a: NDArray<D>): NDArray<QuotientOf<D>> => {
+  const stack = squareStackOf(a);
+  const { matrices, batches, restore } = stack;
+  const { dtype } = matrices;
+  if (a.size === 0) return restore(filled([batches], 1, dtype, a.node.placement));
+  const scales = safeScales(largestOf(matrices, [2]));
+  const [factors, pivots] = factor({ ...stack, matrices: mul(matrices, scales) });
+  return restore(bind(determinant, undefined, [factors.node, pivots.node, scales.node]));
+});

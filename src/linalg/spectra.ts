@@ -1,0 +1,117 @@
+// Eigenvalues of Hermitian matrices, and singular values. Both come down to a tridiagonal matrix.
+import { bind } from "../array/bind.js";
+import { define } from "../array/define.js";
+import { filled } from "../array/fill.js";
+import type { NDArray } from "../array/ndarray.js";
+import { type DType, partOf } from "../core/dtype.js";
+import type { PartOf, QuotientOf } from "../core/dtype-types.js";
+import { where } from "../numpy/choosing.js";
+import { conformed } from "../numpy/conformed.js";
+import { add, div, lt, maximum, mul, neg, real } from "../numpy/elementwise.js";
+import { get } from "../numpy/indexing.js";
+import { concat, stack } from "../numpy/joining.js";
+import { tril, triu } from "../numpy/padding.js";
+import { expandDims, reshape } from "../numpy/shapes.js";
+import { mapAxes } from "../ops/map-axes.js";
+import { factorised, lengthened, timesQ, triangularise } from "./qr.js";
+import { largestOf, unitScales } from "./scaling.js";
+import { adjoint, identityLike, run, squareStackOf, stackOf } from "./stack.js";
+
+/** The matrices with their largest elements brought near 1, and for each the power of two that it was multiplied by. */
+function normalise(matrices: NDArray): [NDArray, NDArray] {
+  const scales = unitScales(largestOf(matrices, [1, 2]));
+  return [mul(matrices, scales), reshape(scales, [-1, 1])];
+}
+
+const noValues = ({ node }: NDArray, length: number): NDArray =>
+  filled([node.shape[0], length], 0, partOf(node.dtype), node.placement);
+
+/** What `eigh` gives. */
+export interface Eigensystem<D extends DType> {
+  /** In rising order. */
+  values: NDArray<PartOf<D>>;
+  /** Orthonormal columns, one for each value. */
+  vectors: NDArray<D>;
+}
+
+/** The eigenvalues and eigenvectors of symmetric or Hermitian matrices, from their lower triangles. */
+export const eigh = define("eigh", ["array"], <D extends DType>(a: NDArray<D>): Eigensystem<QuotientOf<D>> => {
+  const { matrices, rows, restore } = squareStackOf(a);
+  if (a.size === 0) return { values: restore(noValues(matrices, rows)), vectors: restore(matrices) };
+  const below = tril(matrices, { k: -1 });
+  const [scaled, scales] = normalise(add(add(below, adjoint(below)), real(triu(tril(matrices)))));
+  const [diagonal, beside, ...q] = run("tridiagonalise", [scaled]);
+  const [values, vectors] = run("eigen", [diagonal, beside], rows);
+  return { values: restore(div(values, scales)), vectors: restore(timesQ(q, conformed(vectors, matrices.dtype))) };
+});
+
+/** The factors that `svd` gives. */
+export interface SVD<D extends DType> {
+  /** Has orthonormal columns. */
+  u: NDArray<D>;
+  /** In falling order. */
+  s: NDArray<PartOf<D>>;
+  /** Has orthonormal rows. */
+  vh: NDArray<D>;
+}
+
+type Factors = Record<keyof SVD<DType>, NDArray>;
+
+/** The nearest orthonormal columns, each made from itself and those before it. */
+function orthonormalised(columns: NDArray): NDArray {
+  const { q, r } = factorised(columns);
+  const diagonals = bind(mapAxes, { shape: r.shape.slice(0, 2), follows: [0, 1, 1] }, [r.node]);
+  return where(lt(expandDims(diagonals, 1), 0), neg(q), q);
+}
+
+/**
+ * A bidiagonal matrix's elements, laid beside a diagonal of zeros, make a tridiagonal one whose eigenvalues are plus and
+ * minus the singular values. Its eigenvectors interleave the right and left singular vectors. Those of values near zero
+ * mix with their opposites, so they are made orthonormal again, which moves them no more than rounding does the product.
+ */
+function squareSVD(matrices: NDArray): Factors {
+  const [batches, side] = matrices.shape;
+  const [diagonal, above, ...sides] = run("bidiagonalise", [matrices]);
+  const beside = reshape(stack([above, diagonal], { axis: 2 }), [batches, 2 * side]);
+  const [values, vectors] = run("eigen", [noValues(matrices, 2 * side), beside], side);
+  // Both halves go through one QR factorisation, as a stack.
+  const halves = orthonormalised(concat(["1::2", "0::2"].map((half) => get(vectors, ":", half, "::-1"))));
+  const [u, v] = [`:${batches}`, `${batches}:`].map((half, which) =>
+    timesQ(sides.slice(2 * which, 2 * which + 2), conformed(get(halves, half), matrices.dtype)),
+  );
+  return { u, s: maximum(get(values, ":", `:${side - 1}:-1`), 0), vh: adjoint(v) };
+}
+
+/** Of a stack of three axes. With `full`, both `u` and `vh` are square. */
+export function decompose(matrices: NDArray, full: boolean): Factors {
+  const [, rows, columns] = matrices.shape;
+  if (rows < columns) {
+    const { u, s, vh } = decompose(adjoint(matrices), full);
+    return { u: adjoint(vh), s, vh: adjoint(u) };
+  }
+  const identity = identityLike(matrices, full ? rows : columns);
+  if (matrices.size === 0)
+    return { u: identity, s: noValues(matrices, columns), vh: get(matrices, ":", `:${columns}`) };
+  const [scaled, scales] = normalise(matrices);
+  const { r, q } = rows > columns ? triangularise(scaled, columns) : { r: scaled, q: [] };
+  const { u, s, vh } = squareSVD(r);
+  const completed = concat([lengthened(u, rows), get(identity, "...", `${columns}:`)], { axis: 2 });
+  return { u: timesQ(q, completed), s: div(s, scales), vh };
+}
+
+/** Options of `svd`. */
+export interface SVDOptions {
+  /** By default `u` and `vh` are square. If this is false, they have one column and one row for each singular value. */
+  fullMatrices?: boolean;
+}
+
+/** The singular value decomposition `a = u diag(s) vh`. Reading only `s` spares forming `u` and `vh`. */
+export const svd = define(
+  "svd",
+  ["array", ["fullMatrices"]],
+  <D extends DType>(a: NDArray<D>, options: SVDOptions = {}): SVD<QuotientOf<D>> => {
+    const { matrices, restore } = stackOf(a);
+    const { u, s, vh } = decompose(matrices, Boolean(options.fullMatrices ?? true));
+    return { u: restore(u), s: restore(s), vh: restore(vh) };
+  },
+);

@@ -1,0 +1,81 @@
+// Checks the arguments of linear algebra, and gives the kernels every input as one stack of matrices.
+import { bindAll } from "../array/bind.js";
+import { positions } from "../array/fill.js";
+import type { NDArray } from "../array/ndarray.js";
+import { call, named } from "../core/call.js";
+import { broadcastShapes } from "../core/check.js";
+import { type DType, promote, quotientOf } from "../core/dtype.js";
+import { ShapeError } from "../core/errors.js";
+import { showShape, sizeOf } from "../core/shape.js";
+import { astype } from "../numpy/choosing.js";
+import { conformed } from "../numpy/conformed.js";
+import { conj, eq } from "../numpy/elementwise.js";
+import { broadcastTo, expandDims, reshape, squeeze, transpose } from "../numpy/shapes.js";
+import { type FactorisationName, factorise } from "./ops/factorise.js";
+
+export interface Stack {
+  /** Of the shape `[batches, rows, columns]`. */
+  readonly matrices: NDArray;
+  readonly batches: number;
+  readonly rows: number;
+  readonly columns: number;
+  /** Gives a result the input's leading axes in place of its first. */
+  restore<D extends DType>(result: NDArray): NDArray<D>;
+}
+
+/** The dtype to compute in. Integers and bools count as float64. */
+export const workingDType = (...arrays: NDArray[]): DType =>
+  arrays.map((a): DType => quotientOf(a.dtype)).reduce(promote);
+
+export function stackOf(a: NDArray, dtype = workingDType(a)): Stack {
+  const { shape } = a;
+  if (shape.length < 2) {
+    throw new ShapeError(named(`expected a matrix or a stack of them, got the shape ${showShape(shape)}.`));
+  }
+  const [leading, [rows, columns]] = [shape.slice(0, -2), shape.slice(-2)];
+  const batches = sizeOf(leading);
+  const restore = <D extends DType>(result: NDArray): NDArray<D> => {
+    // An empty stack is its own result, but the caller must be free to dispose of either.
+    const own = result === a ? reshape(a, shape) : result;
+    return conformed(own, own.dtype, [...leading, ...own.shape.slice(1)]) as NDArray<D>;
+  };
+  return { matrices: conformed(a, dtype, [batches, rows, columns]), batches, rows, columns, restore };
+}
+
+export function squareStackOf(a: NDArray): Stack {
+  const stack = stackOf(a);
+  if (stack.rows === stack.columns) return stack;
+  throw new ShapeError(named(`expected square matrices, got the shape ${showShape(a.shape)}.`));
+}
+
+/** The results of a factorisation. */
+export function run(name: FactorisationName, inputs: readonly NDArray[], count = 0): NDArray[] {
+  const nodes = inputs.map(({ node }) => node);
+  return bindAll(factorise, { name, count, caller: call.name }, nodes);
+}
+
+export const adjoint = (matrices: NDArray): NDArray => conj(transpose(matrices, [0, 2, 1]));
+
+/** Ones on the diagonals, for the shape and dtype of a stack or for another number of columns. */
+export function identityLike({ node: { shape, dtype, placement } }: NDArray, columns = shape[2]): NDArray {
+  const isDiagonal = eq(positions([shape[1], 1], placement), positions([columns], placement));
+  return broadcastTo(astype(isDiagonal, dtype), shape.with(2, columns));
+}
+
+/** Matrices and their right-hand sides, broadcast against each other. `restore` drops the column that a vector became. */
+export function systemOf(a: NDArray, b: NDArray): Stack & { readonly sides: NDArray } {
+  const dtype = workingDType(a, b);
+  const { rows } = stackOf(a);
+  const isVector = b.ndim === 1;
+  if (b.shape.at(isVector ? 0 : -2) !== rows) {
+    throw new ShapeError(
+      named(`matrices of the shape ${showShape(a.shape)} need a vector of ${rows} elements or matrices of `) +
+        `${rows} rows on the right; got the shape ${showShape(b.shape)}.`,
+    );
+  }
+  const leading = broadcastShapes(a.shape.slice(0, -2), b.shape.slice(0, -2));
+  const [stack, { matrices: sides }] = [a, isVector ? expandDims(b, 1) : b].map((each) =>
+    stackOf(broadcastTo(each, [...leading, ...each.shape.slice(-2)]), dtype),
+  );
+  return { ...stack, sides, restore: (x) => stack.restore(isVector ? squeeze(x, { axis: 2 }) : x) };
+}
