@@ -6,9 +6,9 @@ import type { Fence } from "../device/backend.js";
 
 export class BlamingFence implements Fence {
   readonly #fence: Fence;
-  readonly #site: CallSite;
+  readonly #site: () => CallSite;
 
-  constructor(fence: Fence, site: CallSite) {
+  constructor(fence: Fence, site: () => CallSite) {
     this.#fence = fence;
     this.#site = site;
   }
@@ -39,6 +39,6 @@ export class BlamingFence implements Fence {
 
   /** The reason of an aborted signal is the user's own, and stays as it is. */
   #blamed(error: unknown): unknown {
-    return error instanceof DeviceError ? blame(error, this.#site) : error;
+    return error instanceof DeviceError ? blame(error, this.#site()) : error;
   }
 }

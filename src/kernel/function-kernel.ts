@@ -192,27 +192,14 @@ class FunctionKernel<Args extends readonly unknown[]> extends Kernel<Args> {
     return this.#variants.find(call, suits, (specialisation) => {
       const { name, subject } = this;
       const argumentNames = this.#namesOf(argumentCount);
-      const frame = kernelFrame({
-        name,
-        dimensions,
-        argumentNames,
-        barriersBlock: device.traits.schedule === "gpu",
-        groupingFor,
-      });
+      const barriersBlock = device.traits.schedule === "gpu";
+      const frame = kernelFrame({ name, dimensions, argumentNames, barriersBlock, groupingFor });
       const boundsCheck = this.#options.boundsCheck !== false;
       const settings = { ...this.#parsed, subject, float, debugging, boundsCheck };
       const translation = translate(settings, frame, call, { ...specialisation, ...ENVIRONMENT });
       const cooperates = translation.facts.has(COOPERATES);
-      return {
-        translation,
-        device,
-        dimensions,
-        float,
-        argumentCount,
-        boundsCheck,
-        cooperates,
-        grouping: groupingFor(cooperates),
-      };
+      const grouping = groupingFor(cooperates);
+      return { translation, device, dimensions, float, argumentCount, boundsCheck, cooperates, grouping };
     });
   }
 }

@@ -33,9 +33,9 @@ export interface PreparedLaunch {
 
 /** A function of its own, so that a record which is never read keeps no job alive. */
 const blaming =
-  (explain: FaultExplainer, site: CallSite): FaultExplainer =>
+  (explain: FaultExplainer, site: () => CallSite): FaultExplainer =>
   (check, value) =>
-    blame(explain(check, value), site);
+    blame(explain(check, value), site());
 
 function storageFor({ array, written }: ArrayUse, placement: Placement): Storage {
   if (!(array instanceof NDArray)) return Storage.from(placement.device, asBytes(array));
@@ -44,8 +44,11 @@ function storageFor({ array, written }: ArrayUse, placement: Placement): Storage
 
 /** One run on one device. It throws that device's failure only while every array is as it was, so another can try. */
 export class Job {
+  /** Whether an error may still come up after `run` has returned. If so, the caller must ask for the site at once. */
+  mayFailLater = false;
   readonly #subject: string;
   readonly #placement: Placement;
+  readonly #site: () => CallSite;
   /** Each array once, as written if any launch writes it, and the storage that is held for it. */
   readonly #uses: ArrayUse[] = [];
   readonly #storages: Storage[] = [];
@@ -54,15 +57,16 @@ export class Job {
   #faults = NO_FAULTS;
   #first: Fence | undefined;
 
-  constructor(subject: string, placement: Placement) {
+  constructor(subject: string, placement: Placement, site: () => CallSite) {
     this.#subject = subject;
     this.#placement = placement;
+    this.#site = site;
   }
 
-  run(launches: readonly PreparedLaunch[], { passes, signal }: CheckedRange, site: CallSite): DeviceEvent {
+  run(launches: readonly PreparedLaunch[], { passes, signal }: CheckedRange): DeviceEvent {
     let paced = false;
     try {
-      this.#bind(launches, site);
+      this.#bind(launches);
       const uses = this.#uses;
       let last = this.#queuePass(0, passes === 1 || signal !== undefined) as Fence;
       const copiesBack = uses.some(({ array, written }) => written && !(array instanceof NDArray));
@@ -72,7 +76,12 @@ export class Job {
         last = new PacedPasses({ after: last, passes, signal, outputs, queuePass, release });
         paced = true;
       } else for (let pass = 1; pass < passes; pass++) last = this.#queuePass(pass, pass === passes - 1) as Fence;
-      if (launches.some(({ unchecked }) => unchecked)) last = new BlamingFence(last, site);
+      const unchecked = launches.some((launch) => launch.unchecked);
+      // The embedded device runs a small launch at once, and its records cost less to read than a stack to capture.
+      const hasEnded = this.#placement.device.kind === "embedded" && last.done;
+      if (hasEnded) for (const record of this.#records) record.settleSync();
+      this.mayFailLater = !hasEnded && (unchecked || this.#records.length > 0);
+      if (unchecked) last = new BlamingFence(last, this.#site);
       // Joining many faults reads their records, so it must come after the launches that write them.
       this.#faults = joinFaults(this.#faults, this.#records);
       this.#storages.forEach((storage, at) => {
@@ -93,7 +102,7 @@ export class Job {
     return this.#uses.findIndex((use) => use.array === array);
   }
 
-  #bind(launches: readonly PreparedLaunch[], site: CallSite): void {
+  #bind(launches: readonly PreparedLaunch[]): void {
     const uses = this.#uses;
     for (const { arrays } of launches) {
       for (const use of arrays) {
@@ -109,7 +118,7 @@ export class Job {
     for (const use of uses) this.#storages.push(storageFor(use, this.#placement));
     const bytes = this.#storages.reduce((sum, storage) => sum + storage.bytes, 0) / launches.length;
     this.#launches = launches.map(({ arrays, explain, bind }) => {
-      const record = explain && new FaultRecord(this.#placement.device, blaming(explain, site));
+      const record = explain && new FaultRecord(this.#placement.device, blaming(explain, this.#site));
       if (record) this.#records.push(record);
       const buffers = arrays.map((use) => this.#storages[this.#positionOf(use)].buffer);
       return bind(buffers, record?.storage.buffer, bytes);

@@ -1,7 +1,7 @@
 // What all kernels have in common: a range, arguments, and the choice of a device, with the next one in reserve.
 
 import { NDArray } from "../array/ndarray.js";
-import { callSite, naming } from "../core/call.js";
+import { type CallSite, callSite, naming } from "../core/call.js";
 import { checkFunctions } from "../core/check.js";
 import { DeviceError } from "../core/errors.js";
 import { sizeOf } from "../core/shape.js";
@@ -39,7 +39,11 @@ type Candidate = Device | typeof HOST;
 /** What a run has to do: launches on a device, or a function that does it all on the host. */
 export type Work = readonly PreparedLaunch[] | (() => DeviceEvent);
 
-const mayFail = ({ explain, unchecked }: PreparedLaunch): boolean => unchecked || explain !== undefined;
+/** The line that called `run`. It is captured when it is first asked for, since that takes longer than a small launch. */
+function siteOfRun(): () => CallSite {
+  let site: CallSite | undefined;
+  return () => (site ??= callSite({ name: "run", entry: Kernel.prototype.run }, 1));
+}
 
 const nameOf = (candidate: Candidate): string => (candidate === HOST ? "its fallback function" : candidate.name);
 
@@ -92,9 +96,11 @@ export abstract class Kernel<Args extends readonly unknown[] = unknown[]> {
         let event: DeviceEvent;
         if (typeof work === "function") event = work();
         else {
-          // Capturing pays for each frame that it passes or keeps, so it happens here, and keeps only the caller's.
-          const site = work.some(mayFail) ? callSite({ name: "run", entry: Kernel.prototype.run }, 1) : { name: "run" };
-          event = new Job(this.subject, placementOf(candidate as Device, route.chosen)).run(work, checked, site);
+          const site = siteOfRun();
+          const job = new Job(this.subject, placementOf(candidate as Device, route.chosen), site);
+          event = job.run(work, checked);
+          // Capturing pays for each frame that it passes, so it happens here and not in the job.
+          if (job.mayFailLater) site();
         }
         for (const [at, failure] of failures.entries())
           warnOfFallback(candidates[at] as Device, nameOf(candidate), failure, this.subject);

@@ -71,15 +71,8 @@ export function ring(cx: Context, op: keyof typeof RING, x: Numeric, y: Numeric)
 }
 
 export function negate(cx: Context, x: Numeric): Numeric {
-  if (x.kind === "float") {
-    return floatOperation(
-      cx,
-      "copy",
-      [x],
-      (a) => -a,
-      (a) => a.neg(),
-    );
-  }
+  const build: Build = (a) => a.neg();
+  if (x.kind === "float") return floatOperation(cx, "copy", [x], (a) => -a, build);
   const result = negated(cx, integers.arithmetic(cx, "minus", integers.intConstant(cx, 0), x), x);
   // One instruction, where testing for zero would take two.
   return x.negativeZero ? result : { ...result, asFloat: toFloat(cx, x).neg() };

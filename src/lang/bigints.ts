@@ -3,7 +3,7 @@
 import type { FloatDType } from "../core/dtype.js";
 import type { Value } from "../ir/value.js";
 import type { Context } from "./context.js";
-import { int, RANGE_OF_TYPE } from "./integers.js";
+import { int, RANGE_OF_TYPE, type Test } from "./integers.js";
 import {
   BEYOND_64_BITS,
   floatInBothTypes,
@@ -102,12 +102,12 @@ export function bigArithmetic(cx: Context, operator: string, x: BigIntValue, y: 
   return OPERATORS[operator]?.(cx, x, y) ?? refuse(`Bigints have no ${operator} in a kernel. Use *, << or >>.`);
 }
 
-function compareExact(test: "lt" | "le" | "eq", x: BigIntValue, y: BigIntValue): Value {
+function compareExact(test: Test, x: BigIntValue, y: BigIntValue): Value {
   const sameSign = x.negative.xor(y.negative).not();
   return sameSign.select(x.bits[test](y.bits), test === "eq" ? sameSign : x.negative);
 }
 
-export function compareBigs(cx: Context, test: "lt" | "le" | "eq", x: BigIntValue, y: BigIntValue): Bool {
+export function compareBigs(cx: Context, test: Test, x: BigIntValue, y: BigIntValue): Bool {
   demandExact(cx, x, y);
   return bool(compareExact(test, x, y));
 }
@@ -129,12 +129,8 @@ export function bigToIndex(cx: Context, x: BigIntValue, what: string): Int {
 
 function bigOfFloat(whole: Value): BigIntValue {
   const size = whole.abs();
-  const low = size.sub(
-    size
-      .mul(2 ** -64)
-      .floor()
-      .mul(2 ** 64),
-  );
+  const high = size.mul(2 ** -64).floor();
+  const low = size.sub(high.mul(2 ** 64));
   return signed(low.cast("uint64"), whole.lt(0), size.lt(2 ** 64));
 }
 
@@ -151,7 +147,7 @@ export function toBigInt(cx: Context, value: AbstractValue | undefined, what: st
 /** Exact, as in JavaScript: the bigint is rounded to a float, and a tie is settled between bigints. */
 export function compareBigWithFloat(
   cx: Context,
-  test: "lt" | "le" | "eq",
+  test: Test,
   ...sides: [Float | BigIntValue, Float | BigIntValue]
 ): Bool {
   const [number] = sides.filter((side) => side.kind === "float");

@@ -116,19 +116,15 @@ function unary(cx: Context, { operator, argument }: Syntax.UnaryExpression): Abs
 }
 
 function objectLiteral(cx: Context, node: Syntax.ObjectExpression): AbstractValue {
-  const fields = node.properties.map((field) => {
+  const keys: string[] = [];
+  const values = node.properties.map((field) => {
     const key = fieldKey(field);
-    if (field.type !== "Property" || field.kind !== "init" || key === undefined) {
+    if (field.type !== "Property" || field.kind !== "init" || key === undefined)
       refuse("Name each member of an object, as in { x: 1, y }.");
-    }
-    return { key, value: cx.evaluate(field.value) };
+    keys.push(key);
+    return cx.evaluate(field.value);
   });
-  return tupleOf(
-    cx,
-    cx.keyOf(node),
-    fields.map(({ value }) => value),
-    fields.map(({ key }) => key),
-  );
+  return tupleOf(cx, cx.keyOf(node), values, keys);
 }
 
 const read = (cx: Context, node: Parameters<typeof referenceTo>[1]): AbstractValue => referenceTo(cx, node).get();

@@ -1,6 +1,7 @@
 // Values from the host: arguments, what `uses` names, and the sizes of the launch. Each becomes a parameter, and the
 // translation notes what kind of value it was made for.
 
+import { naming } from "../core/call.js";
 import { checkDType } from "../core/check.js";
 import { bytesOf, partOf } from "../core/dtype.js";
 import type { Memory, Parameter, ScalarType } from "../ir/kernel.js";
@@ -205,7 +206,7 @@ export class Inputs {
 
   #array(key: string, name: string, read: Read, tag: string): ArrayValue {
     const cx = this.#cx;
-    const dtype = LIST_TYPES[tag] ?? checkDType(tag);
+    const dtype = LIST_TYPES[tag] ?? naming(cx.settings.subject, () => checkDType(tag));
     const readLength = this.#once(`read ${key}`, (): Read<number> => (call) => lengthOf(read(call) as DeviceArray));
     const length = this.integer(`length of ${key}`, readLength);
     const input = this.#once(key, () => {

@@ -200,7 +200,9 @@ const TESTS = {
   eq: [I.intersect, I.otherThan, I.intersect, I.otherThan],
 };
 
-export function compareIntegers(cx: Context, test: keyof typeof TESTS, x: Int, y: Int): Bool {
+export type Test = keyof typeof TESTS;
+
+export function compareIntegers(cx: Context, test: Test, x: Int, y: Int): Bool {
   if (cx.inLoopTest) for (const side of [x, y]) cx.inputs.preferConstant(side);
   const [p, q] = together(cx, x, y);
   const [left, right] = [cx.flow.rangeOf(x), cx.flow.rangeOf(y)];

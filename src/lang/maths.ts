@@ -6,7 +6,6 @@ import type { Context } from "./context.js";
 import { absolute, bitwise, extreme, int, intConstant, wrapTo } from "./integers.js";
 import { between } from "./interval.js";
 import { floatConstant, toNumeric, truncated } from "./numbers.js";
-import type { NodeKind } from "./precision.js";
 import { fixedRange } from "./ranges.js";
 import { signed } from "./signed-zero.js";
 import { refuse } from "./source.js";
@@ -16,9 +15,9 @@ type MathFunction = (cx: Context, ...operands: Numeric[]) => Numeric;
 type Unary = (x: number) => number;
 
 const onFloat =
-  (kind: NodeKind, fold: Unary, build: (x: Value) => Value): MathFunction =>
+  (fold: Unary, build: (x: Value) => Value): MathFunction =>
   (cx, x) =>
-    floatOperation(cx, kind, [x], fold, build);
+    floatOperation(cx, "other", [x], fold, build);
 
 /** Halves go up. Adding 0.5 first would round 0.49999999999999994 to 1. */
 function roundHalfUp(x: Value): Value {
@@ -76,8 +75,8 @@ const FUNCTIONS: Readonly<Record<string, MathFunction>> = {
   abs: (cx, x) =>
     x.kind === "int" ? absolute(cx, x) : floatOperation(cx, "copy", [x], Math.abs, (value) => value.abs()),
   sign,
-  sqrt: onFloat("other", Math.sqrt, (x) => x.sqrt()),
-  fround: onFloat("other", Math.fround, (x) => x.cast("float32").cast(x.type)),
+  sqrt: onFloat(Math.sqrt, (x) => x.sqrt()),
+  fround: onFloat(Math.fround, (x) => x.cast("float32").cast(x.type)),
   f16round: (cx, x) => buildFloat(cx, "other", [x], roundToHalf),
   min: (cx, ...operands) => extremeOf(cx, "min", operands),
   max: (cx, ...operands) => extremeOf(cx, "max", operands),
@@ -106,7 +105,7 @@ export function mathObject(cx: Context): ObjectValue {
     const host = Math[key as keyof Math];
     if (typeof host === "number") return floatConstant(cx, host);
     const op = key as MathsOp;
-    const fn = FUNCTIONS[key] ?? (MATHS_OPS.includes(op) && onFloat("other", host as Unary, (x) => x.maths(op)));
+    const fn = FUNCTIONS[key] ?? (MATHS_OPS.includes(op) && onFloat(host as Unary, (x) => x.maths(op)));
     return fn ? builtIn(`Math.${key}`, (args) => callMath(cx, fn, args)) : undefined;
   };
   return { kind: "object", name: "Math", member };

@@ -6,13 +6,12 @@ import type { Value } from "../ir/value.js";
 import { buildFloat, divide, modulo, negate, power, ring } from "./arithmetic.js";
 import { bigArithmetic, bigConstant, bigOf, compareBigs, compareBigWithFloat } from "./bigints.js";
 import type { Context } from "./context.js";
-import { type BitwiseOperator, bitwise, compareIntegers, intConstant } from "./integers.js";
+import { type BitwiseOperator, bitwise, compareIntegers, intConstant, type Test } from "./integers.js";
 import { boolConstant, integerPartOf, not, toFloat, toNumeric, truncated, typeForTest } from "./numbers.js";
 import { refuse } from "./source.js";
 import { type AbstractValue, type BigIntValue, type Bool, bool, type Float, type Numeric } from "./values.js";
 
 type Handler = (cx: Context, x: AbstractValue, y: AbstractValue) => AbstractValue;
-type Test = "lt" | "le" | "eq";
 
 const onNumbers =
   (operate: (cx: Context, x: Numeric, y: Numeric) => Numeric): Handler =>

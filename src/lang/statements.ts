@@ -13,7 +13,7 @@ import { strictlyEqual } from "./operators.js";
 import { type BindingKind, bind, declare } from "./patterns.js";
 import { refuse } from "./source.js";
 import { elementsOf } from "./tuples.js";
-import { type AbstractValue, type Bool, type Int, UNDEFINED } from "./values.js";
+import { type AbstractValue, type Bool, type Int, type Tuple, UNDEFINED } from "./values.js";
 
 type Labels = readonly string[];
 type Handlers = {
@@ -43,6 +43,14 @@ function exitUnless(cx: Context, node: Syntax.Expression | null | undefined, exi
   jumpIf(cx, not(condition), exit);
 }
 
+function testFirst(cx: Context, node: Syntax.ForStatement | Syntax.WhileStatement, labels: Labels): void {
+  buildLoop(cx, cx.keyOf(node), (exit) => {
+    exitUnless(cx, node.test, exit);
+    if (cx.flow.state.reachable) loopBody(cx, node.body, labels, exit);
+    if ("update" in node && node.update && cx.flow.state.reachable) cx.evaluate(node.update, "effect");
+  });
+}
+
 const bindingOf = ({ kind }: Syntax.VariableDeclaration): BindingKind =>
   kind === "const" || kind === "let" || kind === "var"
     ? kind
@@ -59,7 +67,7 @@ function forOf(cx: Context, node: Syntax.ForOfStatement, labels: Labels): void {
   if (list.kind !== "array") {
     elementsOf(list, "for...of");
     cx.flow.enclose("block", (exit) => {
-      for (const [at, cell] of (list as Extract<AbstractValue, { kind: "tuple" }>).cells.entries()) {
+      for (const [at, cell] of (list as Tuple).cells.entries()) {
         if (cx.flow.state.reachable) inBlock(cx, () => iterate(cell.read(), exit), `#${node.start}.${at}`);
       }
     });
@@ -79,6 +87,7 @@ function forOf(cx: Context, node: Syntax.ForOfStatement, labels: Labels): void {
 function switchOn(cx: Context, { discriminant, cases }: Syntax.SwitchStatement, labels: Labels): void {
   const { flow } = cx;
   const subject = cx.evaluate(discriminant);
+  const statements = cases.flatMap(({ consequent }) => consequent);
   const starts: JumpTarget[] = [];
   const upTo = (last: number, onBreak: JumpTarget): void => {
     if (last >= 0) {
@@ -96,10 +105,7 @@ function switchOn(cx: Context, { discriminant, cases }: Syntax.SwitchStatement, 
   };
   inBlock(cx, () =>
     flow.enclose("block", (onBreak) => {
-      hoistDeclarations(
-        cx,
-        cases.flatMap(({ consequent }) => consequent),
-      );
+      hoistDeclarations(cx, statements);
       withJumps(cx, { labels, breakable: true, onBreak }, () => upTo(cases.length - 1, onBreak));
     }),
   );
@@ -144,17 +150,9 @@ export const STATEMENTS: Handlers = {
     inBlock(cx, () => {
       if (node.init?.type === "VariableDeclaration") cx.execute(node.init);
       else if (node.init) cx.evaluate(node.init, "effect");
-      buildLoop(cx, cx.keyOf(node), (exit) => {
-        exitUnless(cx, node.test, exit);
-        if (cx.flow.state.reachable) loopBody(cx, node.body, labels, exit);
-        if (node.update && cx.flow.state.reachable) cx.evaluate(node.update, "effect");
-      });
+      testFirst(cx, node, labels);
     }),
-  WhileStatement: (cx, node, labels) =>
-    buildLoop(cx, cx.keyOf(node), (exit) => {
-      exitUnless(cx, node.test, exit);
-      if (cx.flow.state.reachable) loopBody(cx, node.body, labels, exit);
-    }),
+  WhileStatement: testFirst,
   DoWhileStatement: (cx, node, labels) =>
     buildLoop(cx, cx.keyOf(node), (exit) => {
       loopBody(cx, node.body, labels, exit);

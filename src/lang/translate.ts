@@ -159,6 +159,8 @@ export function translate(settings: Settings, frame: Frame, call: Call, policy: 
   for (;;) {
     facts.revised = false;
     const translator = new Translator(new Builder(frame.name, frame.groupSize(facts)), settings, facts, call, policy);
+    const located = (message: string): TranslationError =>
+      new TranslationError(`${settings.subject}: ${message}\n${excerpt(translator.place)}`);
     try {
       const fn = closureOf(translator, "the function", settings.source.tree, translator.scope);
       frame.build(translator, (args, use) => callOf(fn)(args, "", use));
@@ -166,14 +168,11 @@ export function translate(settings: Settings, frame: Frame, call: Call, policy: 
       if (!facts.revised) translator.precision.solve();
       if (!facts.revised) return new Translation(translator);
     } catch (error) {
-      if (isStackOverflow(error))
-        throw new TranslationError(`${settings.subject}: ${TOO_DEEP}\n${excerpt(translator.place)}`);
+      if (isStackOverflow(error)) throw located(TOO_DEEP);
       facts.endRound();
       // An error in a round that built on a wrong assumption may not come up in the next.
       if (facts.revised) continue;
-      if (error instanceof Refusal)
-        throw new TranslationError(`${settings.subject}: ${error.message}\n${excerpt(translator.place)}`);
-      throw error;
+      throw error instanceof Refusal ? located(error.message) : error;
     }
   }
 }

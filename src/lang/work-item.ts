@@ -73,12 +73,8 @@ function placeMembers(cx: Context, { ids, inGroup }: Position, local: Triple): M
   };
   const groupId = (d: number): Int => {
     const within = inGroup?.groupIds[d] ?? ids[d].cast("uint32").div(local[d]);
-    return shifted(
-      `group ${d}`,
-      within,
-      ({ grid }) => grid.box.origin[d] / local[d],
-      derive(below, numGroups(d).range),
-    );
+    const range = derive(below, numGroups(d).range);
+    return shifted(`group ${d}`, within, ({ grid }) => grid.box.origin[d] / local[d], range);
   };
   const localId = (d: number): Int => {
     const value = inGroup?.localIds[d] ?? ids[d].cast("uint32").rem(local[d]).cast("int32");
@@ -124,11 +120,8 @@ function vectorMembers(cx: Context, lanes: number): Members {
       builtIn(vload, (args, site) => {
         const { array, index, aligned } = locate(vload, args);
         const elements = loadElements(cx, array, index, lanes, aligned);
-        return tupleOf(
-          cx,
-          site,
-          elements.map((element) => fromElement(cx, element, array.memory)),
-        );
+        const items = elements.map((element) => fromElement(cx, element, array.memory));
+        return tupleOf(cx, site, items);
       }),
     [vstore]: () =>
       builtIn(vstore, ([vector, ...args]) => {

@@ -1,5 +1,5 @@
 // No method drops an argument, and a late error leads to the line that launched the kernel.
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import * as cl from "../../src/index.js";
 import { BlamingFence } from "../../src/kernel/blaming-fence.js";
 import { embedded, onDevices, opencl } from "../support/devices.js";
@@ -52,9 +52,20 @@ onDevices([embedded], () => {
     expect(() => mapped(checksOnly).item()).toThrow("table, which has 3 elements");
   });
 
-  test("a late error names the caller of run", async () => {
-    const out = cl.zeros([2]);
-    const myLaunch = () => cl.kernel((t, x) => (x[t.x + 1] = 1)).run(2, out);
+  test("a run that has ended well captures no stack", () => {
+    const [kernel, at] = [cl.kernel((t, x) => (x[x[t.x]] = 0)), cl.zeros([2], { dtype: "int32" })];
+    kernel.run(2, at).waitSync();
+    const capture = vi.spyOn(Error, "captureStackTrace");
+    kernel.run(2, at);
+    expect(capture).not.toHaveBeenCalled();
+    capture.mockRestore();
+  });
+});
+
+onDevices(opencl ? [embedded, opencl] : [embedded], () => {
+  test.each([2, 2 ** 22])("a late error among %i items names the caller of run", async (count) => {
+    const out = cl.zeros([count]);
+    const myLaunch = () => cl.kernel((t, x) => (x[t.x + 1] = 1)).run(count, out);
     const error = await myLaunch().then(undefined, (found) => found);
     expect(error).toBeInstanceOf(cl.KernelError);
     expect(error.cause.stack.split("\n")[1]).toContain("myLaunch");
@@ -81,7 +92,7 @@ test("a wait that fails gets the launch as its cause", async () => {
   const crash = () => {
     throw new cl.DeviceError("lost");
   };
-  const fence = new BlamingFence({ wait: async () => crash(), waitSync: crash }, { name: "run", stack: "" });
+  const fence = new BlamingFence({ wait: async () => crash(), waitSync: crash }, () => ({ name: "run", stack: "" }));
   const blamed = expect.objectContaining({
     cause: expect.objectContaining({ message: expect.stringContaining("call of run") }),
   });
