@@ -1,21 +1,17 @@
-// The running state of some reductions inside a loop.
+// The running state of reductions inside a loop, with float sums kept accurate however long they are.
 import { range } from "../core/shape.js";
 import type { Builder } from "../ir/builder.js";
-import type { Variable } from "../ir/kernel.js";
 import type { Reducer, State, Usually } from "../ir/ops/reducers.js";
 import type { Value } from "../ir/value.js";
+import { Register } from "./variables.js";
 
-/** Floats are added plainly for this many steps, as in NumPy's pairwise sum, and those totals then without loss. */
+/** Floats are added plainly for this many steps, as in NumPy's pairwise sum, and those totals with compensation. */
 export const BLOCK_STEPS = 16;
-
-const read = (b: Builder, variables: readonly Variable[]): State => variables.map((variable) => b.get(variable));
-
-function write(b: Builder, variables: readonly Variable[], state: State): void {
-  for (const [part, variable] of variables.entries()) b.set(variable, state[part]);
-}
 
 export const identityOf = (b: Builder, reducer: Pick<Reducer, "types" | "identity">): State =>
   reducer.types.map((type, part) => b.constant(type, reducer.identity[part]));
+
+export const splatAll = (state: State, lanes: number): State => state.map((part) => part.splat(lanes));
 
 export type Combiner = Pick<Reducer, "types" | "combine">;
 
@@ -68,76 +64,74 @@ export function compensated(monoid: Monoid): Compensated {
 
 /** A running total that is compensated at every step. */
 export class Total {
-  readonly #b: Builder;
   readonly #monoid: Compensated;
-  readonly #variables: readonly Variable[];
+  readonly #running: Register;
 
   constructor(b: Builder, monoid: Monoid, start: State = identityOf(b, monoid), lanes = 1) {
-    this.#b = b;
     this.#monoid = compensated(monoid);
-    this.#variables = this.#monoid.widen(start).map((part) => b.variable(part.splat(lanes)));
+    this.#running = new Register(b, splatAll(this.#monoid.widen(start), lanes));
   }
 
   get state(): State {
-    return this.#monoid.narrow(read(this.#b, this.#variables));
+    return this.#monoid.narrow(this.#running.get());
   }
 
   add(later: State): void {
-    write(this.#b, this.#variables, this.#monoid.combine(read(this.#b, this.#variables), this.#monoid.widen(later)));
+    this.#running.set(this.#monoid.combine(this.#running.get(), this.#monoid.widen(later)));
   }
 }
 
 /** The state of a reduction, of which floats are summed plainly within a block, and the blocks in a `Total`. */
 export class Accumulator {
   readonly reducer: Reducer;
-  readonly #b: Builder;
-  readonly #running: readonly Variable[];
+  readonly #running: Register;
+  readonly #lanes: number;
   readonly #total: Total | undefined;
   /** How many parts of the state `add` keeps up. The code for the others is pruned. */
   #parts: number;
 
   constructor(b: Builder, reducer: Reducer, lanes: number) {
-    this.#b = b;
     this.reducer = reducer;
-    this.#running = identityOf(b, reducer).map((part) => b.variable(part.splat(lanes)));
+    this.#running = new Register(b, splatAll(identityOf(b, reducer), lanes));
+    this.#lanes = lanes;
     this.#total = reducer.sumsFloats ? new Total(b, reducer, undefined, lanes) : undefined;
-    this.#parts = this.#running.length;
+    this.#parts = reducer.types.length;
   }
 
   /** Positions must come in rising order. */
   add(state: State): void {
-    const next = (this.reducer.append ?? this.reducer.combine)(read(this.#b, this.#running), state);
-    write(this.#b, this.#running.slice(0, this.#parts), next);
+    const next = (this.reducer.append ?? this.reducer.combine)(this.#running.get(), state);
+    this.#running.set(next.slice(0, this.#parts));
   }
 
   get state(): State {
-    return this.#total?.state ?? read(this.#b, this.#running);
+    return this.#total?.state ?? this.#running.get();
   }
 
   /**
-   * Folds one block into all the accumulators. Those with vectors first leave out their fallback sums, which would slow
-   * a CPU down, and the block is run again in the rare case that one needs them.
+   * Folds one block into all the accumulators. A mean or a norm keeps extra sums in case of overflow or underflow (see
+   * `Usually`). Vectors are faster without them, so they leave them out, and fold the block again if it needed them.
    */
   static runBlock(b: Builder, all: readonly Accumulator[], run: () => void): void {
-    const hopeful = all.filter((each) => each.reducer.usually && each.#running[0].lanes > 1);
-    if (hopeful.length > 0) {
-      const before = all.map((each) => read(b, each.#running));
-      const checks = hopeful.map((each) => each.reducer.usually as Usually);
-      for (const [k, each] of hopeful.entries()) each.#parts = checks[k].parts;
+    const optimistic = all.filter((each) => each.reducer.usually && each.#lanes > 1);
+    if (optimistic.length > 0) {
+      const before = all.map((each) => each.#running.get());
+      const checks = optimistic.map((each) => each.reducer.usually as Usually);
+      for (const [k, each] of optimistic.entries()) each.#parts = checks[k].parts;
       run();
-      for (const each of hopeful) each.#parts = each.#running.length;
-      const failures = hopeful.map((each, k) => checks[k].suffice(read(b, each.#running)).not().anyLane());
+      for (const each of optimistic) each.#parts = each.reducer.types.length;
+      const failures = optimistic.map((each, k) => checks[k].suffice(each.#running.get()).not().anyLane());
       b.if(
         failures.reduce((x, y) => x.or(y)),
         () => {
-          for (const [k, each] of all.entries()) write(b, each.#running, before[k]);
+          for (const [k, each] of all.entries()) each.#running.set(before[k]);
           run();
         },
       );
     } else run();
     for (const each of all.filter((each) => each.#total)) {
-      each.#total?.add(read(b, each.#running));
-      write(b, each.#running, identityOf(b, each.reducer));
+      each.#total?.add(each.#running.get());
+      each.#running.set(identityOf(b, each.reducer));
     }
   }
 }
@@ -172,4 +166,25 @@ export function inBlocks(
     const [stream, round] = [turn.and(streams - 1), turn.shr(Math.log2(streams))];
     block(start.plus(stream.times(rounds).plus(round).times(span)));
   });
+}
+
+/** Goes through a block, and calls `add` with the states of each vector or single position, one for each reducer. */
+export type BlockWalk = (start: Value, end: Value, add: (states: readonly State[], lanes: number) => void) => void;
+
+/** Reduces a range in vectors of `lanes`, with accumulators of their own for the positions that fill no vector. */
+export function foldVectors(
+  b: Builder,
+  reducers: readonly Reducer[],
+  [start, end]: readonly Value[],
+  { lanes, streams }: { lanes: number; streams?: number },
+  walk: BlockWalk,
+): State[] {
+  const [vectors, singles] = [lanes, 1].map((count) => reducers.map((reducer) => new Accumulator(b, reducer, count)));
+  const add = (states: readonly State[], count: number): void => {
+    for (const [k, state] of states.entries()) (count > 1 ? vectors : singles)[k].add(state);
+  };
+  inBlocks(b, [...vectors, ...singles], [start, end, lanes], (from, to) => walk(from, to, add), streams);
+  return reducers.map((reducer, k) =>
+    reducer.combine(combineLanes(reducer, vectors[k].state, lanes), singles[k].state),
+  );
 }

@@ -10,7 +10,8 @@ import type { Builder } from "../ir/builder.js";
 import { select } from "../ir/ops/complex.js";
 import type { Reducer, State } from "../ir/ops/reducers.js";
 import type { Value } from "../ir/value.js";
-import { BLOCK_STEPS, identityOf, type Monoid, Total } from "./accumulator.js";
+import { BLOCK_STEPS, identityOf, type Monoid, splatAll, Total } from "./accumulator.js";
+import { Register } from "./variables.js";
 
 /** Past these, a reduction needs several stages or an order that suits its memory, and takes longer than planning it. */
 const LIMITS = { cpu: { length: 2 ** 17, elements: 2 ** 19 }, gpu: { length: 2 ** 15, elements: 2 ** 21 } };
@@ -39,31 +40,29 @@ export const rounds = ({ types, idempotent, values }: Reducer): boolean =>
 /** Folds several reductions in one loop. */
 export type Fold = (reducers: readonly Reducer[]) => State[];
 
+/** A total with no compensation. */
 class Running {
-  readonly #b: Builder;
   readonly #monoid: Monoid;
-  readonly #variables;
+  readonly #register: Register;
 
   constructor(b: Builder, monoid: Monoid, lanes: number) {
-    this.#b = b;
     this.#monoid = monoid;
-    this.#variables = identityOf(b, monoid).map((part) => b.variable(part.splat(lanes)));
+    this.#register = new Register(b, splatAll(identityOf(b, monoid), lanes));
   }
 
   get state(): State {
-    return this.#variables.map((variable) => this.#b.get(variable));
+    return this.#register.get();
   }
 
   /** With `where`, only in some lanes. */
   add(later: State, where?: Value): void {
     const { state } = this;
     const next = this.#monoid.combine(state, later.slice(0, state.length));
-    for (const [part, value] of (where ? select(where, next, state) : next).entries())
-      this.#b.set(this.#variables[part], value);
+    this.#register.set(where ? select(where, next, state) : next);
   }
 }
 
-/** A CPU leaves out the fallback sums of means and norms, and folds again in the rare case that it needs them. */
+/** For a CPU: folds without the extra sums that means and norms keep against overflow, and again if it needed them. */
 export function hopefully(b: Builder, reducers: readonly Reducer[], lanes: number, fold: Fold): State[] {
   if (!reducers.some(({ usually }) => usually)) return fold(reducers);
   const usual = reducers.map((reducer) => {
@@ -73,16 +72,15 @@ export function hopefully(b: Builder, reducers: readonly Reducer[], lanes: numbe
   const states = fold(usual).map((state, k) =>
     identityOf(b, reducers[k]).map((zero, part) => (state[part] ?? zero).splat(lanes)),
   );
-  const kept = states.map((state) => state.map((part) => b.variable(part)));
+  const kept = states.map((state) => new Register(b, state));
   const failures = reducers.flatMap(({ usually }, k) => usually?.suffice(states[k]).not().anyLane() ?? []);
   b.if(
     failures.reduce((x, y) => x.or(y)),
     () => {
-      for (const [k, state] of fold(reducers).entries())
-        for (const [part, value] of state.entries()) b.set(kept[k][part], value);
+      for (const [k, state] of fold(reducers).entries()) kept[k].set(state);
     },
   );
-  return kept.map((variables) => variables.map((variable) => b.get(variable)));
+  return kept.map((register) => register.get());
 }
 
 /** For a short reduction whose positions are written out. */

@@ -1,4 +1,4 @@
-// Launches a kernel over independent units of work that are larger than an element, such as rows or butterflies.
+// Launch shapes: how work is dealt out to the groups of a GPU or the tasks of a CPU, which are groups of one item.
 
 import { bytesOf, type DType, isComplex } from "../core/dtype.js";
 import { powerOfTwoBelow, roundUp } from "../core/rounding.js";
@@ -7,14 +7,20 @@ import type { KernelWriter, RoutineKernel, RoutinePlan } from "../graph/routine.
 import { MAX_LANES } from "../ir/kernel.js";
 import type { Value } from "../ir/value.js";
 
+/** Smaller groups take a GPU longer to start, and larger ones leave each item fewer registers. */
 const GROUP_SIZE = 256;
-const TASK_WORK = 2 ** 17;
+/** The least cost of a task: enough to hide that of handing it to a thread. */
+export const TASK_WORK = 2 ** 17;
+/** Enough to keep many threads evenly busy. It is not the thread count, since the bits of a sum follow from its tasks. */
 export const MAX_TASKS = 256;
+/** Smaller kernels are generic, which saves compiles. Larger ones get a variant for their short axes and alignment. */
 const SPECIALISED_SIZE = 2 ** 15;
 
 export const isSpecialised = (largestSize: number): boolean => largestSize >= SPECIALISED_SIZE;
 
-export const groupSizeFor = ({ maxGroupSize }: Traits): number => Math.min(GROUP_SIZE, powerOfTwoBelow(maxGroupSize));
+/** `wanted` is a power of two. */
+export const groupSizeFor = ({ schedule, maxGroupSize }: Traits, wanted = GROUP_SIZE): number =>
+  schedule === "cpu" ? 1 : Math.min(wanted, powerOfTwoBelow(maxGroupSize));
 
 /** The lanes that fill `registers` vector registers, or on a GPU one load, with the widest of `dtypes`. */
 export function lanesFor(traits: Traits, dtypes: readonly DType[], registers = 2): number {
@@ -24,7 +30,7 @@ export function lanesFor(traits: Traits, dtypes: readonly DType[], registers = 2
   return Math.max(1, Math.min(lanes, dtypes.some(isComplex) ? MAX_LANES / 2 : MAX_LANES));
 }
 
-/** Splits `count` positions between tasks, and gives this task's range. */
+/** Splits `count` positions between tasks, at multiples of `alignment`. Gives their number, and the running task's span. */
 export function splitRange(
   writer: KernelWriter,
   count: number,
@@ -38,6 +44,7 @@ export function splitRange(
   return { groups: Math.ceil(count / share), span: [start, start.plus(perTask).min(total)] };
 }
 
+/** Independent pieces of work that are larger than an element, such as rows or butterflies. */
 export interface Units {
   readonly name: string;
   readonly count: number;
@@ -50,10 +57,10 @@ export interface Units {
 /** On a GPU each item takes one unit, and on a CPU each task a run of them. */
 export function forEachUnit(
   plan: RoutinePlan,
-  { name, count, work, maxGroupSize = Infinity }: Units,
+  { name, count, work, maxGroupSize }: Units,
   body: (k: RoutineKernel, unit: Value) => void,
 ): void {
-  const groupSize = plan.traits.schedule === "gpu" ? Math.min(groupSizeFor(plan.traits), maxGroupSize) : 1;
+  const groupSize = groupSizeFor(plan.traits, maxGroupSize);
   let groups = Math.ceil(count / groupSize);
   const launch = plan.kernel(name, groupSize, (k) => {
     if (plan.traits.schedule === "gpu") {

@@ -8,8 +8,9 @@ import type { Builder } from "../ir/builder.js";
 import type { ScalarType } from "../ir/kernel.js";
 import type { Value } from "../ir/value.js";
 
-/** A divisor this many vectors long seldom falls inside one. */
+/** With a divisor this many vectors long, the lanes of a vector nearly always have the same quotient. */
 const RARELY_CROSSED = 8;
+/** Stands for "to the end of the loop". */
 const LONG_REACH = 2 ** 30;
 
 /** Lane k is `base + constant + k * stride`. If `base` is itself a vector, the stride is 0. */
@@ -24,8 +25,8 @@ export interface Ramp {
 }
 
 /**
- * Something that nearly every vector satisfies. It gives the number of positions, from the first lane's on, for which it
- * goes on holding. Where that is less than a vector, the schedule falls back to single lanes.
+ * What a vector's code takes for granted, such as that no lane is clamped or that all lanes are in one row. It gives the
+ * number of positions, from the first lane's on, for which that holds. Short of a vector, single lanes run instead.
  */
 export type Assumption = () => Value;
 
@@ -41,6 +42,7 @@ export class IndexLowering {
   readonly #type: ScalarType;
   readonly #numerals: Numerals;
   readonly #bindings = new Map<IndexVariable, Ramp & { readonly time: number }>();
+  /** Counts bindings. An assumption is checked ahead of the vector, so it may use only variables bound by then. */
   #time = 0;
   #assuming: { readonly until: number; readonly found: Map<string, Assumption> } | undefined;
 
@@ -162,12 +164,14 @@ export class IndexLowering {
     return aboveLow.and(index.max <= high ? always : value.le(this.#numerals.numeral(high)));
   }
 
+  /** The ramp as one value. */
   #spread(ramp: Ramp): Value {
     const first = ramp.base.plus(this.#numerals.numeral(ramp.constant));
     if (ramp.stride === 0) return first;
     return first.plus(this.#b.ramp(this.#type, ramp.lanes).times(this.#numerals.numeral(ramp.stride)));
   }
 
+  /** A ramp for a value whose lanes follow no known pattern. */
   #opaque(base: Value, multipleOf = 1): Ramp {
     return { base, constant: 0, stride: 0, lanes: base.lanes, multipleOf };
   }

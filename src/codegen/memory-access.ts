@@ -1,4 +1,4 @@
-// Loads and stores for each pattern that the lanes' positions can have.
+// Vector loads and stores, in the fastest form for how their lanes lie: contiguous, reversed, strided or scattered.
 
 import { bytesOf, unsignedOfBytes } from "../core/dtype.js";
 import { gcd, modulo } from "../core/rounding.js";

@@ -1,18 +1,17 @@
 // Kernels whose jobs are each done by a team: a work-group on a GPU, and one item with vector loops on a CPU.
 
 import type { DType } from "../core/dtype.js";
-import { powerOfTwoBelow } from "../core/rounding.js";
 import { range } from "../core/shape.js";
 import type { Traits } from "../device/backend.js";
 import type { Launcher, RoutineKernel, RoutinePlan } from "../graph/routine.js";
 import type { Reducer, State } from "../ir/ops/reducers.js";
 import type { Value } from "../ir/value.js";
-import { Accumulator, combineLanes, inBlocks } from "./accumulator.js";
-import { lanesFor } from "./launch.js";
+import { Accumulator, foldVectors, inBlocks } from "./accumulator.js";
+import { groupSizeFor, lanesFor } from "./launch.js";
 import { combineTeam } from "./team.js";
 import { inRuns, type Run } from "./vector-loops.js";
 
-/** The size of a GPU's team, for loops up to each length. */
+/** The size of a GPU's team, for loops up to each length. More members share the loop, but wait longer at barriers. */
 // biome-ignore format: a table
 const TEAM_SIZES = [[8, 1], [128, 32], [1024, 256], [Infinity, 1024]];
 /** How many teams of one item share a GPU's group. */
@@ -40,7 +39,7 @@ export class Team {
     this.#member = (size > 1 ? k.b.localId() : k.b.int(0)).cast(k.indexType);
   }
 
-  /** Shares out the positions from `from` up to `to`. Loops from one start give a position to the same member. */
+  /** Shares out the positions from `from` up to `to`. Loops with equal starts share them out alike. */
   each(from: Value, to: Value, body: (run: Run) => void): void {
     if (this.#size === 1) inRuns(this.#k.b, from, to, this.#lanes, body);
     else this.eachSingly(from, to, (first) => body({ first }));
@@ -60,35 +59,29 @@ export class Team {
   }
 
   /**
-   * Gives every member the total over some positions. In a loop, a `sync` must come before the next turn. A team
-   * without vectors of its own may fold `width` totals at once, one in each lane.
+   * Gives every member the total over some positions. In a loop, call `sync` before folding again. A team
+   * without `vectorsOf` may fold `width` totals at once, one in each lane.
    */
   fold(reducer: Reducer, from: Value, to: Value, lift: (run: Run) => State, width = 1): State {
     const { b } = this.#k;
-    const singles = new Accumulator(b, reducer, width);
-    const vectors = this.#lanes > 1 ? [new Accumulator(b, reducer, this.#lanes)] : [];
-    inBlocks(b, [singles, ...vectors], [from, to, this.#size * this.#lanes], (start, end) =>
-      this.each(start, end, (run) => (run.lanes ? vectors[0] : singles).add(lift(run))),
+    const lanes = this.#lanes;
+    if (lanes > 1)
+      return foldVectors(b, [reducer], [from, to], { lanes }, (start, end, add) =>
+        this.each(start, end, (run) => add([lift(run)], run.lanes?.count ?? 1)),
+      )[0];
+    const accumulator = new Accumulator(b, reducer, width);
+    inBlocks(b, [accumulator], [from, to, this.#size], (start, end) =>
+      this.each(start, end, (run) => accumulator.add(lift(run))),
     );
-    const own = vectors.reduce(
-      (total, { state }) => reducer.combine(total, combineLanes(reducer, state, this.#lanes)),
-      singles.state,
-    );
+    const own = accumulator.state;
     if (this.#size === 1) return own;
-    const lanes = range(width).map((lane) =>
-      combineTeam(
-        b,
-        this.#traits,
-        reducer,
-        own.map((part) => part.lane(lane)),
-        this.#size,
-      ),
-    );
-    return own.map((_, part) => b.pack(lanes.map((total) => total[part])));
+    const laneOf = (lane: number): State => own.map((part) => part.lane(lane));
+    const totals = range(width).map((lane) => combineTeam(b, this.#traits, reducer, laneOf(lane), this.#size));
+    return own.map((_, part) => b.pack(totals.map((total) => total[part])));
   }
 }
 
-/** Queues `jobs` for each matrix of a stack, with the numbers for the kernel's `varying` parameters. */
+/** Queues `jobs` for each batch (the first axis of the first input), with the numbers for the kernel's `varying` parameters. */
 export type JobLauncher = (jobs: number, varying?: readonly number[]) => void;
 
 export function teamKernel(
@@ -99,11 +92,9 @@ export function teamKernel(
 ): JobLauncher {
   const { traits } = plan;
   const [batches] = plan.inputs[0].shape;
-  const onGpu = traits.schedule === "gpu";
-  const largest = onGpu ? powerOfTwoBelow(traits.maxGroupSize) : 1;
-  const size = Math.min(largest, TEAM_SIZES.find(([longest]) => length <= longest)?.[1] ?? 1);
-  const groupSize = size > 1 ? size : Math.min(largest, SOLO_GROUP);
-  const lanes = onGpu || !vectorsOf ? 1 : lanesFor(traits, [vectorsOf]);
+  const size = groupSizeFor(traits, TEAM_SIZES.find(([longest]) => length <= longest)?.[1] ?? 1);
+  const groupSize = size > 1 ? size : groupSizeFor(traits, SOLO_GROUP);
+  const lanes = traits.schedule === "gpu" || !vectorsOf ? 1 : lanesFor(traits, [vectorsOf]);
   let launch: Launcher | undefined;
   return (jobs, varying = []) => {
     if (jobs <= 0) return;

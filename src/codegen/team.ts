@@ -1,12 +1,12 @@
-// Combines the states of a team of neighbouring GPU items, and gives every member the total.
+// Collectives of a team: neighbouring GPU items that work on one result. Each member gets the total of all their states.
 import { bytesOf } from "../core/dtype.js";
 import { range } from "../core/shape.js";
 import type { Traits } from "../device/backend.js";
 import type { Builder } from "../ir/builder.js";
-import type { ScalarType } from "../ir/kernel.js";
 import type { Reducer, State } from "../ir/ops/reducers.js";
 import type { Operand, Value } from "../ir/value.js";
 import { type Combiner, combineAll } from "./accumulator.js";
+import { Register, Scratch } from "./variables.js";
 
 /** Up to this many subgroups, every member reads all their totals. More are combined by shuffles again. */
 const FEW_SUBGROUPS = 8;
@@ -14,21 +14,6 @@ const FEW_SUBGROUPS = 8;
 const LEADERS = 16;
 
 export const hasSubgroups = (traits: Traits): boolean => traits.subgroupSize > 1;
-
-/** An array of states in local memory. */
-export function sharedStates(
-  b: Builder,
-  types: readonly ScalarType[],
-  length: number,
-): { load(index: Operand): State; store(index: Operand, state: State): void } {
-  const memories = types.map((type) => b.scratch("local", type, length));
-  return {
-    load: (index) => memories.map((memory, part) => b.load(memory, index).cast(types[part])),
-    store(index, state): void {
-      for (const [part, memory] of memories.entries()) b.store(memory, index, state[part]);
-    },
-  };
-}
 
 /** The value, of any type, of the item whose place in the subgroup differs in the bit `distance`. */
 export function shuffleXor(b: Builder, value: Value, distance: number): Value {
@@ -57,7 +42,7 @@ export function combineTeam(b: Builder, traits: Traits, reducer: Combiner, own: 
     };
     if (size <= subgroupSize) return inSubgroup(own, size);
     const subgroups = size / subgroupSize;
-    const shared = sharedStates(b, reducer.types, b.groupSize[0] / subgroupSize);
+    const shared = new Scratch(b, "local", reducer.types, b.groupSize[0] / subgroupSize);
     const total = inSubgroup(own, subgroupSize);
     b.if(item.and(subgroupSize - 1).eq(0), () => shared.store(item.shr(Math.log2(subgroupSize)), total));
     b.barrier();
@@ -68,7 +53,7 @@ export function combineTeam(b: Builder, traits: Traits, reducer: Combiner, own: 
   }
   if (size === 1) return own;
   const share = (state: State, when: Value): ((member: Operand) => State) => {
-    const shared = sharedStates(b, reducer.types, b.groupSize[0]);
+    const shared = new Scratch(b, "local", reducer.types, b.groupSize[0]);
     b.if(when, () => shared.store(item, state));
     b.barrier();
     return (other) => shared.load(first.plus(other));
@@ -76,18 +61,12 @@ export function combineTeam(b: Builder, traits: Traits, reducer: Combiner, own: 
   let stateOf = share(own, b.constant("bool", 1));
   if (size > LEADERS) {
     const column = member.and(LEADERS - 1);
-    const partial = own.map((part) => b.variable(part));
+    const partial = new Register(b, own);
     b.if(member.lt(LEADERS), () => {
-      const total = combineAll(
-        reducer,
-        range(size / LEADERS).map((row) => stateOf(column.plus(row * LEADERS))),
-      );
-      for (const [part, variable] of partial.entries()) b.set(variable, total[part]);
+      const states = range(size / LEADERS).map((row) => stateOf(column.plus(row * LEADERS)));
+      partial.set(combineAll(reducer, states));
     });
-    stateOf = share(
-      partial.map((variable) => b.get(variable)),
-      member.lt(LEADERS),
-    );
+    stateOf = share(partial.get(), member.lt(LEADERS));
   }
   return combineAll(reducer, range(Math.min(size, LEADERS)).map(stateOf));
 }

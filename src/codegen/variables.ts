@@ -1,9 +1,8 @@
-// Where a kernel keeps elements or states of several parts: in variables, or in memory of its own.
-import { range } from "../core/shape.js";
+// A complex number or a reduction's state is several values. These keep such tuples in variables or in scratch memory.
 import type { Builder } from "../ir/builder.js";
 import type { Memory, ScalarType, Variable } from "../ir/kernel.js";
 import type { Element } from "../ir/ops/complex.js";
-import type { Value } from "../ir/value.js";
+import type { Operand, Value } from "../ir/value.js";
 
 export class Register {
   readonly #b: Builder;
@@ -18,33 +17,31 @@ export class Register {
     return this.#parts.map((part) => this.#b.get(part));
   }
 
+  /** A shorter element leaves the later parts as they are. */
   set(element: Element): void {
-    for (const [part, variable] of this.#parts.entries()) this.#b.set(variable, element[part]);
+    for (const [k, variable] of this.#parts.slice(0, element.length).entries()) this.#b.set(variable, element[k]);
   }
 }
 
-/** Local or private memory, with a plane for each part of an element. In local memory, vectors must be aligned. */
+/** Local or private memory, with an array for each part of an element. In local memory, vectors must be aligned. */
 export class Scratch {
   readonly #b: Builder;
   readonly #planes: readonly Memory[];
   readonly zero: Element;
 
-  constructor(
-    b: Builder,
-    space: "local" | "private",
-    { type, parts }: { type: ScalarType; parts: number },
-    length: number,
-  ) {
+  constructor(b: Builder, space: "local" | "private", types: readonly ScalarType[], length: number) {
     this.#b = b;
-    this.#planes = range(parts).map(() => b.scratch(space, type, length));
-    this.zero = range(parts).map(() => b.constant(type, 0));
+    this.#planes = types.map((type) => b.scratch(space, type, length));
+    this.zero = types.map((type) => b.constant(type, 0));
   }
 
-  load(at: Value, lanes = 1): Element {
-    return this.#planes.map((plane) => this.#b.load(plane, at, { lanes, aligned: plane.space === "local" }));
+  load(at: Operand, lanes = 1): Element {
+    return this.#planes.map((plane, part) =>
+      this.#b.load(plane, at, { lanes, aligned: plane.space === "local" }).cast(this.zero[part].type),
+    );
   }
 
-  store(at: Value, element: Element): void {
+  store(at: Operand, element: Element): void {
     for (const [part, plane] of this.#planes.entries())
       this.#b.store(plane, at, element[part], plane.space === "local");
   }

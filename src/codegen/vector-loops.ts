@@ -1,8 +1,10 @@
-// Runs a body over a range in vectors, and on single lanes at the end and wherever the vector's assumptions fail.
+// Vector loops and their tails. `inRuns` is the plain kind. The others bind a symbolic index, and let a vector's code
+// assume that no border falls inside it (see `Assumption`). Where one does, they run single lanes, as in the tail.
 import type { Lanes } from "../graph/routine.js";
 import type { IndexVariable } from "../graph/symbolic.js";
 import type { Builder } from "../ir/builder.js";
 import type { Statement, Variable } from "../ir/kernel.js";
+import { splitTail } from "../ir/loops.js";
 import type { Value } from "../ir/value.js";
 import type { Assumption, IndexLowering } from "./lower-index.js";
 
@@ -14,14 +16,9 @@ export interface Run {
 
 /** Covers `start` to `end` with vectors of `count` lanes, and what is left with single positions. */
 export function inRuns(b: Builder, start: Value, end: Value, count: number, body: (run: Run) => void): void {
-  const rest = end.minus(
-    end
-      .minus(start)
-      .max(0)
-      .and(count - 1),
+  splitTail(start, count > 1 ? end.max(start) : end, count, (from, to, lanes) =>
+    b.for(from, to, lanes, (first) => body(lanes > 1 ? { first, lanes: { count: lanes, multipleOf: 1 } } : { first })),
   );
-  if (count > 1) b.for(start, rest, count, (first) => body({ first, lanes: { count, multipleOf: 1 } }));
-  b.for(count > 1 ? rest : start, end, 1, (first) => body({ first }));
 }
 
 /** What it takes to write code over symbolic indices. */
@@ -51,7 +48,7 @@ function assume(
 ): { statements: Statement[]; reach: Value } {
   const { variable, counter, lanes, end } = vector;
   let assumptions: Assumption[] = [];
-  // The counter is read again inside, which keeps all that depends on it there while the rest can leave the loop.
+  // Reading the counter inside keeps what depends on it in the loop, and lets the builder hoist everything else.
   const statements = b.nest(() => {
     around(() => {
       lowering.bind(variable, b.get(counter), lanes);
@@ -89,13 +86,15 @@ export function scalarLoop(
 }
 
 /**
- * What takes the positions that whole vectors leave: single lanes; vectors a quarter as long first, at the price of a
- * third copy of the body; or a last vector that overlaps the one before, if the body may run twice for a position.
- * With "aligned", single lanes go on until the next multiple of the lanes.
+ * What takes the positions that whole vectors leave.
+ * - "singles": single lanes.
+ * - "quarters": vectors a quarter as long first, at the price of a third copy of the body.
+ * - "overlap": a last vector that overlaps the one before. The body must not mind running twice for a position.
+ * - "aligned": single lanes, up to the next multiple of the lanes.
  */
 export type Tail = "singles" | "quarters" | "overlap" | "aligned";
 
-/** For a CPU: as many vectors as their assumptions reach, with no test between them, or else one step of the tail. */
+/** For a CPU. Each turn runs vectors for as far as their assumptions hold, with no tests, or else one step of the tail. */
 export function vectorLoop(
   writer: IndexWriter,
   variable: IndexVariable,
@@ -125,7 +124,7 @@ export function vectorLoop(
     lowering.bind(variable, b.get(counter));
     run(1);
   };
-  // Only once, since the last vector's assumptions may fail too.
+  // Stepping back is tried only once. The last vector's assumptions may fail too, and the loop would never end.
   const mayStepBack = tail === "overlap" && b.variable(end.minus(start).ge(lanes));
   const tailStep = (): void => {
     if (mayStepBack) {

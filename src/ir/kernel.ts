@@ -14,6 +14,9 @@ export const MATHS_OPS = [
 ] as const;
 export type MathsOp = (typeof MATHS_OPS)[number];
 
+const MATHS_NAMES = new Set<string>(MATHS_OPS);
+export const isMathsOp = (op: string): op is MathsOp => MATHS_NAMES.has(op);
+
 /** Lane-wise operations. All operands have the same type and lanes, except the bool condition of `select`. */
 export type Primitive =
   // Integers wrap. Floats round as IEEE 754 says and are never contracted.
@@ -174,7 +177,7 @@ export interface Kernel {
   readonly scratch: readonly Memory[];
   readonly variables: readonly Variable[];
   readonly body: Body;
-  /** Where loops depend on data: the position of a parameter that gives about how many instructions a group runs. */
+  /** Where loops depend on data: the position of a parameter that gives about what one group costs, as in `cost.ts`. */
   readonly costParameter?: number;
 }
 

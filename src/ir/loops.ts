@@ -1,4 +1,4 @@
-// Finds the `while` or the `for` in a loop of the IR, which has only breaks.
+// The IR's loops have only breaks. This recognises the `while` or the `for` in one, and splits a range for vectors.
 import { type Body, contains, type Label, type Statement, type Variable } from "./kernel.js";
 import type { Value } from "./value.js";
 
@@ -71,4 +71,16 @@ export function asCountedLoop(label: Label, body: Body): CountedLoop | undefined
   const increment = loop && incrementOf(loop.rest);
   const bound = increment && boundOf(increment.counter, loop.condition, loop.goesOnIf);
   return bound && { counter: increment.counter, step: increment.sum.args[1], ...bound };
+}
+
+/** Calls `loop` for the part of a range that whole vectors cover, then for the tail. `end` must not be below `start`. */
+export function splitTail(
+  start: Value,
+  end: Value,
+  lanes: number,
+  loop: (from: Value, to: Value, lanes: number) => void,
+): void {
+  const tail = lanes === 1 ? start : start.plus(end.minus(start).and(-lanes));
+  if (tail !== start) loop(start, tail, lanes);
+  if (tail !== end) loop(tail, end, 1);
 }

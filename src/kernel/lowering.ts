@@ -1,5 +1,6 @@
 // Shapes a translated kernel for one device's schedule, and works out its launches.
 
+import { groupSizeFor, MAX_TASKS } from "../codegen/launch.js";
 import { bytesOf } from "../core/dtype.js";
 import { DeviceError } from "../core/errors.js";
 import { roundUp } from "../core/rounding.js";
@@ -7,7 +8,7 @@ import { sizeOf } from "../core/shape.js";
 import type { Traits } from "../device/backend.js";
 import type { Device } from "../device/device.js";
 import type { Program } from "../device/programs.js";
-import { contains, type Kernel, type Triple } from "../ir/kernel.js";
+import { contains, type Kernel, MAX_LANES, type Triple } from "../ir/kernel.js";
 import { lowerAtomics } from "../ir/passes/lower-atomics.js";
 import { type Passes, runPasses } from "../ir/passes/pipeline.js";
 import { serialise } from "../ir/passes/serialise.js";
@@ -21,12 +22,9 @@ import { type CheckedRange, eachAxis, localSizeOf } from "./range.js";
 const ONE_ITEM: Triple = [1, 1, 1];
 /** A tile of items with no loops is this large, which makes the cost of starting it small. */
 const LIGHT_TILE = 2 ** 14;
-/** Items with loops may take any time, so they are cut into at least this many tiles, to share out evenly. */
-const HEAVY_TILES = 256;
-/** Tiles are a multiple of the most lanes wide, so that which items are left over for scalar code never changes. */
-const TILE_WIDTH = 16;
-const MAX_FREE_GROUP = 256;
-/** A GPU takes longer to start a group than to run a short kernel in it, so in a large launch each takes some turns. */
+/** Tiles are whole vectors wide, so the same items run in the scalar tail whatever the tile's size. */
+const TILE_WIDTH = MAX_LANES;
+/** Starting a GPU's group takes longer than a short kernel, so past this many, each does the work of `TURNS` groups. */
 const MANY_GROUPS = 2 ** 13;
 const TURNS = 4;
 
@@ -59,8 +57,9 @@ function checkFits({ name, traits }: Device, { groupSize, scratch }: Kernel): vo
   }
 }
 
+/** Items with loops may take any time, so they are cut into many tiles, which threads can share out evenly. */
 function tileFor([width, height]: Triple, isHeavy: boolean): [number, number] {
-  const items = isHeavy ? Math.min(LIGHT_TILE, (width * height) / HEAVY_TILES) : LIGHT_TILE;
+  const items = isHeavy ? Math.min(LIGHT_TILE, (width * height) / MAX_TASKS) : LIGHT_TILE;
   const across = roundUp(Math.min(items, width), TILE_WIDTH);
   return [across, Math.max(1, Math.floor(items / width))];
 }
@@ -90,10 +89,10 @@ function asTiles({ vectorBytes }: Traits, kernel: Kernel): Shaped {
 }
 
 /** Nothing ties these items to their groups, so the device's may be of any size that suits it. */
-function asThreads({ vectorBytes, maxGroupSize }: Traits, kernel: Kernel, local: Triple): Shaped {
-  const suits = (size: Triple): boolean => sizeOf(size) <= Math.min(MAX_FREE_GROUP, maxGroupSize) && size[2] <= 64;
+function asThreads(traits: Traits, kernel: Kernel, local: Triple): Shaped {
+  const suits = (size: Triple): boolean => sizeOf(size) <= groupSizeFor(traits) && size[2] <= 64;
   const halved = (size: Triple): Triple => (suits(size) ? size : halved(eachAxis((d) => Math.ceil(size[d] / 2))));
-  const [groupSize, lanes] = [halved(local), streamingLanes(kernel, vectorBytes)];
+  const [groupSize, lanes] = [halved(local), streamingLanes(kernel, traits.vectorBytes)];
   const takesTurns = lanes === 1 && !hasLoops(kernel);
   return {
     passes: { inThreads: (single) => inThreads(single, { groupSize, lanes, takesTurns }) },

@@ -5,6 +5,7 @@ import { range } from "../../core/shape.js";
 import {
   type Body,
   isIntrinsic,
+  isMathsOp,
   type Label,
   type MathsOp,
   type Memory,
@@ -13,7 +14,6 @@ import {
   walk,
 } from "../../ir/kernel.js";
 import { asWhileLoop, breakOf, type WhileLoop } from "../../ir/loops.js";
-import { isMathsOp } from "../../ir/maths/expand.js";
 import { prune } from "../../ir/prune.js";
 import type { Value } from "../../ir/value.js";
 import { atomic, load, loadEverywhere, type Place, store } from "./accesses.js";

@@ -1,5 +1,7 @@
-// Estimates, from a launch's arguments, how many instructions one group runs. That decides whether the launch is too
-// short to be worth another thread, or may be too long to run on the event loop's.
+// Estimates the cost of one group from a launch's arguments. That decides whether the launch is too short to be worth
+// another thread, or may be too long for the main one. Each kernel's loop bounds become a list of formulas, made once.
+
+import { costOfOp } from "../../ir/cost.js";
 import {
   type Body,
   type Kernel,
@@ -11,7 +13,6 @@ import {
   walk,
 } from "../../ir/kernel.js";
 import { asCountedLoop, asWhileLoop } from "../../ir/loops.js";
-import { isMathsOp } from "../../ir/maths/expand.js";
 import type { Value } from "../../ir/value.js";
 import { formOf, partCountOf } from "./lanes.js";
 
@@ -23,7 +24,6 @@ type Formula = (x: number, y: number, z: number) => number;
 type Slot = number;
 
 const UNKNOWN: Slot = 0;
-const MATHS_INSTRUCTIONS = 30;
 /** Loop bounds are short formulas. Deeper ones are not worth the time, or the stack. */
 const MAX_DEPTH = 32;
 
@@ -57,13 +57,13 @@ const FORMULAS: Partial<Record<Primitive, Formula>> = {
   cast: (x) => x,
 };
 
-/** Follows the middle group, and the middle turn of each loop, which suits triangular work too. */
+/** Takes the middle group and the middle turn of each loop as typical, which is right for triangular work too. */
 class Estimator {
   readonly #kernel: Kernel;
   readonly steps: Estimate[] = [() => Number.NaN];
   readonly numbers: number[] = [];
   readonly #slots = new Map<Value, Slot>();
-  /** Put off until a loop's bound needs them, since most never do. */
+  /** Each variable's formula, made only if a loop's bound depends on it. */
   readonly #variables = new Map<Variable, (depth: number) => Slot>();
   readonly #reads = new Map<Value, ((depth: number) => Slot) | undefined>();
 
@@ -122,7 +122,7 @@ class Estimator {
     const add = (s: Statement): void => {
       if (s.kind !== "value") straight++;
       else {
-        straight += partCountOf(formOf(s.type, s.lanes)) * (isMathsOp(s.instruction.op) ? MATHS_INSTRUCTIONS : 1);
+        straight += partCountOf(formOf(s.type, s.lanes)) * costOfOp(s.instruction.op);
         if (s.instruction.op === "get") this.#reads.set(s, this.#variables.get(s.instruction.variable));
       }
       if (s.kind === "set") this.#variables.set(s.variable, (depth) => this.#slotOf(s.value, depth));
@@ -139,10 +139,10 @@ class Estimator {
 
   #costOfLoop(label: Label, body: Body): Slot {
     const [first, ...rest] = body;
-    // A loop that opens with another shares a range with it, and does what the other leaves: a tail after vectors.
+    // A loop that starts with another is the tail of a vector loop. They share one range, so their costs add.
     if (first?.kind === "loop")
       return this.#apply(sum, [this.#costOfLoop(first.label, first.body), this.#costOfLoop(label, rest)]);
-    // One that ends in a choice between a run of vectors and a single step spends its time in the former.
+    // A `vectorLoop` ends in a choice between a run of vectors and a single position. Only the vectors are counted.
     const last = body.at(-1);
     const run = last?.kind === "if" && last.whenFalse.length > 0 ? last.whenTrue.at(-1) : undefined;
     const vector = run?.kind === "loop" && asWhileLoop(run.label, run.body);

@@ -1,8 +1,8 @@
 // Decides which maths functions a kernel has inline. The printer makes calls of the rest.
 
 import type { Builder } from "../../ir/builder.js";
-import { type Kernel, type MathsOp, walk } from "../../ir/kernel.js";
-import { expandMaths, isMathsOp } from "../../ir/maths/expand.js";
+import { isMathsOp, type Kernel, type MathsOp, walk } from "../../ir/kernel.js";
+import { expandMaths } from "../../ir/maths/expand.js";
 import type { Value } from "../../ir/value.js";
 import { formOf, partCountOf } from "./lanes.js";
 

@@ -1,6 +1,6 @@
 // Every maths function as plain IR, for devices whose own are missing or slow. docs/accuracy.md has their errors.
 import type { Builder } from "../builder.js";
-import type { Kernel, MathsOp } from "../kernel.js";
+import { isMathsOp, type Kernel, type MathsOp } from "../kernel.js";
 import { Rewriter } from "../passes/rewrite.js";
 import type { Value } from "../value.js";
 import { cosh, exp, exp2, expm1, sinh, tanh } from "./exponential.js";
@@ -15,8 +15,6 @@ const STRAIGHT = { exp, exp2, expm1, sinh, cosh, tanh, asin, acos, atan, atan2, 
 const BRANCHING = { log, log2, log10, log1p, asinh, acosh, atanh, sin, cos, tan, pow, cbrt, fmod, erf, tgamma, lgamma };
 
 const isStraight = (op: string): op is keyof typeof STRAIGHT => op in STRAIGHT;
-
-export const isMathsOp = (op: string): op is MathsOp => isStraight(op) || op in BRANCHING;
 
 export const arityOf = (op: MathsOp): number => (isStraight(op) ? STRAIGHT[op].length : BRANCHING[op].length - 1);
 

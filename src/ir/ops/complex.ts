@@ -10,7 +10,7 @@ import { compare } from "./real.js";
 /** One array element: a real value, or the real and imaginary part of a complex one. */
 export type Element = readonly Value[];
 
-/** Beside a number this large, 1 is nothing; and its square still fits a float32. */
+/** Adding 1 to a number this large changes nothing, and its square still fits a float32. */
 const FAR = 2 ** 60;
 /** `e^x` is taken in two halves beyond this, since it may overflow where its product with a sine doesn't. */
 const STEEP = 64;
@@ -91,7 +91,7 @@ export function div(z: Element, w: Element): Element {
     .gt(1 / limit)
     .and(size.max(x).max(y).lt(limit));
   return unless(builder, isPlain.not(), smith, () => {
-    // Most of these only have a part that is zero, which needs no slow path.
+    // A term is usually tiny only because a part is exactly zero, which needs no slow path.
     const parts = [...z, ...w].map((part) => part.abs());
     const extremes = parts.map((part) => part.gt(limit).or(part.lt(1 / limit).and(part.gt(0))));
     const isWide = parts.reduce(

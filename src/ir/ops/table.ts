@@ -1,6 +1,7 @@
 // The op table. Each row has the dtype rule, the cost and the IR of a function in `numpy/elementwise.ts`.
 import { isFloat } from "../../core/dtype.js";
 import type { Builder } from "../builder.js";
+import { COST } from "../cost.js";
 import type { MathsOp } from "../kernel.js";
 import type { Value } from "../value.js";
 import type { Element } from "./complex.js";
@@ -10,7 +11,7 @@ import type { Typing } from "./typing.js";
 
 export interface Op<T extends Typing = Typing> {
   readonly typing: T;
-  /** In additions, roughly. It decides what is worth computing twice. */
+  /** In the unit of `../cost.ts`. It decides what is worth computing twice. */
   readonly cost: number;
   /** For operands of one real type. A unary op has no `y`. */
   readonly real: (x: Value, y: Value, b: Builder) => Value;
@@ -26,7 +27,7 @@ const op = <T extends Typing>(typing: T, cost: number, real: Op["real"], complex
 });
 
 const maths = (name: MathsOp, complex?: Op["complex"]): Op<"float"> =>
-  op("float", 24, (x, y) => (y ? x.maths(name, y) : x.maths(name)), complex);
+  op("float", COST.maths, (x, y) => (y ? x.maths(name, y) : x.maths(name)), complex);
 
 const inDegrees = (pick: (angle: { sin: Value; cos: Value }) => Value): Op<"float"> =>
   op("float", 80, (x) => pick(real.sinCosOfDegrees(x)));
@@ -45,7 +46,7 @@ export const UNARY_OPS = {
     (z) => [complex.abs(z)],
   ),
   sign: op("signed", 3, real.sign, complex.sign),
-  sqrt: op("float", 8, (x) => x.sqrt(), complex.sqrt),
+  sqrt: op("float", COST.division, (x) => x.sqrt(), complex.sqrt),
   cbrt: maths("cbrt"),
   square: op(
     "number",
@@ -118,7 +119,7 @@ export const UNARY_OPS = {
   conj: op("number", 1, (x) => x, complex.conj),
   angle: op(
     "floatPart",
-    24,
+    COST.maths,
     (x) => x.like(0).maths("atan2", x),
     (z) => [complex.angle(z)],
   ),
@@ -147,11 +148,16 @@ export const BINARY_OPS = {
   add: op("same", 1, (x, y) => (x.type === "bool" ? x.or(y) : x.add(y)), complex.add),
   sub: op("signed", 1, (x, y) => x.sub(y), complex.sub),
   mul: op("same", 1, (x, y) => (x.type === "bool" ? x.and(y) : x.mul(y)), complex.mul),
-  div: op("quotient", 8, (x, y) => x.div(y), complex.div),
+  div: op("quotient", COST.division, (x, y) => x.div(y), complex.div),
   floorDiv: op("number", 32, real.floorDiv),
   mod: op("number", 32, real.mod),
   rem: op("number", 32, real.rem),
-  pow: op("number", 48, (x, y, b) => (isFloat(x.type) ? x.maths("pow", y) : real.integerPower(b, x, y)), complex.pow),
+  pow: op(
+    "number",
+    2 * COST.maths,
+    (x, y, b) => (isFloat(x.type) ? x.maths("pow", y) : real.integerPower(b, x, y)),
+    complex.pow,
+  ),
   atan2: maths("atan2"),
   hypot: maths("hypot"),
   minimum: extreme(real.minimum, (z, w) => complex.precedes("le", z, w)),

@@ -1,4 +1,4 @@
-// Clears up after a translator: drops variables that are never read, blocks that are never left early, and parameters
+// Dead-code elimination: drops variables that are never read, blocks that are never left early, and parameters
 // that are never used. The rest of the parameters go in order of first use, so equal code makes equal kernels.
 import { type Kernel, type Label, operandsOf, type Parameter, type Statement, type Variable, walk } from "../kernel.js";
 import { Rewriter } from "./rewrite.js";

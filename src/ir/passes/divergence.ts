@@ -4,7 +4,7 @@ import { type Body, bodiesOf, type Label, type Statement, type Variable } from "
 import type { Value } from "../value.js";
 
 /**
- * A stride is how much a value grows from one item to the next: 0 if all have the same, and this if there is no rule.
+ * A stride is how much a value grows from one item to the next: 0 if all have the same, and `IRREGULAR` if it varies.
  */
 export const IRREGULAR = Infinity;
 

@@ -1,4 +1,4 @@
-// Loads and stores for several items at once. Lanes that are off must touch nothing that they could not have touched.
+// Loads and stores for several items at once. A lane that is masked off may hold an index out of range.
 import { range } from "../../core/shape.js";
 import type { Builder } from "../builder.js";
 import type { Memory, ScalarType } from "../kernel.js";

@@ -1,5 +1,5 @@
-// Writes a body that was made for one item so that it runs several at once, one in each lane. Where they diverge,
-// it takes both under a mask. A body is only entered if some lane is on, unless running it can do no harm.
+// Rewrites the code of one item to run several at once, one in each lane. Where their paths diverge, both branches run
+// under a mask of the lanes that are on. A branch is skipped if no lane is on, unless it is short and harmless.
 import { range } from "../../core/shape.js";
 import { type Builder, mayTrapInDivision } from "../builder.js";
 import { type Body, bodiesOf, type Label, MATHS_OPS, type Memory, type Statement, type Variable } from "../kernel.js";
@@ -16,7 +16,7 @@ export interface LaneJob {
   readonly inputs: ReadonlyMap<Value, { readonly value: Value; readonly stride: number }>;
   /** The variables that the surrounding code has too. They must be the same for all items. */
   readonly shared?: ReadonlySet<Variable>;
-  /** Stands in for memory of another kernel. */
+  /** Replacements for the memories that the body names, if it comes from another kernel. */
   readonly memories?: ReadonlyMap<Memory, Memory>;
   /** Takes over a store, if it gives true. */
   readonly intercept?: (memory: Memory, index: Value, value: Value) => boolean;
@@ -24,8 +24,9 @@ export interface LaneJob {
 
 /** A branch with up to this many statements is cheaper to run than to test for. */
 const SHORT_BRANCH = 16;
-/** The first lane may be off, and its value may then overflow. */
+/** Index arithmetic must wrap here: the first lane may be off, and its value may then overflow. */
 const WRAPPING: Readonly<Record<string, "add" | "sub" | "mul">> = { plus: "add", minus: "sub", times: "mul" };
+/** These may fault in a lane that is off, or take long. */
 const COSTLY = new Set<string>(["load", "atomic", "native", "div", "rem", ...MATHS_OPS]);
 
 export function divergenceOf(body: Body, { lanes, inputs }: Pick<LaneJob, "lanes" | "inputs">): Divergence {
@@ -198,7 +199,7 @@ export class LaneWriter {
     }
   }
 
-  /** One lane reports for all. */
+  /** A failure ends the kernel, so only one of the failing lanes reports it. */
   #fail(body: Body, mask: Mask): void {
     const ofFirstLane = (old: Value): Value => {
       if (this.#divergence.strideOf(old) === 0) return this.#use(old);

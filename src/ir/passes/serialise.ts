@@ -144,7 +144,7 @@ class Serialiser extends Rewriter {
     else this.b.set(keeper, value);
   }
 
-  /** An item that leaves the others has no more use for the common variables, and its values of them are stale. */
+  /** An item that breaks out alone must not save the group's variables: its values of them are out of date. */
   #keepVariables(withOthers: boolean): void {
     const { phase, registers } = this.#turn;
     for (const [old, register] of registers) {

@@ -1,4 +1,4 @@
-// Gives items that don't cooperate to a GPU's threads.
+// Maps items that share no barrier or local memory to a GPU's threads.
 import { bytesOf } from "../../core/dtype.js";
 import type { Kernel, Statement, Triple } from "../kernel.js";
 import type { Value } from "../value.js";
@@ -6,7 +6,7 @@ import { Divergence, isFatal } from "./divergence.js";
 import { Rewriter } from "./rewrite.js";
 import { forItems } from "./vectorise.js";
 
-/** Past these, a kernel's time goes into more than moving each element once, and wider threads may do harm. */
+/** A larger kernel is no longer limited by memory alone, and several items to a thread may slow it down. */
 const MAX_STREAMED_STATEMENTS = 48;
 const MAX_STREAMS = 4;
 const MAX_LANES = 4;

@@ -2,18 +2,17 @@
 import { bytesOf, is64BitInteger, isInteger } from "../../core/dtype.js";
 import { powerOfTwoBelow } from "../../core/rounding.js";
 import type { Builder } from "../builder.js";
+import { costOfOp } from "../cost.js";
 import { type Body, bodiesOf, MAX_LANES, type Statement, type Variable, walk } from "../kernel.js";
-import { isMathsOp } from "../maths/expand.js";
+import { splitTail } from "../loops.js";
 import { prune } from "../prune.js";
 import type { Value } from "../value.js";
 import { type Divergence, IRREGULAR, isFatal } from "./divergence.js";
 import { divergenceOf, LaneWriter } from "./lane-writer.js";
 
-/** Rough costs, in scalar instructions. */
-const MATHS_COST = 20;
-const DIVISION_COST = 4;
 /** What it adds to move a lane out of its vector and back. */
 const UNPACKING_COST = 3;
+/** A guess, which makes a loop's body count for more than the code around it. */
 const TURNS_PER_LOOP = 8;
 /** Lanes that have finished a loop idle until the last one has. */
 const IDLING = 1.5;
@@ -52,9 +51,8 @@ function addCosts(body: Body, divergence: Divergence, registerBytes: number, wei
     }
     for (const each of bodiesOf(s)) if (!isFatal(each)) addCosts(each, divergence, registerBytes, inner, total);
     if (s.kind !== "store" && (s.kind !== "value" || (s.args.length === 0 && s.instruction.op !== "native"))) continue;
-    const op: string = s.kind === "store" ? s.kind : s.instruction.op;
     const value = s.kind === "store" ? s.value : s;
-    const cost = isMathsOp(op) ? MATHS_COST : /^(div|rem|sqrt)$/.test(op) ? DIVISION_COST : 1;
+    const cost = s.kind === "store" ? 1 : costOfOp(s.instruction.op);
     const varies =
       divergence.strideOf(value) === IRREGULAR || (s.kind === "store" && divergence.strideOf(s.index) !== 0);
     const bytes = Math.max(4, bytesOf(value.type));
@@ -69,7 +67,7 @@ const depthOf = (body: Body): number =>
   body.flatMap(bodiesOf).reduce((most, inner) => Math.max(most, 1 + depthOf(inner)), 0);
 
 /** How many items to run at once: 1 if vectors would be no faster, or if the body has vectors of its own. */
-function lanesFor(body: Body, item: Value, registerBytes: number): number {
+function lanesThatPay(body: Body, item: Value, registerBytes: number): number {
   let [hasVectors, statements] = [false, 0];
   walk(body, (s) => {
     statements++;
@@ -85,7 +83,7 @@ function lanesFor(body: Body, item: Value, registerBytes: number): number {
 export interface ItemLoop {
   readonly start: Value;
   readonly end: Value;
-  /** If given, the items from here on would do nothing that the first does not, and need not run. */
+  /** If given, items from this one on are skipped, since they would only repeat what the first does. */
   readonly limit?: Value;
   /** How many items to run at once, or else the size of the registers by which to work that out. */
   readonly lanes?: number;
@@ -108,16 +106,10 @@ export function forItems(
     }, false),
   );
   if (body.length === 0) return;
-  const count = end.minus(start);
-  const most = Math.min(given ?? lanesFor(body, item, registerBytes), Number(count.known ?? Infinity));
-  const lanes = powerOfTwoBelow(most);
-  const run = (from: Value, to: Value, width: number): void => {
-    if (from === to) return;
+  const most = Math.min(given ?? lanesThatPay(body, item, registerBytes), Number(end.minus(start).known ?? Infinity));
+  splitTail(start, end, powerOfTwoBelow(most), (from, to, width) => {
     b.for(from, limit ? to.min(limit.max(1)) : to, width, (value) => {
       LaneWriter.write({ b, lanes: width, inputs: new Map([[item, { value, stride: 1 }]]), shared }, body);
     });
-  };
-  const whole = lanes === 1 ? start : start.plus(count.and(-lanes));
-  run(start, whole, lanes);
-  run(whole, end, 1);
+  });
 }

@@ -2,7 +2,7 @@
 
 import { Register, Scratch } from "../../codegen/variables.js";
 import { inRuns, type Run } from "../../codegen/vector-loops.js";
-import { partCount, partOf } from "../../core/dtype.js";
+import { partTypesOf } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import type { Launcher, RoutineKernel, RoutinePlan } from "../../graph/routine.js";
 import { div, type Element, select } from "../../ir/ops/complex.js";
@@ -42,8 +42,7 @@ function buildSubstitution(k: RoutineKernel, triangle: Triangle, sides: Matrix, 
   const side = SIDES.find((each) => each >= sides.rows) ?? BLOCK;
 
   // Line j has the diagonal's element for turn j, and then what that unknown adds to each later turn's equation.
-  const elements = { type: partOf(sides.dtype), parts: partCount(sides.dtype) };
-  const staged = new Scratch(b, onGpu ? "local" : "private", elements, Math.max(side * side, COLUMNS));
+  const staged = new Scratch(b, onGpu ? "local" : "private", partTypesOf(sides.dtype), Math.max(side * side, COLUMNS));
   const stage = (cell: Value): Element => {
     const [j, later] = [cell.shr(Math.log2(side)), cell.and(side - 1)];
     const own = t.get(rowOf(j.plus(later)), rowOf(j));

@@ -1,4 +1,7 @@
 // A radix pass on a CPU: each task walks its chunk with a counter for each digit.
+
+import { MAX_TASKS } from "../../codegen/launch.js";
+import { inRuns } from "../../codegen/vector-loops.js";
 import { range } from "../../core/shape.js";
 import type { RoutineKernel, RoutinePlan } from "../../graph/routine.js";
 import type { Builder } from "../../ir/builder.js";
@@ -7,8 +10,8 @@ import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
 import { Chunk, DIGITS, type RadixPass, type RadixSchedule } from "./radix-pass.js";
 
+/** Each chunk clears and sums a counter for every digit, which a shorter one would not repay. */
 const MIN_CHUNK = 2 ** 15;
-const MAX_CHUNKS = 256;
 const BATCH = 8;
 
 /**
@@ -21,18 +24,11 @@ function inBatches(
   digitOf: (element: Element) => Value,
   body: (digits: readonly Value[], position: Value, lanes: number) => void,
 ): void {
-  const endOfBatches = chunk.end.minus(chunk.end.minus(chunk.start).and(BATCH - 1));
-  const run = (start: Value, end: Value, lanes: number): void =>
-    b.for(start, end, lanes, (position) => {
-      const digits = digitOf(chunk.element(position, lanes));
-      body(
-        range(lanes).map((lane) => digits.lane(lane)),
-        position,
-        lanes,
-      );
-    });
-  run(chunk.start, endOfBatches, BATCH);
-  run(endOfBatches, chunk.end, 1);
+  inRuns(b, chunk.start, chunk.end, BATCH, ({ first, lanes: { count } = { count: 1 } }) => {
+    const vector = digitOf(chunk.element(first, count));
+    const digits = range(count).map((lane) => vector.lane(lane));
+    body(digits, first, count);
+  });
 }
 
 /** Adds 1 to a counter, and gives its old value. */
@@ -82,7 +78,7 @@ function scatter(k: RoutineKernel, pass: RadixPass, size: number, alone: boolean
 
 export function cpuRadix(plan: RoutinePlan): RadixSchedule {
   const [, length] = plan.inputs[0].shape;
-  const chunk = Math.max(MIN_CHUNK, Math.ceil(length / MAX_CHUNKS));
+  const chunk = Math.max(MIN_CHUNK, Math.ceil(length / MAX_TASKS));
   const alone = length <= chunk;
   return {
     chunk,

@@ -1,6 +1,6 @@
 // A radix pass on a GPU. Each group sorts its chunk in local memory, and then stores it in runs.
 
-import { sharedStates } from "../../codegen/team.js";
+import { Scratch } from "../../codegen/variables.js";
 import { bytesOf, partTypesOf } from "../../core/dtype.js";
 import { powerOfTwoAbove } from "../../core/rounding.js";
 import { range } from "../../core/shape.js";
@@ -109,7 +109,7 @@ function scatter(k: RoutineKernel, traits: Traits, pass: RadixPass, { types, ste
   b.store(shifts, item, offset?.minus(start.cast(indexType)) ?? 0);
   b.barrier();
 
-  const tile = sharedStates(b, types, GROUP_SIZE * steps);
+  const tile = new Scratch(b, "local", types, GROUP_SIZE * steps);
   const origins = range(steps).map((step) => chunk.origin(positionOf(step)));
   for (const [step, ranked] of ranks.entries()) {
     const place = b.load(counters, counterOf(ranked.and(DIGITS - 1))).plus(ranked.shr(DIGIT_BITS));

@@ -80,9 +80,10 @@ function buildTile(b: Builder, tile: Tile, blocking: Blocking): void {
   const [rows, columns] = [tile.left, tile.right].map(({ start, end }) => end.minus(start));
   const zero = rows.like(0);
   const pitch = line + PADDING;
-  const left = new Scratch(b, "private", blocking, (BLOCK.rows + PADDING) * pitch);
-  const right = new Scratch(b, "private", blocking, line * pitch);
-  const totals = new Scratch(b, "private", blocking, BLOCK.rows * pitch);
+  const types = Array(blocking.parts).fill(blocking.type);
+  const left = new Scratch(b, "private", types, (BLOCK.rows + PADDING) * pitch);
+  const right = new Scratch(b, "private", types, line * pitch);
+  const totals = new Scratch(b, "private", types, BLOCK.rows * pitch);
   // The left block keeps its factor's orientation, since its elements are loaded singly. The right is cut into panels.
   const [rowStride, stepStride] = tile.left.contiguous === "depth" ? [pitch, 1] : [1, BLOCK.rows + PADDING];
   const leftAt = (row: Value, step: Value): Value => row.times(rowStride).plus(step.times(stepStride));

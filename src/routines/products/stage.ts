@@ -48,7 +48,7 @@ export class StagingBuffer {
     this.#factor = factor;
     this.#shape = shape;
     this.#copyLength = copyLength(shape, factor.contiguous);
-    this.#memory = new Scratch(b, "local", shape, 2 * this.#copyLength);
+    this.#memory = new Scratch(b, "local", Array(shape.parts).fill(shape.type), 2 * this.#copyLength);
     this.#lineLength = shape[factor.contiguous];
     this.#lanes = factor.aligned ? shape.side : 1;
     const perLine = this.#lineLength / this.#lanes;

@@ -1,7 +1,8 @@
 // Scans the states of a team of neighbouring GPU items.
 
 import { identityOf } from "../../codegen/accumulator.js";
-import { sharedStates, shuffleXor } from "../../codegen/team.js";
+import { shuffleXor } from "../../codegen/team.js";
+import { Scratch } from "../../codegen/variables.js";
 import { range } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { RoutineKernel } from "../../graph/routine.js";
@@ -35,7 +36,7 @@ function scanBlocks(k: RoutineKernel, monoid: Monoid, own: State, width: number,
   const { b } = k;
   const block = b.localId().shr(Math.log2(width));
   const place = block.and(count - 1);
-  const shared = sharedStates(b, monoid.types, b.groupSize[0] / width);
+  const shared = new Scratch(b, "local", monoid.types, b.groupSize[0] / width);
   b.if(
     b
       .localId()
@@ -96,13 +97,16 @@ export function scanSteps(
     ),
   );
   const blocked = range(steps).map((step) => padded(item.times(steps).plus(step)));
-  const shared = sharedStates(b, monoid.types, Math.ceil((b.groupSize[0] * steps * 33) / 32));
+  const shared = new Scratch(b, "local", monoid.types, Math.ceil((b.groupSize[0] * steps * 33) / 32));
   for (const [step, index] of striped.entries()) shared.store(index, own[step]);
   b.barrier();
-  const running = runningStates(monoid, blocked.map(shared.load));
+  const running = runningStates(
+    monoid,
+    blocked.map((index) => shared.load(index)),
+  );
   const { before, total } = scanTeam(k, traits, monoid, running[steps - 1], size);
   for (const [step, index] of blocked.entries())
     shared.store(index, step === 0 ? before : monoid.combine(before, running[step - 1]));
   b.barrier();
-  return { before: striped.map(shared.load), total };
+  return { before: striped.map((index) => shared.load(index)), total };
 }

@@ -1,6 +1,6 @@
 // The CPU schedule, for PoCL and WebAssembly alike: a few tasks, each one long loop over vectors.
 
-import { Accumulator, combineLanes, inBlocks } from "../../codegen/accumulator.js";
+import { Accumulator, combineLanes, foldVectors } from "../../codegen/accumulator.js";
 import { CPU_CHAINS, foldAlone, foldAlong, hopefully, SHORT_LENGTH } from "../../codegen/fixed-order.js";
 import { MAX_TASKS, splitRange } from "../../codegen/launch.js";
 import { type Tail, vectorLoop } from "../../codegen/vector-loops.js";
@@ -119,17 +119,9 @@ function fold(
   streams = 1,
 ): State[] {
   const { reducers, span } = pass;
-  const [vectors, singles] = [lanes, 1].map((count) =>
-    reducers.map((reducer) => new Accumulator(writer.b, reducer, count)),
-  );
-  const step = (count: number): void => {
-    for (const [k, state] of pass.lift(Index.of(position)).entries()) (count > 1 ? vectors : singles)[k].add(state);
-  };
   const tail = reducers.every(({ idempotent }) => idempotent) ? "overlap" : "singles";
-  const foldBlock = (start: Value, end: Value): void => vectorLoop(writer, position, [start, end], lanes, step, tail);
-  inBlocks(writer.b, [...vectors, ...singles], [...span, lanes], foldBlock, streams);
-  return reducers.map((reducer, k) =>
-    reducer.combine(combineLanes(reducer, vectors[k].state, lanes), singles[k].state),
+  return foldVectors(writer.b, reducers, span, { lanes, streams }, (start, end, add) =>
+    vectorLoop(writer, position, [start, end], lanes, (count) => add(pass.lift(Index.of(position)), count), tail),
   );
 }
 
