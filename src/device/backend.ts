@@ -46,6 +46,8 @@ export interface DeviceFacts {
 export interface Fence {
   /** Polls, and never throws: failed work is done too. */
   readonly done: boolean;
+  /** True if the work is known, without polling, to have ended well, and its results cost next to nothing to read. */
+  readonly succeeded?: boolean;
   /** Both waits throw if the device failed. This one leaves the event loop free. */
   wait(): Promise<void>;
   waitSync(): void;

@@ -8,6 +8,7 @@ import { dtypeOfTypedArray, type FloatDType, isFloat, partOf } from "../core/dty
 import { KernelError } from "../core/errors.js";
 import type { Call, DeviceArray } from "../lang/call.js";
 import type { FaultMessage } from "../lang/checks.js";
+import type { InputPolicy } from "../lang/inputs.js";
 import { type AnyFunction, parseFunction, type Source, textOf } from "../lang/source.js";
 import { type OuterNames, parseUses } from "../lang/uses.js";
 import type { HostElements } from "./types.js";
@@ -34,7 +35,7 @@ export interface ParsedFunction {
 }
 
 /** What the translator can't import. */
-export const ENVIRONMENT = {
+export const ENVIRONMENT: Pick<InputPolicy, "isDeviceArray" | "readScopes"> = {
   isDeviceArray: (value: unknown): value is DeviceArray => value instanceof NDArray,
   readScopes,
 };

@@ -78,10 +78,10 @@ export class Job {
       } else for (let pass = 1; pass < passes; pass++) last = this.#queuePass(pass, pass === passes - 1) as Fence;
       const unchecked = launches.some((launch) => launch.unchecked);
       // The embedded device runs a small launch at once, and its records cost less to read than a stack to capture.
-      const hasEnded = this.#placement.device.kind === "embedded" && last.done;
-      if (hasEnded) for (const record of this.#records) record.settleSync();
-      this.mayFailLater = !hasEnded && (unchecked || this.#records.length > 0);
-      if (unchecked) last = new BlamingFence(last, this.#site);
+      const { succeeded } = last;
+      if (succeeded) for (const record of this.#records) record.settleSync();
+      this.mayFailLater = !succeeded && (unchecked || this.#records.length > 0);
+      if (unchecked && !succeeded) last = new BlamingFence(last, this.#site);
       // Joining many faults reads their records, so it must come after the launches that write them.
       this.#faults = joinFaults(this.#faults, this.#records);
       this.#storages.forEach((storage, at) => {

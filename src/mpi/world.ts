@@ -157,16 +157,16 @@ export class World {
     );
   }
 
-  /**
-   * Combines the ranks' arrays element by element, as `add`, `mul`, `minimum` or `maximum` would, for every rank. A tree
-   * gives a tree, and all its arrays of one dtype travel together.
-   */
-  allreduce<T extends TreeLike<T>>(a: T, op: Reduction = "sum"): Promise<T> {
+  /** Combines the ranks' arrays element by element, as `add`, `mul`, `minimum` or `maximum` would, for every rank. */
+  allreduce<D extends DType>(a: NDArray<D>, op?: Reduction): Promise<NDArray<D>>;
+  /** Combines the ranks' trees. All their arrays of one dtype travel together. */
+  allreduce<T extends object & TreeLike<T>>(tree: T, op?: Reduction): Promise<T>;
+  allreduce(a: unknown, op: Reduction = "sum"): Promise<unknown> {
     checkChoice("op", op, REDUCTIONS);
-    if (!(a instanceof NDArray)) return this.#reduceTree(new BundledTree(a), op) as Promise<T>;
+    if (!(a instanceof NDArray)) return this.#reduceTree(new BundledTree(a), op);
     return this.#meetings.hold(offer(`allreduce by ${op}`, a.node), (given, types) => {
       checkAlike("allreduce", types, 0);
-      return this.#reduce(given, op) as Promise<T & NDArray>;
+      return this.#reduce(given, op);
     });
   }
 

@@ -52,6 +52,15 @@ onDevices([embedded], () => {
     expect(() => mapped(checksOnly).item()).toThrow("table, which has 3 elements");
   });
 
+  test("a crash leads back to the caller of run", async () => {
+    const kernel = cl.kernel((t, x, at) => (x[at] = t.x), { boundsCheck: false });
+    const myLaunch = () => kernel.run(1, cl.zeros([2]), 4e8);
+    const error = await myLaunch().then(undefined, (found) => found);
+    embedded.reset();
+    expect(error).toBeInstanceOf(cl.DeviceError);
+    expect(error.cause.stack.split("\n")[1]).toContain("myLaunch");
+  });
+
   test("a run that has ended well captures no stack", () => {
     const [kernel, at] = [cl.kernel((t, x) => (x[x[t.x]] = 0)), cl.zeros([2], { dtype: "int32" })];
     kernel.run(2, at).waitSync();

@@ -38,6 +38,10 @@ class JobFence implements Fence {
     return this.#queue.poll(this.#jobs);
   }
 
+  get succeeded(): boolean {
+    return this.#queue.hasSucceeded(this.#jobs);
+  }
+
   wait(): Promise<void> {
     return this.#queue.wait(this.#jobs);
   }
@@ -84,6 +88,10 @@ export class Queue {
 
   hasReached(jobs: number): boolean {
     return jobs === 0 || this.#completed >= jobs;
+  }
+
+  hasSucceeded(jobs: number): boolean {
+    return this.hasReached(jobs) && !this.#failed;
   }
 
   /** Runs `action` once the work queued so far is done. */
