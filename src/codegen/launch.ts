@@ -7,7 +7,7 @@ import type { KernelWriter, RoutineKernel, RoutinePlan } from "../graph/routine.
 import { MAX_LANES } from "../ir/kernel.js";
 import type { Value } from "../ir/value.js";
 
-/** Smaller groups take a GPU longer to start, and larger ones leave each item fewer registers. */
+/** Smaller groups are more for a GPU to start, and larger ones leave each item fewer registers. */
 const GROUP_SIZE = 256;
 /** The least cost of a task: enough to hide that of handing it to a thread. */
 export const TASK_WORK = 2 ** 17;

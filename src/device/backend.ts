@@ -16,6 +16,8 @@ export interface Traits extends Abilities {
   /** The width of one vector register, or on a GPU of the widest load. */
   readonly vectorBytes: number;
   readonly maxGroupSize: number;
+  /** A GPU's compute units. A CPU has none here, since they are its threads. */
+  readonly gpuUnits?: number;
   readonly localMemoryBytes: number;
   /** The local memory that is known to work, if that is more than the driver reports. */
   readonly provenLocalBytes?: number;

@@ -1,17 +1,17 @@
-// The nodes that one kernel, or one routine, computes.
+// A fusion group: the nodes that one kernel, or one routine, computes.
 import { bytesOf } from "../core/dtype.js";
 import type { Shape } from "../core/shape.js";
 import { type Coords, Index, type IndexVariable, keyOf } from "../graph/symbolic.js";
 import type { Direction } from "./choose/reduction.js";
-import type { Stage } from "./fuse/stage.js";
+import type { Stage } from "./choose/stage.js";
+import { FUSION } from "./choose/tuning.js";
 import { type ScheduleNode, variablesOf } from "./node.js";
 
 /** OpenCL promises 1,024 bytes of arguments. The rest is left for sizes and strides. */
 const MAX_ARGUMENT_BYTES = 720;
-/** Bounds compile times and the depth of the generated code. */
-const MAX_CODE_COST = 6000;
-const MAX_MEMBERS = 400;
 const POINTER_BYTES = 8;
+
+export const lengthsOf = (shape: Shape, axes: readonly number[]): Shape => axes.map((axis) => shape[axis]);
 
 /** One place where a kernel needs a node's element. */
 export interface Access {
@@ -19,11 +19,11 @@ export interface Access {
   readonly at: Coords;
   /** How many times it is needed in all. */
   readonly count: number;
-  /** Names the branches that lead here, if it is not always reached, or not in the group's own loops. */
+  /** Names the `choose` branch or the routine's read that it is under. Empty if it is reached for every element. */
   readonly branch: string;
   /** The reduction loops around it, outermost first. */
   readonly loops: readonly IndexVariable[];
-  /** Whether a consumer is kept for the whole row, so that this is needed in the first pass only. */
+  /** Whether a node that reads it is kept in a row cache, so that only the first pass needs this one. */
   readonly behindRowCache?: boolean;
 }
 
@@ -45,7 +45,7 @@ export interface RowPass {
   readonly reductions: { readonly node: ScheduleNode; readonly at: Coords }[];
 }
 
-/** A kernel with long reductions works row by row: its passes, and then the outputs over the other axes. */
+/** A kernel with long reductions works row by row: first its passes, then its outputs. `axes` are those that pick a row. */
 export interface Rows {
   readonly axes: readonly number[];
   readonly direction: Direction;
@@ -55,7 +55,7 @@ export interface Rows {
 export class FusionGroup {
   readonly shape: Shape;
   readonly variables: readonly IndexVariable[];
-  /** The element that each node of a launch is for. */
+  /** The coordinates of the output element that is being computed. */
   readonly at: Coords;
   readonly outputs: ScheduleNode[] = [];
   /** What is computed here, from the outputs back. */
@@ -94,11 +94,11 @@ export class FusionGroup {
   /** Whether `node`, in this many places, still fits the kernel. */
   hasRoomFor(node: ScheduleNode, copies: number): boolean {
     const added = numberBytes(node) + POINTER_BYTES * node.inputs.filter((input) => !this.reached.has(input)).length;
-    if (node.isView && added <= POINTER_BYTES && this.members.size < 2 * MAX_MEMBERS) return true;
+    if (node.isView && added <= POINTER_BYTES && this.members.size < 2 * FUSION.kernel.members) return true;
     return (
       this.#argumentBytes + added <= MAX_ARGUMENT_BYTES &&
-      this.#codeCost + copies * node.ownCost <= MAX_CODE_COST &&
-      this.members.size < MAX_MEMBERS
+      this.#codeCost + copies * node.ownCost <= FUSION.kernel.cost &&
+      this.members.size < FUSION.kernel.members
     );
   }
 

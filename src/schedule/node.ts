@@ -1,12 +1,12 @@
 // The scheduler's own copy of a graph. It has the nodes' structure and none of their data, so a plan can be reused.
 
-import { hasFixedOrder } from "../codegen/fixed-order.js";
+import { hasFixedOrder, rounds } from "../codegen/fixed-order.js";
 import { bytesOf, type DType } from "../core/dtype.js";
 import { type Shape, sizeOf } from "../core/shape.js";
 import type { Traits } from "../device/backend.js";
 import type { Node } from "../graph/node.js";
 import type { ArrayType, Slot } from "../graph/routine.js";
-import { isView, type MapRule, type Read, type Rule } from "../graph/rule.js";
+import { isView, type MapRule, type Read, type ReduceRule, type Rule } from "../graph/rule.js";
 import {
   type Bound,
   broadcastCoords,
@@ -16,14 +16,8 @@ import {
   newVariable,
   ZERO,
 } from "../graph/symbolic.js";
+import { FUSION, REDUCTION } from "./choose/tuning.js";
 
-/** A reduction this short, with many results, is just a longer formula for each of them. */
-const SHORT_REDUCTION = 16;
-const MANY_RESULTS = 4096;
-/** What a kernel can keep of an operand across an outer loop, such as a point whose distances it works out. */
-const REGISTER_BYTES = 512;
-/** An array that is this much larger than its sources is a table of pairs. */
-const PAIRS_GROWTH = 8;
 /** Costs are summed as if nothing were shared, so they need a cap. */
 const MAX_COST = 10_000;
 /** New work may read every step of an earlier loop. Past both of these, the steps are computed again and not kept. */
@@ -33,7 +27,7 @@ export class ScheduleNode {
   readonly shape: Shape;
   readonly dtype: DType;
   readonly size: number;
-  /** The node's place in the walk, or -1 for a node that the scheduler made. */
+  /** The place of its graph node in the walk, or -1 if the scheduler made it. */
   readonly position: number;
   /** Undefined for data that is already there. */
   rule: Rule | undefined;
@@ -42,9 +36,9 @@ export class ScheduleNode {
   siblings: readonly ArrayType[] = [];
   readonly offsetVariables: readonly IndexVariable[];
   readonly offsets: Coords;
-  /** The work for one element if nothing before it is stored, except long reductions and routines. */
+  /** The cost of one element, with all that leads to it back to the nearest input, long reduction or routine. */
   cost = 1;
-  /** How many reductions lie one behind another up to here. Those of one level are independent. */
+  /** The longest chain of reductions that leads here. Reductions of one level are independent of each other. */
   level = 0;
   /** The size of the largest array that goes into one element of this one. */
   sourceSize: number;
@@ -103,20 +97,23 @@ export class ScheduleNode {
   }
 
   get isTableOfPairs(): boolean {
-    return this.size >= PAIRS_GROWTH * this.sourceSize;
+    return this.size >= FUSION.pairsGrowth * this.sourceSize;
   }
 
   /** Whether it folds pairs of short vectors, and so is best unrolled inside the loop over one side of the pairs. */
   get fitsRegisters(): boolean {
     const { rule, inputs } = this;
     if (rule?.kind !== "reduce" || !inputs[0].isTableOfPairs) return false;
-    return rule.length * Math.max(4, bytesOf(inputs[0].dtype)) <= REGISTER_BYTES;
+    return rule.length * Math.max(4, bytesOf(inputs[0].dtype)) <= REDUCTION.registerBytes;
   }
 
+  /** Whether it needs a loop and a schedule of its own, and can't be treated as a formula for each element. */
   get isLongReduction(): boolean {
     const { rule } = this;
     if (rule?.kind !== "reduce") return false;
-    return rule.chunk !== undefined || rule.length > SHORT_REDUCTION || this.size < MANY_RESULTS;
+    return (
+      rule.chunk !== undefined || rule.length > REDUCTION.inline.length || this.size < REDUCTION.inline.fromResults
+    );
   }
 }
 
@@ -175,6 +172,13 @@ export function readsOf(node: ScheduleNode, at: Coords, position: Index): { read
       return { reads: [], indices: [] };
   }
 }
+
+/** Whether two reductions differ only in how they finish, as the partial results for the parts of one state do. */
+export const sharesFold = (x: ScheduleNode, y: ScheduleNode): boolean =>
+  (x.rule as ReduceRule).reads === (y.rule as ReduceRule).reads && x.inputs === y.inputs;
+
+/** Whether it must add in the order of `codegen/fixed-order.ts`. */
+export const keepsOrder = ({ fixedOrder, reducer }: ReduceRule): boolean => fixedOrder === true && rounds(reducer);
 
 /** A variable for each axis. */
 export const variablesOf = (shape: Shape): IndexVariable[] => shape.map((length) => newVariable(0, length - 1));

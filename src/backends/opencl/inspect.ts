@@ -59,10 +59,12 @@ export function inspectDevice(driver: Driver, libc: Libc, platform: Handle, hand
   const floatAbilities = number(CL.CL_DEVICE_SINGLE_FP_CONFIG);
   const extrasOf = has("cl_nv_device_attribute_query") ? nvidiaExtras : standardSubgroups;
   const extras = schedule === "gpu" ? extrasOf(queries) : {};
+  const computeUnits = number(CL.CL_DEVICE_MAX_COMPUTE_UNITS);
   const traits: Traits = {
     schedule,
     vectorBytes: schedule === "gpu" ? 16 : Math.max(16, 4 * number(CL.CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT)),
     maxGroupSize: number(CL.CL_DEVICE_MAX_WORK_GROUP_SIZE),
+    gpuUnits: kind === "cpu" ? undefined : computeUnits,
     addressType: "int64",
     localMemoryBytes: number(CL.CL_DEVICE_LOCAL_MEM_SIZE),
     float64,
@@ -81,7 +83,6 @@ export function inspectDevice(driver: Driver, libc: Libc, platform: Handle, hand
   const discrete = kind !== "cpu" && !number(CL.CL_DEVICE_HOST_UNIFIED_MEMORY);
   const standing = SOFTWARE_DEVICES.test(name) ? "emulated" : discrete ? "discrete" : undefined;
   const maxBufferBytes = number(CL.CL_DEVICE_MAX_MEM_ALLOC_SIZE);
-  const computeUnits = number(CL.CL_DEVICE_MAX_COMPUTE_UNITS);
   return {
     driver,
     libc,

@@ -2,7 +2,7 @@
 import { type Coords, flatten, Index, keyOf, newVariable } from "../../graph/symbolic.js";
 import { readsOf, type ScheduleNode } from "../node.js";
 
-/** A guess needs no more of a large graph than this. */
+/** The answer is only a guide, so a large graph is not searched to its end. */
 const MAX_VISITS = 96;
 
 export interface Load {

@@ -1,60 +1,37 @@
-// Decides how a long reduction is spread over a device: which way its lanes run, and whether it takes two stages.
+// Decides how a long reduction is spread over a device: which way its lanes run, and whether it is split in two.
 
 import { CPU_CHAINS, SHORT_LENGTH } from "../../codegen/fixed-order.js";
+import { MAX_TASKS, TASK_WORK } from "../../codegen/launch.js";
 import { roundUp } from "../../core/rounding.js";
-import { range } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
-import type { Read, ReduceRule } from "../../graph/rule.js";
-import { type Coords, Index, type IndexVariable, newVariable } from "../../graph/symbolic.js";
-import { select } from "../../ir/ops/complex.js";
-import type { State } from "../../ir/ops/reducers.js";
-import { ScheduleNode, variablesOf } from "../node.js";
+import type { ReduceRule } from "../../graph/rule.js";
+import { Index, type IndexVariable, newVariable } from "../../graph/symbolic.js";
+import { MAX_LANES } from "../../ir/kernel.js";
+import { type ScheduleNode, variablesOf } from "../node.js";
 import { loadsBehind } from "./loads.js";
+import { CACHED_ELEMENTS, CPU, GPU, gpuUnitsOf, REDUCTION } from "./tuning.js";
 
 /** "along": lanes, and on a GPU several items, share one result. "across": each lane has a result of its own. */
 export type Direction = "along" | "across";
 
 export interface Spread {
   readonly direction: Direction;
-  /** If there are too few results to keep the device busy: the positions that each part of a first stage folds. */
+  /** If there are too few results to keep the device busy: how many positions go into each partial result. */
   readonly chunk?: number;
-  /** If the results lie side by side in rows too short for vectors: the parts that the rows are dealt out to in turn. */
+  /** For the column sums of a narrow array: how many partial results, of which row `i` goes into `i % interleave`. */
   readonly interleave?: number;
 }
-
-const GPU = {
-  /** Items, or for "along" groups, that fill a large GPU. */
-  items: 2 ** 16,
-  groups: 2 ** 10,
-  /** One group gets through a row of this length in about the time of a second launch. */
-  shortRow: 2 ** 15,
-  /** Chunks are multiples of this, so that each starts on a whole round of vectors. */
-  chunk: 2 ** 12,
-};
-const CPU = {
-  rows: 8,
-  /** Less work than this is not worth a second thread. */
-  smallWork: 2 ** 17,
-  chunk: 2 ** 13,
-  maxParts: 256,
-  /** How many rows a prefetcher can follow at once, when lanes run across them. */
-  streams: 16,
-};
-const SHORT_LOOP = 64;
-const WIDE_ROW = 1024;
-const CACHED_ELEMENTS = 2 ** 16;
 
 export const isSplit = ({ chunk, interleave }: Spread, { length }: ReduceRule): boolean =>
   interleave !== undefined || (chunk !== undefined && chunk < length);
 
 /** Whether `rows` independent loops of `length` keep the device busy enough. */
 export function fillsDevice(traits: Traits, direction: Direction, rows: number, length: number): boolean {
-  if (traits.schedule === "cpu") {
-    return rows * length <= CPU.smallWork || rows >= CPU.rows * (direction === "along" ? 1 : 16);
-  }
+  if (traits.schedule === "cpu")
+    return rows * length <= TASK_WORK || rows >= CPU.rows * (direction === "along" ? 1 : REDUCTION.acrossResults);
   return direction === "along"
-    ? rows >= GPU.groups || length <= GPU.shortRow
-    : rows >= GPU.items || length <= SHORT_LOOP;
+    ? rows >= gpuUnitsOf(traits) * GPU.perUnit.groups || length <= GPU.shortRow.team
+    : rows >= gpuUnitsOf(traits) * GPU.perUnit.items || length <= GPU.shortRow.alone;
 }
 
 /** Whether the bulk of the memory is contiguous along the folded positions, across the results, or both in one run. */
@@ -70,8 +47,7 @@ function layoutOf(node: ScheduleNode, rule: ReduceRule): { along: boolean; acros
       return step >= 1 && step <= longestStep;
     });
   const lastAxis = axes.findLast(({ max }) => max > 0);
-  // Lanes across a short last axis would be mostly idle.
-  const across = runsWith(lastAxis, 2) && node.size >= 16;
+  const across = runsWith(lastAxis, 2) && node.size >= REDUCTION.acrossResults;
   const packed = runsWith(lastAxis, 1) && bulk.every((load) => load.position.stride(position) === node.size);
   return { along: runsWith(position, across ? 1 : 16), across, packed };
 }
@@ -88,84 +64,31 @@ export function spreadOf(traits: Traits, node: ScheduleNode, rule: ReduceRule): 
     const alone =
       traits.schedule === "gpu"
         ? length <= SHORT_LENGTH
-        : rows >= CPU_CHAINS && (layout.along ? length < 32 : layout.across || fills("across"));
+        : rows >= CPU_CHAINS && (layout.along ? length < CPU.alongLength : layout.across || fills("across"));
     return { direction: alone ? "across" : "along" };
   }
-  if (layout.packed && rows < SHORT_LOOP && rows % 16 !== 0 && rows * length >= 2 ** 20) {
-    return { direction: "across", interleave: roundUp(WIDE_ROW / rows, 16) };
+  const { belowColumns, fromElements, width } = REDUCTION.interleave;
+  if (layout.packed && rows < belowColumns && rows % MAX_LANES !== 0 && rows * length >= fromElements) {
+    return { direction: "across", interleave: roundUp(width / rows, MAX_LANES) };
   }
+  // A reduction of reductions, as in a search for the nearest point, does best with one outer result in each lane.
   const inner = node.inputs[0].reduction;
   const nests = inner?.size === rows * length && inner.isLongReduction && inner.fitsRegisters && fills("across");
   if (traits.schedule === "gpu") {
-    // Items that stream through memory need more company than those that compute.
-    const starves = layout.across && !nests && rows < 4 * GPU.items && length > 2 * SHORT_LOOP;
-    if ((!layout.along || nests) && !cached && !starves && fills("across")) return { direction: "across" };
-    if (!layout.along && layout.across && rows * length > 2 ** 20) {
-      return { direction: "across", chunk: parts(Math.ceil((4 * GPU.items) / rows), 16) };
+    const units = GPU.oversubscription * gpuUnitsOf(traits);
+    const [items, groups] = [units * GPU.perUnit.items, units * GPU.perUnit.groups];
+    const waitsForMemory = layout.across && !nests && rows < items && length > 2 * GPU.shortRow.alone;
+    if ((!layout.along || nests) && !cached && !waitsForMemory && fills("across")) return { direction: "across" };
+    if (!layout.along && layout.across && rows * length > GPU.splitAcrossFrom) {
+      return { direction: "across", chunk: parts(Math.ceil(items / rows), GPU.chunk.across) };
     }
     if (fills("along")) return { direction: "along" };
-    return { direction: "along", chunk: parts(Math.ceil((4 * GPU.groups) / rows), GPU.chunk) };
+    return { direction: "along", chunk: parts(Math.ceil(groups / rows), GPU.chunk.along) };
   }
-  const acrossIsBetter = layout.along && !nests ? length < 32 : layout.across || fills("across");
-  if (rows >= 16 && acrossIsBetter) {
-    const streams = layout.across && !nests && !cached && length > 2 * CPU.streams;
-    return streams ? { direction: "across", chunk: CPU.streams } : { direction: "across" };
+  const acrossIsBetter = layout.along && !nests ? length < CPU.alongLength : layout.across || fills("across");
+  if (rows >= REDUCTION.acrossResults && acrossIsBetter) {
+    const streams = layout.across && !nests && !cached && length > 2 * CPU.prefetchedRows;
+    return streams ? { direction: "across", chunk: CPU.prefetchedRows } : { direction: "across" };
   }
-  return fills("along") ? { direction: "along" } : { direction: "along", chunk: parts(CPU.maxParts / rows, CPU.chunk) };
-}
-
-/** Makes `node` the second stage of itself, and gives the first: one array for each part of the reducer's state. */
-export function splitReduction(node: ScheduleNode, rule: ReduceRule, { chunk, interleave }: Spread): ScheduleNode[] {
-  const { name, reducer } = rule;
-  const parts = interleave ?? Math.ceil(rule.length / (chunk as number));
-  const rounds = Math.floor(rule.length / parts);
-  const indicesOf = (at: Coords, position: Index): Coords => rule.indices?.(at, position) ?? [position];
-  const original = ([part]: Coords, position: Index): Index =>
-    interleave ? part.plus(position.times(parts)) : position;
-  const ofParts: ReduceRule = {
-    ...rule,
-    ...(interleave ? { length: rounds } : { chunk }),
-    reads: (at, position) => rule.reads(at.slice(1), original(at, position)),
-    indices: (at, position) => indicesOf(at.slice(1), original(at, position)),
-  };
-  const firstStage = reducer.types.map((dtype, k) => {
-    const partial: ReduceRule = {
-      ...ofParts,
-      reducer: { ...reducer, divisor: undefined, finish: (state) => [state[k]] },
-    };
-    return new ScheduleNode({ shape: [parts, ...node.shape], dtype }, -1, partial, node.inputs);
-  });
-
-  const count = firstStage.length;
-  const partials = (at: Coords, part: Index): Read[] => range(count).map((input) => ({ input, at: [part, ...at] }));
-  const plain: ReduceRule = {
-    kind: "reduce",
-    name,
-    length: parts,
-    reducer: { ...reducer, lift: (args) => args.flat(), append: undefined, values: undefined },
-    reads: partials,
-  };
-  // Dealing in turn leaves an unfinished round, of which each part takes one position here, if there is one for it.
-  const leftOver = (part: Index): Index => part.plus(rounds * parts).clamp(0, rule.length - 1);
-  const withLastRound: ReduceRule = {
-    ...plain,
-    reads: (at, part) => [
-      ...partials(at, part),
-      ...rule.reads(at, leftOver(part)).map((read) => ({ ...read, input: count + read.input })),
-    ],
-    indices: (at, part) => [part.plus(rounds * parts).minus(leftOver(part)), ...indicesOf(at, leftOver(part))],
-    reducer: {
-      ...plain.reducer,
-      lift(args, excess, ...indices): State {
-        const state = args.slice(0, count).flat();
-        return select(excess.eq(0), reducer.combine(state, reducer.lift(args.slice(count), ...indices)), state);
-      },
-    },
-  };
-  // Its consumers were given their levels by the old one.
-  const { level } = node;
-  if (interleave && rounds * parts < rule.length) node.define(withLastRound, [...firstStage, ...node.inputs]);
-  else node.define(plain, firstStage);
-  node.level = level;
-  return firstStage;
+  return fills("along") ? { direction: "along" } : { direction: "along", chunk: parts(MAX_TASKS / rows, CPU.chunk) };
 }

@@ -1,11 +1,13 @@
 // Chooses a kernel's tile, lays its stages out in memory, and decides whether one more stage pays.
+
+import { lanesFor } from "../../codegen/launch.js";
 import { bytesOf, type DType } from "../../core/dtype.js";
 import { type Shape, sizeOf } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
-import { columnAxisOf, depthOf, type Layer, outputLayerOf, type Stage, stageFor } from "../fuse/stage.js";
 import { type Access, type FusionGroup, plainAccess } from "../group.js";
 import type { ScheduleNode } from "../node.js";
-import { lanesOf, styleOf } from "./tuning.js";
+import { columnAxisOf, depthOf, type Layer, outputLayerOf, type Stage, stageFor } from "./stage.js";
+import { GPU, tileLimitsOf } from "./tuning.js";
 
 /** In elements. A buffer's rows start on whole vectors. */
 const PITCH_MULTIPLE = 16;
@@ -24,7 +26,7 @@ export const extentsOf = ({ footprints }: Layer, sides: Shape): Shape =>
 export function bufferShapeOf(stage: Stage, sides: Shape): Shape {
   const [extents, column] = [extentsOf(stage, sides), columnAxisOf(stage.shape)];
   const multiple = PITCH_MULTIPLE / Math.min(4, bytesOf(stage.node.dtype));
-  // An odd number of vectors keeps the rows out of each other's way in a cache.
+  // With an odd number of vectors in a row, rows fall into different cache sets and memory banks.
   return [...extents.slice(0, column), (Math.ceil(sizeOf(extents.slice(column)) / multiple) | 1) * multiple];
 }
 
@@ -52,7 +54,7 @@ function workOf(group: FusionGroup, layer: Layer, sides: Shape, rowCost: number)
 
 /** Doubles whichever side saves the most work, for as long as the tile fits. Powers of two keep the variants few. */
 function largestTile(traits: Traits, group: FusionGroup, stages: readonly Stage[], volume: number): Shape | undefined {
-  const { bytes, width, rowCost, rows } = styleOf(traits);
+  const { bytes, width, rowCost, rows } = tileLimitsOf(traits);
   const { shape } = group;
   const column = columnAxisOf(shape);
   const fits = (sides: Shape): boolean =>
@@ -76,7 +78,7 @@ function largestTile(traits: Traits, group: FusionGroup, stages: readonly Stage[
 
 /** A small array gets smaller tiles than would fit, so that they fill the device. */
 export function tileFor(traits: Traits, group: FusionGroup): Shape {
-  const { volume, enoughTiles } = styleOf(traits);
+  const { volume, enoughTiles } = tileLimitsOf(traits);
   const share = Math.min(volume[1], Math.max(volume[0], sizeOf(group.shape) / enoughTiles));
   return largestTile(traits, group, group.stages, share) as Shape;
 }
@@ -84,15 +86,23 @@ export function tileFor(traits: Traits, group: FusionGroup): Shape {
 /** Makes a node a stage of the one kernel that reads it, if that beats a buffer. Gives the access that computes it. */
 export function tryToStage(traits: Traits, node: ScheduleNode, accesses: readonly Access[]): Access | undefined {
   const { group } = accesses[0];
-  const style = styleOf(traits);
-  const free = !group.rows && !group.routine && group.stages.length < style.stages && group.hasRoomFor(node, 1);
+  const limits = tileLimitsOf(traits);
+  const free = !group.rows && !group.routine && group.stages.length < limits.stages && group.hasRoomFor(node, 1);
   const steps = group.stages.filter((stage) => stage.node.rule === node.rule).length / group.outputs.length;
-  if (!free || steps >= style.steps || accesses.some((access) => access.group !== group)) return undefined;
-  const stage = stageFor(node, accesses, traits.schedule === "gpu" ? lanesOf(traits, [node]) : 1);
+  if (!free || steps >= limits.steps || accesses.some((access) => access.group !== group)) return undefined;
+  const stage = stageFor(node, accesses, traits.schedule === "gpu" ? stencilLanes(traits, [node]) : 1);
   if (!stage) return undefined;
   const stages = [...group.stages, stage];
-  const sides = largestTile(traits, group, stages, style.volume[1]);
-  if (!sides || stages.some((each) => workOf(group, each, sides, 0) > style.repeats * each.node.size)) return undefined;
+  const sides = largestTile(traits, group, stages, limits.volume[1]);
+  if (!sides || stages.some((each) => workOf(group, each, sides, 0) > limits.repeats * each.node.size))
+    return undefined;
   group.stages.push(stage);
   return plainAccess(group, stage.at, node.size);
+}
+
+/** How many neighbours along a row are computed as one vector. */
+export function stencilLanes(traits: Traits, nodes: readonly ScheduleNode[]): number {
+  const dtypes = nodes.map(({ dtype }) => dtype);
+  if (traits.schedule === "cpu") return lanesFor(traits, dtypes);
+  return Math.max(1, Math.min(GPU.stencilVector.lanes, GPU.stencilVector.bytes / Math.max(...dtypes.map(bytesOf))));
 }

@@ -1,12 +1,9 @@
-// A GPU item that loops by itself waits for each load in turn, unless its code has several positions side by side.
+// Unrolls the loop of a single GPU item, so that the loads of several positions are in flight at once.
 import { range } from "../../core/shape.js";
 import type { Index } from "../../graph/symbolic.js";
 import type { Value } from "../../ir/value.js";
+import { GPU } from "../choose/tuning.js";
 import type { Writer } from "./writer.js";
-
-const BATCH = { elements: 16, positions: 8, cost: 400 };
-/** Drivers unroll a body this cheap by themselves, and further. */
-const CHEAP = 12;
 
 interface Loop {
   readonly length: number;
@@ -18,9 +15,9 @@ interface Loop {
 }
 
 function batchFor({ traits, specialised }: Writer, { length, chunk, cost, lanes }: Loop): number {
-  if (traits.schedule !== "gpu" || !specialised || chunk !== undefined || cost <= CHEAP) return 1;
-  let count = Math.min(BATCH.positions, BATCH.elements / lanes);
-  while (count > 1 && (count * cost > BATCH.cost || count > length)) count /= 2;
+  if (traits.schedule !== "gpu" || !specialised || chunk !== undefined || cost <= GPU.batch.aboveCost) return 1;
+  let count = Math.min(GPU.batch.positions, GPU.batch.elements / lanes);
+  while (count > 1 && (count * cost > GPU.batch.cost || count > length)) count /= 2;
   return Math.max(1, count);
 }
 

@@ -11,29 +11,17 @@ import type { Memory } from "../../ir/kernel.js";
 import { equal, hasNaN } from "../../ir/ops/complex.js";
 import { extreme, type Reducer, type State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
+import type { Domain } from "../choose/domain.js";
+import type { RowLayout } from "../choose/rows.js";
+import { CPU } from "../choose/tuning.js";
 import { CrossTiling } from "./cross-tiling.js";
-import { type Domain, type ElementBody, flatLoop, type Scheduled, type WriterFactory } from "./domain.js";
 import { Evaluator } from "./evaluate.js";
-import { Row, type RowFold, type RowLayout } from "./rows.js";
-import type { Writer } from "./writer.js";
-
-/** Tasks start on cache lines, so that no two threads write to one. */
-const TASK_ALIGNMENT = 64;
-const TILE = { rows: 64, columns: 16 };
-/** A row's expensive elements are kept between passes if there are at most this many. */
-const ROW_CACHE_LENGTH = 2 ** 14;
-const MAX_ROW_CACHES = 2;
-/** A core fetches faster from several pages at once, so a reduction over this many vectors reads from several places. */
-const STREAMS = { count: 4, fromVectors: 2048 };
-const SEARCH = { block: 1024, fromLength: 64 };
-/** Rows of fewer vectors than this notice their tails. Costlier elements are not worth a third copy of their code. */
-const QUARTER_TAILS = { vectors: 256, elementWork: 64 };
-/** A last axis this short is written out, and the lanes run over the others. */
-const MAX_UNROLLED_AXIS = 4;
+import { Row, type RowFold } from "./rows.js";
+import { type ElementBody, flatLoop, type Scheduled, type Writer, type WriterFactory } from "./writer.js";
 
 function tailFor({ shape, lanes, work }: Domain, width: number): Tail {
-  const matters = lanes >= 8 && width % lanes >= lanes / 4 && width < QUARTER_TAILS.vectors * lanes;
-  return matters && work <= QUARTER_TAILS.elementWork * sizeOf(shape) ? "quarters" : "singles";
+  const matters = lanes >= 8 && width % lanes >= lanes / 4 && width < CPU.quarterTails.belowVectors * lanes;
+  return matters && work <= CPU.quarterTails.elementCost * sizeOf(shape) ? "quarters" : "singles";
 }
 
 export function cpuForEach(open: WriterFactory, domain: Domain, prepare: (writer: Writer) => ElementBody): Scheduled {
@@ -41,24 +29,26 @@ export function cpuForEach(open: WriterFactory, domain: Domain, prepare: (writer
   const body = prepare(writer);
   const { b, lowering } = writer;
   const { shape, lanes, work } = domain;
-  const tiling = CrossTiling.of(domain, TILE.rows, TILE.columns);
+  const tiling = CrossTiling.of(domain, CPU.transposeTile.rows, CPU.transposeTile.columns);
   if (tiling) {
     const { groups, span } = splitRange(writer, tiling.count, work, 1);
     b.for(span[0], span[1], 1, (tile) => {
       const [top, left] = tiling.enter(writer, tile);
       const [height, width] = writer.sizes(tiling.row.max + 1, tiling.column.max + 1);
-      b.for(top, top.plus(TILE.rows).min(height), 1, (row) => {
+      b.for(top, top.plus(CPU.transposeTile.rows).min(height), 1, (row) => {
         lowering.bind(tiling.row, row);
-        vectorLoop(writer, tiling.column, [left, left.plus(TILE.columns).min(width)], lanes, () => body(tiling.at));
+        vectorLoop(writer, tiling.column, [left, left.plus(CPU.transposeTile.columns).min(width)], lanes, () =>
+          body(tiling.at),
+        );
       });
     });
     return { writer, groups };
   }
 
   const inner = shape.slice(domain.firstMerged);
-  if (writer.specialised && lanes > 1 && sizeOf(inner) <= MAX_UNROLLED_AXIS && sizeOf(shape) > sizeOf(inner)) {
+  if (writer.specialised && lanes > 1 && sizeOf(inner) <= CPU.unrolledAxis && sizeOf(shape) > sizeOf(inner)) {
     const outer = flatLoop(shape.slice(0, domain.firstMerged));
-    const { groups, span } = splitRange(writer, outer.variable.max + 1, work, TASK_ALIGNMENT);
+    const { groups, span } = splitRange(writer, outer.variable.max + 1, work, CPU.taskAlignment);
     vectorLoop(writer, outer.variable, span, lanes, () => {
       for (let k = 0; k < sizeOf(inner); k++) body([...outer.at, ...unflatten(Index.of(k), inner)]);
     });
@@ -73,7 +63,7 @@ export function cpuForEach(open: WriterFactory, domain: Domain, prepare: (writer
     writer,
     sizeOf(shape),
     work,
-    sizeOf(shape) > TASK_ALIGNMENT * MAX_TASKS ? TASK_ALIGNMENT : lanes,
+    sizeOf(shape) > CPU.taskAlignment * MAX_TASKS ? CPU.taskAlignment : lanes,
   );
   if (rows.variable.max === 0) {
     vectorLoop(writer, columns.variable, span, lanes, () => body(at));
@@ -94,12 +84,12 @@ function cacheRows(evaluator: Evaluator, layout: RowLayout, position: IndexVaria
   const { writer } = evaluator;
   const caches = new Map<string, { memory: Memory; pass: number }>();
   const at = [Index.of(position)];
-  for (const [k, node] of [...layout.group.rowCached].slice(0, MAX_ROW_CACHES).entries()) {
+  for (const [k, node] of [...layout.group.rowCached].slice(0, CPU.rowCache.count).entries()) {
     const row = { shape: [position.max + 1], dtype: node.dtype };
     evaluator.overrides.set(node, (nodeAt, compute) => {
       const key = `${k} ${keyOf(nodeAt)}`;
       const memory = (): Memory =>
-        writer.b.scratch("private", partOf(node.dtype), ROW_CACHE_LENGTH * partCount(node.dtype));
+        writer.b.scratch("private", partOf(node.dtype), CPU.rowCache.length * partCount(node.dtype));
       const cache = caches.get(key) ?? { memory: memory(), pass: currentPass() };
       caches.set(key, cache);
       if (cache.pass < currentPass()) return writer.loadFrom(cache.memory, row, at);
@@ -178,9 +168,9 @@ function locate(
 function search(writer: Writer, pass: RowFold, position: IndexVariable, lanes: number): State[] {
   const { b } = writer;
   const [start, end] = pass.span;
-  const blockAt = (first: Value): [Value, Value] => [first, first.plus(SEARCH.block).min(end)];
+  const blockAt = (first: Value): [Value, Value] => [first, first.plus(CPU.search.block).min(end)];
   const bests = pass.reducers.map((reducer) => new Accumulator(b, reducer, 1));
-  b.for(start, end, SEARCH.block, (first) => {
+  b.for(start, end, CPU.search.block, (first) => {
     const reducers = pass.reducers.map(({ values }) => values as Reducer);
     const lift = (at: Index): State[] => pass.lift(at).map((state) => state.slice(1));
     const values = fold(writer, { ...pass, reducers, lift, span: blockAt(first) }, position, lanes);
@@ -202,7 +192,7 @@ export function cpuRows(open: WriterFactory, layout: RowLayout, lanes: number): 
   // With one variable for all passes, an element has the same coordinates in each, and can be found in a cache.
   const [length] = layout.loopLengths;
   const alike = layout.loopLengths.every((other) => other === length) && layout.passes.every(({ chunk }) => !chunk);
-  const shared = alike && length > 1 && length <= ROW_CACHE_LENGTH ? newVariable(0, length - 1) : undefined;
+  const shared = alike && length > 1 && length <= CPU.rowCache.length ? newVariable(0, length - 1) : undefined;
   let passNumber = 0;
   if (shared && writer.specialised) cacheRows(evaluator, layout, shared, () => passNumber);
 
@@ -213,12 +203,13 @@ export function cpuRows(open: WriterFactory, layout: RowLayout, lanes: number): 
       const pass = row.pass(each);
       const position = shared ?? newVariable(0, pass.length - 1);
       const length = each.chunk ?? each.length;
-      const searches = writer.specialised && length >= SEARCH.fromLength && pass.reducers.every(({ values }) => values);
+      const searches =
+        writer.specialised && length >= CPU.search.fromLength && pass.reducers.every(({ values }) => values);
       const streams =
-        length >= STREAMS.fromVectors * lanes && passNumber === 0 && !pass.reducers.some(({ append }) => append);
+        length >= CPU.streams.fromVectors * lanes && passNumber === 0 && !pass.reducers.some(({ append }) => append);
       if (pass.keepsOrder) pass.finish(foldInOrder(writer, pass, position));
       else if (searches) pass.finish(search(writer, pass, position, lanes));
-      else pass.finish(fold(writer, pass, position, lanes, streams ? STREAMS.count : 1));
+      else pass.finish(fold(writer, pass, position, lanes, streams ? CPU.streams.count : 1));
       passNumber++;
     }
     if (layout.innerSize === 1) row.storeOutputs();

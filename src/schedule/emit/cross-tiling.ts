@@ -2,8 +2,9 @@
 import { type Shape, sizeOf } from "../../core/shape.js";
 import { type Coords, Index, type IndexVariable, newVariable } from "../../graph/symbolic.js";
 import type { Value } from "../../ir/value.js";
-import { type Domain, flatLoop } from "./domain.js";
-import type { Writer } from "./writer.js";
+import type { Domain } from "../choose/domain.js";
+import { CACHED_ELEMENTS } from "../choose/tuning.js";
+import { flatLoop, type Writer } from "./writer.js";
 
 /** A domain cut into tiles over its cross axis and its last, so that a cache line is used up before it is evicted. */
 export class CrossTiling {
@@ -18,7 +19,10 @@ export class CrossTiling {
   static of({ shape, crossAxis }: Domain, height: number, width: number): CrossTiling | undefined {
     const last = shape.findLastIndex((length) => length > 1);
     const worthwhile =
-      crossAxis !== undefined && sizeOf(shape) >= 2 ** 16 && 2 * shape[last] >= width && 2 * shape[crossAxis] >= height;
+      crossAxis !== undefined &&
+      sizeOf(shape) >= CACHED_ELEMENTS &&
+      2 * shape[last] >= width &&
+      2 * shape[crossAxis] >= height;
     return worthwhile ? new CrossTiling(shape, [crossAxis, last], [height, width]) : undefined;
   }
 

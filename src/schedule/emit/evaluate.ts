@@ -1,7 +1,7 @@
 // Emits the code for one element of a node: a load if it is stored, and else its rule applied to its inputs' elements.
 
 import { Accumulator, BLOCK_STEPS, combineAll, inBlocks } from "../../codegen/accumulator.js";
-import { type Fold, foldAlone, foldShort, hopefully, rounds, SHORT_LENGTH } from "../../codegen/fixed-order.js";
+import { type Fold, foldAlone, foldShort, hopefully, SHORT_LENGTH } from "../../codegen/fixed-order.js";
 import { partCount, partOf, partTypesOf } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import type { Slot } from "../../graph/routine.js";
@@ -11,13 +11,11 @@ import { unless } from "../../ir/maths/floats.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Reducer, State } from "../../ir/ops/reducers.js";
 import type { Scope, Value } from "../../ir/value.js";
+import { REDUCTION } from "../choose/tuning.js";
 import type { FusionGroup } from "../group.js";
-import { mapReads, type ScheduleNode } from "../node.js";
+import { keepsOrder, mapReads, type ScheduleNode, sharesFold } from "../node.js";
 import { inBatches } from "./batches.js";
 import type { Writer } from "./writer.js";
-
-const MAX_UNROLLED_LENGTH = 32;
-const MAX_UNROLLED_COST = 800;
 
 /** Supplies a node's element in a schedule's own way. `compute` is the usual one. */
 export type Override = (at: Coords, compute: () => Element) => Element;
@@ -28,12 +26,6 @@ interface Reduction {
 }
 
 const ruleOf = ({ node }: Reduction): ReduceRule => node.rule as ReduceRule;
-
-/** The first stage of a split reduction is one node for each part of its state, and they differ only in how they finish. */
-export const sharesFold = (x: ScheduleNode, y: ScheduleNode): boolean =>
-  (x.rule as ReduceRule).reads === (y.rule as ReduceRule).reads && x.inputs === y.inputs;
-
-export const keepsOrder = ({ fixedOrder, reducer }: ReduceRule): boolean => fixedOrder === true && rounds(reducer);
 
 /** Gives the reductions that need folding, and the way from their states to the elements of all. */
 export function distinctFolds(
@@ -118,22 +110,18 @@ export class Evaluator {
     const cost = reductions.reduce((sum, { node }) => sum + this.#loopCost(node), 0);
     const lanes = Math.max(...reductions.map(({ at }) => this.lanesOf(at)));
     const inRegisters = reductions[0].node.fitsRegisters && (lanes === 1 || writer.traits.schedule === "cpu");
-    const short = inRegisters || length <= MAX_UNROLLED_LENGTH;
+    const short = inRegisters || length <= REDUCTION.unroll.length;
     const unrolls =
-      writer.specialised && chunk === undefined && short && cost <= (inRegisters ? 2 : 1) * MAX_UNROLLED_COST;
+      writer.specialised && chunk === undefined && short && cost <= (inRegisters ? 2 : 1) * REDUCTION.unroll.cost;
+    const unrolled = (combine: (reducer: Reducer, states: State[]) => State): State[] => {
+      const steps = range(length).map((position) => lifted(Index.of(position)));
+      const statesOf = (k: number): State[] => steps.map((step) => step[k]);
+      return rules.map(({ reducer }, k) => combine(reducer, statesOf(k)));
+    };
     if (rules.some(keepsOrder)) {
+      if (unrolls && length <= SHORT_LENGTH)
+        return finish(unrolled((reducer, states) => foldShort(b, reducer, states)));
       const reducers = rules.map(({ reducer }) => reducer);
-      const steps = unrolls && length <= SHORT_LENGTH && range(length).map((position) => lifted(Index.of(position)));
-      if (steps)
-        return finish(
-          reducers.map((reducer, k) =>
-            foldShort(
-              b,
-              reducer,
-              steps.map((step) => step[k]),
-            ),
-          ),
-        );
       const fold: Fold = (some) =>
         foldAlone(b, some, writer.size(length), lanes, (position) => lifted(writer.index(position, length)));
       return finish(writer.traits.schedule === "cpu" ? hopefully(b, reducers, lanes, fold) : fold(reducers));
@@ -149,19 +137,13 @@ export class Evaluator {
       return finish(accumulators.map(({ state }) => state));
     };
     if (!unrolls) {
-      // A part of a single block has no totals to add.
+      // A part that is one block long needs no compensated total.
       return looped(chunk !== undefined && chunk <= BLOCK_STEPS ? { sumsFloats: false } : {});
     }
-    const steps = range(length).map((position) => lifted(Index.of(position)));
-    const states = rules.map(({ reducer }, k) =>
-      combineAll(
-        reducer,
-        steps.map((step) => step[k]),
-      ),
-    );
+    const states = unrolled(combineAll);
     const { usually } = rules[0].reducer;
     if (!usually || all.length > 1 || writer.traits.schedule === "gpu") return finish(states);
-    // As in a loop's blocks, a CPU leaves the fallback sums to the rare lanes that need them.
+    // As in `Accumulator.runBlock`, a CPU computes the extra sums against overflow only when a lane needs them.
     const usual = states[0].map((part, k) => (k < usually.parts ? part : part.like(0)));
     const isRare = usually.suffice(usual).not().splat(lanes);
     return [unless(b, isRare, finish([usual])[0], () => looped({ usually: undefined })[0])];

@@ -5,22 +5,18 @@ import { vectorAt } from "../../codegen/vector-loops.js";
 import { range, sizeOf } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { Value } from "../../ir/value.js";
+import type { Domain } from "../choose/domain.js";
+import { GPU } from "../choose/tuning.js";
 import { CrossTiling } from "./cross-tiling.js";
-import { type Domain, type ElementBody, flatLoop, type Scheduled, type WriterFactory } from "./domain.js";
-import type { Writer } from "./writer.js";
-
-/** Below this many elements, more items do better than wider ones. */
-const MIN_VECTORISED_SIZE = 2 ** 17;
-const TILE_SIDE = 32;
-/** Rows that don't start on whole vectors are written by this many items side by side, each with a square of elements. */
-const RAGGED = { across: 16, side: 2 };
+import { type ElementBody, flatLoop, type Scheduled, type Writer, type WriterFactory } from "./writer.js";
 
 /** Writes a transpose in tiles, and gives their number. For any other domain it writes nothing. */
 function transposing(writer: Writer, domain: Domain, widest: number, body: ElementBody): number | undefined {
   const { b, indexType, lowering } = writer;
+  const tile = GPU.transposeTile;
   const isRagged = (domain.shape.findLast((length) => length > 1) ?? 1) % widest !== 0;
   const lanes = isRagged ? 1 : widest;
-  const [across, side] = isRagged ? [RAGGED.across, RAGGED.side] : [Math.max(4, TILE_SIDE / lanes), 1];
+  const [across, side] = isRagged ? [tile.ragged.across, tile.ragged.side] : [Math.max(4, tile.side / lanes), 1];
   const down = b.groupSize[0] / across;
   const tiling = down >= 1 ? CrossTiling.of(domain, down * side, across * lanes * side) : undefined;
   if (!tiling) return undefined;
@@ -61,7 +57,7 @@ export function gpuForEach(
   const body = prepare(writer);
   const { b, indexType } = writer;
   const size = sizeOf(domain.shape);
-  const lanes = size >= MIN_VECTORISED_SIZE ? domain.lanes : 1;
+  const lanes = size >= GPU.vectorsFrom ? domain.lanes : 1;
 
   const groups = transposing(writer, domain, lanes, body);
   if (groups !== undefined) return { writer, groups };

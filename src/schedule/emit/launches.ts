@@ -1,38 +1,31 @@
-// Writes the kernels of one group, with the schedule for the device's class.
+// Where emitting starts: turns one fusion group into its kernels and their launches.
 
 import { lanesFor } from "../../codegen/launch.js";
 import { bytesOf } from "../../core/dtype.js";
 import { OutOfMemoryError } from "../../core/errors.js";
 import { showMiB } from "../../core/rounding.js";
-import { range, sizeOf } from "../../core/shape.js";
+import { sizeOf } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { Device } from "../../device/device.js";
 import type { ArrayType, Launcher, RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
-import type { ReduceRule, RoutineRule } from "../../graph/rule.js";
+import type { RoutineRule } from "../../graph/rule.js";
 import { Index } from "../../graph/symbolic.js";
 import { type Kernel, MAX_LANES, type Triple } from "../../ir/kernel.js";
+import { acrossDomain, type Domain, elementwiseDomain, streamedDTypes } from "../choose/domain.js";
 import { loadsBehind } from "../choose/loads.js";
+import { RowLayout } from "../choose/rows.js";
+import { wantsTiles } from "../choose/stencil.js";
 import type { FusionGroup } from "../group.js";
 import { type ScheduleNode, variablesOf } from "../node.js";
 import { cpuForEach, cpuRows } from "./cpu.js";
-import {
-  type Domain,
-  type ElementBody,
-  layoutOver,
-  type Scheduled,
-  streamedDTypes,
-  type WriterFactory,
-} from "./domain.js";
 import { Evaluator } from "./evaluate.js";
 import { gpuForEach } from "./gpu.js";
 import { gpuRows } from "./gpu-rows.js";
-import { Row, RowLayout } from "./rows.js";
-import { tiledKernel, wantsTiles } from "./tile.js";
-import { type Argument, Writer } from "./writer.js";
+import { Row } from "./rows.js";
+import { tiledKernel } from "./tile.js";
+import { type Argument, type ElementBody, type Scheduled, Writer, type WriterFactory } from "./writer.js";
 
 const NAMED_OPS = 4;
-/** Four registers at once hide more latency than two, but leave longer tails, so they are for runs this long. */
-const LONG_RUN = 128;
 
 export interface Launch {
   readonly kernel: Kernel;
@@ -66,45 +59,24 @@ function forEach(
 }
 
 function scheduleGroup(traits: Traits, group: FusionGroup): Scheduled {
-  const { shape, work, rows } = group;
   const open: WriterFactory = (groupSize) =>
     new Writer({ name: nameOf(group), groupSize: asTriple(groupSize), traits, largestSize: largestSizeIn(group) });
-  const lanes = lanesFor(traits, streamedDTypes(group));
-  if (!rows && wantsTiles(traits, group)) return tiledKernel(traits, open, group);
-  if (!rows) {
-    const memory = layoutOver(group, range(shape.length));
-    const wide = lanesFor(traits, streamedDTypes(group), sizeOf(shape.slice(memory.firstMerged)) >= LONG_RUN ? 4 : 2);
-    return forEach(traits, open, { shape, lanes: wide, work, ...memory }, (writer) => {
+  if (!group.rows) {
+    if (wantsTiles(traits, group)) return tiledKernel(traits, open, group);
+    return forEach(traits, open, elementwiseDomain(traits, group), (writer) => {
       const evaluator = new Evaluator(writer, group);
       return (at) => evaluator.storeOutputs(at);
     });
   }
-  const layout = new RowLayout(group, rows);
-  if (rows.direction === "along") {
-    return traits.schedule === "gpu"
-      ? gpuRows(traits, open, layout, lanes)
-      : cpuRows(open, layout, lanesFor(traits, streamedDTypes(group), 4));
+  const layout = new RowLayout(group, group.rows);
+  if (group.rows.direction === "along") {
+    const lanes = lanesFor(traits, streamedDTypes(group), 4);
+    return traits.schedule === "gpu" ? gpuRows(traits, open, layout, lanes) : cpuRows(open, layout, lanes);
   }
   return forEach(traits, open, acrossDomain(traits, layout), (writer) => {
     const evaluator = new Evaluator(writer, group);
     return (at) => new Row(layout, evaluator, at).runAlone();
   });
-}
-
-/** Lanes that run across rows must all be in one part of a split reduction, since they share its loop. */
-function acrossDomain(traits: Traits, { group, rowShape: shape, rowAxes, passes }: RowLayout): Domain {
-  const { firstMerged } = layoutOver(group, rowAxes);
-  const outer = passes.flatMap(({ reductions }) => reductions.map(({ node }) => node));
-  // Its registers go to the inner reduction's operands, rather than to more lanes.
-  const nests = [...group.members].some((node) => node.isLongReduction && !outer.includes(node));
-  const registers = nests ? 1 : passes[0].chunk ? 4 : 2;
-  const lanes = nests && traits.schedule === "gpu" ? 1 : lanesFor(traits, streamedDTypes(group), registers);
-  if (!passes.some(({ reductions }) => (reductions[0].node.rule as ReduceRule).chunk))
-    return { shape, lanes, work: group.work, firstMerged };
-  const perPart = sizeOf(shape.slice(1));
-  const fits =
-    traits.schedule === "gpu" ? perPart % lanes === 0 : sizeOf(shape.slice(Math.max(1, firstMerged))) >= lanes;
-  return { shape, lanes: fits ? lanes : 1, work: group.work, firstMerged: Math.max(1, firstMerged) };
 }
 
 function routineKernel(writer: Writer, group: FusionGroup, routine: ScheduleNode): RoutineKernel {

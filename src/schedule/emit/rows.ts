@@ -1,53 +1,16 @@
 // A kernel with long reductions, seen row by row: the part that does not depend on the class of device.
-import { range, sizeOf } from "../../core/shape.js";
+import { range } from "../../core/shape.js";
 import type { ReduceRule } from "../../graph/rule.js";
 import { type Coords, Index, type IndexVariable, unflatten, ZERO } from "../../graph/symbolic.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Reducer, State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
-import type { FusionGroup, RowPass, Rows } from "../group.js";
+import type { RowLayout } from "../choose/rows.js";
+import { REDUCTION } from "../choose/tuning.js";
+import { lengthsOf, type RowPass } from "../group.js";
+import { keepsOrder } from "../node.js";
 import { inBatches } from "./batches.js";
-import { lengthsOf } from "./domain.js";
-import { distinctFolds, type Evaluator, keepsOrder } from "./evaluate.js";
-
-const MAX_UNROLLED_ROW = 16;
-
-/** The sizes of a row-wise kernel. */
-export class RowLayout {
-  readonly group: FusionGroup;
-  readonly rowAxes: readonly number[];
-  readonly innerAxes: readonly number[];
-  readonly rowShape: readonly number[];
-  readonly rowCount: number;
-  /** How many elements of each output belong to one row. */
-  readonly innerSize: number;
-  /** In the order in which they must run. */
-  readonly passes: readonly RowPass[];
-
-  constructor(group: FusionGroup, { axes, passes }: Rows) {
-    this.group = group;
-    this.rowAxes = axes;
-    this.innerAxes = range(group.shape.length).filter((axis) => !axes.includes(axis));
-    this.rowShape = lengthsOf(group.shape, axes);
-    this.rowCount = sizeOf(this.rowShape);
-    this.innerSize = sizeOf(group.shape) / this.rowCount;
-    this.passes = passes.toSorted((a, b) => a.level - b.level);
-  }
-
-  /** The length of a pass that must add in the fixed order, if there is one. */
-  get orderedLength(): number | undefined {
-    return this.passes.find(({ reductions }) => reductions.some(({ node }) => keepsOrder(node.rule as ReduceRule)))
-      ?.length;
-  }
-
-  /** The lengths of all loops over a row. */
-  get loopLengths(): number[] {
-    return [
-      ...this.passes.map(({ chunk, length }) => chunk ?? length),
-      ...(this.innerSize > 1 ? [this.innerSize] : []),
-    ];
-  }
-}
+import { distinctFolds, type Evaluator } from "./evaluate.js";
 
 /** One pass over one row. */
 export interface RowFold {
@@ -107,7 +70,7 @@ export class Row {
     const { writer } = this.#evaluator;
     for (const pass of passes) this.#publish(pass, this.#evaluator.fold(this.#reductionsOf(pass)));
     // Unrolled, a short row finds what its passes computed still in registers.
-    if (innerSize <= (writer.specialised ? MAX_UNROLLED_ROW : 1)) {
+    if (innerSize <= (writer.specialised ? REDUCTION.unroll.outputs : 1)) {
       for (const k of range(innerSize)) this.storeOutputs(Index.of(k));
       return;
     }

@@ -1,5 +1,5 @@
-// Runs a body over a tile's box: its core in blocks of vectors, and the rim around that one element at a time. The
-// core's variables have ranges that leave out the array's borders, so clamps and bounds fold away there.
+// Loop partitioning for one tile. Its core, which stays clear of the array's borders, runs in blocks of vectors with no
+// clamps or bounds: the ranges of its variables make them fold away. The rim around it runs one element at a time.
 
 import { scalarLoop, vectorOrElse } from "../../codegen/vector-loops.js";
 import { range, type Shape } from "../../core/shape.js";

@@ -11,7 +11,7 @@ import type { Value } from "../../ir/value.js";
 import type { Writer } from "./writer.js";
 
 /** Where the elements of an array lie in a memory. All distances count scalars. */
-export interface Placing {
+export interface StridedMemory {
   readonly memory: Memory;
   readonly shape: Shape;
   readonly dtype: DType;
@@ -24,18 +24,18 @@ export interface Placing {
   readonly multipleOf: number;
 }
 
-function rampOf({ b, lowering, indexType }: Writer, placing: Placing, at: Coords): Ramp {
-  const { shape, dtype, strides } = placing;
+function rampOf({ b, lowering, indexType }: Writer, strided: StridedMemory, at: Coords): Ramp {
+  const { shape, dtype, strides } = strided;
   const column = strides.length;
-  const across = flatten(at.slice(column), shape.slice(column)).times(partCount(dtype)).plus(placing.constant);
+  const across = flatten(at.slice(column), shape.slice(column)).times(partCount(dtype)).plus(strided.constant);
   const rows = strides.map((_, axis) => lowering.ramp(at[axis]));
   if (rows.some(({ lanes }) => lanes > 1)) {
-    const start = placing.base.plus(lowering.value(across));
+    const start = strided.base.plus(lowering.value(across));
     const base = strides.reduce((sum, stride, axis) => sum.plus(lowering.value(at[axis]).times(stride)), start);
     return { base, constant: 0, stride: 0, lanes: base.lanes, multipleOf: 1 };
   }
   const ramp = lowering.ramp(across);
-  const rowStart = rows.reduce((sum, { base }, axis) => sum.plus(base.times(strides[axis])), placing.base);
+  const rowStart = rows.reduce((sum, { base }, axis) => sum.plus(base.times(strides[axis])), strided.base);
   const rowOffset = rows.reduce(
     (sum, { constant }, axis) => sum.plus(strides[axis].times(constant)),
     b.constant(indexType, 0),
@@ -43,16 +43,16 @@ function rampOf({ b, lowering, indexType }: Writer, placing: Placing, at: Coords
   // A literal goes last, where it can become part of the instruction.
   const base =
     rowOffset.known === undefined ? rowStart.plus(rowOffset).plus(ramp.base) : rowStart.plus(ramp.base).plus(rowOffset);
-  return { ...ramp, base, multipleOf: gcd(ramp.multipleOf, placing.multipleOf) };
+  return { ...ramp, base, multipleOf: gcd(ramp.multipleOf, strided.multipleOf) };
 }
 
-export function loadPlaced(writer: Writer, placing: Placing, at: Coords): Element {
-  const { memory, dtype } = placing;
+export function loadStrided(writer: Writer, strided: StridedMemory, at: Coords): Element {
+  const { memory, dtype } = strided;
   return writer.access
-    .load(memory, rampOf(writer, placing, at), partCount(dtype))
+    .load(memory, rampOf(writer, strided, at), partCount(dtype))
     .map((part) => part.cast(partOf(dtype)));
 }
 
-export function storePlaced(writer: Writer, placing: Placing, at: Coords, element: Element): void {
-  writer.access.store(placing.memory, rampOf(writer, placing, at), element);
+export function storeStrided(writer: Writer, strided: StridedMemory, at: Coords, element: Element): void {
+  writer.access.store(strided.memory, rampOf(writer, strided, at), element);
 }

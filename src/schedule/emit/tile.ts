@@ -1,7 +1,7 @@
 // The kernel of a chain of stencils. Each work-group takes a tile, computes the stages for it one after another into
 // local memory (on a CPU, into its own), and then the outputs.
 
-import { isSpecialised } from "../../codegen/launch.js";
+import { groupSizeFor } from "../../codegen/launch.js";
 import { partCount, partOf } from "../../core/dtype.js";
 import { gcd, modulo, powerOfTwoBelow } from "../../core/rounding.js";
 import { type Shape, sizeOf, stridesOf } from "../../core/shape.js";
@@ -9,28 +9,16 @@ import type { Traits } from "../../device/backend.js";
 import type { Slot } from "../../graph/routine.js";
 import type { Memory } from "../../ir/kernel.js";
 import type { Value } from "../../ir/value.js";
-import { type Survey, survey } from "../choose/stencil.js";
-import { bufferShapeOf, buffersFor, extentsOf, tileFor } from "../choose/tile.js";
-import { lanesOf, styleOf } from "../choose/tuning.js";
-import type { Interval } from "../fuse/neighbours.js";
-import { columnAxisOf, depthOf, type Layer, outputLayerOf, type Stage } from "../fuse/stage.js";
+import { columnAxisOf, depthOf, type Layer, outputLayerOf, type Stage } from "../choose/stage.js";
+import { interiorShare, type Survey, survey } from "../choose/stencil.js";
+import { bufferShapeOf, buffersFor, extentsOf, stencilLanes, tileFor } from "../choose/tile.js";
+import { CPU, STENCIL, tileLimitsOf } from "../choose/tuning.js";
 import type { FusionGroup } from "../group.js";
 import type { ScheduleNode } from "../node.js";
-import { flatLoop, type Scheduled, type WriterFactory } from "./domain.js";
 import { Evaluator } from "./evaluate.js";
 import { Box, type BoxAxis } from "./tile-box.js";
-import { loadPlaced, type Placing, storePlaced } from "./tile-memory.js";
-import type { Writer } from "./writer.js";
-
-/** Bounds the code for a block of rows, in additions. */
-const MAX_BLOCK_COST = 640;
-/** With fewer reads of one array, a plain loop does as well. */
-const MIN_STENCIL_READS = 5;
-/** The interior has more than this share of the rows. */
-const THIN_BORDERS = 0.99;
-
-const interiorShare = (interior: readonly Interval[]): number =>
-  sizeOf(interior.map(({ variable, start, end }) => (end - start) / (variable.max + 1)));
+import { loadStrided, type StridedMemory, storeStrided } from "./tile-memory.js";
+import { flatLoop, type Scheduled, type Writer, type WriterFactory } from "./writer.js";
 
 const readsSeveralAlong = ({ loads }: Survey, axis: number): boolean =>
   [...loads.values()].some((places) => places.some((at) => at[axis]?.key !== places[0][axis]?.key));
@@ -40,7 +28,7 @@ class TileWriter {
   readonly #group: FusionGroup;
   readonly #sides: Shape;
   readonly #origin: readonly Value[];
-  readonly #staged = new Map<ScheduleNode, Placing>();
+  readonly #staged = new Map<ScheduleNode, StridedMemory>();
 
   constructor(writer: Writer, group: FusionGroup, sides: Shape, origin: readonly Value[]) {
     this.#writer = writer;
@@ -57,14 +45,14 @@ class TileWriter {
       for (const stage of stages) this.#staged.set(stage.node, this.#placeStage(stage, memory));
     }
     for (const stage of group.stages.toReversed()) {
-      this.#compute(stage, [stage.node], [this.#staged.get(stage.node) as Placing]);
+      this.#compute(stage, [stage.node], [this.#staged.get(stage.node) as StridedMemory]);
       if (space === "local") writer.b.barrier();
     }
     const targets = group.outputs.map((output) => this.#placeBuffer(output, "write"));
     this.#compute(outputLayerOf(group), group.outputs, targets);
   }
 
-  #placeStage(stage: Stage, memory: Memory): Placing {
+  #placeStage(stage: Stage, memory: Memory): StridedMemory {
     const { b, indexType } = this.#writer;
     const { shape, footprints, node } = stage;
     const [column, parts] = [columnAxisOf(shape), partCount(node.dtype)];
@@ -91,7 +79,7 @@ class TileWriter {
     };
   }
 
-  #placeBuffer({ slot, shape, dtype }: ScheduleNode, access: "read" | "write"): Placing {
+  #placeBuffer({ slot, shape, dtype }: ScheduleNode, access: "read" | "write"): StridedMemory {
     const writer = this.#writer;
     const strides = stridesOf(shape)
       .slice(0, columnAxisOf(shape))
@@ -107,17 +95,17 @@ class TileWriter {
     };
   }
 
-  #compute(layer: Layer, results: readonly ScheduleNode[], targets: readonly Placing[]): void {
+  #compute(layer: Layer, results: readonly ScheduleNode[], targets: readonly StridedMemory[]): void {
     const writer = this.#writer;
     const found = survey(this.#group, layer, results);
     const evaluator = new Evaluator(writer, this.#group);
     for (const node of found.loads.keys()) {
-      const placing = this.#staged.get(node) ?? this.#placeBuffer(node, "read");
-      evaluator.overrides.set(node, (at) => loadPlaced(writer, placing, at));
+      const strided = this.#staged.get(node) ?? this.#placeBuffer(node, "read");
+      evaluator.overrides.set(node, (at) => loadStrided(writer, strided, at));
     }
     new Box(writer, layer.shape, this.#axesOf(layer, results, found)).forEach((at) => {
       const elements = results.map((node) => evaluator.element(node, at));
-      for (const [k, target] of targets.entries()) storePlaced(writer, target, at, elements[k]);
+      for (const [k, target] of targets.entries()) storeStrided(writer, target, at, elements[k]);
     });
   }
 
@@ -127,8 +115,8 @@ class TileWriter {
     const onGpu = traits.schedule === "gpu";
     const column = columnAxisOf(shape);
     const extents = extentsOf(layer, this.#sides);
-    // A CPU deals with the borders of the other axes once a row, unless that takes a branch and they are thin anyway.
-    const rimsAll = onGpu || (found.branches && interiorShare(found.interior.slice(0, column)) > THIN_BORDERS);
+    // Borders at the top and bottom go to the rim on a GPU. A CPU clamps once a row, unless that takes a branch.
+    const rimsAll = onGpu || (found.branches && interiorShare(found.interior.slice(0, column)) > CPU.thinBorders);
     // Rows can't share loads across branches.
     const blocksRows = onGpu || ((rimsAll || !found.branches) && readsSeveralAlong(found, column - 1));
     return footprints.slice(0, column + 1).map(({ along, scale, low }, axis) => {
@@ -138,12 +126,12 @@ class TileWriter {
       const [before, after] = [found.interior[axis].start * depth, length - found.interior[axis].end * depth];
       if (axis < column) {
         // A GPU's registers hold half as many rows of 8-byte elements.
-        const most = styleOf(traits).rows / (onGpu && lanesOf(traits, results) === 1 ? 2 : 1);
-        const rows = Math.min(most, length / 2, extent / 2, MAX_BLOCK_COST / found.cost);
+        const most = tileLimitsOf(traits).rows / (onGpu && stencilLanes(traits, results) === 1 ? 2 : 1);
+        const rows = Math.min(most, length / 2, extent / 2, STENCIL.blockCost / found.cost);
         const block = blocksRows && axis === column - 1 ? powerOfTwoBelow(rows) : 1;
         return { length, start, extent, block, margins: rimsAll ? [before, after] : [0, 0] };
       }
-      const block = lanesOf(traits, results);
+      const block = stencilLanes(traits, results);
       if (!onGpu) return { length, start, extent, block, margins: [before, after] };
       const skew = modulo(low * depth, block);
       const margins = [before + modulo(skew - before, block), after + modulo(length - after - skew, block)] as const;
@@ -152,21 +140,10 @@ class TileWriter {
   }
 }
 
-/** Whether a kernel is better off in tiles: it has stages, or it is one large stencil. */
-export function wantsTiles({ schedule }: Traits, group: FusionGroup): boolean {
-  if (group.stages.length > 0) return true;
-  if (!isSpecialised(sizeOf(group.shape)) || group.loads.length < MIN_STENCIL_READS) return false;
-  const layer = outputLayerOf(group);
-  const { loads, interior, branches } = survey(group, layer, group.outputs);
-  // A border that is only copied costs a GPU's plain loop less than tiles would.
-  if (schedule === "gpu" && branches) return false;
-  return interiorShare(interior) < 1 && [...loads.values()].some((places) => places.length >= MIN_STENCIL_READS);
-}
-
 export function tiledKernel(traits: Traits, open: WriterFactory, group: FusionGroup): Scheduled {
   const sides = tileFor(traits, group);
   const tiles = group.shape.map((length, axis) => Math.ceil(length / sides[axis]));
-  const writer = open(styleOf(traits).groupSize);
+  const writer = open(groupSizeFor(traits));
   const { variable, at } = flatLoop(tiles);
   writer.lowering.bind(variable, writer.b.groupId());
   const origin = at.map((index, axis) => writer.valueAt(index).times(sides[axis]));

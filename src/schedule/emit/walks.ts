@@ -28,7 +28,7 @@ export interface Member {
   readonly lanes: number;
 }
 
-/** Rounds up to one of four sizes for each power of two, which bounds both the variants and the waste. */
+/** Rounds up to one of four sizes for each power of two, so that few kernels are compiled and little work is wasted. */
 function fewSizesAbove(value: number): number {
   return roundUp(value, Math.max(1, powerOfTwoAbove(value) / 8));
 }

@@ -4,9 +4,10 @@ import { isSpecialised } from "../../codegen/launch.js";
 import { IndexLowering, type Numerals, type Ramp } from "../../codegen/lower-index.js";
 import { MemoryAccess } from "../../codegen/memory-access.js";
 import { partCount, partOf } from "../../core/dtype.js";
+import { type Shape, sizeOf } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { KernelWriter, Lanes, Slot } from "../../graph/routine.js";
-import { type Coords, flatten, Index, newVariable } from "../../graph/symbolic.js";
+import { type Coords, flatten, Index, type IndexVariable, newVariable, unflatten } from "../../graph/symbolic.js";
 import { Builder } from "../../ir/builder.js";
 import { reportFault } from "../../ir/faults.js";
 import type { Memory, ScalarType, Triple } from "../../ir/kernel.js";
@@ -16,8 +17,9 @@ import type { ScheduleNode } from "../node.js";
 
 /** Leaves 32-bit index arithmetic room for its intermediate sums. */
 const MAX_NARROW_SIZE = 2 ** 30;
+/** Larger strides and sizes are arguments, so that other shapes share the compiled kernel. */
 const MAX_LITERAL = 16;
-/** Once sizes and strides have taken what is left of the arguments' bytes, the rest are compiled in. */
+/** The bytes of arguments that a fusion group leaves for sizes and strides. Any more of them are compiled in. */
 const SIZE_ARGUMENT_BYTES = 232;
 
 export type Argument =
@@ -33,6 +35,22 @@ export interface WriterOptions {
   readonly traits: Traits;
   /** The most elements of any array that the kernel indexes, stored or not. */
   readonly largestSize: number;
+}
+
+/** Makes the writer for the kernel, once the schedule has chosen its group size. */
+export type WriterFactory = (groupSize: number) => Writer;
+
+export interface Scheduled {
+  readonly writer: Writer;
+  readonly groups: number;
+}
+
+export type ElementBody = (at: Coords) => void;
+
+/** One variable that counts through all of `shape`, and the coordinates that it stands for. */
+export function flatLoop(shape: Shape): { variable: IndexVariable; at: Coords } {
+  const variable = newVariable(0, sizeOf(shape) - 1);
+  return { variable, at: unflatten(Index.of(variable), shape) };
 }
 
 export class Writer implements KernelWriter, Numerals {

@@ -1,5 +1,5 @@
-// Cuts a graph into kernels. Going from the results back, every place that reads a node is known by the time that the
-// node is reached, and it is then either computed at those places or given a buffer and a kernel.
+// Cuts a graph into kernels. It walks from the results back, so on reaching a node it knows every place that reads it.
+// The node is then either computed at those places, or given a buffer and a kernel that fills it.
 
 import { SHORT_LENGTH, teamSizeFor } from "../../codegen/fixed-order.js";
 import { bytesOf } from "../../core/dtype.js";
@@ -7,22 +7,13 @@ import { sameShape, sizeOf } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { MapRule, ReduceRule, RoutineRule } from "../../graph/rule.js";
 import { flatten, Index, type IndexVariable, keyOf, newVariable, ZERO } from "../../graph/symbolic.js";
-import { type Direction, fillsDevice, isSplit, splitReduction, spreadOf } from "../choose/reduction.js";
+import { type Direction, fillsDevice, isSplit, spreadOf } from "../choose/reduction.js";
 import { tryToStage } from "../choose/tile.js";
-import { keepsOrder, sharesFold } from "../emit/evaluate.js";
-import { type Access, FusionGroup, plainAccess } from "../group.js";
-import { readsOf, type ScheduleNode, variablesOf } from "../node.js";
-import { splitComponents } from "./components.js";
+import { FUSION, REDUCTION } from "../choose/tuning.js";
+import { type Access, FusionGroup, lengthsOf, plainAccess } from "../group.js";
+import { keepsOrder, readsOf, type ScheduleNode, sharesFold, variablesOf } from "../node.js";
 import { reasonToStore, sharesOf, worthRowCache } from "./recompute.js";
-
-/** How far back to look for a kernel of the same shape to share. */
-const RECENT_GROUPS = 8;
-/** A reduction inside another one's loop runs on one lane, so it must be short. */
-const LONGEST_NESTED = 64;
-/** Bounds the registers and local memory of a kernel's reductions. */
-const MAX_STATE_BYTES = 48;
-/** A routine writes its results from many places in its code, and each gets a copy of the consumers. */
-const MAX_EPILOGUE = 16;
+import { splitComponents, splitReduction } from "./split.js";
 
 class Partition {
   readonly groups: FusionGroup[] = [];
@@ -100,7 +91,7 @@ class Partition {
     this.#needBuffer(node.inputs[0], this.#usersOf(node, accesses));
   }
 
-  /** Stores a node from a kernel of its shape: one that reads it anyway, another that is free to, or a new one. */
+  /** Stores a node from a kernel of its shape: one that reads it anyway, a recent one that makes no cycle, or a new one. */
   #giveKernel(
     node: ScheduleNode,
     reason: string,
@@ -116,7 +107,7 @@ class Partition {
       accesses.every((access) => access.group !== group || group.isOwnElement(access)) &&
       suits(group) &&
       [...users].every((user) => user === group || !group.dependsOn(user));
-    const group = [...users, ...this.groups.slice(-RECENT_GROUPS)].find(canShare) ?? this.#newGroup(node);
+    const group = [...users, ...this.groups.slice(-FUSION.recentGroups)].find(canShare) ?? this.#newGroup(node);
     this.#store(node, reason, accesses, group);
     group.addOutput(node);
     group.work += node.size;
@@ -153,7 +144,7 @@ class Partition {
     }
   }
 
-  /** `direction` is given for the first stage of a reduction that was split. */
+  /** `direction` is given for the partial results of a reduction that was split. */
   #placeReduction(
     node: ScheduleNode,
     rule: ReduceRule,
@@ -164,7 +155,7 @@ class Partition {
     const nested = ({ at, loops }: Access): boolean =>
       at.some((index) => loops.some((loop) => index.variables().has(loop)));
     const needsTeam = this.#teamOf(rule) !== undefined;
-    const short = !needsTeam && (rule.length <= LONGEST_NESTED || node.fitsRegisters);
+    const short = !needsTeam && (rule.length <= REDUCTION.nestedLength || node.fitsRegisters);
     if (!demand && short && accesses.length === 1 && nested(accesses[0])) {
       if (accesses[0].count <= node.size && accesses[0].group.hasRoomFor(node, 1)) {
         this.#compute(node, accesses);
@@ -173,7 +164,7 @@ class Partition {
     }
     const components = direction ? [] : splitComponents(node, rule);
     if (components.length > 0) {
-      // Its components end with the plan, so a later read would go through all the pairs again.
+      // It is kept: its components are freed with the plan, so a later read would go through all the pairs again.
       node.wanted = true;
       this.#compute(node, [this.#giveKernel(node, demand ?? "a reduction over pairs", accesses, () => true)]);
       for (const component of components) {
@@ -184,13 +175,13 @@ class Partition {
     }
     const spread = direction ? { direction } : spreadOf(this.#traits, node, rule);
     if (isSplit(spread, rule)) {
-      const firstStage = splitReduction(node, rule, spread);
-      for (const partial of firstStage) this.#needBuffer(partial, []);
-      // Fused, the second stage would set the order in which a far larger consumer goes through memory.
+      const partials = splitReduction(node, rule, spread);
+      for (const partial of partials) this.#needBuffer(partial, []);
+      // If it were fused, adding up the partial results would set the order in which a far larger consumer goes through memory.
       if (accesses.some(({ count }) => count > node.size)) this.#needBuffer(node, []);
       this.place(node);
-      // What was dealt out in turn is an ordinary wide reduction, which may be split again.
-      for (const partial of firstStage) this.place(partial, spread.interleave ? undefined : spread.direction);
+      // Interleaved parts are an ordinary reduction with many results, which may be split again.
+      for (const partial of partials) this.place(partial, spread.interleave ? undefined : spread.direction);
       return;
     }
     const [only] = accesses;
@@ -199,7 +190,7 @@ class Partition {
     const suits = (group: FusionGroup): boolean =>
       this.#fitsRows(rule, plainAccess(group, group.at, node.size), spread.direction, node);
     const reason = direction
-      ? "the first stage of a long reduction"
+      ? "the partial results of a long reduction"
       : (demand ?? "a reduction that is not read row by row");
     this.#addToPass(node, rule, fused ? only : this.#giveKernel(node, reason, accesses, suits), spread.direction);
   }
@@ -216,7 +207,7 @@ class Partition {
     const axes = rowAxesOf(access);
     if (!axes || access.branch !== "" || group.routine || group.stages.length > 0 || !group.hasRoomFor(node, 1))
       return false;
-    const rows = sizeOf(axes.map((axis) => group.shape[axis]));
+    const rows = sizeOf(lengthsOf(group.shape, axes));
     const longestLoop = Math.max(rule.chunk ?? rule.length, sizeOf(group.shape) / rows);
     const asOnItsOwn = rows === node.size && rows === sizeOf(group.shape);
     if (rows > node.size || (!asOnItsOwn && !fillsDevice(this.#traits, direction, rows, longestLoop))) return false;
@@ -227,7 +218,7 @@ class Partition {
       .filter((x, k) => all.findIndex((y) => sharesFold(x, y)) === k)
       .flatMap((each) => (each.rule as ReduceRule).reducer.types)
       .reduce((sum, type) => sum + bytesOf(type), 0);
-    return sameShape(group.rows.axes, axes) && group.rows.direction === direction && stateBytes <= MAX_STATE_BYTES;
+    return sameShape(group.rows.axes, axes) && group.rows.direction === direction && stateBytes <= FUSION.stateBytes;
   }
 
   /** Whether a node is a function of a reduction that will be worked out once for each row of the one kernel that reads it. */
@@ -247,7 +238,7 @@ class Partition {
       passes.push(pass);
     }
     pass.reductions.push({ node, at });
-    const count = sizeOf(axes.map((axis) => group.shape[axis]));
+    const count = sizeOf(lengthsOf(group.shape, axes));
     this.#compute(node, [plainAccess(group, at, count)], pass.position);
   }
 
@@ -263,7 +254,7 @@ class Partition {
       !consumer.routine &&
       !consumer.rows &&
       consumer.stages.length === 0 &&
-      consumer.members.size <= MAX_EPILOGUE &&
+      consumer.members.size <= FUSION.epilogueMembers &&
       consumer.hasRoomFor(node, 1);
     const group = streams ? consumer : this.#newGroup(node);
     group.routine = node;

@@ -4,25 +4,10 @@ import { sizeOf } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import { type Bound, Index, keyOf } from "../../graph/symbolic.js";
 import { loadsBehind } from "../choose/loads.js";
-import type { Access, FusionGroup } from "../group.js";
+import { FUSION, GPU } from "../choose/tuning.js";
+import { type Access, type FusionGroup, lengthsOf } from "../group.js";
 import { type ScheduleNode, variablesOf } from "../node.js";
 
-/** Storing an element and loading it again costs about this many additions. */
-export const ROUND_TRIP_COST = 12;
-const GPU_ROUND_TRIP_COST = 48;
-/** A load and an operation or two, which is worth repeating any number of times. */
-const TRIVIAL_COST = 3;
-/** Bounds the copies of one node's code. */
-const MAX_COPIED_COST = 600;
-/** A table of pairs is too large to store for the sake of less code, when a vector's components each read their own part. */
-export const MAX_COMPONENTS = 4;
-/** The passes over a row read it from the cache, so a few more of them beat a second kernel. */
-const MAX_ROW_PASSES = 4;
-/** What follows a reduction is done once a row, if it is no more than this. */
-const MAX_ROW_RESULT_COST = 100;
-/** An array this large that is made from next to nothing, as random numbers are, is made again rather than stored. */
-const HUGE_BYTES = 2 ** 27;
-const MAX_REMAKES = 4;
 /** Reshapes of transposes of reshapes can grow an index without end. */
 const MAX_INDEX_TEXT = 1500;
 
@@ -48,13 +33,13 @@ function repeatsOf(node: ScheduleNode, accesses: readonly Access[]): number {
 }
 
 const hasInnerAxes = ({ rows, shape }: FusionGroup): boolean =>
-  rows !== undefined && sizeOf(rows.axes.map((axis) => shape[axis])) < sizeOf(shape);
+  rows !== undefined && sizeOf(lengthsOf(shape, rows.axes)) < sizeOf(shape);
 
-/** A view passes the question on to its input, unless storing all of that would be far more work than its readers do. */
-function leavesItToInput({ size, inputs: [input] }: ScheduleNode, accesses: readonly Access[]): boolean {
+/** A view is not stored, since its input can be. The exception is a view of a small part of an input not yet computed. */
+function storesInputInstead({ size, inputs: [input] }: ScheduleNode, accesses: readonly Access[]): boolean {
   if (!input.rule) return true;
   const reads = input.size <= input.sourceSize ? accesses.reduce((most, { count }) => Math.max(most, count), 0) : 0;
-  return 2 * Math.max(size, reads) > input.size && accesses.length <= MAX_COPIED_COST;
+  return 2 * Math.max(size, reads) > input.size && accesses.length <= FUSION.copiedCost;
 }
 
 /** Why a node needs a buffer, or undefined if it doesn't. */
@@ -67,39 +52,45 @@ export function reasonToStore(
   const copies = copiesByGroup(accesses);
   if ([...copies].some(([group, count]) => !group.hasRoomFor(node, count))) return "the next kernel is full";
   if (accesses.some(({ at }) => keyOf(at).length > MAX_INDEX_TEXT)) return "its index is too involved";
-  if (node.isView && leavesItToInput(node, accesses)) return undefined;
-  const isBulky = accesses.length > 1 && accesses.length * node.cost > MAX_COPIED_COST;
+  if (node.isView && storesInputInstead(node, accesses)) return undefined;
+  const isBulky = accesses.length > 1 && accesses.length * node.cost > FUSION.copiedCost;
   if (isBulky && !isSharedByPasses(node, accesses) && !isReadByComponents(node, accesses))
     return "it is read in many places";
-  if (node.cost <= TRIVIAL_COST) return undefined;
+  if (node.cost <= FUSION.trivialCost) return undefined;
   const repeats = repeatsOf(node, accesses);
   // A stored array fails as a whole, so a part of one that may fail is computed again instead.
   const mayKeep = node.computedBefore && (repeats >= 1 || !node.fallible);
   // One that is larger than its sources is a broadcast, which must not be built just because it might be read again.
-  if (mayKeep && node.cost > ROUND_TRIP_COST && node.size <= node.sourceSize) {
+  if (mayKeep && node.cost > FUSION.roundTripCost && node.size <= node.sourceSize) {
     node.wanted = true;
     return "it was computed before";
   }
-  if (node.size * bytesOf(node.dtype) >= HUGE_BYTES && node.sourceSize <= 1 && repeats <= MAX_REMAKES) return undefined;
-  if (node.cost * (repeats - 1) <= ROUND_TRIP_COST || repeats <= 1.1 || isSharedByPasses(node, accesses))
+  if (
+    node.size * bytesOf(node.dtype) >= FUSION.remake.fromBytes &&
+    node.sourceSize <= 1 &&
+    repeats <= FUSION.remake.times
+  )
+    return undefined;
+  if (node.cost * (repeats - 1) <= FUSION.roundTripCost || repeats <= 1.1 || isSharedByPasses(node, accesses))
     return undefined;
   if (traits.schedule === "gpu" && copies.size === accesses.length && isCheaperTwice(node, repeats)) return undefined;
-  return node.cost <= MAX_ROW_RESULT_COST && oncePerRow() ? undefined : "it is read many times";
+  return node.cost <= FUSION.rowResultCost && oncePerRow() ? undefined : "it is read many times";
 }
 
-/** Whether two GPU kernels that each compute a node move less memory, and have the time to spare. */
+/** Whether a node is cheap, and computing it in two GPU kernels moves less memory than storing it once. */
 function isCheaperTwice(node: ScheduleNode, repeats: number): boolean {
-  if (Math.round(repeats) > 2 || node.cost > GPU_ROUND_TRIP_COST) return false;
+  if (Math.round(repeats) > 2 || node.cost > GPU.roundTripCost) return false;
   const loads = loadsBehind([{ node, at: variablesOf(node.shape).map(Index.of) }]);
   return loads.reduce((sum, { size }) => sum + size, 0) < 3 * node.size;
 }
 
+/** Each component of a vector reads its own part of such a table, so only code is repeated, and no work. */
 const isReadByComponents = (node: ScheduleNode, accesses: readonly Access[]): boolean =>
-  node.isTableOfPairs && accesses.length <= MAX_COMPONENTS && repeatsOf(node, accesses) <= 1;
+  node.isTableOfPairs && accesses.length <= FUSION.components.most && repeatsOf(node, accesses) <= 1;
 
 function isSharedByPasses(node: ScheduleNode, accesses: readonly Access[]): boolean {
   const { group } = accesses[0];
-  if (!group.rows || accesses.length > MAX_ROW_PASSES) return false;
+  if (!group.rows || accesses.length > FUSION.rowPasses) return false;
   const passes = group.rows.passes.length + Number(hasInnerAxes(group));
   return accesses.length <= passes && accesses.every((access) => access.group === group && access.count <= node.size);
 }
@@ -109,7 +100,7 @@ export function worthRowCache(node: ScheduleNode, accesses: readonly Access[]): 
   return (
     accesses.length > 1 &&
     !node.isView &&
-    node.cost > ROUND_TRIP_COST &&
+    node.cost > FUSION.roundTripCost &&
     bytesOf(node.dtype) <= 8 &&
     isSharedByPasses(node, accesses) &&
     accesses.every(({ branch, loops, behindRowCache }) => branch === "" && loops.length <= 1 && !behindRowCache)

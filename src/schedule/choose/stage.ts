@@ -1,13 +1,12 @@
-// A stage is a node that a kernel computes once for each tile, with a halo, and keeps near at hand for its readers.
+// A stage is a node that a kernel computes once for each tile and its halo (the neighbours that the tile reads),
+// and keeps in scratch memory.
 import { roundUp } from "../../core/rounding.js";
 import { type Shape, sizeOf } from "../../core/shape.js";
 import { type Coords, Index, type IndexVariable } from "../../graph/symbolic.js";
 import type { Access, FusionGroup } from "../group.js";
 import { type ScheduleNode, variablesOf } from "../node.js";
 import { asNeighbour } from "./neighbours.js";
-
-/** An axis this short, such as an image's channels, is never cut. */
-const SHORT_AXIS = 8;
+import { STENCIL } from "./tuning.js";
 
 /**
  * What a tile needs along one axis of an array. For a tile that covers `side` positions from `origin` along its own
@@ -38,7 +37,7 @@ export interface Stage extends Layer {
 export const columnAxisOf = (shape: Shape): number =>
   Math.max(
     0,
-    shape.findLastIndex((length) => length > SHORT_AXIS),
+    shape.findLastIndex((length) => length > STENCIL.shortAxis),
   );
 
 /** The elements in one column. */
@@ -72,7 +71,7 @@ function unionOf(footprints: readonly (Footprint | undefined)[]): Footprint | un
   return { ...first, low, extra: Math.max(...footprints.map((footprint) => footprint.low + footprint.extra)) - low };
 }
 
-/** The stage that would serve these accesses of one group, if they are a stencil. Its rows are whole `vectors`. */
+/** The stage that would serve these accesses of one group, if they are a stencil. Its rows are whole multiples of `vector`. */
 export function stageFor(node: ScheduleNode, accesses: readonly Access[], vector: number): Stage | undefined {
   const { group } = accesses[0];
   const { shape } = node;
@@ -83,7 +82,7 @@ export function stageFor(node: ScheduleNode, accesses: readonly Access[], vector
     const footprint = axis > column ? undefined : unionOf(accesses.map(({ at }) => reachOf(at[axis], layers)));
     if (footprint && (axis === column) === (footprint.along === tileColumn)) {
       footprints.push(axis === column ? { ...footprint, extra: roundUp(footprint.extra, vector) } : footprint);
-    } else if (length <= SHORT_AXIS) footprints.push({ along: 0, scale: 0, low: 0, extra: length });
+    } else if (length <= STENCIL.shortAxis) footprints.push({ along: 0, scale: 0, low: 0, extra: length });
     else return undefined;
   }
   const hasHalo = ({ scale }: Footprint, axis: number): boolean =>

@@ -1,10 +1,15 @@
-// What the schedules share: the description of a loop nest to spread over a device, and of the kernel that results.
+// Chooses the loop over independent elements: how wide its vectors are, and which axes it can walk as one.
+
+import { lanesFor } from "../../codegen/launch.js";
 import type { DType } from "../../core/dtype.js";
-import { type Shape, sizeOf } from "../../core/shape.js";
-import { type Coords, flatten, Index, type IndexVariable, newVariable, unflatten } from "../../graph/symbolic.js";
+import { range, type Shape, sizeOf } from "../../core/shape.js";
+import type { Traits } from "../../device/backend.js";
+import type { ReduceRule } from "../../graph/rule.js";
+import { flatten, type Index, type IndexVariable } from "../../graph/symbolic.js";
 import type { FusionGroup } from "../group.js";
 import type { ScheduleNode } from "../node.js";
-import type { Writer } from "./writer.js";
+import type { RowLayout } from "./rows.js";
+import { CPU } from "./tuning.js";
 
 /** Independent work for each element of a shape. */
 export interface Domain {
@@ -19,33 +24,15 @@ export interface Domain {
   readonly crossAxis?: number;
 }
 
-/** Makes the writer for the kernel, once the schedule has chosen its group size. */
-export type WriterFactory = (groupSize: number) => Writer;
-
-export interface Scheduled {
-  readonly writer: Writer;
-  readonly groups: number;
-}
-
-export type ElementBody = (at: Coords) => void;
-
-export const lengthsOf = (shape: Shape, axes: readonly number[]): Shape => axes.map((axis) => shape[axis]);
-
-/** One variable that counts through all of `shape`, and the coordinates that it stands for. */
-export function flatLoop(shape: Shape): { variable: IndexVariable; at: Coords } {
-  const variable = newVariable(0, sizeOf(shape) - 1);
-  return { variable, at: unflatten(Index.of(variable), shape) };
-}
-
 /**
  * The dtypes of the memory that a kernel streams through, leaving out small operands that are broadcast. Data that it
- * makes up and reduces on the spot, such as random numbers, counts as streamed.
+ * generates and reduces on the spot, such as random numbers, counts as streamed.
  */
 export function streamedDTypes({ loads, outputs, members, rows }: FusionGroup): DType[] {
-  const isMadeUp = ({ inputs, ownCost }: ScheduleNode): boolean =>
+  const isGenerated = ({ inputs, ownCost }: ScheduleNode): boolean =>
     ownCost > 0 && inputs.every(({ rule }) => rule?.name === "iota");
-  const madeUp = rows ? [...members].filter(isMadeUp) : [];
-  const streams = [...loads.map(({ node }) => node), ...outputs, ...madeUp];
+  const generated = rows ? [...members].filter(isGenerated) : [];
+  const streams = [...loads.map(({ node }) => node), ...outputs, ...generated];
   const largest = Math.max(...streams.map(({ size }) => size));
   return streams.filter(({ size }) => 8 * size >= largest).map(({ dtype }) => dtype);
 }
@@ -60,7 +47,7 @@ function merges(index: Index, outer: IndexVariable, inner: IndexVariable): boole
 }
 
 /** How the memory of a group lies over some of its axes, which are given by their positions. */
-export function layoutOver(group: FusionGroup, axes: readonly number[]): Pick<Domain, "firstMerged" | "crossAxis"> {
+function layoutOver(group: FusionGroup, axes: readonly number[]): Pick<Domain, "firstMerged" | "crossAxis"> {
   const indices = [flatten(group.at, group.shape), ...group.loads.map(({ position }) => position), ...group.indices];
   const long = axes.map((axis) => group.variables[axis]).filter(({ max }) => max > 0);
   const positionOf = (variable: IndexVariable): number => axes.indexOf(group.variables.indexOf(variable));
@@ -72,4 +59,28 @@ export function layoutOver(group: FusionGroup, axes: readonly number[]): Pick<Do
   const crossing = large.filter(({ position }) => Math.abs(position.stride(last)) > 16);
   const cross = long.find((variable) => crossing.some(({ position }) => Math.abs(position.stride(variable)) === 1));
   return { firstMerged: positionOf(long[first]), crossAxis: cross && positionOf(cross) };
+}
+
+export function elementwiseDomain(traits: Traits, group: FusionGroup): Domain {
+  const { shape, work } = group;
+  const layout = layoutOver(group, range(shape.length));
+  const registers = sizeOf(shape.slice(layout.firstMerged)) >= CPU.longRun ? 4 : 2;
+  return { shape, lanes: lanesFor(traits, streamedDTypes(group), registers), work, ...layout };
+}
+
+/** For reductions with a row in each lane. */
+export function acrossDomain(traits: Traits, { group, rowShape: shape, rowAxes, passes }: RowLayout): Domain {
+  const { firstMerged } = layoutOver(group, rowAxes);
+  const outer = passes.flatMap(({ reductions }) => reductions.map(({ node }) => node));
+  // With a reduction nested inside, registers are better spent on its operands than on more lanes.
+  const nests = [...group.members].some((node) => node.isLongReduction && !outer.includes(node));
+  const registers = nests ? 1 : passes[0].chunk ? 4 : 2;
+  const lanes = nests && traits.schedule === "gpu" ? 1 : lanesFor(traits, streamedDTypes(group), registers);
+  if (!passes.some(({ reductions }) => (reductions[0].node.rule as ReduceRule).chunk))
+    return { shape, lanes, work: group.work, firstMerged };
+  // The lanes of a vector share one loop, so they must all be in one part of a split reduction.
+  const perPart = sizeOf(shape.slice(1));
+  const fits =
+    traits.schedule === "gpu" ? perPart % lanes === 0 : sizeOf(shape.slice(Math.max(1, firstMerged))) >= lanes;
+  return { shape, lanes: fits ? lanes : 1, work: group.work, firstMerged: Math.max(1, firstMerged) };
 }

@@ -1,8 +1,6 @@
-// Reads an index as a step to a neighbour: a line in one variable, which clamps bend near the ends of an axis.
+// Recognises a stencil's indices: each is linear in one variable, except where it is clamped near the ends of an axis.
 import type { Bound, Index, IndexVariable } from "../../graph/symbolic.js";
-
-/** Borders wider than this are not treated as borders. */
-export const MAX_BORDER = 128;
+import { STENCIL } from "./tuning.js";
 
 /** `slope * variable + intercept`, for as long as no clamp acts. */
 interface Line {
@@ -12,7 +10,7 @@ interface Line {
 }
 
 /** The values of a variable from `start` up to but not including `end`. */
-export interface Interval {
+export interface VariableSpan {
   readonly variable: IndexVariable;
   readonly start: number;
   readonly end: number;
@@ -33,7 +31,7 @@ function lineOf(index: Index): Line | undefined {
 }
 
 /** Where a bound on a line holds. */
-export function whereHolds({ index, low, high }: Bound): Interval[] {
+export function whereHolds({ index, low, high }: Bound): VariableSpan[] {
   const line = lineOf(index);
   if (!line) return [];
   const ends = [low, high].map((end) => (end - line.intercept) / line.slope);
@@ -41,7 +39,7 @@ export function whereHolds({ index, low, high }: Bound): Interval[] {
 }
 
 /** For each clamp of a line in `index`, where it does nothing. */
-export function whereUnclamped(index: Index): Interval[] {
+export function whereUnclamped(index: Index): VariableSpan[] {
   return index.terms.flatMap(({ atom }) => {
     if (atom.kind === "variable") return [];
     const own = atom.kind === "clamp" ? whereHolds({ index: atom.of, low: atom.low, high: atom.high }) : [];
@@ -71,10 +69,10 @@ export function asNeighbour(index: Index): Neighbour | undefined {
   if (!line || line.slope < 0) return undefined;
   const { variable, slope } = line;
   const length = variable.max + 1;
-  const intervals = whereUnclamped(index);
-  const start = Math.min(length, Math.max(0, ...intervals.map((each) => each.start)));
-  const end = Math.max(start, Math.min(length, ...intervals.map((each) => each.end)));
-  if (length - (end - start) > 2 * MAX_BORDER) return undefined;
+  const spans = whereUnclamped(index);
+  const start = Math.min(length, Math.max(0, ...spans.map((each) => each.start)));
+  const end = Math.max(start, Math.min(length, ...spans.map((each) => each.end)));
+  if (length - (end - start) > 2 * STENCIL.border) return undefined;
   const offsets = start < end ? [line.intercept] : [];
   for (let position = 0; position < length; position++) {
     if (position === start) position = end;

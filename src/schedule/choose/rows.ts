@@ -1,0 +1,97 @@
+// The sizes of a kernel that works row by row, and the teams that a GPU gives its rows.
+
+import { BLOCK_STEPS } from "../../codegen/accumulator.js";
+import { teamSizeFor } from "../../codegen/fixed-order.js";
+import { groupSizeFor } from "../../codegen/launch.js";
+import { hasSubgroups } from "../../codegen/team.js";
+import { powerOfTwoAbove } from "../../core/rounding.js";
+import { range, sizeOf } from "../../core/shape.js";
+import type { Traits } from "../../device/backend.js";
+import type { ReduceRule } from "../../graph/rule.js";
+import { MAX_LANES } from "../../ir/kernel.js";
+import { type FusionGroup, lengthsOf, type RowPass, type Rows } from "../group.js";
+import { keepsOrder } from "../node.js";
+import { GPU } from "./tuning.js";
+
+/** The sizes of a row-wise kernel. */
+export class RowLayout {
+  readonly group: FusionGroup;
+  readonly rowAxes: readonly number[];
+  readonly innerAxes: readonly number[];
+  readonly rowShape: readonly number[];
+  readonly rowCount: number;
+  /** How many elements of each output belong to one row. */
+  readonly innerSize: number;
+  /** In the order in which they must run. */
+  readonly passes: readonly RowPass[];
+
+  constructor(group: FusionGroup, { axes, passes }: Rows) {
+    this.group = group;
+    this.rowAxes = axes;
+    this.innerAxes = range(group.shape.length).filter((axis) => !axes.includes(axis));
+    this.rowShape = lengthsOf(group.shape, axes);
+    this.rowCount = sizeOf(this.rowShape);
+    this.innerSize = sizeOf(group.shape) / this.rowCount;
+    this.passes = passes.toSorted((a, b) => a.level - b.level);
+  }
+
+  /** The length of a pass that must add in the fixed order, if there is one. */
+  get orderedLength(): number | undefined {
+    return this.passes.find(({ reductions }) => reductions.some(({ node }) => keepsOrder(node.rule as ReduceRule)))
+      ?.length;
+  }
+
+  /** The lengths of all loops over a row. */
+  get loopLengths(): number[] {
+    return [
+      ...this.passes.map(({ chunk, length }) => chunk ?? length),
+      ...(this.innerSize > 1 ? [this.innerSize] : []),
+    ];
+  }
+}
+
+export const longestLoop = ({ loopLengths }: RowLayout): number => Math.max(...loopLengths);
+
+/** Whether several loops go over the very same positions. */
+const rereads = ({ loopLengths, passes }: RowLayout): boolean =>
+  loopLengths.length > 1 && loopLengths.every((length) => length === loopLengths[0]) && !passes[0].chunk;
+
+/** A larger team keeps a longer row in registers, or failing that, leaves fewer rows to share the cache. */
+export function groupSizeOver(traits: Traits, layout: RowLayout): number {
+  const wanted =
+    rereads(layout) && layout.orderedLength === undefined && hasSubgroups(traits)
+      ? powerOfTwoAbove(longestLoop(layout) / GPU.rowInRegisters.perItem)
+      : 0;
+  return Math.max(groupSizeFor(traits), groupSizeFor(traits, Math.min(wanted, GPU.rowInRegisters.team)));
+}
+
+/** How a team of a GPU's items shares a row. The walks are in `emit/walks.ts`. */
+interface Sharing {
+  readonly walk: "unrolled" | "batched" | "looping";
+  readonly lanes: number;
+  readonly teamSize: number;
+}
+
+export function sharingOf(traits: Traits, layout: RowLayout, widestLanes: number, specialised: boolean): Sharing {
+  const [groupSize, length, { rowCount }] = [groupSizeOver(traits, layout), longestLoop(layout), layout];
+  if (layout.orderedLength !== undefined) {
+    const teamSize = teamSizeFor(traits, layout.orderedLength);
+    const staysInRegisters = specialised && rereads(layout) && length <= teamSize * BLOCK_STEPS;
+    return { walk: staysInRegisters ? "unrolled" : "looping", lanes: 1, teamSize };
+  }
+  const genericTeam = length > GPU.smallTeam.length ? groupSize : Math.min(groupSize, GPU.smallTeam.size);
+  if (!specialised) return { walk: "looping", lanes: 1, teamSize: genericTeam };
+  const sharing = (walk: Sharing["walk"], lanes: number): Sharing => {
+    const share =
+      rowCount * length >= GPU.share.fromSize ? Math.max(Math.min(GPU.share.elements, length / 2), lanes) : lanes;
+    return { walk, lanes, teamSize: Math.min(groupSize, powerOfTwoAbove(length / share)) };
+  };
+  const isWhole = length % widestLanes === 0;
+  const capacity = Math.min(groupSize * GPU.rowInRegisters.perItem, GPU.rowInRegisters.vectors * widestLanes);
+  if (rereads(layout) && length > 1 && length <= capacity) return sharing("unrolled", isWhole ? widestLanes : 1);
+  if (!isWhole && rowCount > 1 && length >= groupSize * GPU.raggedBatch) return sharing("batched", 1);
+  // Two loads in flight hide more of the wait for memory, in a loop whose body is too long for the compiler to unroll.
+  const doubled = Math.min(MAX_LANES, 2 * widestLanes);
+  if (length % doubled === 0 && length >= groupSize * doubled) return sharing("looping", doubled);
+  return sharing("looping", isWhole || length >= 4 * widestLanes ? widestLanes : 1);
+}
