@@ -14,6 +14,9 @@ const LIBRARIES = ["index", "mpi/index"];
 const COMMAND = "cli/main";
 const TARGET = { platform: "node", target: "node20", logLevel: "warning" };
 
+/** Parsing is most of an import's time. With no format given, top-level names stay, for stack traces. */
+const COMPACT = { minifyWhitespace: true, minifyIdentifiers: true, lineLimit: 160 };
+
 function write(path, text, options) {
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, text, options);
@@ -41,10 +44,10 @@ function buildCommonJs() {
     metafile: true,
     write: false,
   });
-  // Parsing is most of an import's time. Names stay, for stack traces.
-  const compact = { minifyWhitespace: true, lineLimit: 160 };
-  for (const { path, text } of outputFiles)
-    write(path, transformSync(text, { ...TARGET, ...compact, format: "cjs", banner: '"use strict";' }).code);
+  for (const { path, text } of outputFiles) {
+    const { code } = transformSync(text, { ...TARGET, format: "cjs", banner: '"use strict";' });
+    write(path, transformSync(code, { ...TARGET, ...COMPACT }).code);
+  }
   return metafile.outputs;
 }
 

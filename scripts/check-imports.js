@@ -21,8 +21,7 @@ const HOMES = [
 ];
 
 // LEGACY: the files that are still to be ported. `--all` checks them too.
-const isLegacy = (file, text) =>
-  text.includes("LEGACY") || /^(routines\/index\/nonzero|device\/(collector|baseline))/.test(file);
+const isLegacy = (file, text) => text.includes("LEGACY") || file === "routines/index/nonzero.ts";
 
 const folderOf = (file) => file.split(/[/.]/)[0];
 const layerOf = (file) => LAYERS.findIndex((layer) => layer.includes(folderOf(file)));

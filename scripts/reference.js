@@ -53,11 +53,7 @@ withDeclarations(({ checker, commentOf, membersOf, exportsOf }) => {
     const signature =
       symbol.flags & SymbolFlags.Value && checker.getSignaturesOfType(typeOf(symbol), SignatureKind.Call).at(-1);
     if (!signature) return "";
-    // `...extra` is there only to be refused.
-    const list = signature
-      .getParameters()
-      .filter(({ name }) => name !== "extra")
-      .map(parameter);
+    const list = signature.getParameters().map(parameter);
     return `(${list.slice(list[0]?.startsWith("...") ? 0 : skipped).join(", ")})`;
   }
 

@@ -121,9 +121,9 @@ export function installMethods(exports: object): void {
 }
 
 /**
- * Does for a class's methods what `define` does for a function.
+ * Does for a class's methods what `define` does for a function. Bundlers rename a class that mentions its own name.
  *
- * @example static { defineMethods(Operation, { apply: ["array"] }); }
+ * @example static { defineMethods(this, { apply: ["array"] }); }
  */
 export function defineMethods<T>(
   { prototype }: { prototype: T },
@@ -138,7 +138,7 @@ export function defineMethods<T>(
   }
 }
 
-/** Makes these methods refuse more arguments than they have parameters, none of which may have a default value. */
+/** A lighter `defineMethods`, for methods that make no arrays and have no default values: it only counts arguments. */
 export function limitArguments<T>({ prototype }: { prototype: T }, names: readonly (keyof T & string)[]): void {
   for (const name of names) {
     const method = prototype[name] as AnyFunction;

@@ -32,7 +32,7 @@ function orderFrom(home: Placement): readonly Device[] {
  */
 export class KernelManager {
   static {
-    defineMethods(KernelManager, { preferredDevices: ["operand"], setPreferredDevices: ["operand", "value"] });
+    defineMethods(this, { preferredDevices: ["operand"], setPreferredDevices: ["operand", "value"] });
   }
 
   /**

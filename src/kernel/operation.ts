@@ -72,7 +72,7 @@ const paramsByProgram = new WeakMap<object, NativeParams>();
 /** An element-wise function in OpenCL C. `cl.operation` makes one. */
 export class Operation {
   static {
-    defineMethods(Operation, { apply: ["array"], applyInPlace: ["array"] });
+    defineMethods(this, { apply: ["array"], applyInPlace: ["array"] });
   }
 
   /** The body, with its parameters filled in. */

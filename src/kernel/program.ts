@@ -104,7 +104,7 @@ export class ProgramKernel extends Kernel<ProgramArgument[]> {
 /** OpenCL C that has been built. `cl.program` and `cl.programFile` make one. */
 export class Program {
   static {
-    defineMethods(Program, { kernel: ["value", DEVICE_OPTIONS] });
+    defineMethods(this, { kernel: ["value", DEVICE_OPTIONS] });
   }
 
   /** The kernels that the source defines. */

@@ -75,7 +75,7 @@ function summedTypeOf(dtype: DType): SummedType | undefined {
  */
 export class World {
   static {
-    defineMethods(World, { ...COLLECTIVES, send: ["array", "operand"], receive: ["operand"] });
+    defineMethods(this, { ...COLLECTIVES, send: ["array", "operand"], receive: ["operand"] });
     // A rank whose arguments are refused must still meet the others, or they would wait for it.
     for (const name of Object.keys(COLLECTIVES) as (keyof typeof COLLECTIVES)[]) {
       const method = World.prototype[name];

@@ -1,6 +1,5 @@
 // Choosing devices, and measuring what runs on them.
-import { define, outsideCall } from "../array/define.js";
-import { checkOptions } from "../core/check.js";
+import { define } from "../array/define.js";
 import type { Stats } from "../device/counters.js";
 import type { Device } from "../device/device.js";
 import { type Profile, profile as profileOf } from "../device/profile.js";
@@ -32,10 +31,7 @@ export const stats = define("stats", [], (): Stats => currentStats());
  */
 export const profile = define(
   "profile",
-  ["value", "value"],
-  async <T>(fn: () => T, options: { trace?: string } = {}): Promise<Profile<Awaited<T>>> => {
-    // Checked here, so that a wrong option rejects the promise.
-    checkOptions(options, ["trace"]);
-    return outsideCall(() => profileOf(fn, options.trace));
-  },
+  ["callback", ["trace"]],
+  async <T>(fn: () => T, options: { trace?: string } = {}): Promise<Profile<Awaited<T>>> =>
+    profileOf(fn, options.trace),
 );

@@ -28,7 +28,7 @@ const functions = withDeclarations(({ checker, exportsOf, membersOf }) => {
   }
   const methodsOf = (owner, symbol) =>
     membersOf(symbol)
-      .filter((member) => /^[a-z]/.test(member.name) && (owner === "NDArray" || member.getParent()?.name === owner))
+      .filter((member) => /^[a-z]/.test(member.name) && member.getParent()?.name === owner)
       .flatMap((member) => describeFunction(owner, member.name, member));
   const functionsOf = (owner, module) =>
     exportsOf(module).flatMap(({ name, symbol }) => {

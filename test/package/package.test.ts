@@ -49,6 +49,7 @@ test("require, import and clarray/mpi share one state", () => {
     assert.deepStrictEqual(Object.keys(require("clarray")).sort(), Object.keys(imported));
     for (const [name, value] of Object.entries(imported))
       assert(require("clarray")[name] === value && resolved[name] === value, name);
+    for (const [name, value] of Object.entries(imported)) if (/^[A-Z]/.test(name)) assert.equal(value.name, name);
     assert(require("clarray/mpi").world() === world());
     console.log((await world().allreduce(imported.ones([2]))) instanceof imported.NDArray);`;
   expect(node(file("shared.mjs", script))).toBe("true\n");
