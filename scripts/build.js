@@ -46,7 +46,8 @@ function buildCommonJs() {
   });
   for (const { path, text } of outputFiles) {
     const { code } = transformSync(text, { ...TARGET, format: "cjs", banner: '"use strict";' });
-    write(path, transformSync(code, { ...TARGET, ...COMPACT }).code);
+    // An entry point has dead code from which Node learns its exports, and compacting would drop that.
+    write(path, basename(path).startsWith("chunk") ? transformSync(code, { ...TARGET, ...COMPACT }).code : code);
   }
   return metafile.outputs;
 }

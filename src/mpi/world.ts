@@ -78,7 +78,7 @@ export class World {
     defineMethods(this, { ...COLLECTIVES, send: ["array", "operand"], receive: ["operand"] });
     // A rank whose arguments are refused must still meet the others, or they would wait for it.
     for (const name of Object.keys(COLLECTIVES) as (keyof typeof COLLECTIVES)[]) {
-      const method = World.prototype[name];
+      const method = this.prototype[name];
       const value = function (this: World, ...args: unknown[]): unknown {
         try {
           return Reflect.apply(method, this, args);
@@ -86,7 +86,7 @@ export class World {
           return this.#meetings.decline(error);
         }
       };
-      Object.defineProperty(World.prototype, name, { value });
+      Object.defineProperty(this.prototype, name, { value });
     }
   }
 
