@@ -8,7 +8,8 @@ import { type Identified, identified, primitive } from "../graph/primitive.js";
 import type { MapOperands, Rule } from "../graph/rule.js";
 import { broadcastCoords } from "../graph/symbolic.js";
 import type { Builder } from "../ir/builder.js";
-import { type Body, MATHS_OPS, type Memory, type Parameter, walk } from "../ir/kernel.js";
+import { costOfBody } from "../ir/cost.js";
+import { type Memory, type Parameter, walk } from "../ir/kernel.js";
 import { IRREGULAR } from "../ir/passes/divergence.js";
 import { LaneWriter } from "../ir/passes/lane-writer.js";
 import type { Value } from "../ir/value.js";
@@ -16,9 +17,6 @@ import type { Call, Read } from "../lang/call.js";
 import type { MapFrame } from "../lang/map-frame.js";
 import type { Translation } from "../lang/translate.js";
 import { faultOf } from "./function-source.js";
-
-const MATHS_COST = 20;
-const LOOP_COST = 200;
 
 type Operands = Pick<MapOperands, "b" | "args" | "scalars" | "fail">;
 
@@ -40,17 +38,6 @@ export const mapped = primitive<MapParams>({
   mayFail: ({ fn }) => fn.translation.sites.length > 0,
   lower: (_, { fn, position }, { shape }) => fn.lower(position, shape),
 });
-
-/** In additions, roughly. */
-function costOf(body: Body): number {
-  let cost = 0;
-  walk(body, (s) => {
-    if (s.kind === "loop") cost += LOOP_COST;
-    if (s.kind !== "value" || s.args.length === 0) return;
-    cost += (MATHS_OPS as readonly string[]).includes(s.instruction.op) ? MATHS_COST : 1;
-  });
-  return cost;
-}
 
 /** One translation of a user's function. */
 export class MappedFunction {
@@ -94,7 +81,12 @@ export class MappedFunction {
       explainFault: sites.length > 0 ? explain : undefined,
     };
     if (arrays.length === 0)
-      return { ...common, kind: "map", cost: costOf(kernel.body), emit: (given) => [this.#emit(given, [])[result]] };
+      return {
+        ...common,
+        kind: "map",
+        cost: costOfBody(kernel.body),
+        emit: (given) => [this.#emit(given, [])[result]],
+      };
     return {
       ...common,
       kind: "routine",

@@ -12,14 +12,12 @@ import { withFloat64 } from "../device/fallback.js";
 import { NO_NUMBERS } from "../graph/node.js";
 import { type Identified, identified, primitive } from "../graph/primitive.js";
 import { Builder } from "../ir/builder.js";
+import { COST } from "../ir/cost.js";
 import type { NativeFunction } from "../ir/kernel.js";
 import { compilerOf, Listing, openclDevice, openclPlacement } from "./opencl-c.js";
 
 /** What takes the place of each `{name}` in an operation: a number, or a piece of code. */
 export type OperationParameters = Readonly<Record<string, number | bigint | string>>;
-
-/** What the text does is unknown, so it is taken to be as costly as a maths function. */
-const COST = 20;
 
 /** A whole number is an integer literal, so that it can be a count or a shift. Brackets keep a sign to itself. */
 function literalOf(value: number | bigint, suffix: string): string {
@@ -58,7 +56,7 @@ const nativeCall = primitive<NativeParams>({
   lower: (_, { callee, dtype }) => ({
     kind: "map",
     name: "operation",
-    cost: COST,
+    cost: COST.maths,
     emit: ({ b, args: [[x]] }) => {
       const type = storedTypeOf(dtype);
       return [b.pack(range(x.lanes).map((lane) => b.native(callee, type, 1, [x.lane(lane).cast(type)]))).cast(dtype)];

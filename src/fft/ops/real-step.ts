@@ -7,7 +7,7 @@ import { add, conj, scale, sub, timesI } from "../../ir/ops/complex.js";
 import { extend } from "../../ops/pad.js";
 import { rotate } from "../../routines/fft/butterflies.js";
 
-interface Step extends Pick<MapRule, "cost" | "scalarTypes" | "emit"> {
+interface RealStep extends Pick<MapRule, "cost" | "scalarTypes" | "emit"> {
   readonly dtype?: (input: DType) => DType;
   /** Where input 0 is read for the result's element `k`, given the length of the axis in input 0. */
   places(k: Index, length: number): readonly Index[];
@@ -49,7 +49,7 @@ const STEPS = {
       k.eq(0).select(0, k.ge(kept.cast(k.type)).select(im.neg(), im)),
     ],
   },
-} satisfies Record<string, Step>;
+} satisfies Record<string, RealStep>;
 
 export interface RealStepParams {
   readonly name: keyof typeof STEPS;
@@ -63,10 +63,10 @@ export const realStep = primitive<RealStepParams>({
   kind: "other",
   type: ([{ shape, dtype }], { name, axis, length }) => ({
     shape: shape.with(axis, length),
-    dtype: (STEPS[name] as Step).dtype?.(dtype) ?? dtype,
+    dtype: (STEPS[name] as RealStep).dtype?.(dtype) ?? dtype,
   }),
   lower([{ shape }, roots], { name, axis }) {
-    const { cost, scalarTypes, emit, places }: Step = STEPS[name];
+    const { cost, scalarTypes, emit, places }: RealStep = STEPS[name];
     const reads = (at: Coords): Read[] => [
       ...places(at[axis], shape[axis]).map((place) => ({ input: 0, at: at.with(axis, place) })),
       ...(roots ? [{ input: 1, at: [at[axis]] }] : []),

@@ -2,7 +2,7 @@
 import { bytesOf, is64BitInteger, isInteger } from "../../core/dtype.js";
 import { powerOfTwoBelow } from "../../core/rounding.js";
 import type { Builder } from "../builder.js";
-import { costOfOp } from "../cost.js";
+import { COST, costOfOp } from "../cost.js";
 import { type Body, bodiesOf, MAX_LANES, type Statement, type Variable, walk } from "../kernel.js";
 import { splitTail } from "../loops.js";
 import { prune } from "../prune.js";
@@ -52,7 +52,9 @@ function addCosts(body: Body, divergence: Divergence, registerBytes: number, wei
     for (const each of bodiesOf(s)) if (!isFatal(each)) addCosts(each, divergence, registerBytes, inner, total);
     if (s.kind !== "store" && (s.kind !== "value" || (s.args.length === 0 && s.instruction.op !== "native"))) continue;
     const value = s.kind === "store" ? s.value : s;
-    const cost = s.kind === "store" ? 1 : costOfOp(s.instruction.op);
+    const alone = s.kind === "store" ? 1 : costOfOp(s.instruction.op);
+    // A CPU overlaps the divisions of successive items. At their full cost, some gathers ran 40% slower in vectors.
+    const cost = alone === COST.division ? alone / 2 : alone;
     const varies =
       divergence.strideOf(value) === IRREGULAR || (s.kind === "store" && divergence.strideOf(s.index) !== 0);
     const bytes = Math.max(4, bytesOf(value.type));
