@@ -1,6 +1,7 @@
 // The running state of reductions inside a loop, with float sums kept accurate however long they are.
 import { range } from "../core/shape.js";
 import type { Builder } from "../ir/builder.js";
+import { select } from "../ir/ops/complex.js";
 import type { Reducer, State, Usually } from "../ir/ops/reducers.js";
 import type { Value } from "../ir/value.js";
 import { Register } from "./variables.js";
@@ -11,7 +12,11 @@ export const BLOCK_STEPS = 16;
 export const identityOf = (b: Builder, reducer: Pick<Reducer, "types" | "identity">): State =>
   reducer.types.map((type, part) => b.constant(type, reducer.identity[part]));
 
-export const splatAll = (state: State, lanes: number): State => state.map((part) => part.splat(lanes));
+const splatAll = (state: State, lanes: number): State => state.map((part) => part.splat(lanes));
+
+/** The state in each lane. */
+export const splitLanes = (state: State, count: number): State[] =>
+  range(count).map((lane) => state.map((part) => part.lane(lane)));
 
 export type Combiner = Pick<Reducer, "types" | "combine">;
 
@@ -76,8 +81,11 @@ export class Total {
     return this.#monoid.narrow(this.#running.get());
   }
 
-  add(later: State): void {
-    this.#running.set(this.#monoid.combine(this.#running.get(), this.#monoid.widen(later)));
+  /** With `where`, only in some lanes. Parts of `later` that the total does not have are ignored. */
+  add(later: State, where?: Value): void {
+    const state = this.#running.get();
+    const next = this.#monoid.combine(state, this.#monoid.widen(later).slice(0, state.length));
+    this.#running.set(where ? select(where, next, state) : next);
   }
 }
 

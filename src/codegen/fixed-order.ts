@@ -4,16 +4,14 @@
 // A short one goes position by position. In any other, position p belongs to chain p % n. On a CPU, each block of 128
 // positions has 8 chains, which are added one after another, and the blocks make a compensated total. On a GPU, each
 // member of a team makes a compensated total of its chain, and the team combines those.
-import { range } from "../core/shape.js";
 import type { Traits } from "../device/backend.js";
 import type { Builder } from "../ir/builder.js";
-import { select } from "../ir/ops/complex.js";
 import type { Reducer, State } from "../ir/ops/reducers.js";
 import type { Value } from "../ir/value.js";
-import { BLOCK_STEPS, identityOf, type Monoid, splatAll, Total } from "./accumulator.js";
+import { BLOCK_STEPS, identityOf, type Monoid, splitLanes, Total } from "./accumulator.js";
 import { Register } from "./variables.js";
 
-/** Past these, a reduction needs several stages or an order that suits its memory, and takes longer than planning it. */
+/** Past these, a reduction needs several launches or an order that suits its memory, and takes longer than planning it. */
 const LIMITS = { cpu: { length: 2 ** 17, elements: 2 ** 19 }, gpu: { length: 2 ** 15, elements: 2 ** 21 } };
 
 export const SHORT_LENGTH = 16;
@@ -41,26 +39,8 @@ export const rounds = ({ types, idempotent, values }: Reducer): boolean =>
 export type Fold = (reducers: readonly Reducer[]) => State[];
 
 /** A total with no compensation. */
-class Running {
-  readonly #monoid: Monoid;
-  readonly #register: Register;
-
-  constructor(b: Builder, monoid: Monoid, lanes: number) {
-    this.#monoid = monoid;
-    this.#register = new Register(b, splatAll(identityOf(b, monoid), lanes));
-  }
-
-  get state(): State {
-    return this.#register.get();
-  }
-
-  /** With `where`, only in some lanes. */
-  add(later: State, where?: Value): void {
-    const { state } = this;
-    const next = this.#monoid.combine(state, later.slice(0, state.length));
-    this.#register.set(where ? select(where, next, state) : next);
-  }
-}
+const plainTotal = (b: Builder, monoid: Monoid, lanes: number): Total =>
+  new Total(b, { ...monoid, sumsFloats: false }, undefined, lanes);
 
 /** For a CPU: folds without the extra sums that means and norms keep against overflow, and again if it needed them. */
 export function hopefully(b: Builder, reducers: readonly Reducer[], lanes: number, fold: Fold): State[] {
@@ -98,9 +78,9 @@ export function foldAlone(
   const chains = length.le(SHORT_LENGTH).select(length.like(1), CPU_CHAINS);
   const totals = reducers.map((reducer) => new Total(b, reducer, undefined, lanes));
   b.for(0, length, CPU_BLOCK, (block) => {
-    const sums = reducers.map((reducer) => new Running(b, reducer, lanes));
+    const sums = reducers.map((reducer) => plainTotal(b, reducer, lanes));
     b.for(block, block.plus(chains), 1, (first) => {
-      const chain = reducers.map((reducer) => new Running(b, reducer, lanes));
+      const chain = reducers.map((reducer) => plainTotal(b, reducer, lanes));
       b.for(first, block.plus(CPU_BLOCK).min(length), chains, (position) => {
         for (const [k, state] of lift(position).entries()) chain[k].add(state);
       });
@@ -123,19 +103,13 @@ export function foldAlong(
 ): State[] {
   const totals = reducers.map((reducer) => new Total(b, reducer));
   b.for(0, length, CPU_BLOCK, (block) => {
-    const chains = reducers.map((reducer) => new Running(b, reducer, CPU_CHAINS));
+    const chains = reducers.map((reducer) => plainTotal(b, reducer, CPU_CHAINS));
     walk(block, block.plus(CPU_BLOCK).min(length), (states, position) => {
       const own = position && b.ramp(position.type, CPU_CHAINS).eq(position.and(CPU_CHAINS - 1));
       for (const [k, state] of states.entries()) chains[k].add(state, own);
     });
     for (const [k, { state }] of chains.entries())
-      totals[k].add(
-        foldShort(
-          b,
-          reducers[k],
-          range(CPU_CHAINS).map((lane) => state.map((part) => part.lane(lane))),
-        ),
-      );
+      totals[k].add(foldShort(b, reducers[k], splitLanes(state, CPU_CHAINS)));
   });
   return totals.map(({ state }) => state);
 }
@@ -151,7 +125,7 @@ export function foldChain(
   const totals = reducers.map((reducer) => new Total(b, reducer));
   const span = BLOCK_STEPS * teamSize;
   b.for(0, length, span, (block) => {
-    const chain = reducers.map((reducer) => new Running(b, reducer, 1));
+    const chain = reducers.map((reducer) => plainTotal(b, reducer, 1));
     b.for(block.plus(place), block.plus(span).min(length), teamSize, (position) => {
       for (const [k, state] of lift(position).entries()) chain[k].add(state);
     });

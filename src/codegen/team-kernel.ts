@@ -1,12 +1,11 @@
 // Kernels whose jobs are each done by a team: a work-group on a GPU, and one item with vector loops on a CPU.
 
 import type { DType } from "../core/dtype.js";
-import { range } from "../core/shape.js";
 import type { Traits } from "../device/backend.js";
 import type { Launcher, RoutineKernel, RoutinePlan } from "../graph/routine.js";
 import type { Reducer, State } from "../ir/ops/reducers.js";
 import type { Value } from "../ir/value.js";
-import { Accumulator, foldVectors, inBlocks } from "./accumulator.js";
+import { Accumulator, foldVectors, inBlocks, splitLanes } from "./accumulator.js";
 import { groupSizeFor, lanesFor } from "./launch.js";
 import { combineTeam } from "./team.js";
 import { inRuns, type Run } from "./vector-loops.js";
@@ -75,8 +74,7 @@ export class Team {
     );
     const own = accumulator.state;
     if (this.#size === 1) return own;
-    const laneOf = (lane: number): State => own.map((part) => part.lane(lane));
-    const totals = range(width).map((lane) => combineTeam(b, this.#traits, reducer, laneOf(lane), this.#size));
+    const totals = splitLanes(own, width).map((state) => combineTeam(b, this.#traits, reducer, state, this.#size));
     return own.map((_, part) => b.pack(totals.map((total) => total[part])));
   }
 }

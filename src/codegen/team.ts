@@ -33,10 +33,8 @@ export function combineTeam(b: Builder, traits: Traits, reducer: Combiner, own: 
     const inSubgroup = (start: State, count: number): State => {
       let state = start;
       for (let distance = 1; distance < count; distance *= 2) {
-        state = reducer.combine(
-          state,
-          state.map((part) => shuffleXor(b, part, distance)),
-        );
+        const other = state.map((part) => shuffleXor(b, part, distance));
+        state = reducer.combine(state, other);
       }
       return state;
     };

@@ -13,6 +13,9 @@ const POINTER_BYTES = 8;
 
 export const lengthsOf = (shape: Shape, axes: readonly number[]): Shape => axes.map((axis) => shape[axis]);
 
+/** One element of a node. */
+export type NodeAt = { readonly node: ScheduleNode; readonly at: Coords };
+
 /** One place where a kernel needs a node's element. */
 export interface Access {
   readonly group: FusionGroup;
@@ -42,7 +45,7 @@ export interface RowPass {
   readonly length: number;
   readonly chunk: number | undefined;
   readonly position: IndexVariable;
-  readonly reductions: { readonly node: ScheduleNode; readonly at: Coords }[];
+  readonly reductions: NodeAt[];
 }
 
 /** A kernel with long reductions works row by row: first its passes, then its outputs. `axes` are those that pick a row. */

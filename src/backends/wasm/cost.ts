@@ -105,12 +105,9 @@ class Estimator {
         return this.#reads.get(value)?.(depth) ?? UNKNOWN;
       default: {
         const formula = FORMULAS[instruction.op as Primitive];
-        return formula
-          ? this.#apply(
-              formula,
-              value.args.map((arg) => this.#slotOf(arg, depth)),
-            )
-          : UNKNOWN;
+        if (!formula) return UNKNOWN;
+        const operands = value.args.map((arg) => this.#slotOf(arg, depth));
+        return this.#apply(formula, operands);
       }
     }
   }

@@ -136,13 +136,8 @@ const order = (name: "lt" | "le"): Op<"test"> =>
     (z, w) => [complex.precedes(name, z, w)],
   );
 
-const reverseOrder = (name: "lt" | "le"): Op<"test"> =>
-  op(
-    "test",
-    1,
-    (x, y) => real.compare(name, y, x),
-    (z, w) => [complex.precedes(name, w, z)],
-  );
+const swapped = ({ real, complex }: Op<"test">): Op<"test"> =>
+  op("test", 1, (x, y, b) => real(y, x, b), complex && ((z, w, b) => complex(w, z, b)));
 
 export const BINARY_OPS = {
   add: op("same", 1, (x, y) => (x.type === "bool" ? x.or(y) : x.add(y)), complex.add),
@@ -176,8 +171,8 @@ export const BINARY_OPS = {
   ),
   lt: order("lt"),
   le: order("le"),
-  gt: reverseOrder("lt"),
-  ge: reverseOrder("le"),
+  gt: swapped(order("lt")),
+  ge: swapped(order("le")),
   and: op("bits", 1, (x, y) => x.and(y)),
   or: op("bits", 1, (x, y) => x.or(y)),
   xor: op("bits", 1, (x, y) => x.xor(y)),

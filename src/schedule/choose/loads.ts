@@ -1,5 +1,6 @@
 // Looks through pending work to the buffers behind it, to learn which way their memory runs.
-import { type Coords, flatten, Index, keyOf, newVariable } from "../../graph/symbolic.js";
+import { flatten, Index, keyOf, newVariable } from "../../graph/symbolic.js";
+import type { NodeAt } from "../group.js";
 import { readsOf, type ScheduleNode } from "../node.js";
 
 /** The answer is only a guide, so a large graph is not searched to its end. */
@@ -12,7 +13,7 @@ export interface Load {
 }
 
 /** The loads behind some elements, supposing that only long reductions and routines get buffers of their own. */
-export function loadsBehind(elements: readonly { node: ScheduleNode; at: Coords }[]): Load[] {
+export function loadsBehind(elements: readonly NodeAt[]): Load[] {
   const loads: Load[] = [];
   const seen = new Map<ScheduleNode, string>();
   const queue = [...elements];

@@ -1,7 +1,14 @@
 // The CPU schedule, for PoCL and WebAssembly alike: a few tasks, each one long loop over vectors.
 
 import { Accumulator, combineLanes, foldVectors } from "../../codegen/accumulator.js";
-import { CPU_CHAINS, foldAlone, foldAlong, hopefully, SHORT_LENGTH } from "../../codegen/fixed-order.js";
+import {
+  type AddStates,
+  CPU_CHAINS,
+  foldAlone,
+  foldAlong,
+  hopefully,
+  SHORT_LENGTH,
+} from "../../codegen/fixed-order.js";
 import { MAX_TASKS, splitRange } from "../../codegen/launch.js";
 import { type Tail, vectorLoop } from "../../codegen/vector-loops.js";
 import { partCount, partOf } from "../../core/dtype.js";
@@ -14,35 +21,32 @@ import type { Value } from "../../ir/value.js";
 import type { Domain } from "../choose/domain.js";
 import type { RowLayout } from "../choose/rows.js";
 import { CPU } from "../choose/tuning.js";
-import { CrossTiling } from "./cross-tiling.js";
-import { Evaluator } from "./evaluate.js";
+import { crossTiling } from "./cross-tiling.js";
+import type { Evaluator } from "./evaluate.js";
 import { Row, type RowFold } from "./rows.js";
-import { type ElementBody, flatLoop, type Scheduled, type Writer, type WriterFactory } from "./writer.js";
+import { type ElementBody, flatLoop, type Writer } from "./writer.js";
 
 function tailFor({ shape, lanes, work }: Domain, width: number): Tail {
   const matters = lanes >= 8 && width % lanes >= lanes / 4 && width < CPU.quarterTails.belowVectors * lanes;
   return matters && work <= CPU.quarterTails.elementCost * sizeOf(shape) ? "quarters" : "singles";
 }
 
-export function cpuForEach(open: WriterFactory, domain: Domain, prepare: (writer: Writer) => ElementBody): Scheduled {
-  const writer = open(1);
-  const body = prepare(writer);
+export function cpuForEach(writer: Writer, domain: Domain, body: ElementBody): number {
   const { b, lowering } = writer;
   const { shape, lanes, work } = domain;
-  const tiling = CrossTiling.of(domain, CPU.transposeTile.rows, CPU.transposeTile.columns);
+  const sides = CPU.transposeTile;
+  const tiling = crossTiling(domain, sides.rows, sides.columns);
   if (tiling) {
     const { groups, span } = splitRange(writer, tiling.count, work, 1);
     b.for(span[0], span[1], 1, (tile) => {
       const [top, left] = tiling.enter(writer, tile);
       const [height, width] = writer.sizes(tiling.row.max + 1, tiling.column.max + 1);
-      b.for(top, top.plus(CPU.transposeTile.rows).min(height), 1, (row) => {
+      b.for(top, top.plus(sides.rows).min(height), 1, (row) => {
         lowering.bind(tiling.row, row);
-        vectorLoop(writer, tiling.column, [left, left.plus(CPU.transposeTile.columns).min(width)], lanes, () =>
-          body(tiling.at),
-        );
+        vectorLoop(writer, tiling.column, [left, left.plus(sides.columns).min(width)], lanes, () => body(tiling.at));
       });
     });
-    return { writer, groups };
+    return groups;
   }
 
   const inner = shape.slice(domain.firstMerged);
@@ -52,22 +56,18 @@ export function cpuForEach(open: WriterFactory, domain: Domain, prepare: (writer
     vectorLoop(writer, outer.variable, span, lanes, () => {
       for (let k = 0; k < sizeOf(inner); k++) body([...outer.at, ...unflatten(Index.of(k), inner)]);
     });
-    return { writer, groups };
+    return groups;
   }
 
   // Rows too short for a few vectors are walked as one run, at the price of a division in each lane.
   const split = sizeOf(inner) >= lanes ? domain.firstMerged : 0;
   const [rows, columns] = [flatLoop(shape.slice(0, split)), flatLoop(shape.slice(split))];
   const at: Coords = [...rows.at, ...columns.at];
-  const { groups, span } = splitRange(
-    writer,
-    sizeOf(shape),
-    work,
-    sizeOf(shape) > CPU.taskAlignment * MAX_TASKS ? CPU.taskAlignment : lanes,
-  );
+  const alignment = sizeOf(shape) > CPU.taskAlignment * MAX_TASKS ? CPU.taskAlignment : lanes;
+  const { groups, span } = splitRange(writer, sizeOf(shape), work, alignment);
   if (rows.variable.max === 0) {
     vectorLoop(writer, columns.variable, span, lanes, () => body(at));
-    return { writer, groups };
+    return groups;
   }
   const [width] = writer.sizes(columns.variable.max + 1);
   const tail = writer.specialised ? tailFor(domain, columns.variable.max + 1) : "singles";
@@ -76,7 +76,7 @@ export function cpuForEach(open: WriterFactory, domain: Domain, prepare: (writer
     const [start, end] = span.map((position) => position.minus(row.times(width)));
     vectorLoop(writer, columns.variable, [start.max(0), end.min(width)], lanes, () => body(at), tail);
   });
-  return { writer, groups };
+  return groups;
 }
 
 /** Keeps the group's expensive elements from the first pass that computes them for the passes after it. */
@@ -123,19 +123,13 @@ function foldInOrder(writer: Writer, pass: RowFold, position: IndexVariable): St
     lowering.bind(position, value);
     return pass.lift(at);
   };
+  const walk = (start: Value, end: Value, add: AddStates): void => {
+    const body = (lanes: number): void => add(pass.lift(at), lanes > 1 ? undefined : writer.valueAt(at));
+    vectorLoop(writer, position, [start, end], CPU_CHAINS, body, "aligned");
+  };
+  const length = pass.span[1];
   return hopefully(b, pass.reducers, 1, (reducers) =>
-    pass.length <= SHORT_LENGTH
-      ? foldAlone(b, reducers, pass.span[1], 1, liftOne)
-      : foldAlong(b, reducers, pass.span[1], (start, end, add) =>
-          vectorLoop(
-            writer,
-            position,
-            [start, end],
-            CPU_CHAINS,
-            (lanes) => add(pass.lift(at), lanes > 1 ? undefined : writer.valueAt(at)),
-            "aligned",
-          ),
-        ),
+    pass.length <= SHORT_LENGTH ? foldAlone(b, reducers, length, 1, liftOne) : foldAlong(b, reducers, length, walk),
   );
 }
 
@@ -183,10 +177,9 @@ function search(writer: Writer, pass: RowFold, position: IndexVariable, lanes: n
 }
 
 /** Each task takes whole rows, and the lanes run along them. */
-export function cpuRows(open: WriterFactory, layout: RowLayout, lanes: number): Scheduled {
-  const writer = open(1);
+export function cpuRows(evaluator: Evaluator, layout: RowLayout, lanes: number): number {
+  const { writer } = evaluator;
   const { b } = writer;
-  const evaluator = new Evaluator(writer, layout.group);
   const { groups, span } = splitRange(writer, layout.rowCount, layout.group.work, 1);
   const rows = flatLoop(layout.rowShape);
   // With one variable for all passes, an element has the same coordinates in each, and can be found in a cache.
@@ -219,5 +212,5 @@ export function cpuRows(open: WriterFactory, layout: RowLayout, lanes: number): 
       vectorLoop(writer, position, ends, lanes, () => row.storeOutputs(Index.of(position)));
     }
   });
-  return { writer, groups };
+  return groups;
 }

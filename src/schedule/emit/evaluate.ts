@@ -12,7 +12,7 @@ import type { Element } from "../../ir/ops/complex.js";
 import type { Reducer, State } from "../../ir/ops/reducers.js";
 import type { Scope, Value } from "../../ir/value.js";
 import { REDUCTION } from "../choose/tuning.js";
-import type { FusionGroup } from "../group.js";
+import type { FusionGroup, NodeAt } from "../group.js";
 import { keepsOrder, mapReads, type ScheduleNode, sharesFold } from "../node.js";
 import { inBatches } from "./batches.js";
 import type { Writer } from "./writer.js";
@@ -20,22 +20,14 @@ import type { Writer } from "./writer.js";
 /** Supplies a node's element in a schedule's own way. `compute` is the usual one. */
 export type Override = (at: Coords, compute: () => Element) => Element;
 
-interface Reduction {
-  readonly node: ScheduleNode;
-  readonly at: Coords;
-}
-
-const ruleOf = ({ node }: Reduction): ReduceRule => node.rule as ReduceRule;
+const ruleOf = ({ node }: NodeAt): ReduceRule => node.rule as ReduceRule;
 
 /** Gives the reductions that need folding, and the way from their states to the elements of all. */
 export function distinctFolds(
   writer: Writer,
-  all: readonly Reduction[],
-): {
-  reductions: Reduction[];
-  finish(states: readonly State[]): Element[];
-} {
-  const alike = (x: Reduction, y: Reduction): boolean => sharesFold(x.node, y.node) && keyOf(x.at) === keyOf(y.at);
+  all: readonly NodeAt[],
+): { reductions: NodeAt[]; finish(states: readonly State[]): Element[] } {
+  const alike = (x: NodeAt, y: NodeAt): boolean => sharesFold(x.node, y.node) && keyOf(x.at) === keyOf(y.at);
   const reductions = all.filter((x, k) => all.findIndex((y) => alike(x, y)) === k);
   const finish = (states: readonly State[]): Element[] =>
     all.map((x) => {
@@ -100,7 +92,7 @@ export class Evaluator {
   }
 
   /** Folds reductions of one length in one loop, each lane for itself. */
-  fold(all: readonly Reduction[]): Element[] {
+  fold(all: readonly NodeAt[]): Element[] {
     const { writer } = this;
     const { b } = writer;
     const { reductions, finish } = distinctFolds(writer, all);

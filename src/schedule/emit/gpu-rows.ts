@@ -1,18 +1,17 @@
 // The GPU schedule for reductions along rows: a team of neighbouring items takes each row.
 
 import { combineTeams } from "../../codegen/team.js";
-import type { Traits } from "../../device/backend.js";
-import { groupSizeOver, longestLoop, type RowLayout, sharingOf } from "../choose/rows.js";
+import { longestLoop, type RowLayout, sharingOf } from "../choose/rows.js";
 import { GPU } from "../choose/tuning.js";
-import { Evaluator } from "./evaluate.js";
+import type { Evaluator } from "./evaluate.js";
 import { Row } from "./rows.js";
 import { loopingWalk, unrolledWalk } from "./walks.js";
-import { flatLoop, type Scheduled, type WriterFactory } from "./writer.js";
+import { flatLoop } from "./writer.js";
 
-export function gpuRows(traits: Traits, open: WriterFactory, layout: RowLayout, widestLanes: number): Scheduled {
-  const groupSize = groupSizeOver(traits, layout);
-  const writer = open(groupSize);
-  const { b, indexType } = writer;
+export function gpuRows(evaluator: Evaluator, layout: RowLayout, widestLanes: number): number {
+  const { writer } = evaluator;
+  const { b, indexType, traits } = writer;
+  const [groupSize] = b.groupSize;
   const { rowCount, innerSize } = layout;
   const { walk: kind, lanes, teamSize } = sharingOf(traits, layout, widestLanes, writer.specialised);
   const item = b.localId().cast(indexType);
@@ -26,7 +25,7 @@ export function gpuRows(traits: Traits, open: WriterFactory, layout: RowLayout, 
   const { variable, at } = flatLoop(layout.rowShape);
   // Every item has to reach the barriers, so a team past the last row repeats it and stores nothing.
   writer.lowering.bind(variable, rowNumber.min(rows.minus(1)));
-  const row = new Row(layout, new Evaluator(writer, layout.group), at);
+  const row = new Row(layout, evaluator, at);
   const own = { writer, place: member, teamSize, lanes };
   const walk =
     kind === "unrolled"
@@ -40,5 +39,5 @@ export function gpuRows(traits: Traits, open: WriterFactory, layout: RowLayout, 
     if (innerSize === 1) b.if(member.eq(0), () => row.storeOutputs());
     else walk.forEach(innerSize, (position) => row.prepareOutputs(position));
   });
-  return { writer, groups: Math.ceil((rowCount * teamSize) / groupSize) };
+  return Math.ceil((rowCount * teamSize) / groupSize);
 }

@@ -1,14 +1,12 @@
 // The GPU schedule: many items with one vector each, neighbours on neighbouring memory.
 
-import { groupSizeFor } from "../../codegen/launch.js";
 import { vectorAt } from "../../codegen/vector-loops.js";
 import { range, sizeOf } from "../../core/shape.js";
-import type { Traits } from "../../device/backend.js";
 import type { Value } from "../../ir/value.js";
 import type { Domain } from "../choose/domain.js";
 import { GPU } from "../choose/tuning.js";
-import { CrossTiling } from "./cross-tiling.js";
-import { type ElementBody, flatLoop, type Scheduled, type Writer, type WriterFactory } from "./writer.js";
+import { crossTiling } from "./cross-tiling.js";
+import { type ElementBody, flatLoop, type Writer } from "./writer.js";
 
 /** Writes a transpose in tiles, and gives their number. For any other domain it writes nothing. */
 function transposing(writer: Writer, domain: Domain, widest: number, body: ElementBody): number | undefined {
@@ -18,7 +16,7 @@ function transposing(writer: Writer, domain: Domain, widest: number, body: Eleme
   const lanes = isRagged ? 1 : widest;
   const [across, side] = isRagged ? [tile.ragged.across, tile.ragged.side] : [Math.max(4, tile.side / lanes), 1];
   const down = b.groupSize[0] / across;
-  const tiling = down >= 1 ? CrossTiling.of(domain, down * side, across * lanes * side) : undefined;
+  const tiling = down >= 1 ? crossTiling(domain, down * side, across * lanes * side) : undefined;
   if (!tiling) return undefined;
   const [top, left] = tiling.enter(writer, b.groupId());
   const item = b.localId().cast(indexType);
@@ -46,24 +44,16 @@ function transposing(writer: Writer, domain: Domain, widest: number, body: Eleme
   return tiling.count;
 }
 
-export function gpuForEach(
-  traits: Traits,
-  open: WriterFactory,
-  domain: Domain,
-  prepare: (writer: Writer) => ElementBody,
-): Scheduled {
-  const groupSize = groupSizeFor(traits);
-  const writer = open(groupSize);
-  const body = prepare(writer);
+export function gpuForEach(writer: Writer, domain: Domain, body: ElementBody): number {
   const { b, indexType } = writer;
   const size = sizeOf(domain.shape);
   const lanes = size >= GPU.vectorsFrom ? domain.lanes : 1;
 
   const groups = transposing(writer, domain, lanes, body);
-  if (groups !== undefined) return { writer, groups };
+  if (groups !== undefined) return groups;
 
   const { variable, at } = flatLoop(domain.shape);
   const [first, [end]] = [b.globalId(0, indexType).times(lanes), writer.sizes(size)];
   b.if(first.lt(end), () => vectorAt(writer, variable, [first, end], lanes, () => body(at)));
-  return { writer, groups: Math.ceil(size / lanes / groupSize) };
+  return Math.ceil(size / lanes / b.groupSize[0]);
 }

@@ -1,11 +1,10 @@
 // Where emitting starts: turns one fusion group into its kernels and their launches.
 
-import { lanesFor } from "../../codegen/launch.js";
+import { groupSizeFor, lanesFor } from "../../codegen/launch.js";
 import { bytesOf } from "../../core/dtype.js";
 import { OutOfMemoryError } from "../../core/errors.js";
 import { showMiB } from "../../core/rounding.js";
 import { sizeOf } from "../../core/shape.js";
-import type { Traits } from "../../device/backend.js";
 import type { Device } from "../../device/device.js";
 import type { ArrayType, Launcher, RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
 import type { RoutineRule } from "../../graph/rule.js";
@@ -13,7 +12,7 @@ import { Index } from "../../graph/symbolic.js";
 import { type Kernel, MAX_LANES, type Triple } from "../../ir/kernel.js";
 import { acrossDomain, type Domain, elementwiseDomain, streamedDTypes } from "../choose/domain.js";
 import { loadsBehind } from "../choose/loads.js";
-import { RowLayout } from "../choose/rows.js";
+import { groupSizeOver, RowLayout } from "../choose/rows.js";
 import { wantsTiles } from "../choose/stencil.js";
 import type { FusionGroup } from "../group.js";
 import { type ScheduleNode, variablesOf } from "../node.js";
@@ -23,7 +22,7 @@ import { gpuForEach } from "./gpu.js";
 import { gpuRows } from "./gpu-rows.js";
 import { Row } from "./rows.js";
 import { tiledKernel } from "./tile.js";
-import { type Argument, type ElementBody, type Scheduled, Writer, type WriterFactory } from "./writer.js";
+import { type Argument, type ElementBody, Writer } from "./writer.js";
 
 const NAMED_OPS = 4;
 
@@ -49,34 +48,21 @@ function largestSizeIn({ reached, members }: FusionGroup, others: readonly Array
   return Math.max(...[...reached, ...others].map(({ shape }) => sizeOf(shape)), ...spaces);
 }
 
-function forEach(
-  traits: Traits,
-  open: WriterFactory,
-  domain: Domain,
-  prepare: (writer: Writer) => ElementBody,
-): Scheduled {
-  return traits.schedule === "gpu" ? gpuForEach(traits, open, domain, prepare) : cpuForEach(open, domain, prepare);
-}
+/** This and the other emitters write a kernel, and give the number of groups to launch. */
+const forEach = (writer: Writer, domain: Domain, body: ElementBody): number =>
+  (writer.traits.schedule === "gpu" ? gpuForEach : cpuForEach)(writer, domain, body);
 
-function scheduleGroup(traits: Traits, group: FusionGroup): Scheduled {
-  const open: WriterFactory = (groupSize) =>
-    new Writer({ name: nameOf(group), groupSize: asTriple(groupSize), traits, largestSize: largestSizeIn(group) });
-  if (!group.rows) {
-    if (wantsTiles(traits, group)) return tiledKernel(traits, open, group);
-    return forEach(traits, open, elementwiseDomain(traits, group), (writer) => {
-      const evaluator = new Evaluator(writer, group);
-      return (at) => evaluator.storeOutputs(at);
-    });
+function writeGroup(writer: Writer, group: FusionGroup, layout: RowLayout | undefined): number {
+  const { traits } = writer;
+  const evaluator = new Evaluator(writer, group);
+  if (!layout) {
+    if (wantsTiles(traits, group)) return tiledKernel(writer, group);
+    return forEach(writer, elementwiseDomain(traits, group), (at) => evaluator.storeOutputs(at));
   }
-  const layout = new RowLayout(group, group.rows);
-  if (group.rows.direction === "along") {
-    const lanes = lanesFor(traits, streamedDTypes(group), 4);
-    return traits.schedule === "gpu" ? gpuRows(traits, open, layout, lanes) : cpuRows(open, layout, lanes);
-  }
-  return forEach(traits, open, acrossDomain(traits, layout), (writer) => {
-    const evaluator = new Evaluator(writer, group);
-    return (at) => new Row(layout, evaluator, at).runAlone();
-  });
+  if (group.rows?.direction === "across")
+    return forEach(writer, acrossDomain(traits, layout), (at) => new Row(layout, evaluator, at).runAlone());
+  const lanes = lanesFor(traits, streamedDTypes(group), 4);
+  return (traits.schedule === "gpu" ? gpuRows : cpuRows)(evaluator, layout, lanes);
 }
 
 function routineKernel(writer: Writer, group: FusionGroup, routine: ScheduleNode): RoutineKernel {
@@ -104,15 +90,12 @@ function routineKernel(writer: Writer, group: FusionGroup, routine: ScheduleNode
   };
 }
 
-function planRoutine(
-  { traits, name: device, memoryBytes }: Device,
-  group: FusionGroup,
-  routine: ScheduleNode,
-): Launch[] {
+function planRoutine(device: Device, group: FusionGroup, routine: ScheduleNode): Launch[] {
+  const { traits, memoryBytes } = device;
   const launches: Launch[] = [];
   const slots: ArrayType[] = [...routine.inputs, ...routine.siblings];
   const open = (name: string, groupSize: number | Triple): Writer =>
-    new Writer({ name, groupSize: asTriple(groupSize), traits, largestSize: largestSizeIn(group, slots) });
+    new Writer(name, asTriple(groupSize), traits, largestSizeIn(group, slots));
   const launcher = (writer: Writer): Launcher => {
     const kernel = writer.b.finish();
     return (groups, varying = [], swap) => {
@@ -133,7 +116,7 @@ function planRoutine(
       const bytes = sizeOf(shape) * bytesOf(dtype);
       if (bytes <= memoryBytes) return slots[slots.push({ shape, dtype }) - 1];
       throw new OutOfMemoryError(
-        `${routine.rule?.name} needs ${showMiB(bytes)} to work in, and ${device} has ${showMiB(memoryBytes)}. Work in parts.`,
+        `${routine.rule?.name} needs ${showMiB(bytes)} to work in, and ${device.name} has ${showMiB(memoryBytes)}. Work in parts.`,
       );
     },
     strideOf(input, axis): number {
@@ -151,15 +134,9 @@ function planRoutine(
       if (sizeOf(shape) === 0) return;
       const lanes = Math.min(maxLanes, lanesFor(traits, slots.map(({ dtype }) => dtype).concat(routine.dtype)));
       const domain = { shape, lanes, work: 8 * sizeOf(shape), firstMerged: Math.max(0, shape.length - 1) };
-      const { writer, groups } = forEach(
-        traits,
-        (groupSize) => open(name, groupSize),
-        domain,
-        (own) => {
-          const k = routineKernel(own, group, routine);
-          return (at) => body(k, at);
-        },
-      );
+      const writer = open(name, groupSizeFor(traits));
+      const k = routineKernel(writer, group, routine);
+      const groups = forEach(writer, domain, (at) => body(k, at));
       launcher(writer)(groups);
     },
   };
@@ -169,6 +146,10 @@ function planRoutine(
 
 export function launchesOf(device: Device, group: FusionGroup): Launch[] {
   if (group.routine) return planRoutine(device, group, group.routine);
-  const { writer, groups } = scheduleGroup(device.traits, group);
+  const { traits } = device;
+  const layout = group.rows && new RowLayout(group, group.rows);
+  const size = layout && group.rows?.direction === "along" ? groupSizeOver(traits, layout) : groupSizeFor(traits);
+  const writer = new Writer(nameOf(group), asTriple(size), traits, largestSizeIn(group));
+  const groups = writeGroup(writer, group, layout);
   return [{ kernel: writer.b.finish(), groups: asTriple(groups), arguments: writer.arguments }];
 }

@@ -1,11 +1,9 @@
 // The kernel of a chain of stencils. Each work-group takes a tile, computes the stages for it one after another into
 // local memory (on a CPU, into its own), and then the outputs.
 
-import { groupSizeFor } from "../../codegen/launch.js";
 import { partCount, partOf } from "../../core/dtype.js";
 import { gcd, modulo, powerOfTwoBelow } from "../../core/rounding.js";
 import { type Shape, sizeOf, stridesOf } from "../../core/shape.js";
-import type { Traits } from "../../device/backend.js";
 import type { Slot } from "../../graph/routine.js";
 import type { Memory } from "../../ir/kernel.js";
 import type { Value } from "../../ir/value.js";
@@ -18,7 +16,7 @@ import type { ScheduleNode } from "../node.js";
 import { Evaluator } from "./evaluate.js";
 import { Box, type BoxAxis } from "./tile-box.js";
 import { loadStrided, type StridedMemory, storeStrided } from "./tile-memory.js";
-import { flatLoop, type Scheduled, type Writer, type WriterFactory } from "./writer.js";
+import { flatLoop, type Writer } from "./writer.js";
 
 const readsSeveralAlong = ({ loads }: Survey, axis: number): boolean =>
   [...loads.values()].some((places) => places.some((at) => at[axis]?.key !== places[0][axis]?.key));
@@ -30,11 +28,13 @@ class TileWriter {
   readonly #origin: readonly Value[];
   readonly #staged = new Map<ScheduleNode, StridedMemory>();
 
-  constructor(writer: Writer, group: FusionGroup, sides: Shape, origin: readonly Value[]) {
+  constructor(writer: Writer, group: FusionGroup, sides: Shape, tiles: Shape) {
     this.#writer = writer;
     this.#group = group;
     this.#sides = sides;
-    this.#origin = origin;
+    const { variable, at } = flatLoop(tiles);
+    writer.lowering.bind(variable, writer.b.groupId());
+    this.#origin = at.map((index, axis) => writer.valueAt(index).times(sides[axis]));
   }
 
   write(): void {
@@ -140,13 +140,9 @@ class TileWriter {
   }
 }
 
-export function tiledKernel(traits: Traits, open: WriterFactory, group: FusionGroup): Scheduled {
-  const sides = tileFor(traits, group);
+export function tiledKernel(writer: Writer, group: FusionGroup): number {
+  const sides = tileFor(writer.traits, group);
   const tiles = group.shape.map((length, axis) => Math.ceil(length / sides[axis]));
-  const writer = open(groupSizeFor(traits));
-  const { variable, at } = flatLoop(tiles);
-  writer.lowering.bind(variable, writer.b.groupId());
-  const origin = at.map((index, axis) => writer.valueAt(index).times(sides[axis]));
-  new TileWriter(writer, group, sides, origin).write();
-  return { writer, groups: sizeOf(tiles) };
+  new TileWriter(writer, group, sides, tiles).write();
+  return sizeOf(tiles);
 }

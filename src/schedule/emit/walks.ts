@@ -69,12 +69,8 @@ function straightWalk(
 /** Has no loops, so what one pass loads or computes is still in registers for the next. */
 export function unrolledWalk(member: Member, length: number): Walk {
   const { writer, place, teamSize, lanes } = member;
-  return straightWalk(
-    member,
-    [place.times(lanes), writer.size(length)],
-    fewSizesAbove(length / lanes / teamSize),
-    length,
-  );
+  const count = fewSizesAbove(length / lanes / teamSize);
+  return straightWalk(member, [place.times(lanes), writer.size(length)], count, length);
 }
 
 /** Strides through the row in loops. With a `batch`, each turn takes that many single positions and no vector. */

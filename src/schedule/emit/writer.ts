@@ -29,22 +29,6 @@ export type Argument =
   | { readonly from: "node"; readonly node: number; readonly position: number }
   | { readonly from: "fault"; readonly node: number };
 
-export interface WriterOptions {
-  readonly name: string;
-  readonly groupSize: Triple;
-  readonly traits: Traits;
-  /** The most elements of any array that the kernel indexes, stored or not. */
-  readonly largestSize: number;
-}
-
-/** Makes the writer for the kernel, once the schedule has chosen its group size. */
-export type WriterFactory = (groupSize: number) => Writer;
-
-export interface Scheduled {
-  readonly writer: Writer;
-  readonly groups: number;
-}
-
 export type ElementBody = (at: Coords) => void;
 
 /** One variable that counts through all of `shape`, and the coordinates that it stands for. */
@@ -68,7 +52,8 @@ export class Writer implements KernelWriter, Numerals {
   readonly #scalars = new Map<ScheduleNode, readonly Value[]>();
   #varying = 0;
 
-  constructor({ name, groupSize, traits, largestSize }: WriterOptions) {
+  /** `largestSize` is the most elements of any array that the kernel indexes, stored or not. */
+  constructor(name: string, groupSize: Triple, traits: Traits, largestSize: number) {
     this.b = new Builder(name, groupSize);
     this.traits = traits;
     this.indexType = largestSize > MAX_NARROW_SIZE ? "int64" : "int32";
