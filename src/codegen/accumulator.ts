@@ -1,7 +1,7 @@
 // The running state of reductions inside a loop, with float sums kept accurate however long they are.
 import { range } from "../core/shape.js";
 import type { Builder } from "../ir/builder.js";
-import { select } from "../ir/ops/complex.js";
+import { isNonZero, select } from "../ir/ops/complex.js";
 import type { Reducer, State, Usually } from "../ir/ops/reducers.js";
 import type { Value } from "../ir/value.js";
 import { Register } from "./variables.js";
@@ -87,6 +87,13 @@ export class Total {
     const next = this.#monoid.combine(state, this.#monoid.widen(later).slice(0, state.length));
     this.#running.set(where ? select(where, next, state) : next);
   }
+
+  /** Adds only the first `parts` of `later`, so that no code is made for the others. */
+  addFirst(later: State, parts: number): void {
+    const earlier = this.#running.get();
+    const next = this.#monoid.combine(earlier, this.#monoid.widen(later));
+    this.#running.set(next.map((part, k) => (k % later.length < parts ? part : earlier[k])));
+  }
 }
 
 /** The state of a reduction, of which floats are summed plainly within a block, and the blocks in a `Total`. */
@@ -97,6 +104,8 @@ export class Accumulator {
   readonly #total: Total | undefined;
   /** How many parts of the state `add` keeps up. The code for the others is pruned. */
   #parts: number;
+  /** While it is set, `add` takes the reducer's shortcut, whose state is here. */
+  #quick: Register | undefined;
 
   constructor(b: Builder, reducer: Reducer, lanes: number) {
     this.reducer = reducer;
@@ -108,38 +117,65 @@ export class Accumulator {
 
   /** Positions must come in rising order. */
   add(state: State): void {
-    const next = (this.reducer.append ?? this.reducer.combine)(this.#running.get(), state);
-    this.#running.set(next.slice(0, this.#parts));
+    const { shortcut, combine, append = combine } = this.reducer;
+    if (shortcut && this.#quick) this.#quick.set(shortcut.append(this.#quick.get(), state));
+    else this.#running.set(append(this.#running.get(), state).slice(0, this.#parts));
   }
 
   get state(): State {
     return this.#total?.state ?? this.#running.get();
   }
 
+  /** Makes `add` take a cheaper way. The function that it gives ends that, and says in which lanes it went right. */
+  #tryCheaply(b: Builder): () => Value {
+    const { types, usually, shortcut } = this.reducer;
+    this.#parts = usually?.parts ?? types.length;
+    this.#quick = shortcut && new Register(b, splatAll(identityOf(b, shortcut), this.#lanes));
+    return () => {
+      const own = (this.#quick ?? this.#running).get();
+      [this.#parts, this.#quick] = [types.length, undefined];
+      if (!shortcut) return (usually as Usually).suffice(own);
+      this.add(shortcut.finish(own));
+      return shortcut.worked(own);
+    };
+  }
+
+  /** Moves the first `parts` of a block's sums into the total. */
+  #endBlock(b: Builder, parts = this.reducer.types.length): void {
+    if (!this.#total) return;
+    this.#total.addFirst(this.#running.get(), parts);
+    this.#running.set(identityOf(b, this.reducer));
+  }
+
   /**
-   * Folds one block into all the accumulators. A mean or a norm keeps extra sums in case of overflow or underflow (see
-   * `Usually`). Vectors are faster without them, so they leave them out, and fold the block again if it needed them.
+   * Folds one block into all the accumulators. Vectors are faster without the checks against overflow and underflow (see
+   * `Usually` and `Shortcut`), so they leave them out, and fold the block again if it needed them.
    */
   static runBlock(b: Builder, all: readonly Accumulator[], run: () => void): void {
-    const optimistic = all.filter((each) => each.reducer.usually && each.#lanes > 1);
-    if (optimistic.length > 0) {
-      const before = all.map((each) => each.#running.get());
-      const checks = optimistic.map((each) => each.reducer.usually as Usually);
-      for (const [k, each] of optimistic.entries()) each.#parts = checks[k].parts;
+    const optimistic = all.filter((each) => (each.reducer.usually ?? each.reducer.shortcut) && each.#lanes > 1);
+    if (optimistic.length === 0) {
       run();
-      for (const each of optimistic) each.#parts = each.reducer.types.length;
-      const failures = optimistic.map((each, k) => checks[k].suffice(each.#running.get()).not().anyLane());
-      b.if(
-        failures.reduce((x, y) => x.or(y)),
-        () => {
-          for (const [k, each] of all.entries()) each.#running.set(before[k]);
-          run();
-        },
-      );
-    } else run();
-    for (const each of all.filter((each) => each.#total)) {
-      each.#total?.add(each.#running.get());
-      each.#running.set(identityOf(b, each.reducer));
+      for (const each of all) each.#endBlock(b);
+      return;
+    }
+    const before = all.map((each) => each.#running.get());
+    const checks = optimistic.map((each) => each.#tryCheaply(b));
+    run();
+    b.if(
+      checks.map((check) => check().not().anyLane()).reduce((x, y) => x.or(y)),
+      () => {
+        for (const [k, each] of all.entries()) each.#running.set(before[k]);
+        run();
+        for (const each of optimistic) each.#endBlock(b);
+      },
+      () => {
+        for (const each of optimistic) each.#endBlock(b, each.reducer.usually?.parts);
+      },
+    );
+    for (const each of all.filter((each) => each.#total && !optimistic.includes(each))) {
+      // Most blocks leave nothing for the accumulators of single positions.
+      if (each.#lanes === 1) b.if(isNonZero(each.#running.get()), () => each.#endBlock(b));
+      else each.#endBlock(b);
     }
   }
 }
@@ -155,7 +191,7 @@ export function inBlocks(
   run: (start: Value, end: Value) => void,
   streams = 1,
 ): void {
-  if (streams === 1 && !accumulators.some(({ reducer }) => reducer.sumsFloats)) {
+  if (streams === 1 && !accumulators.some(({ reducer }) => reducer.sumsFloats || reducer.shortcut)) {
     Accumulator.runBlock(b, accumulators, () => run(start, end));
     return;
   }

@@ -80,7 +80,8 @@ export const lstsq = define(
     const largest = broadcastTo(max(sizes, { axis: 2, keepDims: true }), sizes.shape);
     const isSignal = gt(sizes, mul(largest, noiseOf("float64", "float64", rows, columns)));
     const leftScales = unitScales(balances ? where(isSignal, sizes, largest) : largest);
-    const rightScales = unitScales(largestOf(right, [1]));
+    // Single precision can't leave the range of double.
+    const rightScales = working === dtype ? unitScales(largestOf(right, [1])) : 1;
     const whole = concat([mul(left, leftScales), mul(right, rightScales)], { axis: 2 });
     const system = rows > columns ? shortened(whole, columns) : whole;
 

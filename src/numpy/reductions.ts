@@ -80,12 +80,7 @@ function spreadOf(name: "var" | "std"): Reduction<"spread", SpreadOptions> {
       const halves = isRoot && isInexact(a.dtype);
       const x = halves ? mul(a, 0.5) : a;
       const whole = Number.isInteger(ddof) && ddof > 0 ? ddof : 0;
-      const result = reduced(
-        isRoot ? "rms" : "meansq",
-        sub(x, mean(x, { ...options, keepDims: true })),
-        options,
-        whole,
-      );
+      const result = reduced(name, sub(x, mean(x, { ...options, keepDims: true })), options, whole);
       const count = a.size / result.size;
       const correction = whole === ddof ? 1 : count / Math.max(count - ddof, 0);
       const factor = isRoot ? (halves ? 2 : 1) * Math.sqrt(correction) : correction;
@@ -94,7 +89,7 @@ function spreadOf(name: "var" | "std"): Reduction<"spread", SpreadOptions> {
   ) as Reduction<"spread", SpreadOptions>;
 }
 
-/** The variance. It is taken about the mean, so a large mean costs no digits. */
+/** The variance. A large mean costs it no digits, and equal elements give exactly 0. */
 export const variance = spreadOf("var");
 export { variance as var };
 /** The standard deviation. */

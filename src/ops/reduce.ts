@@ -9,7 +9,7 @@ import { average, product, squares } from "../ir/ops/wide-reducers.js";
 
 interface Reduction {
   dtype(input: DType): DType;
-  reducer(input: DType, position: ScalarType, divisor: number): Reducer;
+  reducer(input: DType, position: ScalarType, divisor: number, ddof: number): Reducer;
   /** The result for no elements, if there is one. */
   readonly empty?: number;
 }
@@ -23,12 +23,19 @@ const ofSquares = (root: boolean, divides: boolean): Reduction => ({
   empty: divides ? NaN : 0,
 });
 
+/** It takes deviations from the mean. */
+const ofSpread = (root: boolean): Reduction => ({
+  ...ofSquares(root, true),
+  reducer: (dtype, _, divisor, ddof) => squares(quotientOf(dtype), root, divisor, ddof),
+});
+
 const TABLE = {
   sum: { dtype: sumOf, reducer: (dtype) => arithmetic("sum", sumOf(dtype)), empty: 0 },
   prod: { dtype: sumOf, reducer: (dtype) => product(sumOf(dtype)), empty: 1 },
   mean: { dtype: quotientOf, reducer: (dtype, _, count) => average(dtype, quotientOf(dtype), count), empty: NaN },
   meansq: ofSquares(false, true),
-  rms: ofSquares(true, true),
+  var: ofSpread(false),
+  std: ofSpread(true),
   norm: ofSquares(true, false),
   min: { dtype: (dtype) => dtype, reducer: (dtype) => extreme("min", dtype) },
   max: { dtype: (dtype) => dtype, reducer: (dtype) => extreme("max", dtype) },
@@ -72,7 +79,7 @@ export const reduce = primitive<ReduceParams>({
       kind: "reduce",
       name,
       length,
-      reducer: REDUCTIONS[name].reducer(dtype, positionTypeFor(length), Math.max(length - ddof, 0)),
+      reducer: REDUCTIONS[name].reducer(dtype, positionTypeFor(length), Math.max(length - ddof, 0), ddof),
       reads(at, position) {
         const [inner, outer] = [unflatten(position, folded), at.filter((_, axis) => !keepDims || !axes.includes(axis))];
         return [{ input: 0, at: from.map((_, axis) => inner[axes.indexOf(axis)] ?? outer.shift()) }];

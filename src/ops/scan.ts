@@ -3,7 +3,7 @@ import { type DType, positionTypeFor } from "../core/dtype.js";
 import { primitive } from "../graph/primitive.js";
 import type { ScalarType } from "../ir/kernel.js";
 import { arithmetic, extreme, extremePosition, type Reducer } from "../ir/ops/reducers.js";
-import { product } from "../ir/ops/wide-reducers.js";
+import { runningProduct } from "../ir/ops/wide-reducers.js";
 import { planScan } from "../routines/scan/plan.js";
 import { sumOf } from "./reduce.js";
 
@@ -20,7 +20,7 @@ interface Cumulative {
 
 const TABLE = {
   cumsum: { dtype: sumOf, reducer: (dtype) => runningSum(sumOf(dtype)) },
-  cumprod: { dtype: sumOf, reducer: (dtype) => product(sumOf(dtype)) },
+  cumprod: { dtype: sumOf, reducer: (dtype) => runningProduct(sumOf(dtype)) },
   cummin: { dtype: (dtype) => dtype, reducer: (dtype) => extreme("min", dtype) },
   cummax: { dtype: (dtype) => dtype, reducer: (dtype) => extreme("max", dtype) },
   cumargmin: { dtype: () => "int64", reducer: (dtype, position) => extremePosition("min", dtype, position) },
@@ -47,7 +47,8 @@ export const scan = primitive<{ readonly name: ScanName; readonly axis: number }
         shape,
         axis,
         monoid: { ...reducer, combine: reducer.append ?? reducer.combine },
-        read: (k, at) => reducer.lift([k.read(0, at)], k.valueAt(at[axis])),
+        loose: plan.traits.schedule === "cpu" ? reducer.loose : undefined,
+        read: (k, at, { lift } = reducer) => lift([k.read(0, at)], k.valueAt(at[axis])),
         write: (k, at, state) => k.write(at, reducer.finish(state)),
       });
     },

@@ -77,6 +77,64 @@ onDevices(bothSchedules, (device) => {
       expectHomogeneous(cl.linalg.norm, cl.complex(of([0.5, 1]), 0.25), [huge, tiny]);
     });
 
+    it.each(
+      [
+        [[1000], undefined],
+        [[3_000_001], undefined],
+        [[7], undefined],
+        [[30_000, 24], 0],
+        [[24, 30_000], 1],
+        [[200_000, 3], 1],
+      ].slice(0, isQuick ? 6 : 2),
+    )("has no spread in equal elements of %j along %s", (shape, axis) => {
+      for (const value of [1e30, 0.1, -7.7e10, 1.9 * huge, Math.sqrt(huge) * 3e7, 1.3 * tiny, 3 * least]) {
+        const a = cl.full(shape, value, { dtype });
+        cl.submit(a);
+        const spreads = [a.var({ axis }), a.std({ axis, ddof: 1 })];
+        if (isQuick) spreads.push(cl.complex(a, a.div(3)).var({ axis }));
+        for (const spread of spreads) expect(spread.abs().max().item(), `for ${value}`).toBe(0);
+      }
+    });
+
+    it.runIf(isQuick)("has the spread of elements that differ only in their last bit", () => {
+      const epsilon = dtype === "float32" ? 2 ** -23 : 2 ** -52;
+      for (const size of [1, (8 * Math.sqrt(huge / 2)) / epsilon]) {
+        const a = cl.full(1000, 1.7 * size, { dtype });
+        const step = epsilon * size;
+        a.set([3], a.get(3).add(step));
+        expectNear(a.var(), step * (step * 0.001 * 0.999), 1e-3);
+        expectNear(a.std({ ddof: 1 }), step * Math.sqrt(0.001), 1e-3);
+      }
+      expectNear(of([1.5, -1.5, -1.5]).mul(huge).var(), Infinity, 0);
+      expectNear(of([1, Infinity]).var(), NaN, 0);
+    });
+
+    it.each([0, 1].slice(isQuick ? 0 : 1))(
+      "has long products along axis %i that leave the range and come back",
+      (axis) => {
+        // Runs of these powers of two overflow or underflow within a block, whichever lanes it takes.
+        const [length, lines, step] = [40_960, 16, Math.log2(huge) > 127 ? 300 : 40];
+        const below = seeded(11);
+        const powers = Array.from({ length }, () => below(3) - 1);
+        for (let start = 1000, sign = 1; start < length - 2000; start += 3001, sign = -sign)
+          for (let k = 0; k < 200; k++) [powers[start + k], powers[start + 200 + k]] = [sign * step, -sign * step];
+        let total = 0;
+        const totals = powers.map((_, k) => {
+          if (k % 500 === 499 && Math.abs(total) < 100) powers[k] = -total;
+          total += powers[k];
+          return total;
+        });
+        const line = of(powers.map((power) => -(2 ** power)));
+        const a = axis === 1 ? line.broadcastTo([lines, length]) : line.broadcastTo([lines, length]).transpose();
+        cl.submit(a);
+        const round = dtype === "float32" ? Math.fround : Number;
+        const wanted = totals.map((power, k) => round((-1) ** (k + 1) * 2 ** power));
+        expect(Math.abs(total)).toBeLessThan(100);
+        expectNear(a.prod({ axis }), Array(lines).fill(wanted.at(-1)), 0);
+        expectNear(a.cumprod({ axis }).get(...(axis === 1 ? [5] : [":", 5])), wanted, 0);
+      },
+    );
+
     it("has products", () => {
       expect(cl.arange(1000, { dtype }).prod().item()).toBe(0);
       expect(of([2, 0.5]).tile([100_000]).prod().item()).toBe(1);

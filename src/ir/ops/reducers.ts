@@ -14,12 +14,28 @@ export interface Usually {
   suffice(state: State): Value;
 }
 
+/** A cheaper way to fold a short block, with a state of its own, which works for nearly all data. */
+export interface Shortcut extends Pick<Reducer, "types" | "identity"> {
+  /** Takes in a state from the reducer's `lift`. */
+  append(own: State, lifted: State): State;
+  worked(own: State): Value;
+  /** The reducer's state for the block. */
+  finish(own: State): State;
+}
+
+/** A cheaper way to scan a few elements, whose results are right if all of them are safe. */
+export interface Loose extends Pick<Reducer, "lift" | "combine"> {
+  isSafe(running: State): Value;
+}
+
 export interface Reducer {
   readonly types: readonly ScalarType[];
   readonly identity: readonly (number | bigint)[];
   /** Whether every part of the state is a float sum, whose rounding errors a schedule has to keep in check. */
   readonly sumsFloats?: boolean;
   readonly usually?: Usually;
+  readonly shortcut?: Shortcut;
+  readonly loose?: Loose;
   /** Whether folding a position a second time changes nothing. */
   readonly idempotent?: boolean;
   /** The state of one position alone, from the elements that were read there. */

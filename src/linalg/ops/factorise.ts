@@ -16,6 +16,7 @@ import { solveTridiagonal } from "../../routines/linalg/tridiagonal.js";
 
 interface Factorisation {
   readonly readCounts: readonly number[];
+  readonly streams?: boolean;
   results(inputs: readonly ArrayType[], count: number): ArrayType[];
   plan(plan: RoutinePlan): void;
   /** What is wrong with a matrix on which a kernel fails, and the way out. */
@@ -53,12 +54,14 @@ const TABLE = {
   solve: {
     readCounts: [1, 1],
     results: ([, sides]) => [sides],
+    streams: true,
     plan: planSolve,
     problem: "is singular. linalg.lstsq gives the solution of least norm.",
   },
   cholesky: {
     readCounts: [1],
     results: ([a]) => [a],
+    streams: true,
     plan: planCholesky,
     problem: "is not positive definite. linalg.eigh shows its eigenvalues, and linalg.lu factors any matrix.",
   },
@@ -107,9 +110,9 @@ export const factorise = primitive<FactoriseParams>({
   moreTypes: (inputs, { name, count }) => FACTORISATIONS[name].results(inputs, count).slice(1),
   mayFail: ({ name }) => FACTORISATIONS[name].problem !== undefined,
   lower(_, { name, caller }) {
-    const { readCounts, plan, problem } = FACTORISATIONS[name];
+    const { readCounts, streams, plan, problem } = FACTORISATIONS[name];
     const explainFault = (_: number, batch: bigint): Error =>
       new LinAlgError(`${caller}: ${batch > 0n ? `matrix ${batch} of the stack` : "the matrix"} ${problem}`);
-    return { kind: "routine", name, readCounts, plan, explainFault: problem ? explainFault : undefined };
+    return { kind: "routine", name, readCounts, streams, plan, explainFault: problem ? explainFault : undefined };
   },
 });

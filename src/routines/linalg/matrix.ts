@@ -114,6 +114,12 @@ export class Matrix {
     plan.forEach("to_rows", result.shape, copy, 1);
   }
 
+  /** Writes all of it as the first result, so that what reads that can be fused in. */
+  stream(plan: RoutinePlan): void {
+    const copy = (k: RoutineKernel, at: Coords): void => k.write(at, k.load(this.slot, [at[0], at[2], at[1]]));
+    plan.forEach("to_rows", [this.batches, this.rows, this.columns], copy, 1);
+  }
+
   /** One matrix of the stack, inside a kernel. */
   open(k: RoutineKernel, batch: Value, access: "read" | "write" = "read"): Entries {
     const { slot, isAdjoint } = this;

@@ -34,13 +34,13 @@ export function planSolve(plan: RoutinePlan): void {
   const sides = Matrix.from(plan, 1, (k, batch, row) => k.index(k.load(order, [batch, row])[0], matrix.rows));
   solveTriangular(plan, unitLower(matrix), sides);
   solveTriangular(plan, { matrix, side: "upper" }, sides);
-  sides.saveTo(plan, plan.result());
+  sides.stream(plan);
 }
 
 export function planCholesky(plan: RoutinePlan): void {
   const matrix = Matrix.from(plan, 0);
   factorCholesky(plan, matrix);
-  matrix.saveTo(plan, plan.result());
+  matrix.stream(plan);
 }
 
 /** Makes reflectors whose vectors and factors are the results from `position` on. */

@@ -6,7 +6,16 @@ import { powerOfTwoBelow, roundUp } from "../../core/rounding.js";
 import { range, sizeOf } from "../../core/shape.js";
 import type { RoutinePlan } from "../../graph/routine.js";
 import { unflatten } from "../../graph/symbolic.js";
-import { coordsOf, runningStates, type Scan, sidesOf, type Walk, WORK_PER_ELEMENT, widestBytes } from "./job.js";
+import {
+  coordsOf,
+  runningStates,
+  type Scan,
+  scanTile,
+  sidesOf,
+  type Walk,
+  WORK_PER_ELEMENT,
+  widestBytes,
+} from "./job.js";
 
 /** Rows that are read before any is written, so that their loads overlap. */
 const ROWS_AT_ONCE = 4;
@@ -59,15 +68,13 @@ export function walkAcross(plan: RoutinePlan, scan: Scan): Walk {
           const places = positions.map((row) =>
             coordsOf(scan, [block, k.index(row.min(end.minus(1)), length), column]),
           );
-          const running = runningStates(
-            monoid,
-            places.map((at) => scan.read(k, at)),
-          );
-          const before = carry.state;
-          carry.add(running[ROWS_AT_ONCE - 1]);
-          if (phase.total) return;
-          for (const [row, at] of places.entries())
-            b.if(positions[row].lt(end), () => scan.write(k, at, monoid.combine(before, running[row])));
+          scanTile(k, scan, places, runningStates, ({ combine }, running) => {
+            const before = carry.state;
+            carry.add(running[ROWS_AT_ONCE - 1]);
+            if (phase.total) return;
+            for (const [row, at] of places.entries())
+              b.if(positions[row].lt(end), () => scan.write(k, at, combine(before, running[row])));
+          });
         });
         phase.total?.(k, chunkAt, carry.state);
       }),

@@ -12,6 +12,7 @@ import {
   type Monoid,
   type Scan,
   scanRest,
+  scanTile,
   sidesOf,
   type Walk,
   WORK_PER_ELEMENT,
@@ -60,16 +61,21 @@ export function walkAlongOnCpu(plan: RoutinePlan, scan: Scan): Walk {
         const end = start.plus(perChunk).min(perLine);
         const endOfTiles = end.and(-tile);
 
+        const scanVectors = (how: Monoid, states: State[]): State[] => {
+          const vectors = states.map((state) => scanLanes(k, how, state, lanes));
+          for (let step = 1; step < STEPS; step++)
+            vectors[step] = how.combine(lastLane(vectors[step - 1]), vectors[step]);
+          return vectors;
+        };
         const carry = new Total(k.b, monoid, phase.start?.(k, chunkAt), lanes);
         b.for(start, endOfTiles, tile, (first) => {
           const places = range(STEPS).map((step) => at(first.plus(step * lanes), lanes));
-          const vectors = places.map((place) => scanLanes(k, monoid, scan.read(k, place), lanes));
-          for (let step = 1; step < STEPS; step++)
-            vectors[step] = monoid.combine(lastLane(vectors[step - 1]), vectors[step]);
-          const before = carry.state;
-          carry.add(lastLane(vectors[STEPS - 1]));
-          if (phase.total) return;
-          for (const [step, place] of places.entries()) scan.write(k, place, monoid.combine(before, vectors[step]));
+          scanTile(k, scan, places, scanVectors, ({ combine }, vectors) => {
+            const before = carry.state;
+            carry.add(lastLane(vectors[STEPS - 1]));
+            if (phase.total) return;
+            for (const [step, place] of places.entries()) scan.write(k, place, combine(before, vectors[step]));
+          });
         });
         const before = carry.state.map((part) => part.lane(0));
         if (phase.total) phase.total(k, chunkAt, before);

@@ -6,7 +6,7 @@ import { bytesOf } from "../../core/dtype.js";
 import { type Shape, sizeOf } from "../../core/shape.js";
 import type { RoutineKernel } from "../../graph/routine.js";
 import { type Coords, type Index, unflatten } from "../../graph/symbolic.js";
-import type { State } from "../../ir/ops/reducers.js";
+import type { Loose, State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
 
 /** In additions, roughly. */
@@ -20,7 +20,9 @@ export interface Scan {
   readonly shape: Shape;
   readonly axis: number;
   readonly monoid: Monoid;
-  read(k: RoutineKernel, at: Coords): State;
+  readonly loose?: Loose;
+  /** With `loose`, it gives the state that that lifts. */
+  read(k: RoutineKernel, at: Coords, loose?: Pick<Loose, "lift">): State;
   write(k: RoutineKernel, at: Coords, state: State): void;
 }
 
@@ -60,6 +62,36 @@ export function runningStates(monoid: Monoid, states: readonly State[]): State[]
   const running = states.slice(0, 1);
   for (const state of states.slice(1)) running.push(monoid.combine(running[running.length - 1], state));
   return running;
+}
+
+/** Reads a few places, and calls `use` with what `scanAll` makes of their states, in the loose way if that is safe. */
+export function scanTile(
+  k: RoutineKernel,
+  scan: Scan,
+  places: readonly Coords[],
+  scanAll: (monoid: Monoid, states: State[]) => State[],
+  use: (monoid: Monoid, running: State[]) => void,
+): void {
+  const { monoid, loose } = scan;
+  const carefully = (): void =>
+    use(
+      monoid,
+      scanAll(
+        monoid,
+        places.map((at) => scan.read(k, at)),
+      ),
+    );
+  if (!loose) {
+    carefully();
+    return;
+  }
+  const cheap = { ...monoid, combine: loose.combine };
+  const running = scanAll(
+    cheap,
+    places.map((at) => scan.read(k, at, loose)),
+  );
+  const isSafe = running.map(loose.isSafe).reduce((x, y) => x.and(y));
+  k.b.if(isSafe.not().anyLane(), carefully, () => use(cheap, running));
 }
 
 /** Scans the few elements that fill no vector, from `start` to `end`, one by one. */
