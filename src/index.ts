@@ -58,4 +58,3 @@ export * as opencl from "./numpy/opencl.js";
 export * as tree from "./numpy/tree.js";
 /** Seeded random arrays. */
 export * as random from "./random/generator.js";
-export { nonzero } from "./routines/index/nonzero.js";

@@ -1,5 +1,5 @@
 // Adds operations to the graph.
-import { callSite } from "../core/call.js";
+import { callSiteAt } from "../core/call.js";
 import { type DType, needsFloat64 } from "../core/dtype.js";
 import type { Shape } from "../core/shape.js";
 import { withFloat64 } from "../device/fallback.js";
@@ -24,8 +24,9 @@ function pendingNode<Params>(
   const moves = !wanted.device.traits.float64 && (isWide(type) || inputs.some(isWide));
   const node = new Node(type.shape, type.dtype, moves ? withFloat64(wanted) : wanted);
   if (node.size === 0) return node.settle(new Storage(node.placement.device, 0));
-  if (op.mayFail?.(params)) node.site = callSite();
-  return node.define(op, params, inputs, numbers);
+  node.define(op, params, inputs, numbers);
+  if (op.mayFail?.(params)) node.site = callSiteAt(node.place);
+  return node;
 }
 
 /** A lazy array: the result of a primitive. It goes on the first input's device unless told otherwise. */

@@ -2,7 +2,7 @@
 import { checkShape } from "../core/check.js";
 import type { DType } from "../core/dtype.js";
 import { IndexError } from "../core/errors.js";
-import { MAX_RANK, type Shape, sameShape, showShape } from "../core/shape.js";
+import { MAX_RANK, range, type Shape, sameShape, showShape } from "../core/shape.js";
 import type { Node } from "../graph/node.js";
 import { outOfRange } from "../ops/check-index.js";
 import type { Region, Span } from "../ops/region.js";
@@ -92,60 +92,89 @@ export function checkPosition(index: number | bigint, length: number): number {
 export const isIndexArray = (item: unknown): item is IndexArray =>
   item instanceof NDArray || Array.isArray(item) || ArrayBuffer.isView(item);
 
+function sliceFrom(item: unknown): Slice {
+  if (item instanceof Slice) return item;
+  if (typeof item === "string") return parsed.get(item) ?? parseSlice(item);
+  throw new IndexError(`Can't index with ${describeValue(item)}. Use a number, a slice, null, "..." or an array.`);
+}
+
 /** An end of a slice as a position, which may be one beyond the axis in the slice's direction. */
 function resolveEnd(end: number, size: number, step: number): number {
   const beyond = step > 0 ? 0 : -1;
   return Math.min(Math.max(end < 0 ? end + size : end, beyond), size + beyond);
 }
 
+const NO_PICKS: readonly AxisPick[] = [];
+
+/** Spans of step 1 whose start is left to run time, by their axis plus 1. Sharing them makes a loop's slices cheaper. */
+const USUAL_SPANS: readonly Span[] = range(MAX_RANK + 1).map((k) => ({ axis: k - 1, step: 1, lowest: -1 }));
+
+/** Reused, so that the lists which a node keeps are no longer than they must be. */
+const offsets: number[] = [];
+
 export function select(source: Node, items: readonly IndexItem[]): Selection {
   const from = source.shape;
   let spare = from.length;
-  for (let k = 0; k < items.length; k++) if (items[k] !== null && items[k] !== "...") spare--;
+  let rank = from.length;
+  for (let k = 0; k < items.length; k++) {
+    const item = items[k];
+    if (item === null) rank++;
+    else if (item !== "...") spare--;
+    if (typeof item === "number" || typeof item === "bigint") rank--;
+  }
   if (spare < 0) throw tooManyIndices(from.length - spare, from);
-  const shape: number[] = [];
-  const spans: Span[] = [];
-  const offsets: number[] = [];
-  const picks: AxisPick[] = [];
-  let [whole, picksAt, runs, inRun] = [true, 0, 0, false];
-  const add = (axis: number, first: number, step: number, length: number): void => {
-    const size = from[spans.length];
-    const lowest = Math.min(first, first + step * (length - 1));
-    const slack = size - 1 - Math.abs(step) * (length - 1);
-    const isFixed = slack <= (source.storage ? STENCIL_SLACK.computed : STENCIL_SLACK.pending) && 2 * slack <= length;
-    if (!isFixed) offsets.push(lowest);
-    spans.push({ axis, step, lowest: isFixed ? lowest : -1 });
-    whole &&= length === size && step === 1;
-  };
-  const keep = ({ start, stop, step }: Slice): void => {
-    const size = from[spans.length];
-    const first = resolveEnd(start ?? (step > 0 ? 0 : size), size, step);
-    const distance = (resolveEnd(stop ?? (step > 0 ? size : -size - 1), size, step) - first) * Math.sign(step);
-    const length = distance > 0 ? Math.floor((distance - 1) / Math.abs(step)) + 1 : 0;
-    add(shape.push(length) - 1, first, length > 1 ? step : 1, length);
-  };
-  for (let position = 0; position < items.length; position++) {
-    const item = items[position];
+  if (rank > MAX_RANK) checkShape(Array(rank).fill(1));
+  const shape: number[] = new Array(rank);
+  const spans: Span[] = new Array(from.length);
+  const fixedSlack = source.storage ? STENCIL_SLACK.computed : STENCIL_SLACK.pending;
+  let picks = NO_PICKS;
+  let whole = true;
+  let picksAt = 0;
+  let runs = 0;
+  let inRun = false;
+  /** Whole axes that an ellipsis, or the end of the items, still stands for. */
+  let skipped = 0;
+  let axis = 0;
+  let next = 0;
+  let count = 0;
+  for (let position = 0; position < items.length || axis < from.length; ) {
+    const item = skipped > 0 || position === items.length ? WHOLE : items[position++];
     const isPosition = typeof item === "number" || typeof item === "bigint";
     const picking = isPosition || (typeof item === "object" && !(item instanceof Slice) && isIndexArray(item));
-    if (picking && !inRun) picksAt = ++runs === 1 ? shape.length : 0;
+    if (skipped > 0) skipped--;
+    if (picking && !inRun) picksAt = ++runs === 1 ? next : 0;
     inRun = picking;
-    if (isPosition) add(-1, checkPosition(item, from[spans.length]), 1, 1);
+    if (item === null) shape[next++] = 1;
     else if (item === "...") {
-      if (items.indexOf("...") < position) throw new IndexError('An index can have only one "...".');
-      for (let k = 0; k < spare; k++) keep(WHOLE);
-    } else if (item === null) shape.push(1);
-    else if (typeof item === "string") keep(parsed.get(item) ?? parseSlice(item));
-    else if (item instanceof Slice) keep(item);
-    else if (picking) {
-      picks.push({ indices: item, axis: shape.length });
-      keep(WHOLE);
-    } else
-      throw new IndexError(`Can't index with ${describeValue(item)}. Use a number, a slice, null, "..." or an array.`);
+      if (items.indexOf("...") < position - 1) throw new IndexError('An index can have only one "...".');
+      skipped = spare;
+    } else {
+      const size = from[axis];
+      let first = 0;
+      let step = 1;
+      let length = 1;
+      if (isPosition) first = checkPosition(item, size);
+      else {
+        if (picking) picks = [...picks, { indices: item, axis: next }];
+        const { start, stop, step: given } = picking ? WHOLE : sliceFrom(item);
+        first = resolveEnd(start ?? (given > 0 ? 0 : size), size, given);
+        const distance =
+          (resolveEnd(stop ?? (given > 0 ? size : -size - 1), size, given) - first) * (given > 0 ? 1 : -1);
+        length = distance <= 0 ? 0 : given === 1 ? distance : Math.floor((distance - 1) / Math.abs(given)) + 1;
+        step = length > 1 ? given : 1;
+        shape[next++] = length;
+      }
+      const lowest = step > 0 ? first : first + step * (length - 1);
+      const slack = size - 1 - Math.abs(step) * (length - 1);
+      const isFixed = slack <= fixedSlack && 2 * slack <= length;
+      const own = isPosition ? -1 : next - 1;
+      if (!isFixed) offsets[count++] = lowest;
+      spans[axis++] =
+        !isFixed && step === 1 ? USUAL_SPANS[own + 1] : { axis: own, step, lowest: isFixed ? lowest : -1 };
+      whole &&= length === size && step === 1;
+    }
   }
-  while (spans.length < from.length) keep(WHOLE);
-  if (shape.length > MAX_RANK) checkShape(shape);
-  return { region: { shape, spans }, offsets, picks, picksAt, whole };
+  return { region: { shape, spans }, offsets: offsets.slice(0, count), picks, picksAt, whole };
 }
 
 /** The box of a selection, as a view. */

@@ -6,7 +6,7 @@ import { joinFaults, throwFaults } from "../device/faults.js";
 import type { Placement } from "../device/registry.js";
 import { NO_FAULTS, Storage } from "../device/storage.js";
 import { Node } from "../graph/node.js";
-import { prepareToRealize, realize } from "../runtime/realize.js";
+import { realize, realizeAwaiting } from "../runtime/realize.js";
 import { NDArray } from "./ndarray.js";
 
 export type AnyTyped = TypedArray | Uint8ClampedArray;
@@ -58,8 +58,9 @@ export async function withStorages<T>(nodes: readonly Node[], use: (storages: St
   for (const node of nodes) node.retain();
   let storages: Storage[];
   try {
-    const preparing = prepareToRealize(nodes);
-    if (preparing) await preparing;
+    const waiting = realizeAwaiting(nodes);
+    if (waiting) await waiting;
+    // Other work may have overwritten one meanwhile, which makes it pending again.
     realize(nodes);
     storages = nodes.map((node) => (node.storage as Storage).retain());
   } finally {

@@ -1,4 +1,5 @@
 // The public function that is running, so that an error can name it and lead to the line that called it.
+import { whenJobEnds } from "./job.js";
 
 export const call: { name: string; entry: ((...args: never[]) => unknown) | undefined } = {
   name: "",
@@ -42,4 +43,27 @@ export function blame(error: Error, { name, stack = "" }: CallSite): Error {
   const cause = new Error(`The work that failed was recorded by this call${name && ` of ${name}`}.`);
   cause.stack = stack.replace(/.*/, `${cause}`);
   return Object.defineProperty(error, "cause", { value: cause, writable: true, configurable: true });
+}
+
+/** After this many calls at one place have come from one line, only every so many look again. */
+const HOT = { calls: 8, period: 64, places: 1024 };
+
+const sites = new Map<number, { calls: number; site: CallSite; isSettled: boolean }>();
+
+/** A stack keeps alive all that its functions can see. */
+const forgetSites = (): void => sites.clear();
+
+/** The same as `callSite`, but cheap in a loop. `place` is equal for calls that the same operations have led up to. */
+export function callSiteAt(place: number): CallSite {
+  const known = sites.get(place);
+  if (known && ++known.calls % HOT.period !== 0 && known.isSettled) return known.site;
+  const site = callSite();
+  if (sites.size >= HOT.places) sites.clear();
+  whenJobEnds(forgetSites);
+  if (!known) sites.set(place, { calls: 1, site, isSettled: false });
+  else {
+    known.isSettled = known.calls % HOT.calls === 0 && site.stack === known.site.stack;
+    known.site = site;
+  }
+  return site;
 }

@@ -32,7 +32,9 @@ export function sameShape(a: Shape, b: Shape): boolean {
 
 /** Row-major strides, in elements. */
 export function stridesOf(shape: Shape): number[] {
-  return shape.map((_, axis) => sizeOf(shape.slice(axis + 1)));
+  const strides: number[] = new Array(shape.length);
+  for (let axis = shape.length - 1, stride = 1; axis >= 0; stride *= shape[axis--]) strides[axis] = stride;
+  return strides;
 }
 
 /** A private copy of a shape, once it is known to be within the limits. */

@@ -4,7 +4,7 @@ import { missingAbility } from "../ir/abilities.js";
 import { describe } from "../ir/describe.js";
 import type { Kernel } from "../ir/kernel.js";
 import type { Backend } from "./backend.js";
-import { counters } from "./counters.js";
+import { counters, timing } from "./counters.js";
 
 const MAX_PROGRAMS = 1024;
 
@@ -54,7 +54,10 @@ export class Programs {
     if (program.executable !== undefined) return program.executable;
     if (program.failure) throw program.failure;
     try {
-      this.#adopt(program, this.#backend.compile(program.kernel));
+      this.#adopt(
+        program,
+        timing("compilingMs", () => this.#backend.compile(program.kernel)),
+      );
     } catch (error) {
       if (error instanceof BuildError) program.failure = error;
       throw error;

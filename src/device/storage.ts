@@ -93,12 +93,12 @@ export class Storage {
     mirrors.drop(this.serial);
   }
 
-  /** Fills part of storage that nobody has read yet. */
-  write(data: ArrayBufferView, byteOffset = 0): void {
+  /** Fills part of storage that nobody has read yet. Only arrays' data counts as uploaded. */
+  write(data: ArrayBufferView, byteOffset = 0, isData = true): void {
     const { pool, backend } = this.device;
     for (const { start, bytes } of windowsOf(data))
       pool.retrying(() => backend.write(this.buffer, byteOffset + start, bytes));
-    counters.bytesUploaded += data.byteLength;
+    if (isData) counters.bytesUploaded += data.byteLength;
   }
 
   readSync(into: ArrayBufferView, byteOffset = 0): void {

@@ -5,16 +5,19 @@ import type { DType } from "../core/dtype.js";
 import { type Shape, sizeOf } from "../core/shape.js";
 import type { Placement } from "../device/registry.js";
 import type { Storage } from "../device/storage.js";
-import type { Primitive } from "./primitive.js";
+import type { Identified, Primitive } from "./primitive.js";
 
 export type Numbers = readonly (number | bigint)[];
 
 export const NO_INPUTS: readonly Node[] = [];
 export const NO_NUMBERS: Numbers = [];
 
-/** A chain keeps its inputs alive, so each new one adds a step for each MiB, up to a few. */
-const stepsFor = (kib: number): number => Math.min(6, kib >> 10);
-const ROUTINE_STEPS = 4;
+/** A pending chain keeps its sources alive. So that it is computed before they pile up, a large new one counts as extra depth. */
+const depthOfSource = (kib: number): number => Math.min(28, kib >> 8);
+
+let recorded = 0;
+/** A hash of the last few operations that were recorded. */
+let trail = 0;
 
 export class Node {
   declare readonly shape: Shape;
@@ -39,8 +42,14 @@ export class Node {
   /** The serial and the size of the latest storage that the chain reads. */
   declare newest: number;
   declare newestKiB: number;
-  /** Whether some kernel has already computed this node in passing. */
-  declare computedBefore: boolean;
+  /** Greater for pending nodes that were recorded later. */
+  declare serial: number;
+  /** Stands for its place in the program: it is equal for nodes of about one size that the same operations led up to. */
+  declare place: number;
+  /** How often kernels have computed it in passing. */
+  declare runs: number;
+  /** Whether it was stored in case later work reads it, and none has yet. */
+  declare isGuess: boolean;
   /** Scratch for walks: the last one that came by, and the node's place in it. */
   declare visit: number;
   declare position: number;
@@ -64,12 +73,15 @@ export class Node {
     this.depth = 0;
     this.newest = 0;
     this.newestKiB = 0;
-    this.computedBefore = false;
+    this.serial = 0;
+    this.place = 0;
+    this.runs = 0;
+    this.isGuess = false;
     this.visit = 0;
     this.position = 0;
   }
 
-  /** Makes the node pending. If it had storage, the caller has taken that over. */
+  /** Makes the node pending. */
   define<Params>(op: Primitive<Params>, params: Params, inputs: readonly Node[], numbers = NO_NUMBERS): this {
     this.op = op;
     this.params = params;
@@ -78,7 +90,19 @@ export class Node {
     this.numbers = numbers;
     for (let i = 0; i < inputs.length; i++) inputs[i].holders++;
     this.measure();
+    this.serial = ++recorded;
+    trail =
+      ((trail << 6) ^ (Math.imul(op.kind === "pointwise" ? (params as Identified).id : op.id, 0x2545f491) >>> 20)) &
+      0x3fffffff;
+    this.place = trail ^ Math.clz32(this.size);
     return this;
+  }
+
+  /** Makes a stored node pending again, ahead of all that read it. The caller has taken over its storage. */
+  redefine<Params>(op: Primitive<Params>, params: Params, inputs: readonly Node[]): void {
+    const [before, { place }] = [trail, this];
+    this.define(op, params, inputs);
+    [trail, this.place, this.serial, this.runs] = [before, place, -this.serial, 0];
   }
 
   /** Works out `depth` from the inputs as they are now. */
@@ -91,9 +115,9 @@ export class Node {
       if (!deepest || input.depth > deepest.depth) deepest = input;
       if (!freshest || input.newest > freshest.newest) freshest = input;
     }
-    this.depth = this.op?.kind === "routine" ? ROUTINE_STEPS : 1;
+    this.depth = 1;
     if (!deepest || !freshest) return;
-    this.depth += deepest.depth + (freshest.newest > deepest.newest ? stepsFor(freshest.newestKiB) : 0);
+    this.depth += deepest.depth + (freshest.newest > deepest.newest ? depthOfSource(freshest.newestKiB) : 0);
     this.newest = freshest.newest;
     this.newestKiB = freshest.newestKiB;
   }
@@ -138,12 +162,15 @@ export class Node {
 
 let visits = 0;
 
+/** A mark for the nodes that one walk has come by. */
+export const newVisit = (): number => ++visits;
+
 /**
  * Every node behind `roots`, each after its inputs, with `position` set to its place. With `home`, the walk stops at
  * nodes that belong on another device.
  */
 export function nodesBehind(roots: readonly Node[], home?: Placement): Node[] {
-  const visit = ++visits;
+  const visit = newVisit();
   const ordered: Node[] = [];
   const path: Node[] = [];
   for (const root of roots) {

@@ -1,7 +1,9 @@
 // What the graph knows of an operation. Each primitive is defined once, in `ops/`.
+
 import type { DType } from "../core/dtype.js";
 import type { Shape } from "../core/shape.js";
 import type { Rule } from "./rule.js";
+import type { Strided, Tape } from "./tape.js";
 
 export interface ArrayType {
   readonly shape: Shape;
@@ -22,8 +24,22 @@ export interface Definition<Params> {
   moreTypes?(inputs: readonly ArrayType[], params: Params): readonly ArrayType[];
   /** Whether its kernels may find an error, which its rule's `explainFault` then words. */
   mayFail?(params: Params): boolean;
-  /** How to compute it. It runs only when a plan is made. */
-  lower(inputs: readonly ArrayType[], params: Params, result: ArrayType): Rule;
+  /** How to compute it in a plan, which is when this runs. Without it, it is always interpreted. */
+  lower?(inputs: readonly ArrayType[], params: Params, result: ArrayType): Rule;
+  /** Writes it onto the tape, and gives where its elements then are. A view only says where they are. */
+  interpret?(tape: Tape, node: Operation<Params>): Strided;
+  /** How many positions that goes through, if not one for each element. Infinity if it can't be interpreted. */
+  positions?(node: Operation<Params>): number;
+  /** In additions for each of those, roughly. */
+  cost?(node: Operation<Params>): number;
+}
+
+/** A node, as its primitive sees it. */
+export interface Operation<Params> extends ArrayType {
+  readonly size: number;
+  readonly params: Params;
+  readonly inputs: readonly (ArrayType & { readonly size: number })[];
+  readonly numbers: readonly (number | bigint)[];
 }
 
 export interface Identified {
@@ -38,15 +54,9 @@ let lastId = 0;
 export const identified = <T extends object>(value: T): T & Identified => Object.assign(value, { id: ++lastId });
 
 /** All primitives have the same fields, so that V8 reads them as fast as those of one class. */
-export function primitive<Params>({
-  name,
-  kind,
-  type,
-  moreTypes,
-  mayFail,
-  lower,
-}: Definition<Params>): Primitive<Params> {
-  return identified({ name, kind, type, moreTypes, mayFail, lower });
+export function primitive<Params>(definition: Definition<Params>): Primitive<Params> {
+  const { name, kind, type, moreTypes, mayFail, lower, interpret, positions, cost } = definition;
+  return identified({ name, kind, type, moreTypes, mayFail, lower, interpret, positions, cost });
 }
 
 /** Stands for a routine's result at this position, from 1 on. Its input is the node of the first. */

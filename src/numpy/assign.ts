@@ -12,7 +12,6 @@ import { type Shape, sameShape, stridesOf } from "../core/shape.js";
 import { stridedLayout } from "../ops/region.js";
 import { scatter } from "../ops/scatter.js";
 import { update } from "../ops/update.js";
-import { overwrite } from "../runtime/overwrite.js";
 import { astype, where } from "./choosing.js";
 import { add, mul } from "./elementwise.js";
 import { isMask, resolveMasks } from "./masks.js";
@@ -104,6 +103,5 @@ export const set = define(
     if (!Array.isArray(items))
       throw new TypeError(named(`the index is a list, as in set([0, "1:"], 5); got ${describeValue(items)}.`));
     a.node = withValues(a, items, valuesFor(a.node, value)).node;
-    overwrite(a.node);
   },
 );

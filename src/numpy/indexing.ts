@@ -1,4 +1,5 @@
 // Reading parts of arrays, by slices and by arrays of positions.
+
 import { bind, reshaped } from "../array/bind.js";
 import { define } from "../array/define.js";
 import type { NDArray } from "../array/ndarray.js";
@@ -11,9 +12,12 @@ import type { DType } from "../core/dtype.js";
 import { ShapeError } from "../core/errors.js";
 import { range, showShape } from "../core/shape.js";
 import { gather } from "../ops/gather.js";
+import { astype } from "./choosing.js";
+import { floorDiv, mul, sub } from "./elementwise.js";
 import { gatherAlong, gatherAt } from "./gathering.js";
 import { isMask, resolveMasks } from "./masks.js";
 import { flatten } from "./shapes.js";
+import { truePositions } from "./true-positions.js";
 
 /** Python's `start:stop:step`. An end that is null or left out is open, and a negative one counts from the back. */
 export const slice = define(
@@ -81,3 +85,17 @@ export const takeAlongAxis = define(
     return bind(gather, { shape, picked: [axis], follows: range(rank), rank }, [node, picks]);
   },
 );
+
+/** The indices of the non-zero elements, as one array for each axis. It blocks, since their number depends on the data. */
+export const nonzero = define("nonzero", ["array"], (a: NDArray): NDArray<"int64">[] => {
+  const { shape } = a;
+  if (shape.length === 0) throw new ShapeError(named("a 0-d array has no indices. Give it an axis with flatten."));
+  let rest = truePositions(a);
+  const indices: NDArray[] = [];
+  for (const length of shape.slice(1).reverse()) {
+    const outer = floorDiv(rest, length);
+    indices.unshift(sub(rest, mul(outer, length)));
+    rest = outer;
+  }
+  return [rest, ...indices].map((index) => astype(index, "int64"));
+});

@@ -6,7 +6,7 @@ import { upload } from "../array/storage.js";
 import { IndexError } from "../core/errors.js";
 import { type Shape, sameShape, showShape, sizeOf } from "../core/shape.js";
 import type { Node } from "../graph/node.js";
-import { truePositions } from "../routines/index/nonzero.js";
+import { truePositions } from "./true-positions.js";
 
 const holdsBooleans = (list: unknown): boolean =>
   Array.isArray(list) ? holdsBooleans(list[0]) : typeof list === "boolean";

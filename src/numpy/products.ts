@@ -19,7 +19,8 @@ const product = (name: string, body: (a: NDArray, b: NDArray) => NDArray): Produ
   define(name, ["array", "array"], body) as Product;
 
 function checkDepths(left: Shape, right: Shape): void {
-  const [ours, theirs] = [left[left.length - 1], right[Math.max(0, right.length - 2)]];
+  const ours = left[left.length - 1];
+  const theirs = right[Math.max(0, right.length - 2)];
   if (ours === theirs) return;
   throw new ShapeError(
     named(`shapes ${showShape(left)} and ${showShape(right)} don't fit. The last axis of the first has `) +
@@ -34,7 +35,8 @@ function checkDepths(left: Shape, right: Shape): void {
  * @example const hidden = x.matmul(weights).add(bias).maximum(0); // one kernel
  */
 export const matmul = product("matmul", (a, b) => {
-  const [first, second] = [a.node.shape, b.node.shape];
+  const first = a.node.shape;
+  const second = b.node.shape;
   if (first.length === 0 || second.length === 0)
     throw new ShapeError(
       named(`shapes ${showShape(first)} and ${showShape(second)} need an axis each. Use mul to scale.`),

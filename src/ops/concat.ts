@@ -1,6 +1,8 @@
 // Joins two arrays of one dtype along an axis, which is the params.
+
 import { checkShape } from "../core/check.js";
 import { primitive } from "../graph/primitive.js";
+import { partOf } from "../graph/tape.js";
 
 export const concat = primitive<number>({
   name: "concat",
@@ -18,4 +20,10 @@ export const concat = primitive<number>({
       outside: { input: 1, at: at.with(axis, at[axis].minus(shape[axis])) },
     }),
   }),
+  interpret(tape, { params: axis }) {
+    const [result, first, second] = [tape.result(), tape.input(0), tape.input(1)];
+    tape.copy(partOf(result, axis, 0, first.shape[axis]), first);
+    tape.copy(partOf(result, axis, first.shape[axis], second.shape[axis]), second);
+    return result;
+  },
 });

@@ -11,7 +11,7 @@ export interface IotaParams {
 
 export const iota = primitive<IotaParams>({
   name: "iota",
-  kind: "other",
+  kind: "view",
   type: (_, type) => type,
   lower: (_, { dtype, strides }) => ({
     kind: "map",
@@ -21,4 +21,6 @@ export const iota = primitive<IotaParams>({
     indices: (at) => [at.reduce((sum, index, axis) => sum.plus(index.times(strides[axis])), ZERO).rejoin()],
     emit: ({ indices, scalars }) => [indices[0].cast(dtype).plus(scalars[0])],
   }),
+  interpret: (tape, { shape, dtype, params, numbers }) =>
+    tape.counting(shape, dtype, numbers[0] as number, params.strides),
 });

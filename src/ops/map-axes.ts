@@ -1,8 +1,10 @@
 // A view in which each axis of the input follows one of the result. It transposes, broadcasts and takes diagonals.
+
 import type { Shape } from "../core/shape.js";
 import { primitive } from "../graph/primitive.js";
 import { view } from "../graph/rule.js";
 import { ZERO } from "../graph/symbolic.js";
+import { viewOf } from "../graph/tape.js";
 
 export interface MapAxesParams {
   readonly shape: Shape;
@@ -15,4 +17,10 @@ export const mapAxes = primitive<MapAxesParams>({
   kind: "view",
   type: (inputs, { shape }) => ({ shape, dtype: inputs[0].dtype }),
   lower: ([{ shape: from }], { follows }) => view((at) => follows.map((axis, k) => (from[k] === 1 ? ZERO : at[axis]))),
+  interpret(tape, { shape, params: { follows } }) {
+    const source = tape.source();
+    const strides = shape.map(() => 0);
+    for (let k = 0; k < follows.length; k++) if (source.shape[k] > 1) strides[follows[k]] += source.strides[k];
+    return viewOf(source, shape, strides);
+  },
 });

@@ -3,11 +3,13 @@
 import type { Run } from "../codegen/vector-loops.js";
 import { broadcastShapes, checkShape } from "../core/check.js";
 import type { DType } from "../core/dtype.js";
+import { memo } from "../core/memo.js";
 import { type Shape, sizeOf } from "../core/shape.js";
 import { primitive } from "../graph/primitive.js";
 import type { RoutinePlan } from "../graph/routine.js";
 import type { Rule } from "../graph/rule.js";
 import { broadcastCoords, type Coords, unflatten } from "../graph/symbolic.js";
+import { instruction, viewOf } from "../graph/tape.js";
 import { mul } from "../ir/ops/complex.js";
 import { arithmetic, logical, type Reducer } from "../ir/ops/reducers.js";
 import { multiplier } from "../routines/products/product.js";
@@ -16,7 +18,7 @@ import { ALIGNMENT, type Extent, type Layout } from "../routines/products/tile.j
 /** A tile reads each element of a factor about once for this many rows or columns of the other. */
 export const TILE_SIDE = 128;
 /** Up to these sizes, tiles would be mostly empty or not worth a kernel that fuses less. */
-const SMALL = { depth: 4, matrix: 8 ** 3, whole: 2 ** 12 };
+const SMALL = { depth: 4, matrix: 8 ** 3, whole: 2 ** 14 };
 
 /** Sums the products of two elements of `dtype`. For bools, that is whether any pair is true. */
 function sumOfProducts(dtype: DType): Reducer {
@@ -86,26 +88,57 @@ function byTile(dtype: DType, stack: Shape, extent: Extent, shapes: readonly Sha
 /** Whether a product with this result is worth tiles. */
 export function isTiled(left: Shape, right: Shape, result: Shape): boolean {
   if (left.length === 1 || right.length === 1) return false;
-  const [rows, columns, depth] = [left[left.length - 2], right[right.length - 1], left[left.length - 1]];
+  const rows = left[left.length - 2];
+  const columns = right[right.length - 1];
+  const depth = left[left.length - 1];
   const isSmall =
     depth <= SMALL.depth || rows * columns * depth <= SMALL.matrix || sizeOf(result) * depth <= SMALL.whole;
   return !isSmall && rows > 1 && columns > 1;
 }
 
+const folding = memo((dtype: DType) =>
+  instruction({ name: "matmul", dtypes: [dtype, dtype, dtype], cost: 2, reducer: sumOfProducts(dtype) }),
+);
+
 /** Leading axes broadcast. A vector on the left is a row, and on the right a column. The depth is at least 1. */
 export const matmul = primitive<undefined>({
   name: "matmul",
   kind: "reduction",
-  type([{ shape: left, dtype }, { shape: right }]) {
+  type(inputs) {
+    const { shape: left, dtype } = inputs[0];
+    const right = inputs[1].shape;
     const shape =
       left.length > 2 || right.length > 2 ? [...broadcastShapes(left.slice(0, -2), right.slice(0, -2))] : [];
     if (left.length > 1) shape.push(left[left.length - 2]);
     if (right.length > 1) shape.push(right[right.length - 1]);
-    return { shape: checkShape(shape), dtype };
+    return { shape: shape.length > 1 ? checkShape(shape) : shape, dtype };
   },
   lower([{ shape: left }, { shape: right }], _, { shape, dtype }) {
     if (!isTiled(left, right, shape)) return byElement(dtype, left, right);
-    const [stack, [rows, columns]] = [shape.slice(0, -2), shape.slice(-2)];
+    const stack = shape.slice(0, -2);
+    const [rows, columns] = shape.slice(-2);
     return byTile(dtype, stack, { batches: sizeOf(stack), rows, columns, depth: left[left.length - 1] }, [left, right]);
+  },
+  positions({ shape, size, inputs }) {
+    const left = inputs[0].shape;
+    return isTiled(left, inputs[1].shape, shape) ? Infinity : size * left[left.length - 1];
+  },
+  interpret(tape, { shape, dtype }) {
+    const result = tape.result();
+    let left = tape.input(0);
+    let right = tape.input(1);
+    const depth = left.shape[left.shape.length - 1];
+
+    // The axes become those of the stack, the rows, the columns and the depth, as far as there are any.
+
+    if (right.shape.length > 1) {
+      const rows = left.shape.length > 1 ? [1] : [];
+      const swap = (values: readonly number[]): number[] =>
+        values.slice(0, -2).concat(rows, values.slice(-2).reverse());
+      left = viewOf(left, left.shape.toSpliced(-1, 0, 1), left.strides.toSpliced(-1, 0, 0));
+      right = viewOf(right, swap(right.shape), swap(right.strides));
+    }
+    tape.emit(folding(dtype), shape.concat(depth), [result, left, right]);
+    return result;
   },
 });

@@ -1,8 +1,10 @@
 // Goes on past an array's ends with its own elements. Padding with a constant is an `update` of a filled array.
+
 import type { Shape } from "../core/shape.js";
 import { primitive } from "../graph/primitive.js";
 import { view } from "../graph/rule.js";
 import { type Index, ZERO } from "../graph/symbolic.js";
+import { partOf, type Strided } from "../graph/tape.js";
 
 export const PAD_MODES = ["constant", "edge", "reflect", "symmetric", "wrap"] as const;
 
@@ -33,8 +35,32 @@ export function extend(index: Index, length: number, mode: PadParams["mode"]): I
 
 export const pad = primitive<PadParams>({
   name: "pad",
-  kind: "view",
+  kind: "other",
   type: (inputs, { shape }) => ({ shape, dtype: inputs[0].dtype }),
   lower: ([{ shape }], { before, mode }) =>
     view((at) => at.map((index, axis) => extend(index.minus(before[axis]), shape[axis], mode))),
+  // Padding that goes round more than once is left to a plan.
+  positions: ({ shape, size, inputs: [from] }) =>
+    shape.every((length, axis) => length < 2 * from.shape[axis]) ? size : Infinity,
+  interpret(tape, { shape, params: { before, mode } }) {
+    const [result, source] = [tape.result(), tape.input(0)];
+    const coreOf = (array: Strided, from: number): Strided =>
+      source.shape.reduce(
+        (part, length, axis) => (axis < from ? part : partOf(part, axis, before[axis], length)),
+        array,
+      );
+    tape.copy(coreOf(result, 0), source);
+    for (const [axis, length] of source.shape.entries()) {
+      const [lines, start, end] = [coreOf(result, axis + 1), before[axis], before[axis] + length];
+      const gap = mode === "symmetric" ? 0 : 1;
+      const [low, high, step] = { edge: [start, end - 1, 0], wrap: [length, start, 1] }[mode as string] ?? [
+        2 * start - 1 + gap,
+        end - 1 - gap,
+        -1,
+      ];
+      tape.copy(partOf(lines, axis, 0, start), partOf(lines, axis, low, start, step));
+      tape.copy(partOf(lines, axis, end, shape[axis] - end), partOf(lines, axis, high, shape[axis] - end, step));
+    }
+    return result;
+  },
 });

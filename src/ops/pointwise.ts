@@ -1,9 +1,11 @@
 // What the pointwise primitives share: their inputs broadcast, and some of their operands may be run-time numbers.
+
 import { broadcastShapes } from "../core/check.js";
 import { type DType, partCount, partTypesOf } from "../core/dtype.js";
-import type { Shape } from "../core/shape.js";
-import { type Identified, type Primitive, primitive } from "../graph/primitive.js";
+import { range, type Shape } from "../core/shape.js";
+import { type Identified, type Operation, type Primitive, primitive } from "../graph/primitive.js";
 import type { MapOperands, MapRule } from "../graph/rule.js";
+import { fitsDescriptor, type Instruction, instruction } from "../graph/tape.js";
 import type { Element } from "../ir/ops/complex.js";
 
 /** Get these from a `memo`, so that equal ones are one object. They fix the inputs' dtypes as well. */
@@ -11,6 +13,8 @@ export interface PointwiseParams extends Identified {
   /** Of the result. */
   readonly dtype: DType;
   readonly mayFail?: boolean;
+  /** Made on first use. */
+  instruction?: Instruction;
 }
 
 export type Formula = Pick<MapRule, "cost" | "scalarTypes" | "explainFault"> &
@@ -22,6 +26,21 @@ export function pointwise<Params extends PointwiseParams>(
   name: string,
   formula: (params: Params) => Formula,
 ): Primitive<Params> {
+  const instructionOf = ({ params, inputs }: Operation<Params>): Instruction => {
+    if (params.instruction) return params.instruction;
+    const { emit, ...facts } = formula(params);
+    const count = inputs.length;
+    params.instruction = instruction({
+      name,
+      ...facts,
+      dtypes: [params.dtype, ...inputs.map(({ dtype }) => dtype)],
+      run({ b, scalars, read, write, fail }): void {
+        const args = range(count).map((k) => read(k + 1));
+        write(emit({ b, args, scalars, fail, indices: [], inside: b.constant("bool", 1) }));
+      },
+    });
+    return params.instruction;
+  };
   return primitive({
     name,
     kind: "pointwise",
@@ -32,6 +51,14 @@ export function pointwise<Params extends PointwiseParams>(
     },
     mayFail: ({ mayFail }) => mayFail === true,
     lower: (_, params) => ({ kind: "map", name, ...formula(params) }),
+    positions: (node) => (fitsDescriptor(instructionOf(node)) ? node.size : Infinity),
+    cost: (node) => instructionOf(node).cost as number,
+    interpret(tape, node) {
+      const operands = [tape.result()];
+      for (let k = 0; k < node.inputs.length; k++) operands.push(tape.input(k));
+      tape.emit(instructionOf(node), node.shape, operands, node.numbers);
+      return operands[0];
+    },
   });
 }
 

@@ -1,11 +1,15 @@
 // Folds some axes away, by one of a table of reductions.
+
 import { type DType, isInexact, isUnsigned, partOf, positionTypeFor, quotientOf } from "../core/dtype.js";
-import { type Shape, sizeOf } from "../core/shape.js";
+import { memo } from "../core/memo.js";
+import { range, type Shape, sizeOf, stridesOf } from "../core/shape.js";
 import { primitive } from "../graph/primitive.js";
 import { unflatten } from "../graph/symbolic.js";
+import { instruction, viewOf } from "../graph/tape.js";
 import type { ScalarType } from "../ir/kernel.js";
 import { arithmetic, extreme, extremePosition, logical, nonZeroPosition, type Reducer } from "../ir/ops/reducers.js";
 import { average, product, squares } from "../ir/ops/wide-reducers.js";
+import { stridesAs } from "./reshape.js";
 
 interface Reduction {
   dtype(input: DType): DType;
@@ -65,6 +69,15 @@ export const reducedShape = (from: Shape, { axes, keepDims }: ReduceParams): Sha
     ? from.map((length, axis) => (axes.includes(axis) ? 1 : length))
     : from.filter((_, axis) => !axes.includes(axis));
 
+const folding = memo((name: ReductionName, dtype: DType) =>
+  instruction({
+    name,
+    dtypes: [REDUCTIONS[name].dtype(dtype), dtype],
+    scalarTypes: ["int32"],
+    reducer: REDUCTIONS[name].reducer(dtype, "int32", 1),
+  }),
+);
+
 export const reduce = primitive<ReduceParams>({
   name: "reduce",
   kind: "reduction",
@@ -81,9 +94,32 @@ export const reduce = primitive<ReduceParams>({
       length,
       reducer: REDUCTIONS[name].reducer(dtype, positionTypeFor(length), Math.max(length - ddof, 0), ddof),
       reads(at, position) {
-        const [inner, outer] = [unflatten(position, folded), at.filter((_, axis) => !keepDims || !axes.includes(axis))];
+        const inner = unflatten(position, folded);
+        const outer = at.filter((_, axis) => !keepDims || !axes.includes(axis));
         return [{ input: 0, at: from.map((_, axis) => inner[axes.indexOf(axis)] ?? outer.shift()) }];
       },
     };
+  },
+  positions: ({ inputs }) => inputs[0].size,
+  interpret(tape, { size, inputs, params: { name, axes, ddof } }) {
+    const result = tape.result();
+    const source = tape.input(0);
+    const length = inputs[0].size / size;
+    const order = [...range(source.shape.length).filter((axis) => !axes.includes(axis)), ...axes];
+    let moved = viewOf(
+      source,
+      order.map((axis) => source.shape[axis]),
+      order.map((axis) => source.strides[axis]),
+    );
+    const kept = moved.shape.slice(0, order.length - axes.length);
+    const shape = [...kept, length];
+    if (!stridesAs(moved, shape)) {
+      const dense = tape.temporary(moved.shape, moved.dtype);
+      tape.copy(dense, moved);
+      moved = dense;
+    }
+    const operands = [viewOf(result, kept, stridesOf(kept)), viewOf(moved, shape, stridesAs(moved, shape) as number[])];
+    tape.emit(folding(name, source.dtype), shape, operands, [Math.max(length - ddof, 0)]);
+    return result;
   },
 });

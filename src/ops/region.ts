@@ -1,7 +1,9 @@
 // A box of an array, as slices and whole numbers select it. It is the params of `slice` and `update`.
+
 import type { Shape } from "../core/shape.js";
 import type { Numbers } from "../graph/node.js";
 import { type Bound, type Coords, Index, ZERO } from "../graph/symbolic.js";
+import { type Strided, viewOf } from "../graph/tape.js";
 
 /** What is selected along one axis of the array. */
 export interface Span {
@@ -65,8 +67,10 @@ export function stridedLayout(
   offsets: Numbers,
   from: readonly number[],
 ): { start: number; strides: number[] } {
-  const strides = shape.map(() => 0);
-  let [start, next] = [0, 0];
+  const strides: number[] = new Array(shape.length);
+  for (let axis = 0; axis < shape.length; axis++) strides[axis] = 0;
+  let start = 0;
+  let next = 0;
   for (let k = 0; k < spans.length; k++) {
     const { axis, step, lowest } = spans[k];
     start +=
@@ -74,4 +78,9 @@ export function stridedLayout(
     if (axis >= 0) strides[axis] = from[k] * step;
   }
   return { start, strides };
+}
+
+export function regionIn(array: Strided, region: Region, offsets: Numbers): Strided {
+  const { start, strides } = stridedLayout(region, offsets, array.strides);
+  return viewOf(array, region.shape, strides, start);
 }

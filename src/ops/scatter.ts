@@ -1,51 +1,93 @@
-// Writing by an array of positions. Input 1 holds row-major positions in input 0, and input 2 a value for each.
-import { positionTypeFor } from "../core/dtype.js";
+// Input 0 with values written at row-major positions. Input 1 has the positions, and input 2 a value for each. Where a
+// position repeats, the last value wins. It has one form for all sizes, on the tape, which does it in place when it may.
+import type { DType } from "../core/dtype.js";
+import { memo } from "../core/memo.js";
 import { sizeOf } from "../core/shape.js";
 import { primitive } from "../graph/primitive.js";
-import type { RoutineKernel, RoutinePlan, Slot } from "../graph/routine.js";
-import { type Coords, flatten, unflatten } from "../graph/symbolic.js";
-import type { Value } from "../ir/value.js";
+import {
+  bitsOf,
+  instruction,
+  isDense,
+  type Journal,
+  type Step,
+  type Strided,
+  type Tape,
+  viewOf,
+} from "../graph/tape.js";
+import { readAt } from "./gather.js";
 
-export const placeIn = ({ shape }: Slot, k: RoutineKernel, at: Coords): Coords =>
-  unflatten(k.index(k.read(1, at)[0], sizeOf(shape)), shape);
+/** Up to this many values, even a GPU takes them one by one. */
+const FEW_VALUES = 16;
 
-/** Items run in no order, so unless positions are known to be `distinct`, those that share one first agree on the last. */
-export function writeInto(plan: RoutinePlan, target: Slot, distinct: boolean): void {
-  const { shape } = plan.inputs[1];
-  const write = (k: RoutineKernel, at: Coords): void => k.store(target, placeIn(target, k, at), k.read(2, at));
-  if (distinct) {
-    plan.forEach("scatter", shape, write);
+const write = ({ read, write }: Step): void => write(read(2), read(1)[0]);
+
+const writeAt = memo((bits: DType, positions: DType, needs: "places" | "turns") =>
+  instruction({ name: "scatter", dtypes: [bits, positions, bits], cost: 4, needs, run: write }),
+);
+
+/** Leaves at each position the last turn that writes there: "exchange" clears the places, and "max" then claims them. */
+const claim = memo((positions: DType, update: "exchange" | "max") =>
+  instruction({
+    name: "claim",
+    dtypes: ["int32", positions],
+    needs: "places",
+    run: ({ atomic, read, position }) => atomic(update, update === "max" ? position : position.like(0), read(1)[0]),
+  }),
+);
+
+const writeIfLast = memo((bits: DType, positions: DType) =>
+  instruction({
+    name: "scatter",
+    dtypes: [bits, positions, bits, "int32"],
+    needs: "places",
+    run: (step) => step.b.if(step.read(3, step.read(1)[0])[0].eq(step.position), () => write(step)),
+  }),
+);
+
+const startOf = (array: Strided): Strided => viewOf(array, [], []);
+
+function scatterInto(tape: Tape, target: Strided, positions: Strided, values: Strided, distinct: boolean): void {
+  const [{ shape, dtype }, bits] = [positions, bitsOf(values.dtype)];
+  const operands = [startOf(target), positions, values];
+  if (distinct || tape.traits.schedule === "cpu" || sizeOf(shape) <= FEW_VALUES) {
+    tape.emit(writeAt(bits, dtype, distinct ? "places" : "turns"), shape, operands);
     return;
   }
-  const type = positionTypeFor(sizeOf(shape));
   // Only the elements at the positions are ever touched.
-  const winners = plan.temporary({ shape: [sizeOf(target.shape)], dtype: type });
-  const forEachPosition = (
-    name: string,
-    body: (k: RoutineKernel, position: Value, turn: Value, at: Coords) => void,
-  ): void =>
-    plan.forEach(name, shape, (k, at) => body(k, k.read(1, at)[0], k.valueAt(flatten(at, shape)).cast(type), at), 1);
-  forEachPosition("scatter_clear", (k, position) => k.b.atomic("exchange", k.memory(winners, "write"), position, 0));
-  forEachPosition("scatter_claim", (k, position, turn) =>
-    k.b.atomic("max", k.memory(winners, "write"), position, turn),
-  );
-  forEachPosition("scatter", (k, position, turn, at) =>
-    k.b.if(k.b.load(k.memory(winners, "read"), position).eq(turn), () => write(k, at)),
-  );
+  const winners = startOf(tape.temporary(target.shape, "int32"));
+  for (const update of ["exchange", "max"] as const) tape.emit(claim(dtype, update), shape, [winners, positions]);
+  tape.emit(writeIfLast(bits, dtype), shape, [...operands, winners]);
 }
 
-/** A copy of input 0 with the values written. */
+/** Dense and along one axis, so that an element's position on the tape is its turn. */
+function flattened(tape: Tape, array: Strided): Strided {
+  const dense = isDense(array) ? array : tape.temporary(array.shape, array.dtype);
+  if (dense !== array) tape.copy(dense, array);
+  return viewOf(dense, [sizeOf(array.shape)], [1]);
+}
+
+/** The closure in here must not see the tape, which it would keep alive. */
+function save(tape: Tape, journal: Journal, target: Strided, positions: Strided): void {
+  const [places, saved] = [
+    journal.allocate(positions.shape, positions.dtype),
+    journal.allocate(positions.shape, target.dtype),
+  ];
+  tape.copy(places, positions);
+  tape.emit(readAt(bitsOf(target.dtype), positions.dtype), positions.shape, [saved, startOf(target), positions], [1]);
+  journal.onUndo((later, relocate) => scatterInto(later, relocate(target), relocate(places), relocate(saved), true));
+}
+
 export const scatter = primitive<{ readonly distinct: boolean }>({
   name: "scatter",
-  kind: "routine",
+  kind: "other",
   type: (inputs) => inputs[0],
-  lower: ([{ shape }], { distinct }) => ({
-    kind: "routine",
-    name: "scatter",
-    readCounts: [1, distinct ? 1 : 3, 1],
-    plan(plan): void {
-      plan.forEach("copy", shape, (k, at) => k.store(plan.result(), at, k.read(0, at)));
-      writeInto(plan, plan.result(), distinct);
-    },
-  }),
+  positions: ({ inputs }) => inputs[1].size,
+  cost: () => 4,
+  interpret(tape, { params: { distinct } }) {
+    const result = tape.overwrite();
+    const [positions, values] = [1, 2].map((k) => (distinct ? tape.input(k) : flattened(tape, tape.input(k))));
+    if (tape.journal) save(tape, tape.journal, result, positions);
+    scatterInto(tape, result, positions, values, distinct);
+    return result;
+  },
 });

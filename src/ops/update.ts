@@ -3,7 +3,7 @@ import { sizeOf } from "../core/shape.js";
 import { primitive } from "../graph/primitive.js";
 import { broadcastCoords, ZERO } from "../graph/symbolic.js";
 import { select } from "../ir/ops/complex.js";
-import { locate, offsetLimitsOf, type Region } from "./region.js";
+import { locate, offsetLimitsOf, type Region, regionIn } from "./region.js";
 
 export const update = primitive<Region>({
   name: "update",
@@ -33,5 +33,17 @@ export const update = primitive<Region>({
         return { bounds, inside: { input: 1, at: broadcastCoords(within, valueShape) }, outside: { input: 0, at } };
       },
     };
+  },
+  positions: ({ params }) => sizeOf(params.shape),
+  interpret(tape, { params, numbers, dtype }) {
+    const result = tape.overwrite();
+    const place = regionIn(result, params, numbers);
+    if (tape.journal) {
+      const saved = tape.journal.allocate(params.shape, dtype);
+      tape.copy(saved, place);
+      tape.journal.onUndo((later, relocate) => later.copy(relocate(place), relocate(saved)));
+    }
+    tape.copy(place, tape.input(1));
+    return result;
   },
 });

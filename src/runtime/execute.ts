@@ -8,7 +8,6 @@ import type { Placement } from "../device/registry.js";
 import { type Fault, NO_FAULTS, Storage } from "../device/storage.js";
 import type { Node } from "../graph/node.js";
 import type { Plan, StepArgument } from "../schedule/plan.js";
-import { remnants } from "./remnants.js";
 
 /** For each node, the faults that would spoil it. */
 function faultsOf(nodes: readonly Node[], records: ReadonlyMap<number, Fault> | undefined): (readonly Fault[])[] {
@@ -89,10 +88,6 @@ export function execute(
     device.pool.submitted();
 
     const faults = tainted ? faultsOf(nodes, records) : undefined;
-    for (let k = 0; k < nodes.length; k++) {
-      nodes[k].computedBefore = nodes[k].storage === undefined;
-      if (remnants.size > 0) remnants.delete(nodes[k]);
-    }
     // Consumers settle first, so that a result which only they held is freed at once.
     for (let k = plan.results.length - 1; k >= 0; k--) {
       const { node: position, sibling, buffer } = plan.results[k];

@@ -1,14 +1,16 @@
 // Finds the plan for a graph by its signature.
+import { timing } from "../device/counters.js";
 import type { Device } from "../device/device.js";
 import type { Node } from "../graph/node.js";
 import { makePlan, type Plan } from "../schedule/plan.js";
 import { Signature } from "./signature.js";
 
-const MAX_PLANS = 1024;
+const MAX_PLANS = 4096;
 
 interface Entry {
   readonly signature: readonly number[];
   readonly plan: Plan;
+  isUsed: boolean;
 }
 
 const caches = new WeakMap<Device, Map<number, Entry>>();
@@ -16,12 +18,14 @@ const caches = new WeakMap<Device, Map<number, Entry>>();
 /** Reused, since this runs for every submission. */
 const signature = new Signature();
 
-const sighted = new Set<number>();
-
-/** Whether this is, as far as is remembered, the first call for a graph of this structure. */
-export function isFirstSighting(nodes: readonly Node[], roots: readonly Node[]): boolean {
-  if (sighted.size >= MAX_PLANS) sighted.clear();
-  return sighted.size < sighted.add(signature.describe(nodes, roots).hash).size;
+/** The oldest that has not been used since it was last passed over. */
+function evictOne(cache: Map<number, Entry>): void {
+  for (const [hash, entry] of cache) {
+    cache.delete(hash);
+    if (!entry.isUsed) return;
+    entry.isUsed = false;
+    cache.set(hash, entry);
+  }
 }
 
 export function planFor(device: Device, nodes: readonly Node[], roots: readonly Node[]): Plan {
@@ -32,9 +36,16 @@ export function planFor(device: Device, nodes: readonly Node[], roots: readonly 
     caches.set(device, cache);
   }
   const entry = cache.get(hash);
-  if (entry && signature.equals(entry.signature)) return entry.plan;
-  if (cache.size >= MAX_PLANS) cache.clear();
-  const made = { signature: signature.copy(), plan: makePlan(device, nodes, roots) };
+  if (entry && signature.equals(entry.signature)) {
+    entry.isUsed = true;
+    return entry.plan;
+  }
+  if (cache.size >= MAX_PLANS) evictOne(cache);
+  const made = {
+    signature: signature.copy(),
+    plan: timing("planningMs", () => makePlan(device, nodes, roots)),
+    isUsed: false,
+  };
   cache.set(hash, made);
   return made.plan;
 }

@@ -1,95 +1,163 @@
-// Computes pending nodes: on their own device, or on the next one if that fails.
+// Computes pending nodes, segment by segment: on their own device, or on the next one if that fails.
 import type { QueuedWork } from "../device/event.js";
 import { isDeviceFailure, withFallback } from "../device/fallback.js";
 import type { Placement } from "../device/registry.js";
 import { type Node, nodesBehind } from "../graph/node.js";
 import type { Plan } from "../schedule/plan.js";
 import { execute } from "./execute.js";
+import { worthKeeping } from "./keeping.js";
 import { planFor } from "./plan-cache.js";
+import { segmentsOf } from "./segments.js";
+import { inRecordedOrder, Survey } from "./survey.js";
+import { TapeRun } from "./tape/tape.js";
+
+interface Manner {
+  /** The launches are timed, and added here. */
+  readonly spans?: QueuedWork[];
+  /** Whether builds and moves between devices leave the event loop free. */
+  readonly awaits?: boolean;
+}
+
+/** Work that yields whatever it has to wait for. */
+type Work = Generator<Promise<unknown>, void>;
+
+const isPending = ({ op }: Node): boolean => op !== undefined;
 
 /** The pending roots that share the first one's placement. */
 function nextBatch(roots: readonly Node[]): Node[] {
-  const batch: Node[] = [];
-  for (let k = 0; k < roots.length; k++) {
-    if (roots[k].op && (batch.length === 0 || roots[k].placement === batch[0].placement)) batch.push(roots[k]);
-  }
-  return batch;
+  const pending = roots.filter(isPending);
+  return pending.length > 1 ? pending.filter(({ placement }) => placement === pending[0].placement) : pending;
 }
 
-function pendingElsewhere(nodes: readonly Node[], home: Placement): Node[] {
-  const found: Node[] = [];
-  for (let k = 0; k < nodes.length; k++)
-    if (nodes[k].op && nodes[k].placement.device !== home.device) found.push(nodes[k]);
-  return found;
+const pendingElsewhere = (nodes: readonly Node[], home: Placement): Node[] =>
+  nodes.filter(({ op, placement }) => op && placement.device !== home.device);
+
+function isAllOn(nodes: readonly Node[], home: Placement): boolean {
+  for (let k = 0; k < nodes.length; k++) if (nodes[k].op && nodes[k].placement.device !== home.device) return false;
+  return true;
+}
+
+/** Nodes that have no form in a plan. */
+const interpretedOnly = (nodes: readonly Node[]): Node[] => nodes.filter(({ op }) => op && !op.lower);
+
+/** Running meets the same failure, and falls back. */
+function ignoreDeviceFailure(error: unknown): undefined {
+  if (isDeviceFailure(error)) return undefined;
+  throw error;
+}
+
+/** Does ahead what running a segment would block for. */
+function prepare(
+  placement: Placement,
+  nodes: readonly Node[],
+  outputs: readonly Node[],
+  fused: boolean,
+): Promise<unknown> | undefined {
+  const { device } = placement;
+  try {
+    let waits = nodes.flatMap(({ storage }) => storage?.prefetch(device) ?? []);
+    if (waits.length === 0) {
+      const programs = fused
+        ? planFor(device, nodes, outputs).steps.map(({ program }) => program)
+        : TapeRun.programsFor(placement, nodes, outputs);
+      waits = programs.flatMap((program) => device.programs.prepare(program) ?? []);
+    }
+    const earlier = !fused && device.traits.interpretsOnHost && device.backend.fence();
+    if (earlier && !earlier.done) waits.push(earlier.wait());
+    return waits.length > 0 ? Promise.all(waits.map((wait) => wait.catch(ignoreDeviceFailure))) : undefined;
+  } catch (error) {
+    return ignoreDeviceFailure(error);
+  }
+}
+
+/** Once for moves and once for builds. Whatever is still missing then has failed. */
+const MAX_WAITS = 2;
+
+/** `known` is the walk behind the outputs, or a longer one, if it is at hand. */
+function* runSegment(
+  home: Placement,
+  wanted: readonly Node[],
+  fused: boolean,
+  manner: Manner,
+  known?: readonly Node[],
+): Work {
+  for (let waits = manner.awaits ? 0 : MAX_WAITS; ; known = undefined) {
+    const outputs = wanted.filter(isPending);
+    if (outputs.length === 0) return;
+    const nodes = known ?? (fused ? nodesBehind(outputs) : inRecordedOrder(outputs));
+    const unplannable = fused ? interpretedOnly(nodes) : [];
+    if (unplannable.length > 0) {
+      yield* realizing(unplannable, manner);
+      continue;
+    }
+    const wait = waits++ < MAX_WAITS && prepare(home, nodes, outputs, fused);
+    if (wait) {
+      yield wait;
+      continue;
+    }
+    const timed = manner.spans !== undefined;
+    const span = withFallback(home, (placement) =>
+      fused
+        ? execute(planFor(placement.device, nodes, outputs), nodes, placement, timed)
+        : new TapeRun(placement, nodes, outputs).run(timed),
+    );
+    if (span) manner.spans?.push(span);
+    for (let k = 0; k < nodes.length; k++) nodes[k].runs++;
+    return;
+  }
+}
+
+/** `nodes` are those behind `roots`, in recorded order and all for one device. */
+function* runInSegments(roots: readonly Node[], nodes: readonly Node[], manner: Manner, leavesLatest: boolean): Work {
+  const home = roots[0].placement;
+  const survey = new Survey(home.device, nodes);
+  const segments = segmentsOf(survey, roots.concat(worthKeeping(survey, roots, !leavesLatest)), leavesLatest);
+  for (const [k, { fused, end, outputs }] of segments.entries())
+    yield* runSegment(
+      home,
+      outputs,
+      fused,
+      manner,
+      k > 0 || fused ? undefined : end === nodes.length ? nodes : nodes.slice(0, end),
+    );
+}
+
+function* realizing(roots: readonly Node[], manner: Manner): Work {
+  for (let batch = nextBatch(roots); batch.length > 0; batch = nextBatch(roots)) {
+    const nodes = inRecordedOrder(batch);
+    const home = batch[0].placement;
+    if (isAllOn(nodes, home)) yield* runInSegments(batch, nodes, manner, false);
+    else yield* realizing(pendingElsewhere(nodesBehind(batch, home), home), manner);
+  }
 }
 
 /** Starts the work. With `spans`, its launches are timed and added there. */
 export function realize(roots: readonly Node[], spans?: QueuedWork[]): void {
-  for (let batch = nextBatch(roots); batch.length > 0; batch = nextBatch(roots)) {
-    const home = batch[0].placement;
-    const nodes = nodesBehind(batch, home);
-    const foreign = pendingElsewhere(nodes, home);
-    if (foreign.length > 0) {
-      realize(foreign, spans);
-      continue;
-    }
-    const run = (placement: Placement): QueuedWork | undefined =>
-      execute(planFor(placement.device, nodes, batch), nodes, placement, spans !== undefined);
-    const span = withFallback(home, run);
-    if (span) spans?.push(span);
-  }
+  realizing(roots, { spans }).next();
 }
 
-/** Runs one pending node, all of whose inputs are computed, on its device and on no other. */
-export function realizeWithoutFallback(root: Node): void {
-  const nodes = nodesBehind([root]);
-  execute(planFor(root.placement.device, nodes, [root]), nodes, root.placement, false);
+/** Runs the earlier part of the work behind `roots`, and with it those of them that lie there. `nodes` is that work, in recorded order. */
+export function realizeEarlierPart(roots: readonly Node[], nodes: readonly Node[]): void {
+  const home = roots[0].placement;
+  if (isAllOn(nodes, home)) runInSegments(roots, nodes, {}, true).next();
+  else realize(pendingElsewhere(nodesBehind(roots, home), home));
 }
 
-/** The plans that `realize` would start with, and their devices. It runs nothing. */
+/** The same as `realize` with the event loop free. It gives a promise only if it has had to wait. */
+export function realizeAwaiting(roots: readonly Node[]): Promise<void> | undefined {
+  const work = realizing(roots, { awaits: true });
+  const goOn = (): Promise<void> | undefined => work.next().value?.then(goOn);
+  return goOn();
+}
+
+/** The plans that would compute the roots if all their work were fused. It runs only what no plan can do. */
 export function plansOf(roots: readonly Node[]): { placement: Placement; plan: Plan }[] {
-  const pending = roots.filter(({ op }) => op);
+  realize(interpretedOnly(nodesBehind(roots)));
+  const pending = roots.filter(isPending);
   return [...new Set(pending.map(({ placement }) => placement))].flatMap((placement) => {
     const batch = pending.filter((root) => root.placement === placement);
     const nodes = nodesBehind(batch, placement);
     const foreign = pendingElsewhere(nodes, placement);
     return foreign.length > 0 ? plansOf(foreign) : { placement, plan: planFor(placement.device, nodes, batch) };
   });
-}
-
-/** `realize` meets the same failure, and falls back. */
-function ignoreDeviceFailure(error: unknown): undefined {
-  if (isDeviceFailure(error)) return undefined;
-  throw error;
-}
-
-function waitsFor(batch: readonly Node[]): Promise<unknown>[] {
-  const { placement } = batch[0];
-  const { device } = placement;
-  const nodes = nodesBehind(batch, placement);
-  const foreign = pendingElsewhere(nodes, placement);
-  if (foreign.length > 0) {
-    const thenTheRest = (): Promise<unknown> | undefined => {
-      realize(foreign);
-      return prepareToRealize(batch);
-    };
-    return [Promise.resolve(prepareToRealize(foreign)).then(thenTheRest)];
-  }
-  const waits = planFor(device, nodes, batch).steps.map(({ program }) => device.programs.prepare(program));
-  for (const { storage } of nodes) if (storage && storage.device !== device) waits.push(storage.prefetch(device));
-  return waits.filter((wait) => wait !== undefined);
-}
-
-/** Does ahead, with the event loop free, what `realize` would block for: builds, and moves between devices. */
-export function prepareToRealize(roots: readonly Node[]): Promise<unknown> | undefined {
-  try {
-    const waits: Promise<unknown>[] = [];
-    for (let rest = roots, batch = nextBatch(rest); batch.length > 0; batch = nextBatch(rest)) {
-      for (const wait of waitsFor(batch)) waits.push(wait.catch(ignoreDeviceFailure));
-      rest = rest.filter(({ placement }) => placement !== batch[0].placement);
-    }
-    return waits.length > 0 ? Promise.all(waits) : undefined;
-  } catch (error) {
-    return ignoreDeviceFailure(error);
-  }
 }

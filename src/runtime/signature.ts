@@ -15,9 +15,9 @@ export class Signature {
   describe(nodes: readonly Node[], roots: readonly Node[]): this {
     this.length = 0;
     for (let k = 0; k < nodes.length; k++) {
-      const { op, params, inputs, shape, dtype, computedBefore } = nodes[k];
+      const { op, params, inputs, shape, dtype } = nodes[k];
       // The type of an operation's result follows from its params and inputs.
-      this.#add(op ? 2 * op.id + Number(computedBefore) : 0);
+      this.#add(op ? op.id : 0);
       this.#addValue(op ? params : shape);
       if (!op) this.#addValue(dtype);
       for (let i = 0; i < inputs.length; i++) this.#add(inputs[i].position);

@@ -20,8 +20,6 @@ import { FUSION, REDUCTION } from "./choose/tuning.js";
 
 /** Costs are summed as if nothing were shared, so they need a cap. */
 const MAX_COST = 10_000;
-/** New work may read every step of an earlier loop. Past both of these, the steps are computed again and not kept. */
-const MAX_KEPT = { count: 8, bytes: 2 ** 26 };
 
 export class ScheduleNode {
   readonly shape: Shape;
@@ -44,10 +42,6 @@ export class ScheduleNode {
   sourceSize: number;
   /** The latest reduction that this node is, or follows from. */
   reduction: ScheduleNode | undefined;
-  /** Whether an earlier plan computed this in passing, and new work now reads it. */
-  computedBefore = false;
-  /** Whether computing it may find an error, such as an index out of range. */
-  fallible = false;
   /** Whether the result has to outlive the plan. */
   wanted = false;
   /** Set once it is decided that the node gets a buffer, with the reason. */
@@ -67,7 +61,6 @@ export class ScheduleNode {
   define(rule: Rule, inputs: readonly ScheduleNode[]): void {
     this.rule = rule;
     this.inputs = inputs;
-    this.fallible = rule.explainFault !== undefined || inputs.some(({ fallible }) => fallible);
     if (rule.kind === "routine" || rule.kind === "result") return;
     this.level = Math.max(0, ...inputs.map(({ level }) => level)) + Number(rule.kind === "reduce");
     this.reduction = rule.kind === "reduce" ? this : inputs.find(({ level }) => level === this.level)?.reduction;
@@ -122,22 +115,11 @@ export function itemsOf(traits: Traits, nodes: readonly Node[]): ScheduleNode[] 
   for (const node of nodes) {
     const type = { shape: node.shape, dtype: node.dtype };
     const inputs = node.inputs.map((input) => items[input.position]);
-    const rule = node.op?.lower(inputs, node.params, type);
+    const rule = node.op?.lower?.(inputs, node.params, type);
     const isFixed = rule?.kind === "reduce" && hasFixedOrder(traits, node.size, rule.length);
     const item = new ScheduleNode(type, node.position, isFixed ? { ...rule, fixedOrder: true } : rule, inputs);
     item.siblings = node.siblings.map(({ shape, dtype }) => ({ shape, dtype }));
     items.push(item);
-  }
-  // Only what new work reads is worth keeping, not all that led up to it.
-  const readByNewWork = new Set<ScheduleNode>();
-  let [count, bytes] = [0, 0];
-  for (const item of items.toReversed()) {
-    const { computedBefore } = nodes[item.position];
-    const hasRoom = count < MAX_KEPT.count || bytes < MAX_KEPT.bytes;
-    item.computedBefore = computedBefore && readByNewWork.has(item) && hasRoom;
-    if (item.computedBefore && !item.isView) [count, bytes] = [count + 1, bytes + item.size * bytesOf(item.dtype)];
-    if (!computedBefore || (item.computedBefore && item.isView))
-      for (const input of item.inputs) readByNewWork.add(input);
   }
   return items;
 }

@@ -1,13 +1,16 @@
 // One OpenCL device behind the back-end interface.
+
 import { DEBUG, logDebug } from "../../core/debug.js";
 import { DeviceError, OutOfMemoryError } from "../../core/errors.js";
 import type { Backend, DeviceFacts, Fence } from "../../device/backend.js";
 import { checksForStop, type Kernel, type Triple, usesSubgroups } from "../../ir/kernel.js";
 import { expandMaths } from "../../ir/maths/expand.js";
 import { runPasses } from "../../ir/passes/pipeline.js";
+import type { Executable as HostExecutable } from "../wasm/program.js";
 import { build, buildOffThread } from "./compiler.js";
 import { Connection, type DeviceBuffer } from "./connection.js";
 import type { Handle } from "./driver.js";
+import { HostBuffer, HostMemory } from "./host-memory.js";
 import type { Hardware } from "./inspect.js";
 import { KernelHandle } from "./kernel-handle.js";
 import { nativeCompiler } from "./native.js";
@@ -19,17 +22,27 @@ import { Transfers } from "./transfers.js";
 /** A device that starts no command in this long is not going to. */
 const SERVICE_MS = 2000;
 
-interface Executable {
+interface Built {
   readonly kernel: Kernel;
   readonly handle: KernelHandle;
   /** If so, the stop flag follows its own parameters. */
   readonly checksForStop: boolean;
 }
 
+/** An interpreter that runs on the host. The driver builds it only for arrays that are not in the host's memory. */
+interface Interpreter {
+  readonly kernel: Kernel;
+  readonly onHost: HostExecutable;
+  built?: Built;
+}
+
+type Executable = Built | Interpreter;
+
 interface Started {
   readonly connection: Connection;
   readonly slabs: Slabs;
   readonly transfers: Transfers;
+  readonly host: HostMemory | undefined;
 }
 
 export class OpenCLBackend implements Backend<Allocation, Executable> {
@@ -49,7 +62,12 @@ export class OpenCLBackend implements Backend<Allocation, Executable> {
   get #started(): Started {
     if (!this.#open) {
       const connection = this.#connect();
-      this.#open = { connection, slabs: new Slabs(connection), transfers: new Transfers(connection) };
+      this.#open = {
+        connection,
+        slabs: new Slabs(connection),
+        transfers: new Transfers(connection),
+        host: this.facts.traits.interpretsOnHost ? HostMemory.open(connection) : undefined,
+      };
     }
     return this.#open;
   }
@@ -68,9 +86,9 @@ export class OpenCLBackend implements Backend<Allocation, Executable> {
   }
 
   allocate(bytes: number): Allocation {
-    const { slabs } = this.#started;
+    const { slabs, host } = this.#started;
     try {
-      return slabs.allocate(bytes);
+      return host?.allocate(bytes) ?? slabs.allocate(bytes);
     } catch (cause) {
       const { name, maxBufferBytes = Infinity } = this.facts;
       if (bytes <= maxBufferBytes) throw cause;
@@ -82,20 +100,27 @@ export class OpenCLBackend implements Backend<Allocation, Executable> {
   }
 
   free(buffer: Allocation): void {
-    const { connection, slabs } = this.#started;
-    connection.release(() => slabs.free(buffer));
+    const { connection, slabs, host } = this.#started;
+    connection.release(() => (buffer instanceof HostBuffer ? host?.free(buffer) : slabs.free(buffer)));
   }
 
   write(buffer: DeviceBuffer, byteOffset: number, data: Uint8Array): void {
-    this.#started.transfers.write(buffer, byteOffset, data);
+    const { host, transfers } = this.#started;
+    if (host?.isIdle(buffer)) host.embedded.write(buffer.block, byteOffset, data);
+    else transfers.write(buffer, byteOffset, data);
   }
 
   read(buffer: DeviceBuffer, byteOffset: number, into: Uint8Array): Promise<void> {
-    return this.#started.transfers.read(buffer, byteOffset, into);
+    const { host, transfers } = this.#started;
+    return host?.isIdle(buffer)
+      ? host.embedded.read(buffer.block, byteOffset, into)
+      : transfers.read(buffer, byteOffset, into);
   }
 
   readSync(buffer: DeviceBuffer, byteOffset: number, into: Uint8Array): void {
-    this.#started.transfers.readSync(buffer, byteOffset, into);
+    const { host, transfers } = this.#started;
+    if (host?.isIdle(buffer)) host.embedded.readSync(buffer.block, byteOffset, into);
+    else transfers.readSync(buffer, byteOffset, into);
   }
 
   copy(from: DeviceBuffer, to: DeviceBuffer, bytes: number): void {
@@ -118,20 +143,29 @@ export class OpenCLBackend implements Backend<Allocation, Executable> {
   }
 
   compile(kernel: Kernel): Executable {
-    const { connection } = this.#started;
-    return this.#executable(connection, kernel, build(connection, ...this.#buildOf(kernel)));
+    return this.#forHost(kernel) ?? this.#build(kernel);
   }
 
   async compileAsync(kernel: Kernel): Promise<Executable> {
     const { connection } = this.#started;
-    return this.#executable(connection, kernel, await buildOffThread(connection, ...this.#buildOf(kernel)));
+    return (
+      this.#forHost(kernel) ??
+      this.#executable(connection, kernel, await buildOffThread(connection, ...this.#buildOf(kernel)))
+    );
   }
 
-  discard({ handle }: Executable): void {
-    handle.release();
+  discard(executable: Executable): void {
+    if ("onHost" in executable) this.#open?.host?.embedded.discard(executable.onHost);
+    ("onHost" in executable ? executable.built : executable)?.handle.release();
   }
 
   launch(executable: Executable, groups: Triple, args: readonly unknown[], timed: boolean): Fence | undefined {
+    if ("onHost" in executable) {
+      const isOnHost = args.every((arg) => typeof arg !== "object" || arg instanceof HostBuffer);
+      if (isOnHost) return this.#started.host?.run(executable.onHost, groups, args, timed);
+      executable.built ??= this.#build(executable.kernel);
+      return this.launch(executable.built, groups, args, timed);
+    }
     const { kernel, handle } = executable;
     const { parameters, groupSize: local } = kernel;
     if (executable.checksForStop) handle.setBuffer(parameters.length, handle.connection.stopFlag);
@@ -157,11 +191,25 @@ export class OpenCLBackend implements Backend<Allocation, Executable> {
 
   reset(): void {
     if (!this.#open) return;
-    const { connection, transfers } = this.#open;
+    const { connection, transfers, host } = this.#open;
     this.#open = undefined;
     if (connection.hasAbandonedWork) this.#abandoned.push(connection);
-    connection.release(() => transfers.close());
+    connection.release(() => {
+      transfers.close();
+      if (host) connection.queue.finish();
+      host?.close();
+    });
     connection.close();
+  }
+
+  #forHost(kernel: Kernel): Interpreter | undefined {
+    const { host } = this.#started;
+    return host && kernel.costParameter !== undefined ? { kernel, onHost: host.embedded.compile(kernel) } : undefined;
+  }
+
+  #build(kernel: Kernel): Built {
+    const { connection } = this.#started;
+    return this.#executable(connection, kernel, build(connection, ...this.#buildOf(kernel)));
   }
 
   #buildOf(kernel: Kernel): [source: string, options: string] {
@@ -173,7 +221,7 @@ export class OpenCLBackend implements Backend<Allocation, Executable> {
     return [source, subgroupOptions && usesSubgroups(kernel) ? `${options} ${subgroupOptions}` : options];
   }
 
-  #executable(connection: Connection, kernel: Kernel, program: Handle): Executable {
+  #executable(connection: Connection, kernel: Kernel, program: Handle): Built {
     try {
       if (connection.closed) throw new DeviceError(`${this.facts.name} was reset while a kernel was being built.`);
       const handle = new KernelHandle(connection, program, entryName(kernel));

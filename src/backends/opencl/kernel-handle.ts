@@ -28,10 +28,12 @@ export class KernelHandle {
 
   /** An empty array has no buffer, and is passed as a null pointer. */
   setBuffer(position: number, buffer: DeviceBuffer | undefined): void {
-    if (buffer && this.#current[position] === buffer) return;
-    pointerCell[0] = buffer?.handle ?? 0n;
+    // Asking for the handle also marks a buffer in the host's memory as in use.
+    const handle = buffer?.handle;
+    if (this.#current[position] === (buffer ?? null)) return;
+    pointerCell[0] = handle ?? 0n;
     this.setBytes(position, 8, pointerCell);
-    this.#current[position] = buffer;
+    this.#current[position] = buffer ?? null;
   }
 
   setScalar(position: number, type: RealDType, value: number | bigint): void {

@@ -55,6 +55,10 @@ export class EmbeddedBackend implements Backend<EmbeddedBuffer, Executable> {
     else queue.afterwards(() => queue.heap.free(buffer));
   }
 
+  bytesOf({ address, bytes }: EmbeddedBuffer): Uint8Array {
+    return this.#queue.heap.bytes.subarray(address, address + bytes);
+  }
+
   canRecut(): boolean {
     return this.#queue.hasReached(this.#queue.submitted);
   }

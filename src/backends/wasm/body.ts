@@ -190,7 +190,8 @@ export class BodyPrinter {
     if (memory.isAnywhere) {
       const { rest, constant } = withoutConstants(index);
       const fits = rest !== undefined && constant >= 0 && constant < HEAP_START;
-      return { base: this.#held(fits ? rest : index).parts[0], offset: fits ? constant : 0 };
+      const [address] = this.#held(fits ? rest : index).parts;
+      return { base: index.type === "int64" ? op("i32.wrap_i64", address) : address, offset: fits ? constant : 0 };
     }
     const base = this.#around.baseOf(memory);
     const { rest, constant } = withoutConstants(index);
@@ -218,8 +219,10 @@ export class BodyPrinter {
       case "groupId":
       case "groupCount":
         return this.#around.input(value);
-      case "address":
-        return { ...form, parts: [this.#around.baseOf(instruction.memory)] };
+      case "address": {
+        const base = this.#around.baseOf(instruction.memory);
+        return hold(fn, form, () => (type === "int64" ? op("i64.extend_i32_u", base) : base));
+      }
       case "get": {
         const registers = this.#registers(instruction.variable, form.width);
         return hold(fn, registers, (part) => fn.snapshot(registerTypeOf(form), registers.parts[part]));

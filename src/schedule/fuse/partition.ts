@@ -185,8 +185,7 @@ class Partition {
       return;
     }
     const [only] = accesses;
-    const fused =
-      !demand && accesses.length === 1 && !node.computedBefore && this.#fitsRows(rule, only, spread.direction, node);
+    const fused = !demand && accesses.length === 1 && this.#fitsRows(rule, only, spread.direction, node);
     const suits = (group: FusionGroup): boolean =>
       this.#fitsRows(rule, plainAccess(group, group.at, node.size), spread.direction, node);
     const reason = direction
@@ -248,7 +247,6 @@ class Partition {
       rule.streams &&
       node.siblings.length === 0 &&
       !demand &&
-      !node.computedBefore &&
       accesses.every((access) => access.group === consumer && consumer.isOwnElement(access)) &&
       sameShape(consumer.shape, node.shape) &&
       !consumer.routine &&

@@ -58,13 +58,6 @@ export function reasonToStore(
     return "it is read in many places";
   if (node.cost <= FUSION.trivialCost) return undefined;
   const repeats = repeatsOf(node, accesses);
-  // A stored array fails as a whole, so a part of one that may fail is computed again instead.
-  const mayKeep = node.computedBefore && (repeats >= 1 || !node.fallible);
-  // One that is larger than its sources is a broadcast, which must not be built just because it might be read again.
-  if (mayKeep && node.cost > FUSION.roundTripCost && node.size <= node.sourceSize) {
-    node.wanted = true;
-    return "it was computed before";
-  }
   if (
     node.size * bytesOf(node.dtype) >= FUSION.remake.fromBytes &&
     node.sourceSize <= 1 &&

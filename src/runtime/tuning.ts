@@ -1,0 +1,43 @@
+// The numbers by which the runtime chooses between interpreting work and fusing it. Times are in microseconds. They are
+// fixed for each class of device and never measured while running, so that a program does the same from run to run.
+import { setting } from "#host/settings";
+import type { Device } from "../device/device.js";
+
+export interface Tuning {
+  /** Work over more positions than this is fused when it is first seen. */
+  readonly large: number;
+  /** What fusing saves for each operation, and for each position of one. */
+  readonly perOperation: number;
+  readonly perPosition: number;
+  /** What a launch costs the host, and starting a tape. */
+  readonly launch: number;
+  readonly tape: number;
+  /** Work is fused when it comes a second time if each run saves this much, and otherwise once all its runs would have saved `payoff`. */
+  readonly atOnce: number;
+  readonly payoff: number;
+}
+
+/** A build takes about 10 ms on a CPU and 100 ms on a GPU. Work that has repeated will likely go on, so `payoff` is less. */
+const TUNING: Record<"cpu" | "gpu", Tuning> = {
+  cpu: { large: 2 ** 19, perOperation: 0.15, perPosition: 4e-4, launch: 1.5, tape: 3, atOnce: 60, payoff: 1500 },
+  gpu: { large: 2 ** 21, perOperation: 0.6, perPosition: 5e-5, launch: 7, tape: 15, atOnce: 30, payoff: 8000 },
+};
+
+/** Where the two tiers round differently, the choice must go by size alone. So fusing saves nothing there. */
+const ON_HOST: Tuning = { ...TUNING.cpu, large: 2 ** 17, launch: Infinity };
+
+const FUSES_ALL = setting("CLARRAY_FUSE") === "always";
+
+export function tuningOf({ traits }: Device): Tuning {
+  if (traits.fusesAll ?? FUSES_ALL) return { ...TUNING[traits.schedule], large: -1 };
+  return traits.schedule === "cpu" && traits.interpretsOnHost ? ON_HOST : TUNING[traits.schedule];
+}
+
+/** Operations in one plan. More would launch less often, but take longer to build. */
+export const PLAN_OPERATIONS = 128;
+
+/** A chain of this many pending operations is computed, all but its latest. */
+export const MAX_DEPTH = 512;
+
+/** Storing an element and loading it again costs about this many additions. */
+export const STORE_COST = 12;
