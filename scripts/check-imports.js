@@ -20,9 +20,6 @@ const HOMES = [
   [/\/backends\/\w+\//, /^numpy\/opencl\.ts$/], // Everything else goes through a Device.
 ];
 
-// LEGACY: the files that are still to be ported. `--all` checks them too.
-const isLegacy = (file, text) => text.includes("LEGACY") || file === "routines/index/nonzero.ts";
-
 const folderOf = (file) => file.split(/[/.]/)[0];
 const layerOf = (file) => LAYERS.findIndex((layer) => layer.includes(folderOf(file)));
 
@@ -39,7 +36,6 @@ function* problemsOf(file, text) {
 
 for (const name of readdirSync("src", { recursive: true }).filter((each) => each.endsWith(".ts"))) {
   const [file, text] = [name.replaceAll(sep, "/"), readFileSync(`src/${name}`, "utf8")];
-  if (isLegacy(file, text) && !process.argv.includes("--all")) continue;
   for (const problem of problemsOf(file, text)) {
     console.error(`src/${file}: ${problem}. See scripts/check-imports.js.`);
     process.exitCode = 1;

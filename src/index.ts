@@ -19,7 +19,7 @@ export { NDArray } from "./array/ndarray.js";
 export type { Nested } from "./array/nested.js";
 export type { Common } from "./array/operand-types.js";
 export type { Operand } from "./array/operands.js";
-export type { AxesOptions, AxisOptions, ReduceOptions } from "./array/reduced.js";
+export type { AxesOptions, AxisOptions, ReduceOptions } from "./array/reduce.js";
 export type { Complex, Scalar } from "./array/scalar.js";
 export type { IndexItem, Slice } from "./array/selection.js";
 export type { Tree } from "./array/tree.js";

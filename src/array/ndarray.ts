@@ -81,17 +81,6 @@ export class NDArray<out D extends DType = DType> {
     this.#node = undefined;
   }
 
-  /** @internal LEGACY */
-  forget(): void {
-    this.dispose();
-  }
-
-  /** @internal LEGACY */
-  become(temporary: NDArray): void {
-    this.node = temporary.node;
-    temporary.dispose();
-  }
-
   /** Disposes the array at the end of a `using` block. */
   [Symbol.dispose](): void {
     this.dispose();
@@ -122,25 +111,9 @@ export class NDArray<out D extends DType = DType> {
   }
 }
 
-// LEGACY
-export type Method<F> = F extends (a: never, ...rest: infer Rest) => infer Result ? (...rest: Rest) => Result : never;
-
-// LEGACY
-export function addMethods(functions: Readonly<Record<string, (a: never, ...rest: never[]) => unknown>>): void {
-  for (const [name, fn] of Object.entries(functions)) {
-    const value = function (this: never, ...rest: never[]): unknown {
-      return fn(this, ...rest);
-    };
-    Object.defineProperty(NDArray.prototype, name, { value, writable: true, configurable: true });
-  }
-}
-
 /** The node of an argument that has to be an array. */
-export function nodeOf(a: unknown, legacy?: unknown): Node {
+export function nodeOf(a: unknown): Node {
   if (a instanceof NDArray) return a.node;
-  if (legacy instanceof NDArray) return legacy.node; // LEGACY
-  if (typeof a === "string" && legacy !== undefined)
-    throw new TypeError(`${a}: expected an NDArray, got ${describeValue(legacy)}.${adviceOn(legacy)}`); // LEGACY
   throw new TypeError(named(`expected an NDArray, got ${describeValue(a)}.${adviceOn(a)}`));
 }
 

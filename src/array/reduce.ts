@@ -1,10 +1,44 @@
-// LEGACY
-import type { ReductionName } from "../ops/reduce.js";
+// Applies a reduction to an array.
+import { named } from "../core/call.js";
+import { checkAxes } from "../core/check.js";
+import { ShapeError } from "../core/errors.js";
+import { showShape } from "../core/shape.js";
+import { REDUCTIONS, type ReductionName, reduce } from "../ops/reduce.js";
+import { bind } from "./bind.js";
+import { filled } from "./fill.js";
 import type { NDArray } from "./ndarray.js";
-import { type ReduceOptions, reduced } from "./reduced.js";
 
-export * from "../numpy/reductions.js";
-export { sumOf } from "../ops/reduce.js";
-export type { ReduceOptions };
-export const reduce = (name: ReductionName, a: NDArray, options: ReduceOptions, _ = "", ddof = 0) =>
-  reduced(name, a, options, ddof);
+/** The one axis that an operation works along. */
+export interface AxisOptions {
+  /** Negative ones count from the last. */
+  axis?: number;
+}
+
+/** The axes that an operation works along. */
+export interface AxesOptions {
+  /** One axis or several. Negative ones count from the last. */
+  axis?: number | readonly number[];
+}
+
+/** Options of every reduction. */
+export interface ReduceOptions extends AxesOptions {
+  /** Keeps the reduced axes, with length 1, so that the result broadcasts against the input. */
+  keepDims?: boolean;
+}
+
+export const REDUCE_OPTIONS = ["axis", "keepDims"];
+
+/** A mean of squares divides by its count less `ddof`, a whole number. */
+export function reduced(name: ReductionName, a: NDArray, options: ReduceOptions = {}, ddof = 0): NDArray {
+  const { node } = a;
+  const axes = checkAxes(options.axis, node.shape.length).sort((x, y) => x - y);
+  const params = { name, axes, keepDims: Boolean(options.keepDims), ddof };
+  if (node.size > 0 || axes.every((axis) => node.shape[axis] > 0)) return bind(reduce, params, [node]);
+  const { empty } = REDUCTIONS[name];
+  if (empty === undefined)
+    throw new ShapeError(
+      named(`axes ${showShape(axes)} of the shape ${showShape(node.shape)} have no elements to choose from.`),
+    );
+  const { shape, dtype } = reduce.type([node], params);
+  return filled(shape, empty, dtype, node.placement);
+}

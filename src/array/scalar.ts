@@ -42,13 +42,7 @@ export function fitsInteger(value: number | bigint, dtype: DType): boolean {
 }
 
 /** A value as the run-time numbers of one element of `dtype`. It is refused if an integer dtype can't hold it. */
-export function numbersOf(value: Scalar, dtype: DType): Numbers;
-export function numbersOf(legacy: string, value: Scalar, dtype: DType): Numbers; // LEGACY
-export function numbersOf(value: Scalar | string, dtype: DType | Scalar, legacy?: DType): Numbers {
-  return legacy ? numbersIn(dtype as Scalar, legacy) : numbersIn(value as Scalar, dtype as DType); // LEGACY
-}
-
-function numbersIn(value: Scalar, dtype: DType): Numbers {
+export function numbersOf(value: Scalar, dtype: DType): Numbers {
   if (typeof value === "number" && isFloat(dtype)) return [value];
   dtypeOfScalar(value);
   if (typeof value === "object") {

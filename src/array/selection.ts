@@ -11,8 +11,6 @@ import { bind, reshaped } from "./bind.js";
 import { describeValue, NDArray } from "./ndarray.js";
 import type { Nested } from "./nested.js";
 
-export { outOfRange }; // LEGACY
-
 function checkEnd<T extends number | undefined>(end: T): T {
   if (end === undefined || Number.isInteger(end) || Math.abs(end) === Infinity) return end;
   throw new IndexError(`A slice takes whole numbers, not ${describeValue(end)}.`);

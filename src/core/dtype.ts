@@ -1,5 +1,4 @@
 // The 13 element types, their host arrays, and NumPy's rules for combining them.
-import { DTypeError } from "./errors.js";
 
 export type SignedDType = "int8" | "int16" | "int32" | "int64";
 export type UnsignedDType = "uint8" | "uint16" | "uint32" | "uint64";
@@ -99,11 +98,6 @@ export const partTypesOf = (dtype: DType): RealDType[] => Array(partCount(dtype)
 
 /** The type that holds every position along an axis of `length`, and the length itself. */
 export const positionTypeFor = (length: number): "int32" | "int64" => (length < 2 ** 31 ? "int32" : "int64");
-
-export function checkDType(operation: string, dtype: unknown): DType {
-  if (typeof dtype === "string" && Object.hasOwn(DTYPES, dtype)) return dtype as DType;
-  throw new DTypeError(`${operation}: ${String(dtype)} is not a dtype. Use one of ${ALL_DTYPES.join(", ")}.`);
-}
 
 /** The least and greatest value of an integer or bool dtype. */
 export function integerRange(dtype: DType): readonly [bigint, bigint] {

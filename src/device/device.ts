@@ -1,6 +1,8 @@
 // A place where arrays live and kernels run: a back end with its pool, its kernel cache and a bound on queued work.
+import { naming } from "../core/call.js";
+import { checkDType } from "../core/check.js";
 import { DEBUG, logDebug } from "../core/debug.js";
-import { checkDType, type DType, needsFloat64 } from "../core/dtype.js";
+import { type DType, needsFloat64 } from "../core/dtype.js";
 import type { Triple } from "../ir/kernel.js";
 import type { Backend, DeviceKind, Fence, Traits } from "./backend.js";
 import { counters } from "./counters.js";
@@ -56,7 +58,7 @@ export class Device {
 
   /** Whether the device itself can compute in `dtype`. */
   supports(dtype: DType): boolean {
-    return this.traits.float64 || !needsFloat64(checkDType("supports", dtype));
+    return this.traits.float64 || !needsFloat64(naming("supports", () => checkDType(dtype)));
   }
 
   /** Abandons unfinished work, and frees all that the device holds. Its arrays then throw when read; new ones work. */

@@ -2,7 +2,7 @@
 import { define } from "../array/define.js";
 import { MAKE_OPTIONS, type MakeOptions, makeOptions } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
-import type { AxesOptions, AxisOptions } from "../array/reduced.js";
+import type { AxesOptions, AxisOptions } from "../array/reduce.js";
 import { call, named } from "../core/call.js";
 import { checkAxes, checkAxis, checkChoice, checkWhole } from "../core/check.js";
 import { complexOf, type DType, type FloatDType, isComplex, isFloat, quotientOf } from "../core/dtype.js";

@@ -9,8 +9,6 @@ import type { Value } from "../ir/value.js";
 import type { ArrayType } from "./primitive.js";
 import type { Coords, Index } from "./symbolic.js";
 
-export type { ArrayType }; // LEGACY
-
 /** A row-major buffer in a plan: an input, a result or a temporary. Complex data is interleaved. */
 export type Slot = ArrayType;
 

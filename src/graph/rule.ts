@@ -109,14 +109,3 @@ export const view = (source: (at: Coords, offsets: Coords) => Coords, more?: Par
   reads: (at, offsets) => [{ input: 0, at: source(at, offsets) }],
   ...more,
 });
-
-// LEGACY
-export type RuleDefinition = Rule;
-const rules = new Map<string, Rule>();
-let lastId = 2 ** 20;
-export const uniqueRule = (definition: Rule): Rule => ({ ...definition, id: ++lastId }) as unknown as Rule;
-export function ruleFor(key: string, define: () => Rule): Rule {
-  if (rules.size >= 8192) rules.clear();
-  if (!rules.has(key)) rules.set(key, uniqueRule(define()));
-  return rules.get(key) as Rule;
-}

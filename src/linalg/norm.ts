@@ -2,7 +2,7 @@
 import { define } from "../array/define.js";
 import { filled } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
-import { REDUCE_OPTIONS, type ReduceOptions, reduced } from "../array/reduced.js";
+import { REDUCE_OPTIONS, type ReduceOptions, reduced } from "../array/reduce.js";
 import { named } from "../core/call.js";
 import { checkAxes } from "../core/check.js";
 import { type DType, partOf } from "../core/dtype.js";

@@ -2,7 +2,7 @@
 import { bind } from "../array/bind.js";
 import { define } from "../array/define.js";
 import type { NDArray } from "../array/ndarray.js";
-import type { AxisOptions } from "../array/reduced.js";
+import type { AxisOptions } from "../array/reduce.js";
 import { sliceOf } from "../array/selection.js";
 import { checkAxis, checkWhole } from "../core/check.js";
 import type { DType } from "../core/dtype.js";

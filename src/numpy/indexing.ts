@@ -4,7 +4,7 @@ import { bind, reshaped } from "../array/bind.js";
 import { define } from "../array/define.js";
 import type { NDArray } from "../array/ndarray.js";
 import { positionsIn } from "../array/positions.js";
-import type { AxisOptions } from "../array/reduced.js";
+import type { AxisOptions } from "../array/reduce.js";
 import { boxOf, type IndexArray, type IndexItem, Slice, select } from "../array/selection.js";
 import { named } from "../core/call.js";
 import { broadcastShapes, checkAxis } from "../core/check.js";

@@ -3,7 +3,7 @@ import { bind, reshaped } from "../array/bind.js";
 import { define } from "../array/define.js";
 import { filled, positions } from "../array/fill.js";
 import { describeValue, type NDArray, nodeOf } from "../array/ndarray.js";
-import type { AxisOptions } from "../array/reduced.js";
+import type { AxisOptions } from "../array/reduce.js";
 import { Slice } from "../array/selection.js";
 import { upload } from "../array/storage.js";
 import { named } from "../core/call.js";

@@ -2,7 +2,7 @@
 import { define } from "../array/define.js";
 import { filled } from "../array/fill.js";
 import { describeValue, type NDArray } from "../array/ndarray.js";
-import { REDUCE_OPTIONS, type ReduceOptions } from "../array/reduced.js";
+import { REDUCE_OPTIONS, type ReduceOptions } from "../array/reduce.js";
 import { sliceOf } from "../array/selection.js";
 import { named } from "../core/call.js";
 import { checkAxes } from "../core/check.js";

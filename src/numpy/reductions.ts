@@ -1,7 +1,7 @@
 // Reductions along axes.
 import { define } from "../array/define.js";
 import type { NDArray } from "../array/ndarray.js";
-import { REDUCE_OPTIONS, type ReduceOptions, reduced } from "../array/reduced.js";
+import { REDUCE_OPTIONS, type ReduceOptions, reduced } from "../array/reduce.js";
 import { checkFinite } from "../core/check.js";
 import { type DType, isComplex, isInexact } from "../core/dtype.js";
 import type { PartOf, QuotientOf, SumOf } from "../core/dtype-types.js";

@@ -2,7 +2,7 @@
 import { bind, reshaped } from "../array/bind.js";
 import { define } from "../array/define.js";
 import { type NDArray, nodeOf } from "../array/ndarray.js";
-import type { AxesOptions } from "../array/reduced.js";
+import type { AxesOptions } from "../array/reduce.js";
 import { sliceOf } from "../array/selection.js";
 import { named } from "../core/call.js";
 import { broadcastsTo, checkAxes, checkAxis, checkShape, checkWhole, resolveShape } from "../core/check.js";

@@ -3,7 +3,7 @@ import { bind } from "../array/bind.js";
 import { define } from "../array/define.js";
 import { filled, positions } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
-import type { AxisOptions } from "../array/reduced.js";
+import type { AxisOptions } from "../array/reduce.js";
 import { sliceOf } from "../array/selection.js";
 import { named } from "../core/call.js";
 import { checkAxis, checkWhole } from "../core/check.js";

@@ -8,6 +8,8 @@ import { tuningOf } from "./tuning.js";
 
 /** Work that needs a build anyway is fused with this many neighbours for each such operation. */
 const NEIGHBOURS = 8;
+/** Even the smallest build takes as long as one of this many more operations. */
+const LEAST_BUILD = 24;
 const MAX_REMEMBERED = 2 ** 14;
 
 /** For each stretch, by a hash: what a plan would have saved so far. */
@@ -77,7 +79,7 @@ export function isWorthAPlan(
   const known = savings.get(survey.device) ?? new Map<number, number>();
   const hash = hashOf(survey, start, end);
   const saved = known.get(hash);
-  if (saved !== undefined && (isWide || saving >= atOnce || saved >= payoff)) return true;
+  if (saved !== undefined && (isWide || saving >= atOnce || saved >= payoff * (operations + LEAST_BUILD))) return true;
   if (known.size >= MAX_REMEMBERED) known.delete(known.keys().next().value as number);
   savings.set(survey.device, known.set(hash, (saved ?? 0) + saving));
   return false;

@@ -12,15 +12,15 @@ export interface Tuning {
   /** What a launch costs the host, and starting a tape. */
   readonly launch: number;
   readonly tape: number;
-  /** Work is fused when it comes a second time if each run saves this much, and otherwise once all its runs would have saved `payoff`. */
+  /** Work is fused when it comes a second time if each run saves this much, and otherwise once all its runs would have saved `payoff` for each operation. */
   readonly atOnce: number;
   readonly payoff: number;
 }
 
-/** A build takes about 10 ms on a CPU and 100 ms on a GPU. Work that has repeated will likely go on, so `payoff` is less. */
+/** A build takes about 0.5 ms for each operation on a CPU, and 3 ms on a GPU. Work that has repeated will likely go on, so `payoff` is less. */
 const TUNING: Record<"cpu" | "gpu", Tuning> = {
-  cpu: { large: 2 ** 19, perOperation: 0.15, perPosition: 4e-4, launch: 1.5, tape: 3, atOnce: 60, payoff: 1500 },
-  gpu: { large: 2 ** 21, perOperation: 0.6, perPosition: 5e-5, launch: 7, tape: 15, atOnce: 30, payoff: 8000 },
+  cpu: { large: 2 ** 19, perOperation: 0.15, perPosition: 4e-4, launch: 1.5, tape: 3, atOnce: 60, payoff: 150 },
+  gpu: { large: 2 ** 21, perOperation: 0.6, perPosition: 5e-5, launch: 7, tape: 15, atOnce: 30, payoff: 600 },
 };
 
 /** Where the two tiers round differently, the choice must go by size alone. So fusing saves nothing there. */

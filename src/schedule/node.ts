@@ -5,7 +5,8 @@ import { bytesOf, type DType } from "../core/dtype.js";
 import { type Shape, sizeOf } from "../core/shape.js";
 import type { Traits } from "../device/backend.js";
 import type { Node } from "../graph/node.js";
-import type { ArrayType, Slot } from "../graph/routine.js";
+import type { ArrayType } from "../graph/primitive.js";
+import type { Slot } from "../graph/routine.js";
 import { isView, type MapRule, type Read, type ReduceRule, type Rule } from "../graph/rule.js";
 import {
   type Bound,

@@ -9,9 +9,6 @@ import { embedded, onDevices } from "../support/devices.js";
 import { temporaryFolder } from "../support/files.js";
 import { OPTIONS, RECEIVERS, sampleCalls } from "../support/sample-calls.js";
 
-// LEGACY: these are still to be ported, and are reported as skipped while they fail.
-const EXPECTED_TO_FAIL = [/\.nonzero$/];
-
 /** These can't end on the embedded device alone: they need OpenCL, or another rank. */
 const NEEDS_MORE = /^(Operation\.|Program\.|World\.(send|receive))/;
 
@@ -83,10 +80,6 @@ onDevices([embedded], () => {
       if (!NEEDS_MORE.test(fn.label)) await call(fn, (args) => args);
     });
 
-    test(`${fn.label} refuses one argument too many, and an unknown option`, ({ skip }) =>
-      expectRefusals(fn).catch((error) => {
-        skip(EXPECTED_TO_FAIL.some((names) => names.test(fn.label)));
-        throw error;
-      }));
+    test(`${fn.label} refuses one argument too many, and an unknown option`, () => expectRefusals(fn));
   }
 });

@@ -1,6 +1,7 @@
 // Asks the driver what a device is and can do.
+
+import { checkChoice } from "../../core/check.js";
 import { DeviceError } from "../../core/errors.js";
-import { checkChoice } from "../../core/options.js";
 import type { DeviceFacts, Traits } from "../../device/backend.js";
 import { CL } from "./constants.js";
 import type { Dialect } from "./dialect.js";
@@ -54,7 +55,7 @@ export function inspectDevice(driver: Driver, libc: Libc, platform: Handle, hand
   const type = number(CL.CL_DEVICE_TYPE);
   const kind = type & CL.CL_DEVICE_TYPE_CPU ? "cpu" : type & CL.CL_DEVICE_TYPE_GPU ? "gpu" : "accelerator";
   const wanted = process.env.CLARRAY_SCHEDULE || (kind === "cpu" ? "cpu" : "gpu");
-  const schedule = checkChoice("CLARRAY_SCHEDULE", "its value", wanted as "cpu" | "gpu", ["cpu", "gpu"]);
+  const schedule = checkChoice("CLARRAY_SCHEDULE", wanted as "cpu" | "gpu", ["cpu", "gpu"]);
   const float64 = has("cl_khr_fp64");
   const floatAbilities = number(CL.CL_DEVICE_SINGLE_FP_CONFIG);
   const extrasOf = has("cl_nv_device_attribute_query") ? nvidiaExtras : standardSubgroups;

@@ -1,3 +1,0 @@
-// LEGACY
-export * from "../numpy/joining.js";
-export * from "../numpy/padding.js";

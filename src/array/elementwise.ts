@@ -1,2 +1,0 @@
-// LEGACY
-export type { Operand } from "./operands.js";

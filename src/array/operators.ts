@@ -1,4 +1,0 @@
-// LEGACY
-
-export * from "../numpy/choosing.js";
-export * from "../numpy/elementwise.js";

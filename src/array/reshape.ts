@@ -1,3 +1,0 @@
-// LEGACY
-export * from "../numpy/shapes.js";
-export type { AxesOptions } from "./reduced.js";

@@ -1,2 +1,0 @@
-// LEGACY
-export { upload } from "./storage.js";
