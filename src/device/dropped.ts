@@ -1,6 +1,8 @@
 // Finds the buffers of arrays that the program has dropped, without stopping it for long.
+
 import { Claim, collectGarbage, collectIncrementally, heapBytes, LiveSet } from "#host/collector";
 import { nextTurn } from "#host/timers";
+import { whenJobEnds } from "../core/job.js";
 
 /** A full collection of a heap up to this size takes some 20 ms at most. */
 const SMALL_HEAP_BYTES = 24 * 2 ** 20;
@@ -8,6 +10,8 @@ const SMALL_HEAP_BYTES = 24 * 2 ** 20;
 const WORTH_A_STOP = { bytesPerHeapByte: 3, heapBytesPerBuffer: 2 ** 12 };
 /** Looking through this many claims takes about a millisecond. */
 const PAGE_CLAIMS = 1024;
+
+const MAX_NURSERY = 32;
 
 export interface Claimable {
   /** Undefined once it has been released. */
@@ -56,6 +60,12 @@ export const beforeFullCollection = new Set<() => void>();
 export class DroppedBuffers<T extends Claimable> {
   readonly young = new AllocatedSinceGc(1);
   readonly all = new AllocatedSinceGc(8);
+  /** How many times the usual amount may be allocated between young collections. */
+  nursery = 1;
+  #hasYielded = false;
+  readonly #noteYield = (): void => {
+    this.#hasYielded = true;
+  };
   readonly #release: (subject: T) => void;
   /** The claims since the last young collection, and those that have lived through one. After two, V8 counts them as old. */
   #recent: Page<T>[] = [newPage(), newPage()];
@@ -79,7 +89,11 @@ export class DroppedBuffers<T extends Claimable> {
       const [newer, older] = this.#recent;
       this.#recent = [newPage(), newer];
       this.#sweep(newer);
-      this.#promote(older);
+      // The arrays of concurrent requests live through each other's collections, and are then lost to young ones.
+      const isCrowded = this.#promote(older) > 0 && this.#hasYielded;
+      this.nursery = isCrowded ? Math.min(2 * this.nursery, MAX_NURSERY) : Math.max(1, 0.95 * this.nursery);
+      this.#hasYielded = false;
+      whenJobEnds(this.#noteYield);
     });
   }
 
@@ -143,11 +157,14 @@ export class DroppedBuffers<T extends Claimable> {
     return claims?.filter(({ subject }) => subject.buffer !== undefined) ?? [];
   }
 
-  #promote(page: Page<T>): void {
-    for (const claim of this.#sweep(page)) {
+  /** Gives the number of claims that were left. */
+  #promote(page: Page<T>): number {
+    const claims = this.#sweep(page);
+    for (const claim of claims) {
       if ((this.#old.at(-1)?.subjects.length ?? PAGE_CLAIMS) >= PAGE_CLAIMS) this.#old.push(newPage());
       this.#file(claim, this.#old[this.#old.length - 1]);
     }
     page.subjects = [];
+    return claims.length;
   }
 }

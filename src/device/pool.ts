@@ -163,7 +163,10 @@ export class Pool {
 
   #collectYoungIfDue(): void {
     const { bytes, buffers, backoff } = this.#dropped.young;
-    if (buffers >= SLACK.young.leases * backoff || bytes >= this.#slackBytes(SLACK.young) * backoff)
+    if (
+      buffers >= SLACK.young.leases * backoff ||
+      bytes >= this.#slackBytes(SLACK.young) * Math.max(backoff, this.#onGpu ? 1 : this.#dropped.nursery)
+    )
       this.#dropped.collectYoung();
   }
 

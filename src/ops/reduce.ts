@@ -69,12 +69,12 @@ export const reducedShape = (from: Shape, { axes, keepDims }: ReduceParams): Sha
     ? from.map((length, axis) => (axes.includes(axis) ? 1 : length))
     : from.filter((_, axis) => !axes.includes(axis));
 
-const folding = memo((name: ReductionName, dtype: DType) =>
+const folding = memo((name: ReductionName, dtype: DType, ddof: number) =>
   instruction({
     name,
     dtypes: [REDUCTIONS[name].dtype(dtype), dtype],
     scalarTypes: ["int32"],
-    reducer: REDUCTIONS[name].reducer(dtype, "int32", 1),
+    reducer: REDUCTIONS[name].reducer(dtype, "int32", 1, ddof),
   }),
 );
 
@@ -119,7 +119,7 @@ export const reduce = primitive<ReduceParams>({
       moved = dense;
     }
     const operands = [viewOf(result, kept, stridesOf(kept)), viewOf(moved, shape, stridesAs(moved, shape) as number[])];
-    tape.emit(folding(name, source.dtype), shape, operands, [Math.max(length - ddof, 0)]);
+    tape.emit(folding(name, source.dtype, ddof), shape, operands, [Math.max(length - ddof, 0)]);
     return result;
   },
 });
