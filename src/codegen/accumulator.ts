@@ -144,7 +144,7 @@ export class Accumulator {
   #endBlock(b: Builder, parts = this.reducer.types.length): void {
     if (!this.#total) return;
     this.#total.addFirst(this.#running.get(), parts);
-    this.#running.set(identityOf(b, this.reducer));
+    this.#running.set(identityOf(b, this.reducer).slice(0, parts));
   }
 
   /**
@@ -158,7 +158,7 @@ export class Accumulator {
       for (const each of all) each.#endBlock(b);
       return;
     }
-    const before = all.map((each) => each.#running.get());
+    const before = all.map((each) => (each.#total ? identityOf(b, each.reducer) : each.#running.get()));
     const checks = optimistic.map((each) => each.#tryCheaply(b));
     run();
     b.if(
