@@ -43,14 +43,14 @@ export class Device {
   #launches = 0;
 
   /** @internal */
-  constructor(backend: Backend) {
+  constructor(backend: Backend, traits: Traits = backend.facts.traits) {
     const { facts } = backend;
     this.id = facts.id;
     this.name = facts.name;
     this.kind = facts.kind;
     this.memoryBytes = facts.memoryBytes;
     this.computeUnits = facts.computeUnits;
-    this.traits = facts.traits;
+    this.traits = traits;
     this.#backend = backend;
     this.#pool = new Pool(backend);
     this.#programs = new Programs(backend);

@@ -2,7 +2,7 @@
 import { inspect } from "node:util";
 import { describe, expect, test } from "vitest";
 import * as cl from "../../src/index.js";
-import { embedded, onDevices } from "../support/devices.js";
+import { bothTiers, embedded, onDevices } from "../support/devices.js";
 
 const counting = (...shape) =>
   cl
@@ -12,7 +12,7 @@ const counting = (...shape) =>
     )
     .reshape(shape);
 
-onDevices([embedded], () => {
+onDevices(bothTiers, () => {
   describe("in and out", () => {
     test.each([
       [[1, 2], "float64"],

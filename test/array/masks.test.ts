@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import * as cl from "../../src/index.js";
-import { bothSchedules, embedded, onDevices } from "../support/devices.js";
+import { bothSchedules, bothTiers, onDevices } from "../support/devices.js";
 import { expectElements, wholeNumbers } from "../support/routines.js";
 
 function checkScatterAdd(length, width, count, dtype) {
@@ -34,7 +34,7 @@ onDevices(bothSchedules, () => {
   });
 });
 
-onDevices([embedded], () => {
+onDevices(bothTiers, () => {
   const cube = () => cl.arange(12).reshape([2, 3, 2]);
 
   it("gives indices for each axis", () => {

@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import * as cl from "../../src/index.js";
 import { EXHAUSTIVE, seeded, seeds } from "../support/common.js";
-import { allDevices, embedded, onDevices, realDevices } from "../support/devices.js";
+import { allDevices, bothTiers, embedded, onDevices, realDevices } from "../support/devices.js";
 import { checkRandomProgram } from "../support/random-programs.js";
 
 const STEPS = [
@@ -29,14 +29,14 @@ function formula(seed, inputs, fused) {
 }
 
 onDevices(allDevices, (device) => {
-  const scale = device === embedded ? 15 : 1;
+  const scale = device.kind === "embedded" ? 15 : 1;
 
   test("small programs agree with the model", () => {
     for (const seed of seeds(10 * scale)) checkRandomProgram(seed);
   });
 
   test("large programs agree with the model", EXHAUSTIVE, () => {
-    for (const seed of seeds(device === embedded ? 20 : 6)) checkRandomProgram(seed, { large: true });
+    for (const seed of seeds(device.kind === "embedded" ? 20 : 6)) checkRandomProgram(seed, { large: true });
   });
 
   test("fusing changes no bit of element-wise work, and sums only by rounding", () => {
@@ -57,7 +57,7 @@ onDevices(allDevices, (device) => {
   });
 });
 
-onDevices([embedded], () => {
+onDevices(bothTiers, () => {
   test("long programs agree with the model", () => {
     for (const seed of seeds(10)) checkRandomProgram(seed, { steps: 150 });
   });

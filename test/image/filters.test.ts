@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import * as cl from "../../src/index.js";
 import { counted } from "../support/common.js";
-import { allDevices, embedded, onDevices } from "../support/devices.js";
+import { allDevices, bothTiers, onDevices } from "../support/devices.js";
 import { binomials, noise, outer, picture, reader, reference, weighted } from "../support/pictures.js";
 
 const { image } = cl;
@@ -50,7 +50,7 @@ onDevices(allDevices, () => {
   });
 });
 
-onDevices([embedded], () => {
+onDevices(bothTiers, () => {
   const SHAPES = [
     [1, 1],
     [1, 9],

@@ -3,7 +3,7 @@ import { deflateSync } from "node:zlib";
 import sharp from "sharp";
 import { expect, test } from "vitest";
 import * as cl from "../../src/index.js";
-import { embedded, onDevices } from "../support/devices.js";
+import { bothTiers, onDevices } from "../support/devices.js";
 import { noise, picture, reader } from "../support/pictures.js";
 
 const { read } = cl.image;
@@ -57,7 +57,7 @@ function bmpOf([width, height, bits, compression], tables, raster) {
   return Buffer.concat([Buffer.from("BM"), ...header, rest, Buffer.from(raster)]);
 }
 
-onDevices([embedded], () => {
+onDevices(bothTiers, () => {
   test("a JPEG with stray bytes is read, unless it is cut", async () => {
     const jpeg = await red().jpeg().toBuffer();
     const at = jpeg.indexOf(Buffer.of(0xff, 0xc0));

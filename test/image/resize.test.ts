@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import * as cl from "../../src/index.js";
 import { counted } from "../support/common.js";
-import { allDevices, embedded, onDevices } from "../support/devices.js";
+import { allDevices, bothTiers, onDevices } from "../support/devices.js";
 import { noise, picture, reader } from "../support/pictures.js";
 
 const { resize, warpAffine } = cl.image;
@@ -60,7 +60,7 @@ onDevices(allDevices, () => {
   });
 });
 
-onDevices([embedded], () => {
+onDevices(bothTiers, () => {
   const CASES = [
     [
       [1, 1],

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import * as cl from "../../src/index.js";
 import { counted } from "../support/common.js";
-import { bothSchedules, embedded, onDevices } from "../support/devices.js";
+import { bothSchedules, bothTiers, onDevices } from "../support/devices.js";
 import { checkTransform, wholeNumbers } from "../support/routines.js";
 
 const { fft, ifft, rfft, irfft, fft2, ifft2, fftn, ifftn, rfftn, irfftn, fftshift, ifftshift } = cl.fft;
@@ -26,7 +26,7 @@ onDevices(bothSchedules, () => {
   });
 });
 
-onDevices([embedded], () => {
+onDevices(bothTiers, () => {
   it("transforms every length up to 70, and longer ones with few more kernels", () => {
     for (let length = 1; length <= 70; length++) checkTransform([2, length], 1, "complex128");
     const lengths = Array.from({ length: 100 }, (_, k) => 71 + k);

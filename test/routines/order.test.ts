@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import * as cl from "../../src/index.js";
 import { counted } from "../support/common.js";
-import { bothSchedules, embedded, onDevices } from "../support/devices.js";
+import { bothSchedules, bothTiers, onDevices } from "../support/devices.js";
 import { anyBits, ascending, expectElements, mapLines, stableOrder, wholeNumbers } from "../support/routines.js";
 
 function checkSort(host, axis) {
@@ -48,7 +48,7 @@ onDevices(bothSchedules, () => {
   });
 });
 
-onDevices([embedded], () => {
+onDevices(bothTiers, () => {
   it("sorts every real dtype", () => {
     for (const dtype of ["bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float64"])
       for (const shape of [

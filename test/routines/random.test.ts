@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import * as cl from "../../src/index.js";
 import { counted } from "../support/common.js";
-import { allDevices, embedded, onDevices } from "../support/devices.js";
+import { allDevices, bothTiers, embedded, onDevices } from "../support/devices.js";
 import { expectElements } from "../support/routines.js";
 
 const { generator } = cl.random;
@@ -33,7 +33,7 @@ onDevices(allDevices, (device) => {
   });
 });
 
-onDevices([embedded], () => {
+onDevices(bothTiers, () => {
   it("stores none of a billion samples, even to go over them twice", () => {
     const payoffs = generator(1).normal([1e9], { dtype: "float32" }).exp();
     expect(cl.explain(payoffs.mean(), payoffs.std())).not.toContain("[1000000000]");

@@ -29,7 +29,7 @@ const noise = (shape, dtype) =>
 
 onDevices(bothSchedules, (device) => {
   // Each OpenCL kernel takes a while to build, so what no schedule changes is tried on the embedded device alone.
-  const isQuick = device === embedded;
+  const isQuick = device.kind === "embedded";
   describe.each(isQuick ? Object.keys(RANGES) : ["float32"])("in %s", (dtype) => {
     const { huge, tiny, least, tolerance, complex } = RANGES[dtype];
     const of = (values) => cl.array(values, { dtype });

@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { Device } from "../../src/device/device.js";
 import * as cl from "../../src/index.js";
 import { backendLike, counted } from "../support/common.js";
-import { bothSchedules, embedded, onDevices, opencl } from "../support/devices.js";
+import { bothSchedules, bothTiers, onDevices, opencl } from "../support/devices.js";
 import { anyBits, expectElements, mapLines, running, wholeNumbers } from "../support/routines.js";
 
 function checkSum(shape, axis, dtype = "float32") {
@@ -70,7 +70,7 @@ onDevices(bothSchedules, () => {
   });
 });
 
-onDevices([embedded], () => {
+onDevices(bothTiers, () => {
   it("cuts long lines into chunks, whatever the layout and the state", () => {
     for (const shape of [
       [1, 1],

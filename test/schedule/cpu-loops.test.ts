@@ -1,7 +1,7 @@
 // The ends of the CPU schedule's loops: the tails of rows, and the blocks in which an extreme is looked for.
 import { expect, test } from "vitest";
 import * as cl from "../../src/index.js";
-import { embedded, onDevices } from "../support/devices.js";
+import { embedded, fusedEmbedded, onDevices } from "../support/devices.js";
 
 const read = (a) => Array.from(cl.gatherSync(a).data, Number);
 const upTo = (length) => Array.from({ length }, (_, i) => i);
@@ -16,7 +16,7 @@ function planted(dtype, width, places, peak, twice) {
   return cl.array(data, { shape: [places.length, width], dtype });
 }
 
-onDevices([embedded], () => {
+onDevices([fusedEmbedded], () => {
   test.each([
     ["uint8", 200, 205],
     ["int32", 9, 1039],

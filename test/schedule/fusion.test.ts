@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { workloads } from "../../bench/workloads.js";
 import * as cl from "../../src/index.js";
 import { counted, seeded } from "../support/common.js";
-import { allDevices, embedded, onDevices } from "../support/devices.js";
+import { embedded, fusedDevices, onDevices } from "../support/devices.js";
 
 function resident(shape, dtype = "float32") {
   const size = shape.reduce((x, y) => x * y);
@@ -18,7 +18,7 @@ function launches(make, ...inputs) {
   return counted(() => cl.submit([make(...inputs)].flat()).waitSync()).launches;
 }
 
-onDevices(allDevices, (device) => {
+onDevices(fusedDevices, (device) => {
   test("element-wise work, a set and a mean are one launch", () => {
     const m = cl.array([
       [16, 2, 3, 13],
@@ -71,7 +71,9 @@ onDevices(allDevices, (device) => {
   test("large kernels load and store in vectors", () => {
     const x = resident([2 ** 18]);
     cl.submit(x);
-    expect(cl.explain(x.get("1:").mul(2))).toMatch(device === embedded ? /f32x4\.mul/ : /vload\d+\(|float\d+ \*/);
+    expect(cl.explain(x.get("1:").mul(2))).toMatch(
+      device.kind === "embedded" ? /f32x4\.mul/ : /vload\d+\(|float\d+ \*/,
+    );
   });
 
   test("a loop with a changing scalar and slice offset stops compiling", () => {

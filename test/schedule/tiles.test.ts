@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import * as cl from "../../src/index.js";
 import { counted } from "../support/common.js";
-import { allDevices, embedded, onDevices } from "../support/devices.js";
+import { embedded, fusedDevices, fusedEmbedded, onDevices } from "../support/devices.js";
 import { run, temporaryFolder } from "../support/files.js";
 import { expectSameFused, field, randomSteps, relax } from "../support/stencils.js";
 
@@ -9,8 +9,8 @@ const SHAPES = [[70_001], [150, 333], [256, 256], [9, 14], [40, 45, 70], [130, 1
 const DTYPES = ["float32", "uint8", "int16", "float64", "complex64"];
 const file = temporaryFolder();
 
-onDevices(allDevices, (device) => {
-  const seeds = [...Array(device === embedded ? 80 : 6).keys()];
+onDevices(fusedDevices, (device) => {
+  const seeds = [...Array(device.kind === "embedded" ? 80 : 6).keys()];
 
   test.each(seeds)("random chain %i gives the same bytes in tiles", (seed) => {
     const start = field(SHAPES[seed % SHAPES.length], DTYPES[seed % DTYPES.length], seed);
@@ -26,7 +26,7 @@ onDevices(allDevices, (device) => {
   });
 });
 
-onDevices([embedded], () => {
+onDevices([fusedEmbedded], () => {
   const flow = (shape, steps) => {
     let u = field(shape);
     return counted(() => {

@@ -23,8 +23,15 @@ export function backendLike(backend, { traits, methods = {}, ...facts }) {
 
 export const withGpuSchedule = ({ backend, name }) =>
   new Device(
-    backendLike(backend, { name: `${name} with the GPU schedule`, traits: { schedule: "gpu", vectorBytes: 16 } }),
+    backendLike(backend, {
+      name: `${name} with the GPU schedule`,
+      traits: { schedule: "gpu", vectorBytes: 16, interpretsOnHost: false },
+    }),
   );
+
+/** A twin that fuses even small and new work, which would otherwise reach only the tape. */
+export const fusingAll = ({ backend, name }) =>
+  new Device(backendLike(backend, { name: `${name}, fusing all`, traits: { fusesAll: true } }));
 
 /** How much each of `cl.stats()` grew while `fn` ran. */
 export function counted(fn) {

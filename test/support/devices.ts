@@ -1,14 +1,22 @@
 // The devices that tests run on.
 import { afterAll, beforeAll, describe } from "vitest";
 import * as cl from "../../src/index.js";
-import { available, EXHAUSTIVE, withGpuSchedule } from "./common.js";
+import { available, EXHAUSTIVE, fusingAll, withGpuSchedule } from "./common.js";
 
 export const embedded = cl.devices().find(({ kind }) => kind === "embedded");
 export const opencl = cl.devices().find(({ id }) => id.startsWith("opencl"));
 
-/** The real devices, and an OpenCL CPU once more with the GPU schedule. */
+/** The devices as users have them. Small arrays reach only their tapes. */
 export const realDevices = available("opencl", opencl) ? [embedded, opencl] : [embedded];
-export const allDevices = opencl?.kind === "cpu" ? [...realDevices, withGpuSchedule(opencl)] : realDevices;
+
+/** The OpenCL device and, if that is a CPU, the same with the GPU schedule, whose tapes are slow to build there. */
+export const openclDevices = opencl?.kind === "cpu" ? [opencl, withGpuSchedule(opencl)] : realDevices.slice(1);
+
+export const fusedEmbedded = fusingAll(embedded);
+export const bothTiers = [embedded, fusedEmbedded];
+/** Every schedule on every printer. */
+export const fusedDevices = [fusedEmbedded, ...openclDevices.map(fusingAll)];
+export const allDevices = [embedded, ...fusedDevices];
 
 function describeOn(device, options, body) {
   describe(`on ${device.name}`, options, () => {
@@ -31,5 +39,5 @@ export function onDevicesQuickly(devices, body) {
   for (const device of devices) describeOn(device, {}, body);
 }
 
-/** One device for each schedule. */
-export const bothSchedules = [...new Set([embedded, allDevices.at(-1)])];
+/** The tape, and one device for each schedule. */
+export const bothSchedules = [...new Set([...bothTiers, allDevices.at(-1)])];

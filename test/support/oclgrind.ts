@@ -1,10 +1,12 @@
-// Makes Oclgrind the only OpenCL device of a test file, with the GPU schedule. Don't import devices.ts beside it.
+// Makes Oclgrind the only OpenCL device of a test file, with the GPU schedule and all work fused.
+// Don't import devices.ts beside it.
 import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect } from "vitest";
+import { selectDevice } from "../../src/device/registry.js";
 import * as cl from "../../src/index.js";
-import { available, EXHAUSTIVE } from "./common.js";
+import { available, EXHAUSTIVE, fusingAll } from "./common.js";
 
 const LIBRARY = "/usr/lib/oclgrind/liboclgrind-rt.so";
 let log = "";
@@ -30,7 +32,7 @@ export function underOclgrind(body) {
         OCLGRIND_CHECK_API: "1",
         OCLGRIND_LOG: log,
       });
-      cl.setDefaultDevice("oclgrind");
+      cl.setDefaultDevice(fusingAll(selectDevice("oclgrind")));
     });
     afterEach(() => expect(newReports()).toBe(""));
     afterAll(() => rmSync(join(log, ".."), { recursive: true }));

@@ -65,5 +65,5 @@ export function standIn(answers) {
     launch: fence,
     fence,
   };
-  return { device: new Device(backendLike(backend, { methods })), sources };
+  return { device: new Device(backendLike(backend, { methods, traits: { fusesAll: true } })), sources };
 }

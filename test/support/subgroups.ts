@@ -63,7 +63,7 @@ export const withEmulatedSubgroups = ({ backend }) =>
   new Device(
     backendLike(backend, {
       name: "an emulated NVIDIA GPU",
-      traits: { ...inspected(nvidia(9, 0)).facts.traits, openclC: false },
+      traits: { ...inspected(nvidia(9, 0)).facts.traits, openclC: false, fusesAll: true },
       methods: {
         compile: (kernel) => backend.compile(new SubgroupEmulation(kernel).run()),
         source: (kernel) => kernel.name,

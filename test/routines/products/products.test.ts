@@ -3,7 +3,7 @@ import { ALL_DTYPES, isInexact } from "../../../src/core/dtype.js";
 import { range, sizeOf } from "../../../src/core/shape.js";
 import * as cl from "../../../src/index.js";
 import { counted, runScript, seeded, withGpuSchedule } from "../../support/common.js";
-import { allDevices, embedded, onDevices } from "../../support/devices.js";
+import { bothTiers, embedded, fusedDevices, fusedEmbedded, onDevices } from "../../support/devices.js";
 import { productError, randomArray } from "../../support/matrices.js";
 
 /** In epsilons of the largest element. */
@@ -15,14 +15,14 @@ function expectProduct(a, b) {
   expect(productError(a.matmul(b), a, b), `${a.dtype}[${a.shape}] by [${b.shape}]`).toBeLessThan(TOLERANCE);
 }
 
-onDevices(allDevices.slice(1), () => {
+onDevices(fusedDevices.slice(1), () => {
   it("multiplies ragged, transposed and deep matrices", () => {
     expectProduct(randomArray([271, 259], "float32"), randomArray([259, 263], "float32"));
     expectProduct(randomArray([9000, 12]).transpose(), randomArray([9000, 20]));
   });
 });
 
-onDevices([embedded, withGpuSchedule(embedded)], () => {
+onDevices([...bothTiers, withGpuSchedule(fusedEmbedded)], () => {
   describe("matmul", () => {
     it("is right on both sides of every tile's edge, in every layout", () => {
       const next = seeded(1);
