@@ -2,7 +2,7 @@
 import { inspect } from "node:util";
 import { describe, expect, test } from "vitest";
 import * as cl from "../../src/index.js";
-import { bothTiers, embedded, onDevices } from "../support/devices.js";
+import { bothTiers, onDevices } from "../support/devices.js";
 
 const counting = (...shape) =>
   cl

@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import * as cl from "../../src/index.js";
 import { EXHAUSTIVE, seeded, seeds } from "../support/common.js";
-import { allDevices, bothTiers, embedded, onDevices, realDevices } from "../support/devices.js";
+import { allDevices, bothTiers, onDevices, realDevices } from "../support/devices.js";
 import { checkRandomProgram } from "../support/random-programs.js";
 
 const STEPS = [

@@ -2,7 +2,7 @@
 import { describe, expect, it } from "vitest";
 import * as cl from "../../src/index.js";
 import { counted, seeded } from "../support/common.js";
-import { bothSchedules, embedded, onDevices } from "../support/devices.js";
+import { bothSchedules, onDevices } from "../support/devices.js";
 
 const RANGES = {
   float32: { huge: 2 ** 127, tiny: 2 ** -120, least: 2 ** -149, tolerance: 2e-5, complex: "complex64" },

@@ -69,3 +69,15 @@ export function* seeds(count) {
   while (seed < first + count || Date.now() < end) yield seed++;
   if (process.env.FUZZ_SECONDS) console.log(`Seeds ${first} to ${seed - 1} passed.`);
 }
+
+/** What `fn` launches: the kernels' names, and the bytes that they go through. */
+export async function launched(fn) {
+  const { kernels } = await cl.profile(fn);
+  return { names: kernels.map(({ name }) => name), bytes: kernels.reduce((sum, { bytes }) => sum + bytes, 0) };
+}
+
+/** The array, computed. */
+export function stored(a) {
+  cl.submit(a);
+  return a;
+}

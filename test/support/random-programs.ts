@@ -27,7 +27,7 @@ const LARGE_SHAPES = [
   [8, 5, 60, 64],
 ];
 /** Results are brought back within this, so that nothing overflows int8. */
-const LIMIT = 11;
+export const LIMIT = 11;
 
 const BINARY = {
   add: (x, y) => x + y,
@@ -47,16 +47,16 @@ const FOLDS = {
 };
 
 /** Each value is `{ a, m }`: the array and its model. */
-class Program {
+export class Program {
   values = [];
   log = [];
 
-  constructor(seed, { large, devices }) {
+  constructor(seed, { large, devices, shapes = large && LARGE_SHAPES }) {
     this.below = seeded(seed);
     this.devices = devices;
-    this.maxSize = large ? 1_200_000 : 6000;
+    this.maxSize = shapes ? 1_200_000 : 6000;
     this.dtype = this.oneOf(DTYPES);
-    const shape = large ? this.oneOf(LARGE_SHAPES) : upTo(1 + this.below(3)).map(() => this.oneOf(SMALL_LENGTHS));
+    const shape = shapes ? this.oneOf(shapes) : upTo(1 + this.below(3)).map(() => this.oneOf(SMALL_LENGTHS));
     this.values.push(this.fresh(shape), this.fresh(shape), this.fresh(shape.slice(-1)));
     this.log.push(`${this.dtype} [${shape}]`);
   }
@@ -112,7 +112,7 @@ class Program {
 const lengthsWith = (m, axis, list) => m.shape.map((n, k) => (k === axis ? list : upTo(n)));
 
 /** Each takes the program, a value of it, and one of that value's axes if it has any. */
-const STEPS = {
+export const STEPS = {
   binary(p, { a, m, name }) {
     const other = p.value();
     const shape = commonShape(m.shape, other.m.shape);
