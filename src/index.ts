@@ -1,7 +1,7 @@
 // The public API.
 
 import { providers } from "#backends";
-import { installMethods, limitArguments } from "./array/define.js";
+import { defineMethods, installMethods } from "./array/define.js";
 import { NDArray } from "./array/ndarray.js";
 import { Device } from "./device/device.js";
 import { DeviceEvent } from "./device/event.js";
@@ -10,9 +10,10 @@ import * as functions from "./numpy/api.js";
 
 useProviders(providers);
 installMethods(functions);
-limitArguments(NDArray, ["dispose", "toString"]);
-limitArguments(Device, ["supports", "reset", "toString"]);
-limitArguments(DeviceEvent, ["wait", "waitSync", "then"]);
+defineMethods(NDArray, { dispose: [], toString: [] });
+defineMethods(Device, { supports: ["operand"], reset: [], toString: [] });
+// biome-ignore lint/suspicious/noThenProperty: this only names the method
+defineMethods(DeviceEvent, { wait: [], waitSync: [], then: ["operand", "operand"] });
 
 export type { MakeOptions } from "./array/fill.js";
 export { NDArray } from "./array/ndarray.js";

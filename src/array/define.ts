@@ -1,6 +1,8 @@
 // Makes a public function: it checks its arguments, names itself in errors, frees its temporaries and may be a method.
+
 import { call, named } from "../core/call.js";
 import { checkOptions } from "../core/check.js";
+import type { DType } from "../core/dtype.js";
 import { freeTemporaries, temporaryCount } from "./lifetime.js";
 import { describeValue, NDArray, nodeOf } from "./ndarray.js";
 
@@ -108,6 +110,19 @@ export function define<F extends AnyFunction>(name: string, parameters: readonly
   return Object.defineProperty(entry, "name", { value: name }) as F;
 }
 
+/**
+ * `define` for a function that takes an array ahead of these `parameters`, and gives an array of the same dtype.
+ *
+ * @__NO_SIDE_EFFECTS__
+ */
+export function sameDType<Rest extends unknown[]>(
+  name: string,
+  parameters: readonly Parameter[],
+  body: (a: NDArray, ...rest: Rest) => NDArray,
+): <D extends DType>(a: NDArray<D>, ...rest: Rest) => NDArray<D> {
+  return define(name, ["array", ...parameters], body) as never;
+}
+
 /** Makes a method of each of these functions that takes an array first. `scripts/methods.js` declares their types. */
 export function installMethods(exports: object): void {
   for (const [name, fn] of Object.entries(exports)) {
@@ -133,19 +148,6 @@ export function defineMethods<T>(
     const definition = definitionOf(name, parameters as Parameter[], prototype[name as keyof T] as AnyFunction);
     const value = function (this: T, ...args: unknown[]): unknown {
       return invoke(definition, value, args, this);
-    };
-    Object.defineProperty(prototype, name, { value });
-  }
-}
-
-/** A lighter `defineMethods`, for methods that make no arrays and have no default values: it only counts arguments. */
-export function limitArguments<T>({ prototype }: { prototype: T }, names: readonly (keyof T & string)[]): void {
-  for (const name of names) {
-    const method = prototype[name] as AnyFunction;
-    const check = define(name, Array(method.length).fill("operand"), () => {});
-    const value = function (this: T, ...args: unknown[]): unknown {
-      if (args.length > method.length) (check as AnyFunction)(...args);
-      return method.apply(this, args);
     };
     Object.defineProperty(prototype, name, { value });
   }

@@ -7,7 +7,7 @@ import { NDArray, nodeOf } from "./ndarray.js";
 export type Tree = NDArray | readonly Tree[] | { readonly [name: string]: Tree };
 
 /** `T` itself if it is a tree. Unlike `Tree`, it takes interfaces and classes too. */
-export type TreeLike<T> = NDArray | { readonly [K in keyof T]: TreeLike<T[K]> };
+export type TreeLike<T> = NDArray | (object & { readonly [K in keyof T]: TreeLike<T[K]> });
 
 const isRecord = (value: unknown): value is Record<string, unknown> =>
   Object.prototype.toString.call(value) === "[object Object]";

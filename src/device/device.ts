@@ -1,5 +1,4 @@
 // A place where arrays live and kernels run: a back end with its pool, its kernel cache and a bound on queued work.
-import { naming } from "../core/call.js";
 import { checkDType } from "../core/check.js";
 import { DEBUG, logDebug } from "../core/debug.js";
 import { type DType, needsFloat64 } from "../core/dtype.js";
@@ -58,7 +57,7 @@ export class Device {
 
   /** Whether the device itself can compute in `dtype`. */
   supports(dtype: DType): boolean {
-    return this.traits.float64 || !needsFloat64(naming("supports", () => checkDType(dtype)));
+    return this.traits.float64 || !needsFloat64(checkDType(dtype));
   }
 
   /** Abandons unfinished work, and frees all that the device holds. Its arrays then throw when read; new ones work. */

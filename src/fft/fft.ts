@@ -1,5 +1,5 @@
 // `cl.fft`: discrete Fourier transforms, as in `numpy.fft`.
-import { define } from "../array/define.js";
+import { define, sameDType } from "../array/define.js";
 import { MAKE_OPTIONS, type MakeOptions, makeOptions } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
 import type { AxesOptions, AxisOptions } from "../array/reduce.js";
@@ -150,15 +150,11 @@ export interface ShiftOptions extends AxesOptions {
 type Shift = <D extends DType>(a: NDArray<D>, options?: ShiftOptions) => NDArray<D>;
 
 const shifting = (name: string, sign: number): Shift =>
-  define(
-    name,
-    ["array", ["axes", "axis"]],
-    <D extends DType>(a: NDArray<D>, options: ShiftOptions = {}): NDArray<D> => {
-      const axis = checkAxes(options.axes ?? options.axis, a.ndim);
-      const shifts = axis.map((own) => sign * Math.floor(a.node.shape[own] / 2));
-      return roll(a, shifts, { axis });
-    },
-  );
+  sameDType(name, [["axes", "axis"]], (a, options: ShiftOptions = {}) => {
+    const axis = checkAxes(options.axes ?? options.axis, a.ndim);
+    const shifts = axis.map((own) => sign * Math.floor(a.node.shape[own] / 2));
+    return roll(a, shifts, { axis });
+  });
 
 /** Moves frequency 0 to the middle of the given axes, or of all. */
 export const fftshift = shifting("fftshift", 1);

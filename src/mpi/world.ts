@@ -160,7 +160,7 @@ export class World {
   /** Combines the ranks' arrays element by element, as `add`, `mul`, `minimum` or `maximum` would, for every rank. */
   allreduce<D extends DType>(a: NDArray<D>, op?: Reduction): Promise<NDArray<D>>;
   /** Combines the ranks' trees. All their arrays of one dtype travel together. */
-  allreduce<T extends object & TreeLike<T>>(tree: T, op?: Reduction): Promise<T>;
+  allreduce<T extends TreeLike<T>>(tree: T, op?: Reduction): Promise<T>;
   allreduce(a: unknown, op: Reduction = "sum"): Promise<unknown> {
     checkChoice("op", op, REDUCTIONS);
     if (!(a instanceof NDArray)) return this.#reduceTree(new BundledTree(a), op);

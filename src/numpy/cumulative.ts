@@ -1,6 +1,7 @@
 // Running sums, products and extremes along an axis, and differences.
+
 import { bind } from "../array/bind.js";
-import { define } from "../array/define.js";
+import { define, sameDType } from "../array/define.js";
 import type { NDArray } from "../array/ndarray.js";
 import type { AxisOptions } from "../array/reduce.js";
 import { sliceOf } from "../array/selection.js";
@@ -50,20 +51,16 @@ export interface DiffOptions extends AxisOptions {
 }
 
 /** Each element less the one before it along an axis, by default the last. For bools, whether the two differ. */
-export const diff = define(
-  "diff",
-  ["array", ["axis", "n"]],
-  <D extends DType>(a: NDArray<D>, options: DiffOptions = {}): NDArray<D> => {
-    const { node } = a;
-    const axis = checkAxis(options.axis ?? -1, node.shape.length);
-    const ahead = Array(axis).fill(":");
-    const n = checkWhole("n", options.n ?? 1, 0);
-    if (n >= node.shape[axis]) return sliceOf(a, [...ahead, ":0"]) as NDArray<D>;
-    let result: NDArray = copy(a);
-    for (let left = n; left > 0; left--) {
-      const [later, earlier] = ["1:", ":-1"].map((part) => sliceOf(result, [...ahead, part]));
-      result = a.dtype === "bool" ? ne(later, earlier) : sub(later, earlier);
-    }
-    return result as NDArray<D>;
-  },
-);
+export const diff = sameDType("diff", [["axis", "n"]], (a, options: DiffOptions = {}) => {
+  const { node } = a;
+  const axis = checkAxis(options.axis ?? -1, node.shape.length);
+  const ahead = Array(axis).fill(":");
+  const n = checkWhole("n", options.n ?? 1, 0);
+  if (n >= node.shape[axis]) return sliceOf(a, [...ahead, ":0"]);
+  let result: NDArray = copy(a);
+  for (let left = n; left > 0; left--) {
+    const [later, earlier] = ["1:", ":-1"].map((part) => sliceOf(result, [...ahead, part]));
+    result = a.dtype === "bool" ? ne(later, earlier) : sub(later, earlier);
+  }
+  return result;
+});

@@ -1,14 +1,13 @@
 // Reading parts of arrays, by slices and by arrays of positions.
 
 import { bind, reshaped } from "../array/bind.js";
-import { define } from "../array/define.js";
+import { define, sameDType } from "../array/define.js";
 import type { NDArray } from "../array/ndarray.js";
 import { positionsIn } from "../array/positions.js";
 import type { AxisOptions } from "../array/reduce.js";
 import { boxOf, type IndexArray, type IndexItem, Slice, select } from "../array/selection.js";
 import { named } from "../core/call.js";
 import { broadcastShapes, checkAxis } from "../core/check.js";
-import type { DType } from "../core/dtype.js";
 import { ShapeError } from "../core/errors.js";
 import { range, showShape } from "../core/shape.js";
 import { gather } from "../ops/gather.js";
@@ -33,33 +32,29 @@ export const slice = define(
  *
  * @example a.get("1:-1", 0); a.get("...", null); a.get([4, 0, 2]); a.get(a.gt(0))
  */
-export const get = define(
-  "get",
-  ["array", "rest"],
-  <D extends DType>(given: NDArray<D>, ...items: IndexItem[]): NDArray<D> => {
-    const masked = items.some(isMask) ? resolveMasks(given.node, items) : undefined;
-    const a = masked ? reshaped(given, masked.shape) : given;
-    const selection = select(a.node, masked?.items ?? items);
-    const { picks, picksAt, region } = selection;
-    if (picks.length === 0) return boxOf(a, selection);
-    const positions = picks.map(
-      ({ indices, axis }) =>
-        masked?.known.find((each) => each === indices) ?? positionsIn(indices, region.shape[axis], a.node.placement),
-    );
-    return gatherAt(
-      boxOf(a, selection),
-      positions,
-      picks.map(({ axis }) => axis),
-      picksAt,
-    );
-  },
-);
+export const get = sameDType("get", ["rest"], (given, ...items: IndexItem[]) => {
+  const masked = items.some(isMask) ? resolveMasks(given.node, items) : undefined;
+  const a = masked ? reshaped(given, masked.shape) : given;
+  const selection = select(a.node, masked?.items ?? items);
+  const { picks, picksAt, region } = selection;
+  if (picks.length === 0) return boxOf(a, selection);
+  const positions = picks.map(
+    ({ indices, axis }) =>
+      masked?.known.find((each) => each === indices) ?? positionsIn(indices, region.shape[axis], a.node.placement),
+  );
+  return gatherAt(
+    boxOf(a, selection),
+    positions,
+    picks.map(({ axis }) => axis),
+    picksAt,
+  );
+});
 
 /** The elements at `indices` along an axis, or without one, in the flattened array. */
-export const take = define(
+export const take = sameDType(
   "take",
-  ["array", "value", ["axis"]],
-  <D extends DType>(a: NDArray<D>, indices: IndexArray | number, options: AxisOptions = {}): NDArray<D> => {
+  ["value", ["axis"]],
+  (a, indices: IndexArray | number, options: AxisOptions = {}) => {
     const source = options.axis === undefined ? flatten(a) : a;
     const { shape, placement } = source.node;
     const axis = checkAxis(options.axis ?? 0, shape.length);
@@ -69,10 +64,10 @@ export const take = define(
 );
 
 /** From each line along an axis (by default the last), the elements at that line's own indices, as `argsort` gives them. */
-export const takeAlongAxis = define(
+export const takeAlongAxis = sameDType(
   "takeAlongAxis",
-  ["array", "value", ["axis"]],
-  <D extends DType>(a: NDArray<D>, indices: IndexArray, options: AxisOptions = {}): NDArray<D> => {
+  ["value", ["axis"]],
+  (a, indices: IndexArray, options: AxisOptions = {}) => {
     const { node } = a;
     const rank = node.shape.length;
     const axis = checkAxis(options.axis ?? -1, rank);

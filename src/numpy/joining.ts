@@ -1,6 +1,7 @@
 // Larger arrays from smaller ones.
+
 import { bind, reshaped } from "../array/bind.js";
-import { define } from "../array/define.js";
+import { define, sameDType } from "../array/define.js";
 import { filled, positions } from "../array/fill.js";
 import { describeValue, type NDArray, nodeOf } from "../array/ndarray.js";
 import type { AxisOptions } from "../array/reduce.js";
@@ -23,18 +24,14 @@ import { gatherAlong } from "./gathering.js";
 import { expandDims, flatten } from "./shapes.js";
 
 /** Lays copies of the whole array side by side, `counts` of them along the last axes. */
-export const tile = define(
-  "tile",
-  ["array", "value"],
-  <D extends DType>(a: NDArray<D>, counts: number | readonly number[]): NDArray<D> => {
-    const given = [counts].flat().map((count) => checkWhole("a count", count, 0));
-    const rank = Math.max(given.length, a.ndim);
-    const pairs = range(rank).map((axis) => [given.at(axis - rank) ?? 1, a.node.shape.at(axis - rank) ?? 1]);
-    const shape = checkShape(pairs.map(([count, length]) => count * length));
-    const follows = range(a.ndim).map((axis) => 2 * (axis + rank - a.ndim) + 1);
-    return reshaped<D>(bind(mapAxes, { shape: pairs.flat(), follows }, [a.node]), shape);
-  },
-);
+export const tile = sameDType("tile", ["value"], (a, counts: number | readonly number[]) => {
+  const given = [counts].flat().map((count) => checkWhole("a count", count, 0));
+  const rank = Math.max(given.length, a.ndim);
+  const pairs = range(rank).map((axis) => [given.at(axis - rank) ?? 1, a.node.shape.at(axis - rank) ?? 1]);
+  const shape = checkShape(pairs.map(([count, length]) => count * length));
+  const follows = range(a.ndim).map((axis) => 2 * (axis + rank - a.ndim) + 1);
+  return reshaped(bind(mapAxes, { shape: pairs.flat(), follows }, [a.node]), shape);
+});
 export { tile as repmat };
 
 /** For each element of the result, which of the counts it belongs to. It bisects, so that nothing is as large as the result. */
@@ -53,10 +50,10 @@ function sourcesOf(counts: readonly number[], total: number, placement: Placemen
 }
 
 /** Repeats each element `count` times, or each as often as a list says. Without an axis, the array is flattened first. */
-export const repeat = define(
+export const repeat = sameDType(
   "repeat",
-  ["array", "value", ["axis"]],
-  <D extends DType>(a: NDArray<D>, count: number | readonly number[], options: AxisOptions = {}): NDArray<D> => {
+  ["value", ["axis"]],
+  (a, count: number | readonly number[], options: AxisOptions = {}) => {
     const source = options.axis === undefined ? flatten(a) : a;
     const { shape, placement } = source.node;
     const axis = checkAxis(options.axis ?? 0, shape.length);
@@ -64,10 +61,7 @@ export const repeat = define(
     if (counts.length === 1) {
       const follows = shape.map((_, k) => (k > axis ? k + 1 : k));
       const whole = checkShape(shape.with(axis, shape[axis] * counts[0]));
-      return reshaped<D>(
-        bind(mapAxes, { shape: shape.toSpliced(axis + 1, 0, counts[0]), follows }, [source.node]),
-        whole,
-      );
+      return reshaped(bind(mapAxes, { shape: shape.toSpliced(axis + 1, 0, counts[0]), follows }, [source.node]), whole);
     }
     if (counts.length !== shape[axis])
       throw new ShapeError(named(`there are ${counts.length} counts for an axis of length ${shape[axis]}.`));

@@ -1,6 +1,7 @@
 // `pad`, and the parts of a matrix.
+
 import { bind } from "../array/bind.js";
-import { define } from "../array/define.js";
+import { sameDType } from "../array/define.js";
 import { diagonals, filled } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
 import type { Scalar } from "../array/scalar.js";
@@ -25,14 +26,10 @@ export interface PadOptions {
 }
 
 /** Extends each axis. `widths` is one number, one `[before, after]` pair, or a pair for each axis. */
-export const pad = define(
+export const pad = sameDType(
   "pad",
-  ["array", "value", ["mode", "value"]],
-  <D extends DType>(
-    a: NDArray<D>,
-    widths: number | readonly number[] | readonly (readonly number[])[],
-    options: PadOptions = {},
-  ): NDArray<D> => {
+  ["value", ["mode", "value"]],
+  (a, widths: number | readonly number[] | readonly (readonly number[])[], options: PadOptions = {}) => {
     const { node } = a;
     const mode = checkChoice("mode", options.mode ?? "constant", PAD_MODES);
     const pairs = (Array.isArray(widths) && Array.isArray(widths[0]) ? widths : [[widths].flat()]) as number[][];
@@ -72,30 +69,17 @@ function band<D extends DType>(a: NDArray<D>, keeps: (diagonal: NDArray, k: numb
 }
 
 /** Zeros what is above the diagonal of the last two axes. */
-export const tril = define(
-  "tril",
-  ["array", ["k"]],
-  <D extends DType>(a: NDArray<D>, options?: DiagonalOptions): NDArray<D> => band(a, le, options?.k),
-);
+export const tril = sameDType("tril", [["k"]], (a, options?: DiagonalOptions) => band(a, le, options?.k));
 
 /** Zeros what is below the diagonal of the last two axes. */
-export const triu = define(
-  "triu",
-  ["array", ["k"]],
-  <D extends DType>(a: NDArray<D>, options?: DiagonalOptions): NDArray<D> => band(a, ge, options?.k),
-);
+export const triu = sameDType("triu", [["k"]], (a, options?: DiagonalOptions) => band(a, ge, options?.k));
 
 /** The diagonal of a matrix, or the matrix with a vector on its diagonal. */
-export const diag = define(
-  "diag",
-  ["array", ["k"]],
-  <D extends DType>(a: NDArray<D>, options: DiagonalOptions = {}): NDArray<D> => {
-    const k = checkWhole("k", options.k ?? 0);
-    const [row, column] = [Math.max(0, -k), Math.max(0, k)];
-    if (a.ndim === 1) return band(k === 0 ? a : pad(a, [column, row]), eq, k);
-    if (a.ndim !== 2)
-      throw new ShapeError(named(`expected a vector or a matrix, got the shape ${showShape(a.shape)}.`));
-    const { node } = sliceOf(a, [`${row}:`, `${column}:`]);
-    return bind(mapAxes, { shape: [Math.min(...node.shape)], follows: [0, 0] }, [node]);
-  },
-);
+export const diag = sameDType("diag", [["k"]], (a, options: DiagonalOptions = {}) => {
+  const k = checkWhole("k", options.k ?? 0);
+  const [row, column] = [Math.max(0, -k), Math.max(0, k)];
+  if (a.ndim === 1) return band(k === 0 ? a : pad(a, [column, row]), eq, k);
+  if (a.ndim !== 2) throw new ShapeError(named(`expected a vector or a matrix, got the shape ${showShape(a.shape)}.`));
+  const { node } = sliceOf(a, [`${row}:`, `${column}:`]);
+  return bind(mapAxes, { shape: [Math.min(...node.shape)], follows: [0, 0] }, [node]);
+});

@@ -1,6 +1,7 @@
 // What follows from sorted order: distinct elements, and places found by bisection.
+
 import { bind } from "../array/bind.js";
-import { define } from "../array/define.js";
+import { define, sameDType } from "../array/define.js";
 import { filled } from "../array/fill.js";
 import { NDArray } from "../array/ndarray.js";
 import { fromNested, type Nested } from "../array/nested.js";
@@ -9,7 +10,7 @@ import { sliceOf } from "../array/selection.js";
 import { upload } from "../array/storage.js";
 import { named } from "../core/call.js";
 import { checkChoice } from "../core/check.js";
-import { type DType, isInexact, isInteger } from "../core/dtype.js";
+import { isInexact, isInteger } from "../core/dtype.js";
 import { ShapeError } from "../core/errors.js";
 import { showShape } from "../core/shape.js";
 import type { Node } from "../graph/node.js";
@@ -21,7 +22,7 @@ import { flatten } from "./shapes.js";
 import { sort } from "./sort.js";
 
 /** The distinct elements in rising order, with at most one NaN. It blocks, since their number depends on the data. */
-export const unique = define("unique", ["array"], <D extends DType>(a: NDArray<D>): NDArray<D> => {
+export const unique = sameDType("unique", [], (a) => {
   const sorted = sort(flatten(a));
   if (sorted.size < 2) return sorted;
   const [earlier, later] = [":-1", "1:"].map((part) => sliceOf(sorted, [part]));

@@ -1,6 +1,7 @@
 // The same elements under another shape, or in another order.
+
 import { bind, reshaped } from "../array/bind.js";
-import { define } from "../array/define.js";
+import { define, sameDType } from "../array/define.js";
 import { type NDArray, nodeOf } from "../array/ndarray.js";
 import type { AxesOptions } from "../array/reduce.js";
 import { sliceOf } from "../array/selection.js";
@@ -14,100 +15,69 @@ import { mapAxes } from "../ops/map-axes.js";
 import { roll as rollOp } from "../ops/roll.js";
 
 /** A new array of the same elements. Nothing is copied until one of the two is changed. */
-export const copy = define(
-  "copy",
-  ["array"],
-  <D extends DType>(a: NDArray<D>): NDArray<D> => reshaped(a, a.node.shape),
-);
+export const copy = sameDType("copy", [], (a) => reshaped(a, a.node.shape));
 
 /** The same elements in row-major order under a new shape. One length may be -1. */
-export const reshape = define(
-  "reshape",
-  ["array", "value"],
-  <D extends DType>(a: NDArray<D>, shape: number | Shape): NDArray<D> => reshaped(a, resolveShape(shape, a.size)),
+export const reshape = sameDType("reshape", ["value"], (a, shape: number | Shape) =>
+  reshaped(a, resolveShape(shape, a.size)),
 );
 
 /** All elements along one axis. */
-export const flatten = define(
-  "flatten",
-  ["array"],
-  <D extends DType>(a: NDArray<D>): NDArray<D> => (a.ndim === 1 ? copy(a) : reshaped(a, [a.size])),
-);
+export const flatten = sameDType("flatten", [], (a) => (a.ndim === 1 ? copy(a) : reshaped(a, [a.size])));
 
 /** Drops axes of length 1: the given ones, or all. */
-export const squeeze = define(
-  "squeeze",
-  ["array", ["axis"]],
-  <D extends DType>(a: NDArray<D>, options: AxesOptions = {}): NDArray<D> => {
-    const { shape } = a;
-    const axes = checkAxes(options.axis, shape.length);
-    if ((options.axis ?? null) !== null && axes.some((axis) => shape[axis] !== 1))
-      throw new ShapeError(named(`axis ${options.axis} of ${showShape(shape)} doesn't have length 1.`));
-    return reshaped(
-      a,
-      shape.filter((length, axis) => length !== 1 || !axes.includes(axis)),
-    );
-  },
-);
+export const squeeze = sameDType("squeeze", [["axis"]], (a, options: AxesOptions = {}) => {
+  const { shape } = a;
+  const axes = checkAxes(options.axis, shape.length);
+  if ((options.axis ?? null) !== null && axes.some((axis) => shape[axis] !== 1))
+    throw new ShapeError(named(`axis ${options.axis} of ${showShape(shape)} doesn't have length 1.`));
+  return reshaped(
+    a,
+    shape.filter((length, axis) => length !== 1 || !axes.includes(axis)),
+  );
+});
 
 /** Adds an axis of length 1 at each given position of the result. */
-export const expandDims = define(
-  "expandDims",
-  ["array", "value"],
-  <D extends DType>(a: NDArray<D>, axis: number | readonly number[]): NDArray<D> => {
-    const added = [axis].flat();
-    const axes = checkAxes(added, a.ndim + added.length).sort((x, y) => x - y);
-    return reshaped(a, checkShape(axes.reduce((lengths, at) => lengths.toSpliced(at, 0, 1), a.shape)));
-  },
-);
+export const expandDims = sameDType("expandDims", ["value"], (a, axis: number | readonly number[]) => {
+  const added = [axis].flat();
+  const axes = checkAxes(added, a.ndim + added.length).sort((x, y) => x - y);
+  return reshaped(a, checkShape(axes.reduce((lengths, at) => lengths.toSpliced(at, 0, 1), a.shape)));
+});
 
 /** Puts the axes in the given order, or by default reverses them. */
-export const transpose = define(
-  "transpose",
-  ["array", "value"],
-  <D extends DType>(a: NDArray<D>, axes?: readonly number[]): NDArray<D> => {
-    const { shape } = a.node;
-    const order = axes === undefined ? range(shape.length).reverse() : checkAxes(axes, shape.length);
-    if (order.length !== shape.length)
-      throw new ShapeError(named(`${showShape(order)} must name each axis of ${showShape(shape)} once.`));
-    return bind(
-      mapAxes,
-      { shape: order.map((axis) => shape[axis]), follows: shape.map((_, axis) => order.indexOf(axis)) },
-      [a.node],
-    );
-  },
-);
+export const transpose = sameDType("transpose", ["value"], (a, axes?: readonly number[]) => {
+  const { shape } = a.node;
+  const order = axes === undefined ? range(shape.length).reverse() : checkAxes(axes, shape.length);
+  if (order.length !== shape.length)
+    throw new ShapeError(named(`${showShape(order)} must name each axis of ${showShape(shape)} once.`));
+  return bind(
+    mapAxes,
+    { shape: order.map((axis) => shape[axis]), follows: shape.map((_, axis) => order.indexOf(axis)) },
+    [a.node],
+  );
+});
 
 /** Repeats the array along new leading axes and axes of length 1. */
-export const broadcastTo = define(
-  "broadcastTo",
-  ["array", "value"],
-  <D extends DType>(a: NDArray<D>, shape: number | Shape): NDArray<D> => {
-    const [from, to] = [a.node.shape, checkShape(shape)];
-    if (!broadcastsTo(from, to))
-      throw new ShapeError(named(`${showShape(from)} doesn't broadcast to ${showShape(to)}.`));
-    return bind(mapAxes, { shape: to, follows: from.map((_, axis) => axis + to.length - from.length) }, [a.node]);
-  },
-);
+export const broadcastTo = sameDType("broadcastTo", ["value"], (a, shape: number | Shape) => {
+  const [from, to] = [a.node.shape, checkShape(shape)];
+  if (!broadcastsTo(from, to)) throw new ShapeError(named(`${showShape(from)} doesn't broadcast to ${showShape(to)}.`));
+  return bind(mapAxes, { shape: to, follows: from.map((_, axis) => axis + to.length - from.length) }, [a.node]);
+});
 
 /** Reverses the order along the given axes, or along all. */
-export const flip = define(
-  "flip",
-  ["array", ["axis"]],
-  <D extends DType>(a: NDArray<D>, options: AxesOptions = {}): NDArray<D> => {
-    const axes = checkAxes(options.axis, a.ndim);
-    return sliceOf(
-      a,
-      range(a.ndim).map((axis) => (axes.includes(axis) ? "::-1" : ":")),
-    );
-  },
-);
+export const flip = sameDType("flip", [["axis"]], (a, options: AxesOptions = {}) => {
+  const axes = checkAxes(options.axis, a.ndim);
+  return sliceOf(
+    a,
+    range(a.ndim).map((axis) => (axes.includes(axis) ? "::-1" : ":")),
+  );
+});
 
 /** Moves elements on by `shift`, round the ends. Without an axis, it rolls the flattened array. */
-export const roll = define(
+export const roll = sameDType(
   "roll",
-  ["array", "value", ["axis"]],
-  <D extends DType>(a: NDArray<D>, shift: number | readonly number[], options: AxesOptions = {}): NDArray<D> => {
+  ["value", ["axis"]],
+  (a, shift: number | readonly number[], options: AxesOptions = {}) => {
     const [shifts, axes] = [[shift].flat(), [options.axis ?? 0].flat()];
     if (shifts.length !== axes.length && shifts.length !== 1 && axes.length !== 1)
       throw new ShapeError(named(`there are ${shifts.length} shifts for ${axes.length} axes.`));

@@ -1,6 +1,7 @@
 // Sorting along an axis, and the largest elements.
+
 import { bind } from "../array/bind.js";
-import { define } from "../array/define.js";
+import { define, sameDType } from "../array/define.js";
 import { filled, positions } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
 import type { AxisOptions } from "../array/reduce.js";
@@ -45,13 +46,9 @@ function alongAxis(a: NDArray, options: AxisOptions, onRows: (rows: NDArray) => 
 }
 
 /** Sorts along an axis, by default the last. It is stable, and NaN comes last. */
-export const sort = define(
-  "sort",
-  ["array", ["axis"]],
-  <D extends DType>(a: NDArray<D>, options: AxisOptions = {}): NDArray<D> => {
-    return alongAxis(a, options, (rows) => sortRows(rows, { origins: false, descending: false })) as NDArray<D>;
-  },
-);
+export const sort = sameDType("sort", [["axis"]], (a, options: AxisOptions = {}) => {
+  return alongAxis(a, options, (rows) => sortRows(rows, { origins: false, descending: false }));
+});
 
 /** The positions that would sort the array along an axis, by default the last. Equal elements keep their order. */
 export const argsort = define(

@@ -1,6 +1,7 @@
 // Host data onto a device.
+
 import { reshaped } from "../array/bind.js";
-import { define } from "../array/define.js";
+import { define, sameDType } from "../array/define.js";
 import { describeValue, NDArray } from "../array/ndarray.js";
 import { fromNested, type Nested } from "../array/nested.js";
 import type { Complex, Scalar } from "../array/scalar.js";
@@ -97,11 +98,8 @@ export const array = define(
 export { array as gpuArray, array as oclArray };
 
 /** The array on another device. Work on the result stays there, and never falls back. */
-export const to = define(
-  "to",
-  ["array", "value"],
-  <D extends DType>(a: NDArray<D>, device: DeviceSelector): NDArray<D> =>
-    reshaped(a, a.node.shape, place(device ?? "")),
+export const to = sameDType("to", ["value"], (a, device: DeviceSelector) =>
+  reshaped(a, a.node.shape, place(device ?? "")),
 );
 
 /** A zeroed typed array for `length` elements, which moves to and from the device at the speed of the bus. */
