@@ -4,7 +4,7 @@ import { AsyncContext } from "#host/context";
 import { call } from "../core/call.js";
 
 interface Freeable {
-  dispose(): void;
+  [Symbol.dispose](): void;
 }
 
 const SMALLEST_COMPACTED = 2 ** 16;
@@ -43,7 +43,7 @@ class Scope {
       const member = reference.deref();
       if (!member || kept.has(member)) continue;
       if (spared.has(member)) this.#outer?.add(member);
-      else member.dispose();
+      else member[Symbol.dispose]();
     }
     this.#members = [];
   }
@@ -75,7 +75,7 @@ export function freeTemporaries(first: number, result: unknown): void {
   while (temporaries.length > first) {
     const member = temporaries.pop() as Freeable;
     if (member === result || sparesAll || spared?.has(member)) adopt(member);
-    else if (!kept.has(member)) member.dispose();
+    else if (!kept.has(member)) member[Symbol.dispose]();
   }
 }
 

@@ -77,13 +77,13 @@ export class NDArray<out D extends DType = DType> {
 
   /** Frees the array now rather than when it is collected. Arrays that were made from it stay whole. */
   dispose(): void {
-    this.#node?.release();
-    this.#node = undefined;
+    this[Symbol.dispose]();
   }
 
   /** Disposes the array at the end of a `using` block. */
   [Symbol.dispose](): void {
-    this.dispose();
+    this.#node?.release();
+    this.#node = undefined;
   }
 
   /** The elements as NumPy prints them. It blocks. */

@@ -13,8 +13,7 @@ import { astype } from "../numpy/choosing.js";
 import { arange } from "../numpy/creation.js";
 import { div } from "../numpy/elementwise.js";
 import { roll } from "../numpy/shapes.js";
-import { realToSpectrum, spectrumToReal } from "./real.js";
-import { type Direction, resized, type Spectrum, transform } from "./transform.js";
+import { type Direction, realToSpectrum, resized, type Spectrum, spectrumToReal, transform } from "./transform.js";
 
 const NORMS = ["backward", "ortho", "forward"] as const;
 
@@ -170,21 +169,17 @@ export interface FrequencyOptions<D extends FloatDType> extends MakeOptions<D> {
 type Frequencies = <D extends FloatDType = "float64">(n: number, options?: FrequencyOptions<D>) => NDArray<D>;
 
 const frequencies = (name: string, kind: Kind): Frequencies =>
-  define(
-    name,
-    ["value", [...MAKE_OPTIONS, "d"]],
-    <D extends FloatDType>(n: number, options: FrequencyOptions<D> = {}): NDArray<D> => {
-      const { dtype } = makeOptions(options);
-      const { d = 1, ...rest } = options;
-      if (!isFloat(dtype)) throw new DTypeError(named(`the dtype must be float32 or float64, not ${dtype}.`));
-      if (!Number.isFinite(d) || d === 0)
-        throw new RangeError(named(`d must be a finite number other than 0; got ${String(d)}.`));
-      const half = Math.floor(checkWhole("n", n, 1) / 2);
-      const cycles = kind === "real" ? arange(half + 1, rest) : ifftshift(arange(-half, n - half, rest));
-      const fits = Number.isFinite(dtype === "float32" ? Math.fround(n * d) : n * d);
-      return (fits ? div(cycles as NDArray, n * d) : div(div(cycles as NDArray, n), d)) as NDArray<D>;
-    },
-  );
+  define<Frequencies>(name, ["value", [...MAKE_OPTIONS, "d"]], (n, options = {}) => {
+    const { dtype } = makeOptions(options);
+    const { d = 1, ...rest } = options;
+    if (!isFloat(dtype)) throw new DTypeError(named(`the dtype must be float32 or float64, not ${dtype}.`));
+    if (!Number.isFinite(d) || d === 0)
+      throw new RangeError(named(`d must be a finite number other than 0; got ${String(d)}.`));
+    const half = Math.floor(checkWhole("n", n, 1) / 2);
+    const cycles = kind === "real" ? arange(half + 1, rest) : ifftshift(arange(-half, n - half, rest));
+    const fits = Number.isFinite(dtype === "float32" ? Math.fround(n * d) : n * d);
+    return (fits ? div(cycles as NDArray, n * d) : div(div(cycles as NDArray, n), d)) as NDArray<typeof dtype>;
+  });
 
 /** The frequency of each element of the `fft` of `n` samples, in cycles for each unit of time. */
 export const fftfreq = frequencies("fftfreq", "complex");

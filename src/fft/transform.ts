@@ -1,19 +1,23 @@
-// The complex transform along one axis, of any length.
+// The transform along one axis, of any length. A real signal of even length goes in pairs of samples through a complex
+// transform of half that length.
+
 import { bind } from "../array/bind.js";
 import { positions } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
 import { sliceOf } from "../array/selection.js";
 import { named } from "../core/call.js";
 import { checkShape } from "../core/check.js";
-import type { ComplexDType } from "../core/dtype.js";
+import { type ComplexDType, complexOf, type FloatDType } from "../core/dtype.js";
 import { powerOfTwoAbove } from "../core/rounding.js";
-import type { Numbers } from "../graph/node.js";
-import { mul } from "../numpy/elementwise.js";
+import type { Node, Numbers } from "../graph/node.js";
+import { astype } from "../numpy/choosing.js";
+import { mul, real } from "../numpy/elementwise.js";
 import { pad } from "../numpy/padding.js";
 import { reshape } from "../numpy/shapes.js";
 import { fastLength, primeFactors } from "../routines/fft/factors.js";
 import { transformNumbers } from "../routines/fft/plan.js";
 import { fourier } from "./ops/fourier.js";
+import { realStep } from "./ops/real-step.js";
 import { type RootKind, roots, rootsParams } from "./ops/roots.js";
 
 export type Spectrum = NDArray<ComplexDType>;
@@ -26,14 +30,12 @@ export function resized<A extends NDArray>(a: A, axis: number, length: number): 
   const { shape } = a.node;
   if (length === shape[axis]) return a;
   if (length < shape[axis]) return sliceOf(a, [...Array(axis).fill(":"), `:${length}`]) as A;
-  return pad(
-    a,
-    shape.map((own, each) => [0, each === axis ? length - own : 0]),
-  ) as A;
+  const widths = shape.map((own, each) => [0, each === axis ? length - own : 0]);
+  return pad(a, widths) as A;
 }
 
 /** A vector of roots of unity, of the dtype and on the device of `like`. */
-export function rootsOf(kind: RootKind, like: Spectrum, length: number, numbers: Numbers): Spectrum {
+function rootsOf(kind: RootKind, like: Spectrum, length: number, numbers: Numbers): Spectrum {
   const { node } = positions([length], like.node.placement);
   return bind(roots, rootsParams(kind, like.dtype, node.dtype), [node], numbers);
 }
@@ -67,4 +69,25 @@ export function transform(z: Spectrum, axis: number, direction: Direction, scale
   if (n === 1) return scale === 1 ? reshape(z, node.shape) : mul(z, scale);
   if (!primeFactors(n)) return byConvolution(z, axis, direction, scale);
   return bind(fourier, axis, [node], transformNumbers(n, direction, scale));
+}
+
+/** As an array of their own, the roots are computed once for all lines. */
+const withRoots = (z: Spectrum, n: number): Node[] => [z.node, rootsOf("powers", z, n / 2 + 1, [n]).node];
+
+/** The first `n / 2 + 1` elements of the forward transform. */
+export function realToSpectrum(x: NDArray<FloatDType>, axis: number, scale: number): Spectrum {
+  const n = x.node.shape[axis];
+  if (n % 2 === 1) return resized(transform(astype(x, complexOf(x.dtype)), axis, 1, scale), axis, (n + 1) / 2);
+  const pairs = transform(bind(realStep, { name: "pair", axis, length: n / 2 }, [x.node]), axis, 1, scale / 2);
+  return bind(realStep, { name: "rfft", axis, length: n / 2 + 1 }, withRoots(pairs, n));
+}
+
+/** The real signal of length `n`, from the first `n / 2 + 1` elements of its spectrum. */
+export function spectrumToReal(z: Spectrum, axis: number, n: number, scale: number): NDArray {
+  if (n % 2 === 1) {
+    const whole: Spectrum = bind(realStep, { name: "mirror", axis, length: n }, [z.node], [z.node.shape[axis]]);
+    return real(transform(whole, axis, -1, scale));
+  }
+  const joined: Spectrum = bind(realStep, { name: "irfft", axis, length: n / 2 }, withRoots(z, n));
+  return bind(realStep, { name: "unpair", axis, length: n }, [transform(joined, axis, -1, 4 * scale).node]);
 }

@@ -1,5 +1,7 @@
-// What all filters share: the checks of an image, its borders, and rounding.
+// What all filters share: the checks of an image, its borders, rounding, and alpha.
+
 import { bind } from "../array/bind.js";
+import { define, type Parameter } from "../array/define.js";
 import type { NDArray } from "../array/ndarray.js";
 import { numbersOf } from "../array/scalar.js";
 import { named } from "../core/call.js";
@@ -10,7 +12,9 @@ import { showShape } from "../core/shape.js";
 import type { ScalarType } from "../ir/kernel.js";
 import { pad } from "../ops/pad.js";
 import { constantBorder } from "./ops/constant-border.js";
+import { premultiply } from "./ops/premultiply.js";
 import { type Rounding, toPixels, toPixelsParams } from "./ops/to-pixels.js";
+import { floatTypeOf } from "./pixel-types.js";
 
 const BORDERS = ["replicate", "constant", "reflect"] as const;
 const ROUNDINGS = ["nearest", "down"] as const;
@@ -48,6 +52,21 @@ export function checkImage(img: NDArray): Image {
   throw new DTypeError(named(`pixels are floats or integers of up to 32 bits, not ${dtype}. ${advice}.`));
 }
 
+/**
+ * `define` for a function that takes an image ahead of these `parameters`, and gives one of the same dtype.
+ *
+ * @__NO_SIDE_EFFECTS__
+ */
+export function defineFilter<Rest extends unknown[]>(
+  name: string,
+  parameters: readonly Parameter[],
+  body: (image: Image, ...rest: Rest) => NDArray,
+): <D extends DType>(img: NDArray<D>, ...rest: Rest) => NDArray<D> {
+  return define(name, ["array", ...parameters], (img: NDArray, ...rest: Rest) =>
+    body(checkImage(img), ...rest),
+  ) as never;
+}
+
 /** For the option `dtype`. */
 export function checkResultType(dtype: DType | undefined): void {
   if (dtype === undefined || isFloat(checkDType(dtype)) || isInteger(dtype)) return;
@@ -83,4 +102,28 @@ export function bordered(image: Image, rows: number, columns: number, options: B
   if (border === "constant")
     return bind(constantBorder, { shape, before }, [node], numbersOf(options.value ?? 0, node.dtype));
   return bind(pad, { shape, before, mode: border === "replicate" ? "edge" : border }, [node]);
+}
+
+/** For filters that mix pixels. */
+export interface AlphaOptions {
+  /**
+   * Whether the last of 2 or 4 channels is opacity, by which the others are weighted. By default it is only for `resize`
+   * and `warpAffine` of uint8 or uint16 with 4 channels.
+   */
+  alpha?: boolean;
+}
+
+export const isRgba = ({ shape, dtype }: Image): boolean => shape[2] === 4 && (dtype === "uint8" || dtype === "uint16");
+
+export function usesAlpha({ shape }: Image, { alpha }: AlphaOptions, byDefault = false): boolean {
+  if (alpha === undefined) return byDefault;
+  if (typeof alpha !== "boolean") throw new TypeError(named(`alpha is true or false; got ${String(alpha)}.`));
+  if (!alpha || shape[2] === 2 || shape[2] === 4) return alpha;
+  throw new ShapeError(named(`alpha is the last of 2 or 4 channels; got the shape ${showShape(shape)}.`));
+}
+
+/** Runs `filter` on floats whose colours are weighted by opacity, so that what is transparent adds none. */
+export function withAlpha(image: Image, dtype: ScalarType, rounding: Rounding, filter: (image: Image) => Image): Image {
+  const mixed = filter(bind(premultiply, { dtype: floatTypeOf(image.dtype) }, [image.node]));
+  return bind(premultiply, { dtype, rounding }, [mixed.node]);
 }

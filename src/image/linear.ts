@@ -1,4 +1,5 @@
 // Weighted sums of a window: Gaussian, Sobel's, or with any weights.
+
 import { bind } from "../array/bind.js";
 import { define } from "../array/define.js";
 import { NDArray } from "../array/ndarray.js";
@@ -20,6 +21,7 @@ import {
   bordered,
   checkImage,
   checkResultType,
+  defineFilter,
   type Image,
   truncating,
 } from "./image.js";
@@ -82,13 +84,13 @@ export interface GaussianOptions extends MeanOptions {
  *
  * @example cl.image.gaussian(img, 5); cl.image.gaussian(img, 19, { sigma: 3 })
  */
-export const gaussian = define(
+export const gaussian = defineFilter(
   "gaussian",
-  ["array", "value", [...MEAN_OPTIONS, "sigma"]],
-  <D extends DType>(img: NDArray<D>, size: number, options: GaussianOptions = {}): NDArray<D> => {
+  ["value", [...MEAN_OPTIONS, "sigma"]],
+  (source, size: number, options: GaussianOptions = {}) => {
     const { sigma } = options;
     if (sigma !== undefined && !(sigma > 0)) throw new RangeError(named(`sigma must be above 0; got ${sigma}.`));
-    return filterWindows(img, [size, size], options, (image, rounding, dtype) => {
+    return filterWindows(source, [size, size], options, (image, rounding, dtype) => {
       if (sigma === undefined && size <= MAX_EXACT_GAUSSIAN) {
         const weight = 4 ** (size - 1);
         const sumType = sumTypeOf(dtype, weight);
@@ -187,7 +189,7 @@ export const convolve = define(
       checkFinite("scale", options.scale ?? 0) || Math.max(1, Math.abs(flat.reduce((all, each) => all + each, 0)));
     const weight = Math.max(total(flat), Math.abs(scale));
     const whole = Number.isInteger(scale) && flat.every(Number.isInteger) && weight < 2 ** 30;
-    return filterWindows(img, extent, options, (image, rounding, dtype) => {
+    return filterWindows(checkImage(img), extent, options, (image, rounding, dtype) => {
       const exact = whole && !isFloat(image.dtype) && !isFloat(dtype);
       const floatType = dtype === "float64" ? dtype : floatTypeOf(image.dtype);
       // The 1 leaves room for rounding.
@@ -199,6 +201,6 @@ export const convolve = define(
       if (scale * factor === 1) return asPixels(sums, dtype, rounding);
       const params = toPixelsParams(sumType, dtype, exact ? truncating(rounding) : rounding, "number");
       return bind(toPixels, params, [sums.node], [scale * factor]);
-    });
+    }) as NDArray<R>;
   },
 );

@@ -1,10 +1,8 @@
 // The median filter: a network of comparisons for small windows, and counting for large ones.
+
 import { bind } from "../array/bind.js";
-import { define } from "../array/define.js";
 import { filled } from "../array/fill.js";
-import type { NDArray } from "../array/ndarray.js";
-import type { DType } from "../core/dtype.js";
-import type { Image } from "./image.js";
+import { defineFilter, type Image } from "./image.js";
 import { countBelow, keyTypeOf, narrow, narrowParams, topBitOf } from "./ops/median-search.js";
 import { networkMedian } from "./ops/network-median.js";
 import { slidingMedian } from "./ops/sliding-median.js";
@@ -28,11 +26,11 @@ function search(image: Image, size: number): Image {
 }
 
 /** The middle pixel, by value, of each `size` by `size` window, or NaN if it has one. `size` is at most 255. */
-export const median = define(
+export const median = defineFilter(
   "median",
-  ["array", "value", WINDOW_OPTIONS],
-  <D extends DType>(img: NDArray<D>, size: number, options: WindowOptions = {}): NDArray<D> =>
-    filterWindows(img, [checkWindow(size, LARGEST_MEDIAN), size], options, (image) => {
+  ["value", WINDOW_OPTIONS],
+  (source, size: number, options: WindowOptions = {}) =>
+    filterWindows(source, [checkWindow(size, LARGEST_MEDIAN), size], options, (image) => {
       const isBytes = image.dtype === "uint8";
       if (size <= LARGEST_NETWORK[isBytes ? "bytes" : "others"]) return bind(networkMedian, size, [image.node]);
       return isBytes ? bind(slidingMedian, size, [image.node]) : search(image, size);

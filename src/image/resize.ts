@@ -1,14 +1,13 @@
 // Scales an image to another size.
+
 import { bind } from "../array/bind.js";
-import { define } from "../array/define.js";
 import type { NDArray } from "../array/ndarray.js";
 import { checkChoice } from "../core/check.js";
 import type { DType, FloatDType } from "../core/dtype.js";
 import type { Shape } from "../core/shape.js";
 import { copy } from "../numpy/shapes.js";
 import { slice } from "../ops/slice.js";
-import { isRgba, usesAlpha } from "./alpha.js";
-import { bordered, borderOf, checkImage, type Image, roundingOf } from "./image.js";
+import { bordered, borderOf, defineFilter, type Image, isRgba, roundingOf, usesAlpha } from "./image.js";
 import { resample } from "./ops/resample.js";
 import { type Filter, marginOf } from "./ops/resample-weights.js";
 import { centre, centreParams, scattered, scatteredParams } from "./ops/sampling.js";
@@ -78,20 +77,19 @@ export interface ResizeOptions extends MeanOptions {
  *
  * @example cl.image.resize(img, [240, 320], { interpolation: "lanczos" })
  */
-export const resize = define(
+export const resize = defineFilter(
   "resize",
-  ["array", "value", ["interpolation", ...MEAN_OPTIONS]],
-  <D extends DType>(img: NDArray<D>, size: readonly number[], options: ResizeOptions = {}): NDArray<D> => {
-    const image = checkImage(img);
+  ["value", ["interpolation", ...MEAN_OPTIONS]],
+  (image, size: readonly number[], options: ResizeOptions = {}) => {
     const shape = checkSize(image, size);
     const interpolation = checkChoice("interpolation", options.interpolation ?? "linear", INTERPOLATIONS);
     const alpha = usesAlpha(image, options, isRgba(image));
     // A misspelt border or rounding is refused even where it would have no effect.
     borderOf(options);
     roundingOf(options);
-    if (interpolation === "nearest" || shape.includes(0)) return nearest(image, shape) as NDArray<D>;
-    if (interpolation !== "bilinear") return separable(image, shape, interpolation, alpha, options) as NDArray<D>;
+    if (interpolation === "nearest" || shape.includes(0)) return nearest(image, shape);
+    if (interpolation !== "bilinear") return separable(image, shape, interpolation, alpha, options);
     const places = [0, 1].map((axis) => centres<FloatDType>(image, axis, shape[axis], false));
-    return sample(image, places, options) as NDArray<D>;
+    return sample(image, places, options);
   },
 );

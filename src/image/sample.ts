@@ -9,8 +9,17 @@ import { ShapeError } from "../core/errors.js";
 import { type Shape, showShape } from "../core/shape.js";
 import { gatherAt } from "../numpy/gathering.js";
 import { reshape } from "../numpy/shapes.js";
-import { isRgba, usesAlpha, withAlpha } from "./alpha.js";
-import { bordered, borderOf, checkNotEmpty, type Image, roundingOf, truncating } from "./image.js";
+import {
+  bordered,
+  borderOf,
+  checkNotEmpty,
+  type Image,
+  isRgba,
+  roundingOf,
+  truncating,
+  usesAlpha,
+  withAlpha,
+} from "./image.js";
 import { blend, blendParams, pixelAt, pixelAtParams } from "./ops/sampling.js";
 import type { MeanOptions } from "./window.js";
 

@@ -1,4 +1,5 @@
 // Filters for which each pixel depends on the whole image, or on much of it.
+
 import { define } from "../array/define.js";
 import { positions } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
@@ -6,17 +7,16 @@ import { named } from "../core/call.js";
 import { type DType, isFloat, isSigned } from "../core/dtype.js";
 import { DTypeError } from "../core/errors.js";
 import { range } from "../core/shape.js";
-import { bincount } from "../numpy/bincount.js";
 import { astype, where } from "../numpy/choosing.js";
 import { cumsum } from "../numpy/cumulative.js";
 import { add, div, eq, floor, ge, gt, mul, ne, or, sub } from "../numpy/elementwise.js";
+import { bincount } from "../numpy/histogram.js";
 import { get, take } from "../numpy/indexing.js";
 import { stack } from "../numpy/joining.js";
 import { min, sum } from "../numpy/reductions.js";
-import { searchsorted } from "../numpy/search.js";
 import { copy, flatten } from "../numpy/shapes.js";
-import { sort } from "../numpy/sort.js";
-import { checkImage, checkResultType } from "./image.js";
+import { searchsorted, sort } from "../numpy/sort.js";
+import { checkImage, checkResultType, defineFilter } from "./image.js";
 import { floatTypeOf, whiteOf } from "./pixel-types.js";
 
 /** `ranks` says how many of the channel's pixels are no brighter than each. `count` leaves out those that are NaN. */
@@ -41,11 +41,11 @@ function equalizeChannel(pixels: NDArray): NDArray {
 }
 
 /** Spreads each channel's values evenly from 0 to the type's greatest value, or to 1 for floats. A flat channel stays, and so does NaN. */
-export const equalize = define("equalize", ["array"], <D extends DType>(img: NDArray<D>): NDArray<D> => {
-  if (checkImage(img).size === 0) return copy(img);
-  if (img.ndim === 2) return equalizeChannel(img) as NDArray<D>;
-  const channels = range(img.shape[2]).map((channel) => equalizeChannel(get(img, "...", channel)));
-  return stack(channels, { axis: 2 }) as NDArray<D>;
+export const equalize = defineFilter("equalize", [], (image) => {
+  if (image.size === 0) return copy(image);
+  if (image.ndim === 2) return equalizeChannel(image);
+  const channels = range(image.shape[2]).map((channel) => equalizeChannel(get(image, "...", channel)));
+  return stack(channels, { axis: 2 });
 });
 
 type IntegralOf<D extends DType> = D extends `uint${string}` ? "uint32" : D extends `int${string}` ? "int32" : D;

@@ -1,16 +1,15 @@
 // Filters that change pixels' values and leave them where they are.
+
 import { bind } from "../array/bind.js";
-import { define } from "../array/define.js";
 import { filled } from "../array/fill.js";
-import type { NDArray } from "../array/ndarray.js";
 import { named } from "../core/call.js";
-import { type DType, isFloat } from "../core/dtype.js";
+import { isFloat } from "../core/dtype.js";
 import { ShapeError } from "../core/errors.js";
 import { where } from "../numpy/choosing.js";
 import { and, ge, gt, le, ne } from "../numpy/elementwise.js";
 import { copy } from "../numpy/shapes.js";
 import { slice } from "../ops/slice.js";
-import { asPixels, checkImage, type Image, type RoundingOptions, roundingOf, truncating } from "./image.js";
+import { asPixels, defineFilter, type Image, type RoundingOptions, roundingOf, truncating } from "./image.js";
 import { combine, combineParams } from "./ops/combine.js";
 import { floatTypeOf, whiteOf } from "./pixel-types.js";
 
@@ -24,22 +23,18 @@ function channelOf(image: Image, channel: number): Image {
 }
 
 /** `0.2126·R + 0.7152·G + 0.0722·B`, as `[height, width]`. Alpha is dropped, and grey stays as it is. */
-export const toGray = define(
-  "toGray",
-  ["array", ["rounding"]],
-  <D extends DType>(img: NDArray<D>, options: RoundingOptions = {}): NDArray<D> => {
-    const [image, rounding] = [checkImage(img), truncating(roundingOf(options))];
-    const { dtype, shape } = image;
-    const [, , channels = 1] = shape;
-    if (channels < 1 || channels > 4)
-      throw new ShapeError(named(`an image has 1 to 4 channels, on its last axis; got ${channels}.`));
-    if (channels === 1) return copy(img);
-    if (channels === 2) return channelOf(image, 0) as NDArray<D>;
-    const colours = LUMA.map((_, channel) => channelOf(image, channel).node);
-    const luma: Image = bind(combine, combineParams(floatTypeOf(dtype), false, dtype, dtype, dtype), colours, LUMA);
-    return asPixels(luma, dtype, rounding) as NDArray<D>;
-  },
-);
+export const toGray = defineFilter("toGray", [["rounding"]], (image, options: RoundingOptions = {}) => {
+  const rounding = truncating(roundingOf(options));
+  const { dtype, shape } = image;
+  const [, , channels = 1] = shape;
+  if (channels < 1 || channels > 4)
+    throw new ShapeError(named(`an image has 1 to 4 channels, on its last axis; got ${channels}.`));
+  if (channels === 1) return copy(image);
+  if (channels === 2) return channelOf(image, 0);
+  const colours = LUMA.map((_, channel) => channelOf(image, channel).node);
+  const luma: Image = bind(combine, combineParams(floatTypeOf(dtype), false, dtype, dtype, dtype), colours, LUMA);
+  return asPixels(luma, dtype, rounding);
+});
 
 /** Options of `threshold`. */
 export interface ThresholdOptions {
@@ -52,14 +47,14 @@ export interface ThresholdOptions {
 }
 
 /** Makes the pixels above `level` white, and the others black. NaN stays NaN. */
-export const threshold = define(
+export const threshold = defineFilter(
   "threshold",
-  ["array", "value", ["upper", "pass", "fail"]],
-  <D extends DType>(img: NDArray<D>, level: number, options: ThresholdOptions = {}): NDArray<D> => {
-    const { dtype, placement } = checkImage(img).node;
+  ["value", ["upper", "pass", "fail"]],
+  (image, level: number, options: ThresholdOptions = {}) => {
+    const { dtype, placement } = image.node;
     const { upper, pass = whiteOf(dtype), fail = 0 } = options;
-    const passes = upper === undefined ? gt(img, level) : and(ge(img, level), le(img, upper));
+    const passes = upper === undefined ? gt(image, level) : and(ge(image, level), le(image, upper));
     const result = where(passes, filled([], pass, dtype, placement), fail);
-    return (isFloat(dtype) ? where(ne(img, img), img, result) : result) as NDArray<D>;
+    return isFloat(dtype) ? where(ne(image, image), image, result) : result;
   },
 );

@@ -1,14 +1,14 @@
 // Affine warps.
+
 import { bind } from "../array/bind.js";
-import { define } from "../array/define.js";
 import type { NDArray } from "../array/ndarray.js";
 import { fromNested } from "../array/nested.js";
 import { named } from "../core/call.js";
 import { checkChoice } from "../core/check.js";
-import type { DType, FloatDType } from "../core/dtype.js";
+import type { FloatDType } from "../core/dtype.js";
 import { ShapeError } from "../core/errors.js";
 import { range, showShape } from "../core/shape.js";
-import { checkImage } from "./image.js";
+import { defineFilter } from "./image.js";
 import { combine, combineParams } from "./ops/combine.js";
 import { checkSize, coordinates, placeTypeOf, sample } from "./sample.js";
 import { MEAN_OPTIONS, type MeanOptions } from "./window.js";
@@ -34,22 +34,17 @@ export interface WarpOptions extends MeanOptions {
  *
  * @example cl.image.warpAffine(img, [[1, 0.2, 0], [0, 1, 0]], { border: "constant" })
  */
-export const warpAffine = define(
+export const warpAffine = defineFilter(
   "warpAffine",
-  ["array", "value", [...MEAN_OPTIONS, "interpolation", "size"]],
-  <D extends DType>(
-    img: NDArray<D>,
-    matrix: readonly number[] | readonly (readonly number[])[],
-    options: WarpOptions = {},
-  ): NDArray<D> => {
+  ["value", [...MEAN_OPTIONS, "interpolation", "size"]],
+  (image, matrix: readonly number[] | readonly (readonly number[])[], options: WarpOptions = {}) => {
     checkChoice("interpolation", options.interpolation ?? "bilinear", ["nearest", "bilinear"]);
-    const image = checkImage(img);
     const shape = checkSize(image, options.size ?? image.shape.slice(0, 2));
     const [y, x] = [0, 1].map((axis) => coordinates(image, axis, shape[axis]));
     const params = combineParams(placeTypeOf(image), true, x.dtype, y.dtype);
     const [across, down] = rowsOfMatrix(matrix).map(
       (row): NDArray<FloatDType> => bind(combine, params, [x.node, y.node], row),
     );
-    return sample(image, [down, across], options) as NDArray<D>;
+    return sample(image, [down, across], options);
   },
 );

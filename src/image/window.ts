@@ -1,17 +1,17 @@
 // What the filters over windows share.
-import type { NDArray } from "../array/ndarray.js";
 import { named } from "../core/call.js";
 import type { DType } from "../core/dtype.js";
 import type { ScalarType } from "../ir/kernel.js";
-import { type AlphaOptions, usesAlpha, withAlpha } from "./alpha.js";
 import {
+  type AlphaOptions,
   BORDER_OPTIONS,
   type BorderOptions,
   bordered,
-  checkImage,
   type Image,
   type RoundingOptions,
   roundingOf,
+  usesAlpha,
+  withAlpha,
 } from "./image.js";
 import type { Rounding } from "./ops/to-pixels.js";
 import type { Extent } from "./ops/window.js";
@@ -33,18 +33,16 @@ export function checkWindow(size: number, limit = MAX_WINDOW): number {
   throw new RangeError(named(`a window's size must be odd, from 1 to ${limit}; got ${String(size)}.`));
 }
 
-/** Checks the arguments, and gives `filter` the image with its border, premultiplied if the options ask for that. */
-export function filterWindows<D extends DType>(
-  img: NDArray,
+/** Checks the window and the options, and gives `filter` the image with its border, premultiplied if the options ask for that. */
+export function filterWindows(
+  source: Image,
   [height, width]: Extent,
   options: MeanOptions & { dtype?: DType },
   filter: (image: Image, rounding: Rounding, dtype: ScalarType) => Image,
-): NDArray<D> {
-  const source = checkImage(img);
+): Image {
   const [rounding, dtype] = [roundingOf(options), (options.dtype ?? source.dtype) as ScalarType];
   const image = bordered(source, checkWindow(height) >> 1, checkWindow(width) >> 1, options);
-  const result = usesAlpha(source, options)
+  return usesAlpha(source, options)
     ? withAlpha(image, dtype, rounding, (floats) => filter(floats, rounding, floats.dtype))
     : filter(image, rounding, dtype);
-  return result as NDArray<D>;
 }

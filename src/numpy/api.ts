@@ -1,8 +1,6 @@
 // The functions on arrays that stand directly under `cl`. Those that take an array first are methods too.
 export * from "./assign.js";
-export * from "./bincount.js";
 export * from "./choosing.js";
-export * from "./convolve.js";
 export * from "./creation.js";
 export * from "./cumulative.js";
 export * from "./devices.js";
@@ -18,8 +16,7 @@ export * from "./padding.js";
 export * from "./products.js";
 export * from "./quantiles.js";
 export * from "./reductions.js";
-export * from "./scatter-add.js";
-export * from "./search.js";
+export { scatterAdd } from "./scatter-add.js";
 export * from "./shapes.js";
 export * from "./sort.js";
 export * from "./upload.js";

@@ -1,9 +1,9 @@
 // `set`: gives one array a new value, and leaves every other array as it was.
+
 import { bind, reshaped } from "../array/bind.js";
 import { define } from "../array/define.js";
 import { strided } from "../array/fill.js";
 import { describeValue, NDArray } from "../array/ndarray.js";
-import { positionsIn } from "../array/positions.js";
 import { type IndexItem, isIndexArray, select } from "../array/selection.js";
 import { fitted, type Values, valuesFor } from "../array/values.js";
 import { named } from "../core/call.js";
@@ -14,39 +14,24 @@ import { scatter } from "../ops/scatter.js";
 import { update } from "../ops/update.js";
 import { astype, where } from "./choosing.js";
 import { add, mul } from "./elementwise.js";
-import { isMask, resolveMasks } from "./masks.js";
+import { isMask, type Picking, selectPicks } from "./masks.js";
 import { broadcastTo, reshape } from "./shapes.js";
 
 /** The row-major position of each element that an index with index arrays selects. */
-function positionsOf(a: NDArray, items: readonly IndexItem[], known: readonly NDArray[]): NDArray {
-  const { shape, size, placement } = a.node;
-  const { region, offsets, picks, picksAt } = select(a.node, items);
+function positionsOf({ source, region, offsets, picks, picksAt, positions }: Picking): NDArray {
+  const { shape, size, placement } = source.node;
   const { start, strides } = stridedLayout(region, offsets, stridesOf(shape));
-  const picked = picks.map(
-    ({ indices, axis }) =>
-      known.find((each) => each === indices) ?? positionsIn(indices, region.shape[axis], placement),
-  );
-  const common = picked.reduce<Shape>((all, each) => broadcastShapes(all, each.shape), []);
-  const arranged = (values: readonly number[], ofPicks: readonly number[]): number[] =>
-    values.filter((_, axis) => !picks.some((pick) => pick.axis === axis)).toSpliced(picksAt, 0, ...ofPicks);
-  const box = arranged(
-    region.shape,
-    common.map(() => 1),
-  );
+  const common = positions.reduce<Shape>((all, each) => broadcastShapes(all, each.shape), []);
+  const arranged = (values: readonly number[], ofPicks: number): number[] =>
+    values
+      .filter((_, axis) => !picks.some((pick) => pick.axis === axis))
+      .toSpliced(picksAt, 0, ...common.map(() => ofPicks));
+  const box = arranged(region.shape, 1);
   const trailing = box.slice(picksAt + common.length).map(() => 1);
-  return picked.reduce(
+  return positions.reduce(
     (sum, each, k) =>
       add(sum, mul(astype(reshape(each, [...each.shape, ...trailing]), sum.dtype), strides[picks[k].axis])),
-    strided(
-      box,
-      arranged(
-        strides,
-        common.map(() => 0),
-      ),
-      start,
-      size,
-      placement,
-    ),
+    strided(box, arranged(strides, 0), start, size, placement),
   );
 }
 
@@ -66,21 +51,13 @@ function withValues(a: NDArray, items: readonly IndexItem[], values: NDArray): N
   const { shape, placement } = node;
   if (isLeadingMask(items, shape) && values.ndim <= shape.length - items[0].ndim) {
     const rest = shape.slice(items[0].ndim);
-    return reshaped(
-      where(reshape(items[0], [...items[0].shape, ...rest.map(() => 1)]), fitted(values, rest), a),
-      shape,
-      placement,
-    );
+    const mask = reshape(items[0], [...items[0].shape, ...rest.map(() => 1)]);
+    return reshaped(where(mask, fitted(values, rest), a), shape, placement);
   }
   if (items.some(isIndexArray)) {
-    const masked = items.some(isMask) ? resolveMasks(node, items) : undefined;
-    const targets = positionsOf(
-      masked ? reshaped(a, masked.shape) : a,
-      masked?.items ?? items,
-      masked?.known ?? [],
-    ).node;
+    const targets = positionsOf(selectPicks(a, items)).node;
     const spread = broadcastTo(fitted(values, targets.shape), targets.shape).node;
-    const distinct = masked !== undefined && items.filter(isIndexArray).length === 1;
+    const distinct = items.some(isMask) && items.filter(isIndexArray).length === 1;
     return targets.size === 0 ? a : bind(scatter, { distinct }, [node, targets, spread]);
   }
   const { region, offsets, whole } = select(node, items);

@@ -3,8 +3,7 @@ import { bind } from "../array/bind.js";
 import { define } from "../array/define.js";
 import { diagonals, filled, MAKE_OPTIONS, type MakeOptions, makeOptions, positions } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
-import type { Scalar } from "../array/scalar.js";
-import { dtypeOfScalar, numbersOf } from "../array/scalar.js";
+import { dtypeOfScalar, numbersOf, type Scalar } from "../array/scalar.js";
 import { named } from "../core/call.js";
 import { checkFinite, checkOptions, checkShape, checkWhole } from "../core/check.js";
 import { type DType, isFloat, isInteger, partOf, type RealDType } from "../core/dtype.js";
@@ -32,19 +31,12 @@ export const full = define(
   },
 ) as Full;
 
-/** An array of zeros. */
-export const zeros = define(
-  "zeros",
-  ["value", MAKE_OPTIONS],
-  <D extends DType = "float64">(shape: number | Shape, options?: MakeOptions<D>): NDArray<D> => full(shape, 0, options),
-);
+type Constant = <D extends DType = "float64">(shape: number | Shape, options?: MakeOptions<D>) => NDArray<D>;
 
+/** An array of zeros. */
+export const zeros = define<Constant>("zeros", ["value", MAKE_OPTIONS], (shape, options) => full(shape, 0, options));
 /** An array of ones. */
-export const ones = define(
-  "ones",
-  ["value", MAKE_OPTIONS],
-  <D extends DType = "float64">(shape: number | Shape, options?: MakeOptions<D>): NDArray<D> => full(shape, 1, options),
-);
+export const ones = define<Constant>("ones", ["value", MAKE_OPTIONS], (shape, options) => full(shape, 1, options));
 
 /** The identity matrix of side `n`, or of shape `[rows, columns]`. `k` moves the ones above the main diagonal. */
 export const eye = define(
@@ -108,10 +100,8 @@ export const arange = define("arange", ["value", "value", "value", MAKE_OPTIONS]
     for (const steps of [0, Math.min(1, length - 1), length - 1]) numbersOf(start + step * steps, dtype);
   // NumPy steps by the difference of the first two elements, as the dtype holds them.
   const round = isInteger(type) ? Math.trunc : type === "float32" ? Math.fround : Number;
-  return astype(
-    rampOf(length, type, [first, length > 1 ? round(first + stride) - round(first) : 0], scale, placement),
-    dtype,
-  );
+  const heldStride = length > 1 ? round(first + stride) - round(first) : 0;
+  return astype(rampOf(length, type, [first, heldStride], scale, placement), dtype);
 }) as Arange;
 
 /** Options of `linspace` and `logspace`. */
@@ -120,40 +110,28 @@ export interface SpaceOptions<D extends DType> extends MakeOptions<D> {
   endpoint?: boolean;
 }
 
-const SPACE_PARAMETERS = ["value", "value", "value", [...MAKE_OPTIONS, "endpoint"]] as const;
-
-/** Evenly spaced numbers, in float64 unless that would take narrower work off its device. */
-function spaced<D extends DType>(
+type Space = <D extends DType = "float64">(
   start: number,
   stop: number,
-  n: number,
-  options: SpaceOptions<D>,
-): { values: NDArray; dtype: D } {
-  const { dtype, placement } = makeOptions(options);
-  const steps = checkWhole("n", n, 0) - (options.endpoint === false ? 0 : 1);
-  const type = partOf(dtype) === "float32" && !placement.device.traits.float64 ? "float32" : "float64";
-  const scale = rampScale(type, checkFinite("start", start), checkFinite("stop", stop), steps);
-  const [first, last] = [start / scale, stop / scale];
-  const numbers = [first, steps > 0 ? (last - first) / steps : 0, ...(steps > 0 && steps < n ? [last, steps] : [])];
-  return { values: rampOf(n, type, numbers, scale, placement), dtype };
+  n?: number,
+  options?: SpaceOptions<D>,
+) => NDArray<D>;
+
+/** `finish` gets evenly spaced numbers, in float64 unless that would take narrower work off its device. */
+function spaced(name: string, finish: (values: NDArray, dtype: DType) => NDArray): Space {
+  const parameters = ["value", "value", "value", [...MAKE_OPTIONS, "endpoint"]] as const;
+  return define<Space>(name, parameters, (start, stop, n = 50, options = {}) => {
+    const { dtype, placement } = makeOptions(options);
+    const steps = checkWhole("n", n, 0) - (options.endpoint === false ? 0 : 1);
+    const type = partOf(dtype) === "float32" && !placement.device.traits.float64 ? "float32" : "float64";
+    const scale = rampScale(type, checkFinite("start", start), checkFinite("stop", stop), steps);
+    const [first, last] = [start / scale, stop / scale];
+    const numbers = [first, steps > 0 ? (last - first) / steps : 0, ...(steps > 0 && steps < n ? [last, steps] : [])];
+    return astype(finish(rampOf(n, type, numbers, scale, placement), dtype), dtype);
+  });
 }
 
 /** `n` evenly spaced numbers from `start` to `stop`. */
-export const linspace = define(
-  "linspace",
-  SPACE_PARAMETERS,
-  <D extends DType = "float64">(start: number, stop: number, n = 50, options: SpaceOptions<D> = {}): NDArray<D> => {
-    const { values, dtype } = spaced(start, stop, n, options);
-    return astype(isFloat(partOf(dtype)) ? values : floor(values), dtype);
-  },
-);
-
+export const linspace = spaced("linspace", (values, dtype) => (isFloat(partOf(dtype)) ? values : floor(values)));
 /** `n` numbers from `10 ** start` to `10 ** stop`, evenly spaced on a logarithmic scale. */
-export const logspace = define(
-  "logspace",
-  SPACE_PARAMETERS,
-  <D extends DType = "float64">(start: number, stop: number, n = 50, options: SpaceOptions<D> = {}): NDArray<D> => {
-    const { values, dtype } = spaced(start, stop, n, options);
-    return astype(pow(10, values), dtype);
-  },
-);
+export const logspace = spaced("logspace", (values) => pow(10, values));

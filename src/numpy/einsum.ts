@@ -48,15 +48,11 @@ class Contraction {
   }
 
   contract(first: Term, second: Term, needed: readonly Label[]): Term {
-    const [x, y] = [
-      [first, second],
-      [second, first],
-    ].map(([own, other]) =>
-      this.keep(
-        own,
-        own.labels.filter((label) => needed.includes(label) || other.labels.includes(label)),
-      ),
-    );
+    const beside = (own: Term, other: Term): Term => {
+      const wanted = own.labels.filter((label) => needed.includes(label) || other.labels.includes(label));
+      return this.keep(own, wanted);
+    };
+    const [x, y] = [beside(first, second), beside(second, first)];
     const shared = x.labels.filter((label) => y.labels.includes(label));
     const [rows, columns] = [x, y].map(({ labels }) => labels.filter((label) => !shared.includes(label)));
     const [stack, depth] = [true, false].map((kept) => shared.filter((label) => needed.includes(label) === kept));
@@ -102,10 +98,8 @@ export const einsum = define("einsum", ["value", "rest"], (spec: string, ...arra
   if (typeof spec !== "string") {
     throw new TypeError(named(`the first argument is a string such as "ij,jk->ik"; got ${describeValue(spec)}.`));
   }
-  const { inputs, output, lengths } = parseSubscripts(
-    spec,
-    arrays.map((a) => nodeOf(a).shape),
-  );
+  const shapes = arrays.map((a) => nodeOf(a).shape);
+  const { inputs, output, lengths } = parseSubscripts(spec, shapes);
   const dtype = arrays.reduce<DType>((common, a) => promote(common, a.dtype), "bool");
   const contraction = new Contraction(lengths);
   let terms = arrays.map((a, position): Term => ({ array: conformed(a, dtype), labels: inputs[position] }));

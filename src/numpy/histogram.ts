@@ -1,20 +1,77 @@
-// Counting floats by the bins that they fall into.
+// Counting integers by value, and floats by the bins that they fall into.
+
 import { bind } from "../array/bind.js";
 import { define } from "../array/define.js";
 import { filled, positions } from "../array/fill.js";
-import { describeValue, type NDArray } from "../array/ndarray.js";
+import { describeValue, type NDArray, nodeOf } from "../array/ndarray.js";
 import { fromNested } from "../array/nested.js";
 import { upload } from "../array/storage.js";
 import { named } from "../core/call.js";
-import { checkWhole } from "../core/check.js";
-import { type DType, type FloatDType, isComplex } from "../core/dtype.js";
-import { DTypeError } from "../core/errors.js";
+import { checkShape, checkWhole } from "../core/check.js";
+import { type DType, type FloatDType, isComplex, isInexact, positionTypeFor, promote } from "../core/dtype.js";
+import { DTypeError, ShapeError } from "../core/errors.js";
+import { sameShape, showShape } from "../core/shape.js";
+import { checkIndex, checkIndexParams } from "../ops/check-index.js";
 import { evenBins, evenBinsParams } from "../ops/even-bins.js";
-import { countBins } from "./accumulating.js";
 import { astype, where } from "./choosing.js";
+import { item } from "./download.js";
 import { le, sub } from "./elementwise.js";
 import { max, min } from "./reductions.js";
-import { searchsorted } from "./search.js";
+import { addRows, type Job } from "./scatter-add.js";
+import { flatten, reshape } from "./shapes.js";
+import { searchsorted } from "./sort.js";
+
+/** How many elements of `bins` name each bin, as int64, or the sum of their weights, in float64. */
+function countBins(job: Job, bins: NDArray, length: number, weights: NDArray | undefined): NDArray {
+  const { shape, size, placement } = bins.node;
+  if (weights !== undefined && !sameShape(nodeOf(weights).shape, shape))
+    throw new ShapeError(
+      named(`the weights have the shape ${showShape(weights.shape)}, and the array ${showShape(shape)}.`),
+    );
+  const dtype = weights ? promote(weights.dtype, "float64") : "int64";
+  if (size === 0) return filled(checkShape(length), 0, dtype, placement);
+  const working = weights || size >= 2 ** 31 ? dtype : "int32";
+  const values = weights ? reshape(astype(weights, working), [size, 1]) : filled([size, 1], 1, working, placement);
+  const zeros = filled(checkShape([length, 1]), 0, working, placement);
+  return astype(flatten(addRows(job, zeros, flatten(bins), values)), dtype);
+}
+
+/** Options of `bincount`. */
+export interface BincountOptions {
+  /** The length of the result. A value that doesn't fit is an error. Without it, the call blocks to find the greatest. */
+  length?: number;
+  /** One for each element, to be summed in place of ones. */
+  weights?: NDArray;
+}
+
+interface Bincount {
+  (a: NDArray, options?: BincountOptions & { weights?: undefined }): NDArray<"int64">;
+  (a: NDArray, options: BincountOptions): NDArray<"float64">;
+  /** The type of the method. */
+  method?: {
+    (options?: BincountOptions & { weights?: undefined }): NDArray<"int64">;
+    (options: BincountOptions): NDArray<"float64">;
+  };
+}
+
+/** How often each of the values 0, 1, 2, ... is in a vector of integers. With weights, the result is float64. */
+export const bincount = define(
+  "bincount",
+  ["array", ["length", "weights"]],
+  (a: NDArray, options: BincountOptions = {}): NDArray => {
+    const { shape, dtype, size } = a.node;
+    if (isInexact(dtype) && size > 0)
+      throw new DTypeError(
+        named(`the array must hold integers, not ${dtype}. Convert it with astype, or use histogram.`),
+      );
+    if (shape.length !== 1)
+      throw new ShapeError(named(`expected a vector, got the shape ${showShape(shape)}. Flatten it first.`));
+    const length = options.length ?? (size === 0 ? 0 : Math.max(0, Number(item(max(a), { bigint: true }))) + 1);
+    checkWhole("length", length, Math.min(size, 1));
+    const bins = bind(checkIndex, checkIndexParams(dtype, positionTypeFor(length), true), [a.node], [length]);
+    return countBins({ name: "bincount", skips: false }, bins, length, options.weights);
+  },
+) as Bincount;
 
 /** The bins and weights of `histogram`. */
 export interface HistogramOptions {

@@ -1,20 +1,21 @@
 // Reading parts of arrays, by slices and by arrays of positions.
 
-import { bind, reshaped } from "../array/bind.js";
+import { bind } from "../array/bind.js";
 import { define, sameDType } from "../array/define.js";
 import type { NDArray } from "../array/ndarray.js";
 import { positionsIn } from "../array/positions.js";
 import type { AxisOptions } from "../array/reduce.js";
-import { boxOf, type IndexArray, type IndexItem, Slice, select } from "../array/selection.js";
+import { boxOf, type IndexArray, type IndexItem, isIndexArray, Slice, sliceOf } from "../array/selection.js";
 import { named } from "../core/call.js";
 import { broadcastShapes, checkAxis } from "../core/check.js";
+import type { DType } from "../core/dtype.js";
 import { ShapeError } from "../core/errors.js";
 import { range, showShape } from "../core/shape.js";
 import { gather } from "../ops/gather.js";
 import { astype } from "./choosing.js";
 import { floorDiv, mul, sub } from "./elementwise.js";
 import { gatherAlong, gatherAt } from "./gathering.js";
-import { isMask, resolveMasks } from "./masks.js";
+import { selectPicks } from "./masks.js";
 import { flatten } from "./shapes.js";
 import { truePositions } from "./true-positions.js";
 
@@ -26,29 +27,20 @@ export const slice = define(
     new Slice(start ?? undefined, stop ?? undefined, step ?? undefined),
 );
 
+type Get = <D extends DType>(a: NDArray<D>, ...items: IndexItem[]) => NDArray<D>;
+
 /**
  * The elements that an index selects, as in NumPy's `a[...]`. The result is a copy, made only when it is needed. A mask
  * makes the call block, since the shape then depends on the data.
  *
  * @example a.get("1:-1", 0); a.get("...", null); a.get([4, 0, 2]); a.get(a.gt(0))
  */
-export const get = sameDType("get", ["rest"], (given, ...items: IndexItem[]) => {
-  const masked = items.some(isMask) ? resolveMasks(given.node, items) : undefined;
-  const a = masked ? reshaped(given, masked.shape) : given;
-  const selection = select(a.node, masked?.items ?? items);
-  const { picks, picksAt, region } = selection;
-  if (picks.length === 0) return boxOf(a, selection);
-  const positions = picks.map(
-    ({ indices, axis }) =>
-      masked?.known.find((each) => each === indices) ?? positionsIn(indices, region.shape[axis], a.node.placement),
-  );
-  return gatherAt(
-    boxOf(a, selection),
-    positions,
-    picks.map(({ axis }) => axis),
-    picksAt,
-  );
-});
+export const get = define("get", ["array", "rest"], (a: NDArray, ...items: IndexItem[]): NDArray => {
+  if (!items.some(isIndexArray)) return sliceOf(a, items);
+  const picking = selectPicks(a, items);
+  const axes = picking.picks.map(({ axis }) => axis);
+  return gatherAt(boxOf(picking.source, picking), picking.positions, axes, picking.picksAt);
+}) as Get;
 
 /** The elements at `indices` along an axis, or without one, in the flattened array. */
 export const take = sameDType(

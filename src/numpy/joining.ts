@@ -39,10 +39,8 @@ function sourcesOf(counts: readonly number[], total: number, placement: Placemen
   const starts = new BigInt64Array(powerOfTwoAbove(counts.length)).fill(BigInt(total));
   for (let [k, start] = [0, 0]; k < counts.length; start += counts[k++]) starts[k] = BigInt(start);
   const position = positions([total], placement);
-  const table = astype(
-    upload({ data: starts, shape: [starts.length], dtype: "int64" }, placement),
-    total < 2 ** 31 ? "int32" : "int64",
-  );
+  const wide = upload({ data: starts, shape: [starts.length], dtype: "int64" }, placement);
+  const table = astype(wide, total < 2 ** 31 ? "int32" : "int64");
   let source: NDArray = filled([total], 0, "int32", placement);
   for (let step = starts.length / 2; step >= 1; step /= 2)
     source = add(source, mul(astype(le(gatherAlong(table, add(source, step), 0), position), "int32"), step));
@@ -70,21 +68,22 @@ export const repeat = sameDType(
   },
 );
 
-function checkList(arrays: readonly NDArray[]): void {
-  if (!Array.isArray(arrays)) throw new TypeError(named(`expected a list of arrays, got ${describeValue(arrays)}.`));
-  if (arrays.length === 0) throw new ShapeError(named("the list of arrays is empty."));
-  for (const a of arrays) nodeOf(a);
-}
+type Joining = <D extends DType>(arrays: readonly NDArray<D>[], options?: AxisOptions) => NDArray<Promote<D, D>>;
+
+const joining = (name: string, body: (arrays: readonly NDArray[], axis: number) => NDArray): Joining =>
+  define(name, ["value", ["axis"]], (arrays: readonly NDArray[], options: AxisOptions = {}) => {
+    if (!Array.isArray(arrays)) throw new TypeError(named(`expected a list of arrays, got ${describeValue(arrays)}.`));
+    if (arrays.length === 0) throw new ShapeError(named("the list of arrays is empty."));
+    for (const a of arrays) nodeOf(a);
+    return body(arrays, options.axis ?? 0);
+  }) as Joining;
 
 /** As a balanced tree, so that an element of many arrays is found in few steps. */
 function join(arrays: readonly NDArray[], axis: number): NDArray {
   if (arrays.length === 1) return arrays[0];
   const halves = [arrays.slice(0, arrays.length >> 1), arrays.slice(arrays.length >> 1)];
-  return bind(
-    concatOp,
-    axis,
-    halves.map((half) => join(half, axis).node),
-  );
+  const inputs = halves.map((half) => join(half, axis).node);
+  return bind(concatOp, axis, inputs);
 }
 
 /** A tree has code for each array, so from this many on it takes far longer to compile than they take to copy. */
@@ -104,40 +103,26 @@ function joinByWriting(arrays: readonly NDArray[], axis: number): NDArray {
 }
 
 /** Joins arrays along an axis, by default the first. */
-export const concat = define(
-  "concat",
-  ["value", ["axis"]],
-  <D extends DType>(arrays: readonly NDArray<D>[], options: AxisOptions = {}): NDArray<Promote<D, D>> => {
-    checkList(arrays);
-    const { shape } = arrays[0];
-    const axis = checkAxis(options.axis ?? 0, shape.length);
-    const misfit = arrays.find(
-      (a) => a.ndim !== shape.length || !sameShape(a.shape.with(axis, 0), shape.with(axis, 0)),
+export const concat = joining("concat", (arrays, givenAxis) => {
+  const { shape } = arrays[0];
+  const axis = checkAxis(givenAxis, shape.length);
+  const misfit = arrays.find((a) => a.ndim !== shape.length || !sameShape(a.shape.with(axis, 0), shape.with(axis, 0)));
+  if (misfit)
+    throw new ShapeError(
+      named(`shapes ${showShape(shape)} and ${showShape(misfit.shape)} must agree on all axes but ${axis}.`),
     );
-    if (misfit)
-      throw new ShapeError(
-        named(`shapes ${showShape(shape)} and ${showShape(misfit.shape)} must agree on all axes but ${axis}.`),
-      );
-    const dtype = arrays.reduce<DType>((common, a) => promote(common, a.dtype), "bool");
-    const nonEmpty = arrays.filter((a) => a.shape[axis] > 0);
-    const parts = (nonEmpty.length > 0 ? nonEmpty : [arrays[0]]).map((a) => astype(a, dtype));
-    return (parts.length < MANY_ARRAYS ? join : joinByWriting)(parts, axis) as NDArray<Promote<D, D>>;
-  },
-);
+  const dtype = arrays.reduce<DType>((common, a) => promote(common, a.dtype), "bool");
+  const nonEmpty = arrays.filter((a) => a.shape[axis] > 0);
+  const parts = (nonEmpty.length > 0 ? nonEmpty : [arrays[0]]).map((a) => astype(a, dtype));
+  return (parts.length < MANY_ARRAYS ? join : joinByWriting)(parts, axis);
+});
 
 /** Joins arrays of one shape along a new axis, by default the first. */
-export const stack = define(
-  "stack",
-  ["value", ["axis"]],
-  <D extends DType>(arrays: readonly NDArray<D>[], options: AxisOptions = {}): NDArray<Promote<D, D>> => {
-    checkList(arrays);
-    const misfit = arrays.find(({ shape }) => !sameShape(shape, arrays[0].shape));
-    if (misfit)
-      throw new ShapeError(named(`shapes ${showShape(arrays[0].shape)} and ${showShape(misfit.shape)} differ.`));
-    const axis = checkAxis(options.axis ?? 0, arrays[0].ndim + 1);
-    return concat(
-      arrays.map((a) => expandDims(a, axis)),
-      { axis },
-    );
-  },
-);
+export const stack = joining("stack", (arrays, givenAxis) => {
+  const misfit = arrays.find(({ shape }) => !sameShape(shape, arrays[0].shape));
+  if (misfit)
+    throw new ShapeError(named(`shapes ${showShape(arrays[0].shape)} and ${showShape(misfit.shape)} differ.`));
+  const axis = checkAxis(givenAxis, arrays[0].ndim + 1);
+  const layers = arrays.map((a) => expandDims(a, axis));
+  return concat(layers, { axis });
+});

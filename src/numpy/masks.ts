@@ -1,7 +1,10 @@
 // Bool arrays in an index. The axes that a mask covers are merged into one, along which it picks its true positions.
+
+import { reshaped } from "../array/bind.js";
 import { NDArray } from "../array/ndarray.js";
 import { fromNested } from "../array/nested.js";
-import { type IndexItem, tooManyIndices } from "../array/selection.js";
+import { positionsIn } from "../array/positions.js";
+import { type IndexItem, type Selection, select, tooManyIndices } from "../array/selection.js";
 import { upload } from "../array/storage.js";
 import { IndexError } from "../core/errors.js";
 import { type Shape, sameShape, showShape, sizeOf } from "../core/shape.js";
@@ -15,7 +18,7 @@ export const isMask = (item: IndexItem): boolean =>
   item instanceof NDArray ? item.dtype === "bool" : Array.isArray(item) && holdsBooleans(item);
 
 /** An index with positions in place of its masks, and the shape under which it selects the same elements. Those positions are `known` to be in range. */
-export function resolveMasks(
+function resolveMasks(
   { shape, placement }: Node,
   given: readonly IndexItem[],
 ): { shape: Shape; items: IndexItem[]; known: NDArray[] } {
@@ -44,4 +47,24 @@ export function resolveMasks(
     return known[known.push(truePositions(item)) - 1];
   });
   return { shape: [...merged, ...rest], items: resolved, known };
+}
+
+export interface Picking extends Selection {
+  /** The array, with the axes of each mask merged. */
+  readonly source: NDArray;
+  /** For each of the picks, and known to be in range. */
+  readonly positions: readonly NDArray[];
+}
+
+/** What an index with index arrays selects. */
+export function selectPicks(a: NDArray, items: readonly IndexItem[]): Picking {
+  const masked = items.some(isMask) ? resolveMasks(a.node, items) : undefined;
+  const source = masked ? reshaped(a, masked.shape) : a;
+  const selection = select(source.node, masked?.items ?? items);
+  const positions = selection.picks.map(
+    ({ indices, axis }) =>
+      masked?.known.find((each) => each === indices) ??
+      positionsIn(indices, selection.region.shape[axis], a.node.placement),
+  );
+  return { ...selection, source, positions };
 }

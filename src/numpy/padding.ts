@@ -8,7 +8,6 @@ import type { Scalar } from "../array/scalar.js";
 import { sliceOf } from "../array/selection.js";
 import { named } from "../core/call.js";
 import { checkChoice, checkShape, checkWhole } from "../core/check.js";
-import type { DType } from "../core/dtype.js";
 import { ShapeError } from "../core/errors.js";
 import { showShape } from "../core/shape.js";
 import { mapAxes } from "../ops/map-axes.js";
@@ -61,11 +60,11 @@ export interface DiagonalOptions {
 }
 
 /** Zeros the diagonals of the last two axes that don't compare with `k` as `keeps` says. A vector stands for each row. */
-function band<D extends DType>(a: NDArray<D>, keeps: (diagonal: NDArray, k: number) => NDArray, k = 0): NDArray<D> {
+function band(a: NDArray, keeps: (diagonal: NDArray, k: number) => NDArray, k = 0): NDArray {
   const { shape, placement } = a.node;
   if (shape.length === 0) throw new ShapeError(named("a 0-d array has no diagonal."));
   const matrix = shape.length === 1 ? [shape[0], shape[0]] : shape.slice(-2);
-  return where<NDArray, boolean>(keeps(diagonals(matrix, placement), checkWhole("k", k)), a, false) as NDArray<D>;
+  return where(keeps(diagonals(matrix, placement), checkWhole("k", k)), a, false);
 }
 
 /** Zeros what is above the diagonal of the last two axes. */

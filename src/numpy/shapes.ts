@@ -31,10 +31,8 @@ export const squeeze = sameDType("squeeze", [["axis"]], (a, options: AxesOptions
   const axes = checkAxes(options.axis, shape.length);
   if ((options.axis ?? null) !== null && axes.some((axis) => shape[axis] !== 1))
     throw new ShapeError(named(`axis ${options.axis} of ${showShape(shape)} doesn't have length 1.`));
-  return reshaped(
-    a,
-    shape.filter((length, axis) => length !== 1 || !axes.includes(axis)),
-  );
+  const kept = shape.filter((length, axis) => length !== 1 || !axes.includes(axis));
+  return reshaped(a, kept);
 });
 
 /** Adds an axis of length 1 at each given position of the result. */
@@ -50,11 +48,8 @@ export const transpose = sameDType("transpose", ["value"], (a, axes?: readonly n
   const order = axes === undefined ? range(shape.length).reverse() : checkAxes(axes, shape.length);
   if (order.length !== shape.length)
     throw new ShapeError(named(`${showShape(order)} must name each axis of ${showShape(shape)} once.`));
-  return bind(
-    mapAxes,
-    { shape: order.map((axis) => shape[axis]), follows: shape.map((_, axis) => order.indexOf(axis)) },
-    [a.node],
-  );
+  const follows = shape.map((_, axis) => order.indexOf(axis));
+  return bind(mapAxes, { shape: order.map((axis) => shape[axis]), follows }, [a.node]);
 });
 
 /** Repeats the array along new leading axes and axes of length 1. */
@@ -67,10 +62,8 @@ export const broadcastTo = sameDType("broadcastTo", ["value"], (a, shape: number
 /** Reverses the order along the given axes, or along all. */
 export const flip = sameDType("flip", [["axis"]], (a, options: AxesOptions = {}) => {
   const axes = checkAxes(options.axis, a.ndim);
-  return sliceOf(
-    a,
-    range(a.ndim).map((axis) => (axes.includes(axis) ? "::-1" : ":")),
-  );
+  const slices = range(a.ndim).map((axis) => (axes.includes(axis) ? "::-1" : ":"));
+  return sliceOf(a, slices);
 });
 
 /** Moves elements on by `shift`, round the ends. Without an axis, it rolls the flattened array. */

@@ -1,25 +1,30 @@
-// Sorting along an axis, and the largest elements.
+// Sorting along an axis, and what follows from sorted order: the largest elements, distinct ones, and places among them.
 
 import { bind } from "../array/bind.js";
 import { define, sameDType } from "../array/define.js";
 import { filled, positions } from "../array/fill.js";
-import type { NDArray } from "../array/ndarray.js";
+import { NDArray } from "../array/ndarray.js";
+import { fromNested, type Nested } from "../array/nested.js";
 import type { AxisOptions } from "../array/reduce.js";
+import { fitsInteger, isScalar, type Scalar } from "../array/scalar.js";
 import { sliceOf } from "../array/selection.js";
+import { upload } from "../array/storage.js";
 import { named } from "../core/call.js";
-import { checkAxis, checkWhole } from "../core/check.js";
-import { type DType, integerRange, isComplex, isFloat } from "../core/dtype.js";
+import { checkAxis, checkChoice, checkWhole } from "../core/check.js";
+import { type DType, integerRange, isComplex, isFloat, isInexact, isInteger } from "../core/dtype.js";
 import { ShapeError } from "../core/errors.js";
 import { powerOfTwoBelow, roundUp } from "../core/rounding.js";
-import { range, sizeOf } from "../core/shape.js";
+import { range, showShape, sizeOf } from "../core/shape.js";
+import type { Node } from "../graph/node.js";
+import { search } from "../ops/search.js";
 import { sort as sortOp } from "../ops/sort.js";
 import type { Ordering } from "../routines/order/radix.js";
 import { astype } from "./choosing.js";
-import { add, mul } from "./elementwise.js";
-import { takeAlongAxis } from "./indexing.js";
+import { add, and, eq, mul, ne } from "./elementwise.js";
+import { get, takeAlongAxis } from "./indexing.js";
 import { pad } from "./padding.js";
 import { max } from "./reductions.js";
-import { expandDims, reshape, transpose } from "./shapes.js";
+import { expandDims, flatten, reshape, transpose } from "./shapes.js";
 
 /** `topK` first narrows rows down to their best blocks, if those can be this long and there are this many elements. */
 const MIN_BLOCK = 8;
@@ -46,17 +51,13 @@ function alongAxis(a: NDArray, options: AxisOptions, onRows: (rows: NDArray) => 
 }
 
 /** Sorts along an axis, by default the last. It is stable, and NaN comes last. */
-export const sort = sameDType("sort", [["axis"]], (a, options: AxisOptions = {}) => {
-  return alongAxis(a, options, (rows) => sortRows(rows, { origins: false, descending: false }));
-});
+export const sort = sameDType("sort", [["axis"]], (a, options: AxisOptions = {}) =>
+  alongAxis(a, options, (rows) => sortRows(rows, { origins: false, descending: false })),
+);
 
 /** The positions that would sort the array along an axis, by default the last. Equal elements keep their order. */
-export const argsort = define(
-  "argsort",
-  ["array", ["axis"]],
-  (a: NDArray, options: AxisOptions = {}): NDArray<"int64"> => {
-    return astype(alongAxis(a, options, argsortRows), "int64");
-  },
+export const argsort = define("argsort", ["array", ["axis"]], (a: NDArray, options: AxisOptions = {}) =>
+  astype(alongAxis(a, options, argsortRows), "int64"),
 );
 
 /** The `k` largest elements of a row all lie in the `k` blocks whose own largest are the largest. */
@@ -97,5 +98,47 @@ export const topK = define(
       return largestIn(rows, k);
     });
     return { values: takeAlongAxis(a, found, options), indices: astype(found, "int64") };
+  },
+);
+
+/** The distinct elements in rising order, with at most one NaN. It blocks, since their number depends on the data. */
+export const unique = sameDType("unique", [], (a) => {
+  const sorted = sort(flatten(a));
+  if (sorted.size < 2) return sorted;
+  const [earlier, later] = [":-1", "1:"].map((part) => sliceOf(sorted, [part]));
+  return get(sorted, pad(and(ne(later, earlier), eq(earlier, earlier)), [1, 0], { value: true }));
+});
+
+/** Options of `searchsorted`. */
+export interface SearchOptions {
+  /** Whether a value goes ahead of the elements that equal it, which is the default, or after them. */
+  side?: "left" | "right";
+}
+
+/** A number takes the array's dtype if that can hold it. */
+function soughtIn({ dtype, placement }: Node, values: unknown): NDArray {
+  if (values instanceof NDArray) return values;
+  const whole = typeof values === "number" || typeof values === "bigint";
+  if (isScalar(values) && whole && (isInexact(dtype) || (isInteger(dtype) && fitsInteger(values, dtype))))
+    return filled([], values, dtype, placement);
+  return upload(fromNested(values, undefined), placement);
+}
+
+/** For each value, the position at which it would have to be put into a sorted vector to keep that sorted. */
+export const searchsorted = define(
+  "searchsorted",
+  ["array", "operand", ["side"]],
+  (
+    sorted: NDArray,
+    values: NDArray | Nested<Scalar> | ArrayBufferView,
+    options: SearchOptions = {},
+  ): NDArray<"int64"> => {
+    const side = checkChoice("side", options.side ?? "left", ["left", "right"]);
+    const { node } = sorted;
+    if (node.shape.length !== 1)
+      throw new ShapeError(named(`the sorted array must be a vector, not of shape ${showShape(node.shape)}.`));
+    const given = soughtIn(node, values);
+    if (node.size === 0) return filled(given.shape, 0, "int64", node.placement);
+    return bind(search, side, [node, given.node]);
   },
 );

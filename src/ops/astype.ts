@@ -1,11 +1,10 @@
 // Conversion to another dtype.
-import type { DType } from "../core/dtype.js";
-import { memo } from "../core/memo.js";
-import { identified } from "../graph/primitive.js";
-import { convert } from "../ir/ops/typing.js";
-import { pointwise } from "./pointwise.js";
 
-export const astypeParams = memo((from: DType, dtype: DType) => identified({ dtype, from }));
+import type { DType } from "../core/dtype.js";
+import { convert } from "../ir/ops/typing.js";
+import { pointwise, sharedParams } from "./pointwise.js";
+
+export const astypeParams = sharedParams((from: DType, dtype: DType) => ({ dtype, from }));
 
 export const astype = pointwise<ReturnType<typeof astypeParams>>("astype", ({ dtype }) => ({
   cost: 1,

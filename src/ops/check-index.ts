@@ -1,10 +1,9 @@
 // Positions from the front of an axis, whose length is the node's number. A negative index counts from the end. One that
 // is out of range is reported and becomes 0, so that whatever reads with it stays inside its array.
+
 import { type DType, is64BitInteger, isSigned } from "../core/dtype.js";
 import { IndexError } from "../core/errors.js";
-import { memo } from "../core/memo.js";
-import { identified } from "../graph/primitive.js";
-import { pointwise } from "./pointwise.js";
+import { pointwise, sharedParams } from "./pointwise.js";
 
 export const outOfRange = (index: number | bigint, length: number | bigint): IndexError =>
   new IndexError(`Index ${index} is out of range for an axis of length ${length}.`);
@@ -17,9 +16,12 @@ const notCounted = (value: bigint, length: number | bigint): IndexError =>
   );
 
 /** With `areBins`, they are the values of a `bincount`, of which a negative one is out of range too. */
-export const checkIndexParams = memo((from: DType, dtype: "int32" | "int64", areBins: boolean = false) =>
-  identified({ dtype, mayFail: true, from, areBins }),
-);
+export const checkIndexParams = sharedParams((from: DType, dtype: "int32" | "int64", areBins: boolean = false) => ({
+  dtype,
+  mayFail: true,
+  from,
+  areBins,
+}));
 
 export const checkIndex = pointwise<ReturnType<typeof checkIndexParams>>("take", ({ from, dtype, areBins }) => {
   const [signed, unsigned] =

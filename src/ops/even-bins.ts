@@ -1,9 +1,8 @@
 // Equal bins from input 1 up to input 2. The node's number is how many there are.
+
 import type { DType, FloatDType } from "../core/dtype.js";
-import { memo } from "../core/memo.js";
-import { identified } from "../graph/primitive.js";
 import type { Value } from "../ir/value.js";
-import { pointwise } from "./pointwise.js";
+import { pointwise, sharedParams } from "./pointwise.js";
 
 interface Bins {
   /** Whether floats can tell all the edges apart. */
@@ -49,9 +48,12 @@ function binOf(x: Value, bins: Bins, count: Value): Value {
 }
 
 /** It gives the bin of each element of input 0, or the lower edge of each bin that input 0 names. */
-export const evenBinsParams = memo((gives: "bin" | "edges", from: DType, ends: FloatDType) =>
-  identified({ dtype: gives === "bin" ? ("int32" as const) : ends, mayFail: true, gives, from }),
-);
+export const evenBinsParams = sharedParams((gives: "bin" | "edges", from: DType, ends: FloatDType) => ({
+  dtype: gives === "bin" ? ("int32" as const) : ends,
+  mayFail: true,
+  gives,
+  from,
+}));
 
 export const evenBins = pointwise<ReturnType<typeof evenBinsParams>>("evenBins", ({ gives }) => ({
   name: gives,

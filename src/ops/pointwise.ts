@@ -2,13 +2,14 @@
 
 import { broadcastShapes } from "../core/check.js";
 import { type DType, partCount, partTypesOf } from "../core/dtype.js";
+import { memo } from "../core/memo.js";
 import { range, type Shape } from "../core/shape.js";
-import { type Identified, type Operation, type Primitive, primitive } from "../graph/primitive.js";
+import { type Identified, identified, type Operation, type Primitive, primitive } from "../graph/primitive.js";
 import type { MapOperands, MapRule } from "../graph/rule.js";
 import { fitsDescriptor, type Instruction, instruction } from "../graph/tape.js";
 import type { Element } from "../ir/ops/complex.js";
 
-/** Get these from a `memo`, so that equal ones are one object. They fix the inputs' dtypes as well. */
+/** Get these from `sharedParams`. They fix the inputs' dtypes as well. */
 export interface PointwiseParams extends Identified {
   /** Of the result. */
   readonly dtype: DType;
@@ -16,6 +17,10 @@ export interface PointwiseParams extends Identified {
   /** Made on first use. */
   instruction?: Instruction;
 }
+
+/** Makes equal params one object, which counts by its identity. */
+export const sharedParams = <Args extends unknown[], Params extends object>(make: (...args: Args) => Params) =>
+  memo((...args: Args) => identified(make(...args)));
 
 export type Formula = Pick<MapRule, "cost" | "scalarTypes" | "explainFault"> &
   Required<Pick<MapRule, "emit">> & { readonly name?: string };

@@ -1,10 +1,9 @@
 // A power whose exponent is compiled in, and that takes products or a square root in place of `pow`.
+
 import { type DType, isFloat } from "../core/dtype.js";
-import { memo } from "../core/memo.js";
-import { identified } from "../graph/primitive.js";
 import { div, type Element, mul } from "../ir/ops/complex.js";
 import { convert } from "../ir/ops/typing.js";
-import { pointwise } from "./pointwise.js";
+import { pointwise, sharedParams } from "./pointwise.js";
 
 /** Whole exponents up to this are multiplied out. */
 const MAX_MULTIPLIED = 16;
@@ -35,7 +34,7 @@ function halfPower([x]: Element, exponent: number): Element {
   return [exponent < -1 ? inverse.mul(inverse).mul(inverse) : inverse];
 }
 
-export const powerParams = memo((from: DType, dtype: DType, exponent: number) => identified({ dtype, from, exponent }));
+export const powerParams = sharedParams((from: DType, dtype: DType, exponent: number) => ({ dtype, from, exponent }));
 
 export const power = pointwise<ReturnType<typeof powerParams>>("power", ({ exponent, dtype }) => {
   const isWhole = Number.isInteger(exponent);

@@ -1,13 +1,14 @@
 // Evenly spaced numbers from positions. The node's numbers are the start and the step, and with `pinsEnd` also the last
 // element and its position, since the steps may not add up to it exactly.
-import type { RealDType } from "../core/dtype.js";
-import { memo } from "../core/memo.js";
-import { identified } from "../graph/primitive.js";
-import { pointwise } from "./pointwise.js";
 
-export const rampParams = memo((from: RealDType, dtype: RealDType, pinsEnd: boolean) =>
-  identified({ dtype, from, pinsEnd }),
-);
+import type { RealDType } from "../core/dtype.js";
+import { pointwise, sharedParams } from "./pointwise.js";
+
+export const rampParams = sharedParams((from: RealDType, dtype: RealDType, pinsEnd: boolean) => ({
+  dtype,
+  from,
+  pinsEnd,
+}));
 
 export const ramp = pointwise<ReturnType<typeof rampParams>>("arange", ({ from, dtype, pinsEnd }) => ({
   cost: 2,

@@ -1,12 +1,11 @@
 // The second operand where the first is true or non-zero, and the third elsewhere.
+
 import type { DType } from "../core/dtype.js";
-import { memo } from "../core/memo.js";
-import { identified } from "../graph/primitive.js";
 import { select } from "../ir/ops/complex.js";
 import { convert } from "../ir/ops/typing.js";
-import { type OperandTypes, ofOperands, pointwise } from "./pointwise.js";
+import { type OperandTypes, ofOperands, pointwise, sharedParams } from "./pointwise.js";
 
-export const whereParams = memo((dtype: DType, ...operands: OperandTypes) => identified({ dtype, operands }));
+export const whereParams = sharedParams((dtype: DType, ...operands: OperandTypes) => ({ dtype, operands }));
 
 export const where = pointwise<ReturnType<typeof whereParams>>("where", ({ dtype, operands }) => ({
   cost: 1,

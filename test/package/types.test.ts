@@ -32,6 +32,8 @@ test("dtypes flow to the host, and everyday code compiles", () => {
     is<cl.NDArray<"float32">>()(await world().allreduce(float32));
     // @ts-expect-error: the check itself can fail
     is<cl.NDArray<"float64">>()(float32.add(1));
+    // @ts-expect-error: a number is no tree
+    cl.tree.leaves({ w: 1 });
     // @ts-expect-error: a misspelt option
     float32.sum({ keepdims: true });
     // @ts-expect-error: arrays of different dtypes are different types

@@ -1,8 +1,7 @@
 // Roots of unity, from positions.
+
 import { type DType, type FloatDType, partOf } from "../../core/dtype.js";
-import { memo } from "../../core/memo.js";
-import { identified } from "../../graph/primitive.js";
-import { type Formula, pointwise } from "../../ops/pointwise.js";
+import { type Formula, pointwise, sharedParams } from "../../ops/pointwise.js";
 import { unitRoot } from "../../routines/fft/butterflies.js";
 
 /** `exp(-2 pi i * k / n)` at position `k`. The node's number is `n`. */
@@ -33,7 +32,7 @@ const FORMULAS = { powers, chirp };
 
 export type RootKind = keyof typeof FORMULAS;
 
-export const rootsParams = memo((kind: RootKind, dtype: DType, from: DType) => identified({ dtype, kind, from }));
+export const rootsParams = sharedParams((kind: RootKind, dtype: DType, from: DType) => ({ dtype, kind, from }));
 
 export const roots = pointwise<ReturnType<typeof rootsParams>>("roots", ({ kind, dtype }) =>
   FORMULAS[kind](partOf(dtype) as FloatDType),

@@ -100,9 +100,7 @@ export const write = define(
     checkImage(img, extension, format);
     const white = img.dtype === "bool" ? 1 : img.dtype === "uint16" && format.only8Bits ? 65535 : undefined;
     const pixels = (await gather(img)) as Pixels;
-    await writeAtomically(
-      path,
-      await format.encode(`write: ${path}`, white ? as8Bits(pixels, white) : pixels, quality),
-    );
+    const chunks = await format.encode(`write: ${path}`, white ? as8Bits(pixels, white) : pixels, quality);
+    await writeAtomically(path, chunks);
   },
 );

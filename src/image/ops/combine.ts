@@ -1,13 +1,14 @@
 // A linear combination of arrays. The node's numbers are the weights, and with `shifts` then a constant to add.
-import type { FloatDType } from "../../core/dtype.js";
-import { memo } from "../../core/memo.js";
-import { identified } from "../../graph/primitive.js";
-import type { ScalarType } from "../../ir/kernel.js";
-import { pointwise } from "../../ops/pointwise.js";
 
-export const combineParams = memo((dtype: FloatDType, shifts: boolean, ...from: ScalarType[]) =>
-  identified({ dtype, shifts, from }),
-);
+import type { FloatDType } from "../../core/dtype.js";
+import type { ScalarType } from "../../ir/kernel.js";
+import { pointwise, sharedParams } from "../../ops/pointwise.js";
+
+export const combineParams = sharedParams((dtype: FloatDType, shifts: boolean, ...from: ScalarType[]) => ({
+  dtype,
+  shifts,
+  from,
+}));
 
 export const combine = pointwise<ReturnType<typeof combineParams>>("combine", ({ dtype, shifts, from }) => ({
   cost: 3 * from.length,

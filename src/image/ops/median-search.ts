@@ -1,11 +1,11 @@
 // The two steps of a binary search for each window's median, which finds its sort key one bit at a time.
+
 import { bytesOf, signedOfBytes, unsignedOfBytes } from "../../core/dtype.js";
-import { memo } from "../../core/memo.js";
-import { identified, primitive } from "../../graph/primitive.js";
+import { primitive } from "../../graph/primitive.js";
 import type { ScalarType } from "../../ir/kernel.js";
 import type { State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
-import { pointwise } from "../../ops/pointwise.js";
+import { pointwise, sharedParams } from "../../ops/pointwise.js";
 import { fromKey, keyOf } from "../../routines/order/keys.js";
 import { tap, walkOver } from "./window.js";
 
@@ -42,9 +42,12 @@ export const countBelow = primitive<number>({
   },
 });
 
-export const narrowParams = memo((pixelType: ScalarType, size: number, last: boolean) =>
-  identified({ dtype: last ? pixelType : keyTypeOf(pixelType), pixelType, size, last }),
-);
+export const narrowParams = sharedParams((pixelType: ScalarType, size: number, last: boolean) => ({
+  dtype: last ? pixelType : keyTypeOf(pixelType),
+  pixelType,
+  size,
+  last,
+}));
 
 /** Clears `bit` if too many pixels are below the trial, and sets the next. The last step gives the pixel. */
 export const narrow = pointwise<ReturnType<typeof narrowParams>>("median", ({ pixelType, size, last }) => ({

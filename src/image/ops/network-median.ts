@@ -1,7 +1,9 @@
 // The median of each square window, by a network of comparisons. The params are the window's size.
+
 import { isFloat } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import { primitive } from "../../graph/primitive.js";
+import { hasNaN } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
 import { placesOf, rowsOf, tapsOf } from "./window.js";
 
@@ -20,10 +22,8 @@ function sorted(given: readonly Value[]): Value[] {
       }
     }
   }
-  return values.with(
-    -1,
-    given.reduce((greatest, value) => greatest.max(value)),
-  );
+  const greatest = given.reduce((most, value) => most.max(value));
+  return values.with(-1, greatest);
 }
 
 /**
@@ -37,9 +37,7 @@ function medianOf(pixels: readonly Value[], size: number): Value {
     sorted(rows.map((row) => row[x])).filter((_, y) => (x + 1) * (y + 1) <= rank && (size - x) * (size - y) <= rank),
   );
   const middle = sorted(band)[band.length >> 1];
-  if (!isFloat(middle.type)) return middle;
-  const hasNaN = pixels.map((pixel) => pixel.isNaN()).reduce((any, each) => any.or(each));
-  return hasNaN.select(Number.NaN, middle);
+  return isFloat(middle.type) ? hasNaN(pixels).select(Number.NaN, middle) : middle;
 }
 
 export const networkMedian = primitive<number>({

@@ -8,7 +8,7 @@ import { foldOver, Register } from "../../codegen/variables.js";
 import type { FloatDType } from "../../core/dtype.js";
 import type { RoutinePlan, Slot } from "../../graph/routine.js";
 import type { Builder } from "../../ir/builder.js";
-import type { Element } from "../../ir/ops/complex.js";
+import { add, type Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
 
 function sinc(x: Value): Value {
@@ -60,7 +60,6 @@ export function blockedSum(
   zero: Element,
   term: (k: Value) => Element,
 ): Element {
-  const add = (x: Element, y: Element): Element => x.map((part, k) => part.add(y[k]));
   const total = new Register(b, zero);
   b.for(0, count, block, (start) => {
     const part = foldOver(b, start, start.plus(block).min(count), zero, (k, sum) => add(sum, term(k)));
@@ -90,12 +89,8 @@ export function planWeights(
     const reach = filter === "area" ? fromSize.plus(toSize) : coarse.times(CURVES[filter].radius);
     const centre = pixel.cast("int64").times(2).plus(1).times(fromSize).plus(marginSize.times(step));
     const first = centre.minus(reach).plus(toSize).max(0).div(step);
-    const end = centre
-      .plus(reach)
-      .plus(toSize)
-      .minus(1)
-      .div(step)
-      .min(fromSize.plus(marginSize.times(2)));
+    const beyond = centre.plus(reach).plus(toSize).minus(1).div(step);
+    const end = beyond.min(fromSize.plus(marginSize.times(2)));
     const count = end.minus(first).cast(k.indexType);
     for (const [part, value] of [first, end.minus(first)].entries())
       b.store(k.memory(windows, "write"), pixel.times(2).plus(part), value);

@@ -71,20 +71,9 @@ function planPass(
 
   forEachUnit(plan, { name: "resize", count: sizeOf(grid), work: 2 * outer * to * inner * taps }, (k, unit) => {
     const { b } = k;
-    const [lastRow, fromSize, toSize, innerSize, pitch, blockLength] = k.sizes(
-      outer - 1,
-      length,
-      to,
-      inner,
-      taps,
-      block,
-    );
-    const [pixelUnits, tileUnits, pixelCount, elementCount] = k.sizes(
-      grid[1],
-      grid[2],
-      pixelsPerUnit,
-      tilesPerUnit * width,
-    );
+    const [lastRow, fromSize, toSize, innerSize] = k.sizes(outer - 1, length, to, inner);
+    const [pitch, blockLength, pixelUnits, tileUnits] = k.sizes(taps, block, grid[1], grid[2]);
+    const [pixelCount, elementCount] = k.sizes(pixelsPerUnit, tilesPerUnit * width);
     const [input, output] = [k.memory(source, "read"), k.memory(target, "write")];
     const line = unit.div(tileUnits);
     const [firstPixel, firstElement] = [
@@ -94,14 +83,10 @@ function planPass(
     // A tile that would pass an end moves back, and computes some elements a second time.
     const ownRows = range(rows).map((row) => line.div(pixelUnits).times(rows).plus(row).min(lastRow));
     const offsetsIn = (size: Value): Value[] =>
-      ownRows.flatMap((row) =>
-        range(vectors).map((vector) =>
-          row
-            .times(size)
-            .times(innerSize)
-            .plus(vector * lanes),
-        ),
-      );
+      ownRows.flatMap((row) => {
+        const start = row.times(size).times(innerSize);
+        return range(vectors).map((vector) => start.plus(vector * lanes));
+      });
     const [inputOffsets, outputOffsets] = [offsetsIn(fromSize), offsetsIn(toSize)];
     const zeros = inputOffsets.map(() => b.constant(type, 0, lanes));
 

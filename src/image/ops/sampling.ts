@@ -1,16 +1,17 @@
 // The pointwise steps of reading an image at any places. The reads themselves are a `gather`.
+
 import { type FloatDType, isFloat } from "../../core/dtype.js";
-import { memo } from "../../core/memo.js";
-import { identified } from "../../graph/primitive.js";
 import type { ScalarType } from "../../ir/kernel.js";
 import type { Value } from "../../ir/value.js";
-import { type PointwiseParams, pointwise } from "../../ops/pointwise.js";
+import { type PointwiseParams, pointwise, sharedParams } from "../../ops/pointwise.js";
 import { floatTypeOf } from "../pixel-types.js";
 import { type Rounding, roundToPixel } from "./to-pixels.js";
 
-export const centreParams = memo((from: ScalarType, type: FloatDType, whole: boolean) =>
-  identified({ dtype: whole ? ("int32" as const) : type, from, type }),
-);
+export const centreParams = sharedParams((from: ScalarType, type: FloatDType, whole: boolean) => ({
+  dtype: whole ? ("int32" as const) : type,
+  from,
+  type,
+}));
 
 /**
  * From a position along a resized axis to its place in the source: as the index of a pixel, or as a float with the
@@ -27,9 +28,11 @@ export const centre = pointwise<ReturnType<typeof centreParams>>("resize", ({ dt
   },
 }));
 
-export const pixelAtParams = memo((from: FloatDType, mirrors: boolean) =>
-  identified({ dtype: "int32" as const, from, mirrors }),
-);
+export const pixelAtParams = sharedParams((from: FloatDType, mirrors: boolean) => ({
+  dtype: "int32" as const,
+  from,
+  mirrors,
+}));
 
 /** The index of the pixel that a place falls in, plus `shift`, clamped or mirrored into the range from 0 to `last`. */
 export const pixelAt = pointwise<ReturnType<typeof pixelAtParams>>("sample", ({ from, mirrors }) => ({
@@ -44,9 +47,11 @@ export const pixelAt = pointwise<ReturnType<typeof pixelAtParams>>("sample", ({ 
   },
 }));
 
-export const blendParams = memo((dtype: ScalarType, placeType: FloatDType, rounding: Rounding) =>
-  identified({ dtype, placeType, rounding }),
-);
+export const blendParams = sharedParams((dtype: ScalarType, placeType: FloatDType, rounding: Rounding) => ({
+  dtype,
+  placeType,
+  rounding,
+}));
 
 /** Bilinear interpolation between four pixels, at the place `y`, `x`. */
 export const blend = pointwise<ReturnType<typeof blendParams>>("bilinear", ({ dtype, rounding }) => ({
@@ -67,7 +72,7 @@ export const blend = pointwise<ReturnType<typeof blendParams>>("bilinear", ({ dt
   },
 }));
 
-export const scatteredParams = memo((dtype: ScalarType) => identified({ dtype }));
+export const scatteredParams = sharedParams((dtype: ScalarType) => ({ dtype }));
 
 /** Changes nothing. It gives a cost to a view that loads its pixels one by one, so that the scheduler doesn't repeat it. */
 export const scattered = pointwise<PointwiseParams>("resize", () => ({ cost: 3, emit: ({ args }) => args[0] }));

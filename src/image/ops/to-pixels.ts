@@ -1,10 +1,9 @@
 // Makes a pixel of a computed value: divides it, rounds it, and clips it to an integer dtype's range.
+
 import { integerRange, isFloat, isSigned } from "../../core/dtype.js";
-import { memo } from "../../core/memo.js";
-import { identified } from "../../graph/primitive.js";
 import type { ScalarType } from "../../ir/kernel.js";
 import type { Value } from "../../ir/value.js";
-import { pointwise } from "../../ops/pointwise.js";
+import { pointwise, sharedParams } from "../../ops/pointwise.js";
 
 export type Rounding = "nearest" | "down" | "truncate";
 
@@ -38,9 +37,13 @@ function saturate(value: Value, dtype: ScalarType): Value {
 }
 
 /** A `divisor` of "number" is the node's number. A constant above 1 makes a mean of pixels, which needs no clipping. */
-export const toPixelsParams = memo(
-  (from: ScalarType, dtype: ScalarType, rounding: Rounding, divisor: number | "number") =>
-    identified({ dtype, from, rounding, divisor }),
+export const toPixelsParams = sharedParams(
+  (from: ScalarType, dtype: ScalarType, rounding: Rounding, divisor: number | "number") => ({
+    dtype,
+    from,
+    rounding,
+    divisor,
+  }),
 );
 
 export const toPixels = pointwise<ReturnType<typeof toPixelsParams>>("round", ({ from, dtype, rounding, divisor }) => {

@@ -1,11 +1,10 @@
 // For each size, the power of two that brings it into a range: near 1, or anywhere that is safe.
+
 import type { DType } from "../../core/dtype.js";
-import { memo } from "../../core/memo.js";
-import { identified } from "../../graph/primitive.js";
 import { clamp, formatOf, smallestNormal } from "../../ir/maths/floats.js";
 import { unitScale } from "../../ir/ops/exponents.js";
 import type { Value } from "../../ir/value.js";
-import { pointwise } from "../../ops/pointwise.js";
+import { pointwise, sharedParams } from "../../ops/pointwise.js";
 
 /** The room for elements to grow, and for a quotient of two to shrink, in a factorisation. */
 const MARGIN = 2 ** 24;
@@ -18,7 +17,7 @@ const SCALES = {
   },
 };
 
-export const scaleParams = memo((range: keyof typeof SCALES, dtype: DType) => identified({ dtype, range }));
+export const scaleParams = sharedParams((range: keyof typeof SCALES, dtype: DType) => ({ dtype, range }));
 
 export const scale = pointwise<ReturnType<typeof scaleParams>>("scale", ({ range }) => ({
   cost: 8,

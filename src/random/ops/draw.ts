@@ -1,13 +1,12 @@
 // Random arrays as a function of position: element `i` of a draw comes from the Philox block that holds its share.
+
 import type { DType, FloatDType, IntegerDType } from "../../core/dtype.js";
-import { memo } from "../../core/memo.js";
 import { range } from "../../core/shape.js";
-import { identified } from "../../graph/primitive.js";
 import type { Builder } from "../../ir/builder.js";
 import type { ScalarType } from "../../ir/kernel.js";
 import { type Block, normalsFrom, philox, uniformFrom } from "../../ir/philox.js";
 import type { Value } from "../../ir/value.js";
-import { pointwise } from "../../ops/pointwise.js";
+import { pointwise, sharedParams } from "../../ops/pointwise.js";
 
 interface Sampler {
   readonly name: string;
@@ -120,9 +119,11 @@ function samplerOf(distribution: Distribution, dtype: DType): Sampler {
   return integerSampler(dtype as IntegerDType, distribution === "wideIntegers");
 }
 
-export const drawParams = memo((distribution: Distribution, dtype: DType, from: DType) =>
-  identified({ dtype, distribution, from }),
-);
+export const drawParams = sharedParams((distribution: Distribution, dtype: DType, from: DType) => ({
+  dtype,
+  distribution,
+  from,
+}));
 
 /** Its input has positions. Its numbers are the key and the number of the draw, as two uint32 each, and then the sampler's parameters. */
 export const draw = pointwise<ReturnType<typeof drawParams>>("draw", ({ distribution, dtype }) => {
