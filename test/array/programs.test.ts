@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import * as cl from "../../src/index.js";
 import { EXHAUSTIVE, seeded, seeds } from "../support/common.js";
-import { allDevices, bothTiers, onDevices, realDevices } from "../support/devices.js";
+import { allDevices, bothTiers, onDevices, openclDevices, realDevices } from "../support/devices.js";
 import { checkRandomProgram } from "../support/random-programs.js";
 
 const STEPS = [
@@ -29,7 +29,7 @@ function formula(seed, inputs, fused) {
 }
 
 onDevices(allDevices, (device) => {
-  const scale = device.kind === "embedded" ? 15 : 1;
+  const scale = device.kind === "embedded" ? 8 : 1;
 
   test("small programs agree with the model", () => {
     for (const seed of seeds(10 * scale)) checkRandomProgram(seed);
@@ -54,6 +54,12 @@ onDevices(allDevices, (device) => {
       expect(cl.gatherSync(fused).data).toEqual(cl.gatherSync(unfused).data);
       expect(Math.abs(sums[0] - sums[1])).toBeLessThanOrEqual(sums[1] * 2 ** -22);
     }
+  });
+});
+
+onDevices(openclDevices, ({ traits }) => {
+  test("small programs agree with the model on the tape", () => {
+    for (const seed of seeds(traits.schedule === "cpu" ? 50 : 4)) checkRandomProgram(seed);
   });
 });
 

@@ -1,5 +1,4 @@
-// Makes Oclgrind the only OpenCL device of a test file, with the GPU schedule and all work fused.
-// Don't import devices.ts beside it.
+// Makes Oclgrind the only OpenCL device of a test file, with the GPU schedule. Don't import devices.ts beside it.
 import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -20,8 +19,8 @@ export function newReports() {
   return fresh;
 }
 
-/** Declares tests, each of which fails on a race, a bad access or a misuse of the API. */
-export function underOclgrind(body) {
+/** Declares tests, each of which fails on a race, a bad access or a misuse of the API. Without `fusesAll`, they test the tape. */
+export function underOclgrind(body, { fusesAll = true } = {}) {
   describe.runIf(available("oclgrind", existsSync(LIBRARY)))("under Oclgrind", EXHAUSTIVE, () => {
     beforeAll(() => {
       log = join(mkdtempSync(join(tmpdir(), "clarray-oclgrind-")), "log");
@@ -32,7 +31,8 @@ export function underOclgrind(body) {
         OCLGRIND_CHECK_API: "1",
         OCLGRIND_LOG: log,
       });
-      cl.setDefaultDevice(fusingAll(selectDevice("oclgrind")));
+      const device = selectDevice("oclgrind");
+      cl.setDefaultDevice(fusesAll ? fusingAll(device) : device);
     });
     afterEach(() => expect(newReports()).toBe(""));
     afterAll(() => rmSync(join(log, ".."), { recursive: true }));

@@ -47,9 +47,10 @@ class Loop extends Program {
     return this.aside.splice(this.vary(this.aside.length), 1)[0];
   }
 
-  /** A small block of one size at a new place: its index, and the offset of each element. */
+  /** A small block of one size at a new place: its index, and the offset of each element. Most of them overlap. */
   block(lengths = this.shape.map((n) => 1 + this.below(Math.min(n, 6)))) {
-    const [top, left] = this.shape.map((n, axis) => this.vary(n - lengths[axis] + 1));
+    const reach = this.vary(4) > 0 ? 3 : Infinity;
+    const [top, left] = this.shape.map((n, axis) => this.vary(Math.min(reach, n - lengths[axis] + 1)));
     const items = [top, left].map((start, axis) => cl.slice(start, start + lengths[axis]));
     return { items, offsets: build(lengths, ([i, j]) => (top + i) * this.shape[1] + left + j) };
   }
@@ -84,6 +85,12 @@ const LOOP_STEPS = {
     const [{ items, offsets }, k] = [p.block(), p.vary(LIMIT)];
     x.a.set(items, k);
     p.write(x, offsets.data, () => k);
+  },
+  /** A run of writes on one tape, with the value before it put aside. */
+  sweep(p, x, y) {
+    LOOP_STEPS.keepWhole(p, x);
+    for (const _ of upTo(2 + p.below(4))) LOOP_STEPS[p.oneOf(["fill", "copyBlock", "scatter", "keepSlice"])](p, x, y);
+    if (p.below(2)) cl.submit(x.a);
   },
   copyBlock(p, x, y) {
     const [to, other] = [p.block(), y.m.data];
@@ -180,7 +187,7 @@ const LOOP_STEPS = {
   yield: () => setImmediate(),
 };
 
-const COMMON = ["combine", "fill", "fill", "copyBlock", "copyBlock", "keepWhole", "keepSlice", "submit"];
+const COMMON = ["combine", "fill", "copyBlock", "sweep", "sweep", "keepWhole", "keepSlice", "submit"];
 const MIX = [...Object.keys(LOOP_STEPS), ...COMMON];
 
 /** Throws if the loop goes wrong. `turns` is its most. */

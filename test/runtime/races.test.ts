@@ -1,0 +1,33 @@
+// The GPU's interpreter under Oclgrind, which sees a missing barrier between two instructions of a tape.
+import { expect, test } from "vitest";
+import * as cl from "../../src/index.js";
+import { underOclgrind } from "../support/oclgrind.js";
+import { checkRandomLoop } from "../support/random-loops.js";
+import { checkRandomProgram } from "../support/random-programs.js";
+
+underOclgrind(
+  () => {
+    test("random programs", () => {
+      for (let seed = 100; seed < 108; seed++) checkRandomProgram(seed);
+    });
+
+    test("random loops", async () => {
+      for (let seed = 0; seed < 6; seed++)
+        await checkRandomLoop(seed, {
+          turns: 3,
+          shapes: [
+            [9, 7],
+            [19, 30],
+          ],
+        });
+    });
+
+    test("instructions of several groups, and a write that is undone", () => {
+      const a = cl.array(new Float64Array(9000).fill(1), { shape: [90, 100] });
+      const old = a.copy();
+      a.set(["3:5"], a.get("4:6").add(1));
+      expect([a.mul(2).flip().sub(a).sum().item(), old.sum({ axis: 0 }).max().item()]).toEqual([9200, 90]);
+    });
+  },
+  { fusesAll: false },
+);
