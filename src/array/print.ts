@@ -81,13 +81,10 @@ function formatFloats(values: readonly number[], dtype: DType, plus = ""): strin
 function formatElements(numbers: readonly (number | bigint)[], dtype: DType): string[] {
   if (!isInexact(dtype)) return padAll(numbers.map((value) => String(dtype === "bool" ? value !== 0 : value)));
   if (!isComplex(dtype)) return formatFloats(numbers as number[], dtype);
-  const [re, im] = [0, 1].map((part) =>
-    formatFloats(
-      (numbers as number[]).filter((_, k) => k % 2 === part),
-      partOf(dtype),
-      part ? "+" : "",
-    ),
-  );
+  const [re, im] = [0, 1].map((part) => {
+    const parts = (numbers as number[]).filter((_, k) => k % 2 === part);
+    return formatFloats(parts, partOf(dtype), part ? "+" : "");
+  });
   return re.map((text, k) => text + im[k].replace(/ *$/, "j$&"));
 }
 

@@ -1,9 +1,10 @@
 // `clarray bench`: a device's speed as a program sees it, through the public API and by the wall clock.
 
-import type { Command } from "commander";
+import { Command } from "commander";
 import { bytesOf, type FloatDType } from "../core/dtype.js";
 import { powerOfTwoBelow } from "../core/rounding.js";
 import { range } from "../core/shape.js";
+import { isGpuLike } from "../device/backend.js";
 import * as cl from "../index.js";
 import { printColumns, showProgress } from "./output.js";
 
@@ -35,11 +36,9 @@ function resident(length: number, dtype: FloatDType): cl.NDArray {
   return values;
 }
 
-const isGpuLike = ({ kind }: cl.Device): boolean => kind === "gpu" || kind === "accelerator";
-
 /** Far more than any cache, and enough to hide a GPU's launch. */
 function arrayBytes(device: cl.Device): number {
-  return Math.min(isGpuLike(device) ? 1 << 30 : 128 << 20, powerOfTwoBelow(device.memoryBytes / 8));
+  return Math.min(isGpuLike(device.kind) ? 1 << 30 : 128 << 20, powerOfTwoBelow(device.memoryBytes / 8));
 }
 
 function memoryBandwidth(device: cl.Device): number {
@@ -67,7 +66,7 @@ function arithmetic(device: cl.Device, dtype: FloatDType): number {
 }
 
 function matrixProduct(device: cl.Device, dtype: FloatDType): number {
-  const n = isGpuLike(device) ? 4096 : 768;
+  const n = isGpuLike(device.kind) ? 4096 : 768;
   const a = resident(n * n, dtype).reshape([n, n]);
   return (2 * n ** 3) / timeToCompute(() => cl.matmul(a, a)) / 1e9;
 }
@@ -120,10 +119,7 @@ function bench({ json }: { json?: boolean }): void {
   }
 }
 
-export function addBench(program: Command): void {
-  program
-    .command("bench")
-    .description("measure a device's bandwidth, flops and launch time")
-    .option("--json", "print { device, results } as JSON")
-    .action(bench);
-}
+export const benchCommand = new Command("bench")
+  .description("measure a device's bandwidth, flops and launch time")
+  .option("--json", "print { device, results } as JSON")
+  .action(bench);

@@ -1,5 +1,5 @@
 // `clarray devices`
-import type { Command } from "commander";
+import { Command } from "commander";
 import { ALL_DTYPES } from "../core/dtype.js";
 import * as cl from "../index.js";
 import { printColumns } from "./output.js";
@@ -32,10 +32,7 @@ function listDevices({ json }: { json?: boolean }): void {
   console.log(["", "* is the default. Choose another with --device or CLARRAY_DEVICE.", ...problems].join("\n"));
 }
 
-export function addDevices(program: Command): void {
-  program
-    .command("devices")
-    .description("list the devices, best first, and say why a driver was not usable")
-    .option("--json", "print { devices, problems } as JSON")
-    .action(listDevices);
-}
+export const devicesCommand = new Command("devices")
+  .description("list the devices, best first, and say why a driver was not usable")
+  .option("--json", "print { devices, problems } as JSON")
+  .action(listDevices);

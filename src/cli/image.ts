@@ -1,8 +1,9 @@
 // `clarray image`
+
 import { statSync } from "node:fs";
 import { basename, join, resolve, sep } from "node:path";
-import type { Command } from "commander";
-import { integerRange, isFloat } from "../core/dtype.js";
+import { Command } from "commander";
+import { whiteOf } from "../image/pixel-types.js";
 import * as cl from "../index.js";
 import { reportFailure, showProgress } from "./output.js";
 
@@ -21,10 +22,10 @@ const AS_ARM = { rounding: "down" } as const;
 /** An image as uint8. Floats are white at 1, and other integers at their type's greatest value. */
 function toBytes(image: cl.NDArray): cl.NDArray {
   if (image.dtype === "uint8") return image;
-  const white = isFloat(image.dtype) ? 1 : Number(integerRange(image.dtype)[1]);
+
   return image
     .astype("float32")
-    .div(white / 255)
+    .div(whiteOf(image.dtype) / 255)
     .round()
     .astype("uint8");
 }
@@ -103,18 +104,15 @@ async function image(inputs: string[], { output }: { output?: string }, command:
   await convertAll(planJobs([...new Set(inputs)], outputOf));
 }
 
-export function addImage(program: Command): void {
-  program
-    .command("image")
-    .summary("make pictures grey, half as large and smooth")
-    .description(
-      "Lay each picture on white, take it to 8 bits, grey and half size (nearest), filter it with a 3×3 median and a 5×5 Gaussian, " +
-        "and write <input>_out.ppm. A bad file is reported, the others are still done, and the exit status is then 1.",
-    )
-    .argument("[input...]", "image files; with none, a blank image is run and nothing written")
-    .option(
-      "-o, --output <path>",
-      "a folder for the outputs or, for one input, a .ppm, .pgm, .png, .jpg, .webp or .tif file",
-    )
-    .action(image);
-}
+export const imageCommand = new Command("image")
+  .summary("make pictures grey, half as large and smooth")
+  .description(
+    "Lay each picture on white, take it to 8 bits, grey and half size (nearest), filter it with a 3×3 median and a 5×5 Gaussian, " +
+      "and write <input>_out.ppm. A bad file is reported, the others are still done, and the exit status is then 1.",
+  )
+  .argument("[input...]", "image files; with none, a blank image is run and nothing written")
+  .option(
+    "-o, --output <path>",
+    "a folder for the outputs or, for one input, a .ppm, .pgm, .png, .jpg, .webp or .tif file",
+  )
+  .action(image);

@@ -2,12 +2,12 @@
 import { Command, CommanderError } from "commander";
 import { loadModule } from "#host/modules";
 import * as cl from "../index.js";
-import { addBench } from "./bench.js";
-import { addDevices } from "./devices.js";
-import { addImage } from "./image.js";
+import { benchCommand } from "./bench.js";
+import { devicesCommand } from "./devices.js";
+import { imageCommand } from "./image.js";
 import { reportFailure } from "./output.js";
-import { addRun } from "./run.js";
-import { addSelftest } from "./selftest.js";
+import { runCommand } from "./run.js";
+import { selftestCommand } from "./selftest.js";
 
 const WRONG_USAGE = 2;
 
@@ -18,8 +18,8 @@ const program = new Command("clarray")
   .exitOverride()
   .hook("preAction", (_, command) => cl.setDefaultDevice(command.opts().device));
 
-for (const add of [addImage, addDevices, addRun, addSelftest, addBench]) add(program);
-for (const command of program.commands) {
+for (const command of [imageCommand, devicesCommand, runCommand, selftestCommand, benchCommand]) {
+  program.addCommand(command.copyInheritedSettings(program));
   command.option("-d, --device <selector>", "gpu, cpu, embedded, opencl, an id or part of a name (default: the best)");
 }
 

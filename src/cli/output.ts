@@ -15,11 +15,6 @@ export function reportFailure(error: unknown): void {
 
 export function printColumns(rows: readonly (readonly string[])[]): void {
   const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column].length)));
-  for (const row of rows)
-    console.log(
-      row
-        .map((cell, column) => cell.padEnd(widths[column]))
-        .join("  ")
-        .trimEnd(),
-    );
+  const padded = rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column])));
+  for (const row of padded) console.log(row.join("  ").trimEnd());
 }

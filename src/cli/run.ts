@@ -1,7 +1,8 @@
 // `clarray run`: one kernel of an OpenCL C file, on .npy files and numbers.
+
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { type Command, InvalidArgumentError } from "commander";
+import { Command, InvalidArgumentError } from "commander";
 import * as cl from "../index.js";
 
 interface Options {
@@ -87,17 +88,14 @@ async function run(file: string, name: string, texts: string[], options: Options
   }
 }
 
-export function addRun(program: Command): void {
-  program
-    .command("run")
-    .description("run an OpenCL C kernel on .npy files and numbers")
-    .argument("<file>", "OpenCL C source")
-    .argument("<kernel>", "the kernel's name")
-    .argument("[arguments...]", "one for each of its parameters")
-    .requiredOption("-g, --global <sizes>", "the number of items, as in 1000 or 640,480", parseSizes)
-    .option("-l, --local <sizes>", "the size of a group", parseSizes)
-    .option("--offset <sizes>", "the id of the first item", parseSizes)
-    .option("--build-options <text>", "for the compiler, such as -DSIZE=16")
-    .addHelpText("after", ARGUMENTS)
-    .action(run);
-}
+export const runCommand = new Command("run")
+  .description("run an OpenCL C kernel on .npy files and numbers")
+  .argument("<file>", "OpenCL C source")
+  .argument("<kernel>", "the kernel's name")
+  .argument("[arguments...]", "one for each of its parameters")
+  .requiredOption("-g, --global <sizes>", "the number of items, as in 1000 or 640,480", parseSizes)
+  .option("-l, --local <sizes>", "the size of a group", parseSizes)
+  .option("--offset <sizes>", "the id of the first item", parseSizes)
+  .option("--build-options <text>", "for the compiler, such as -DSIZE=16")
+  .addHelpText("after", ARGUMENTS)
+  .action(run);

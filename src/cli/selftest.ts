@@ -1,5 +1,5 @@
 // `clarray selftest`
-import { Argument, type Command } from "commander";
+import { Argument, Command } from "commander";
 import { ALL_DTYPES, type DType } from "../core/dtype.js";
 import * as cl from "../index.js";
 import { testDType } from "../selftest/selftest.js";
@@ -26,10 +26,7 @@ async function selftest(named: DType[]): Promise<void> {
   else console.log(`All ${passed} checks passed.`);
 }
 
-export function addSelftest(program: Command): void {
-  program
-    .command("selftest")
-    .description("check every element-wise operation and reduction on a device against plain JavaScript")
-    .addArgument(new Argument("[dtype...]", "the dtypes to check, all by default").choices(ALL_DTYPES))
-    .action(selftest);
-}
+export const selftestCommand = new Command("selftest")
+  .description("check every element-wise operation and reduction on a device against plain JavaScript")
+  .addArgument(new Argument("[dtype...]", "the dtypes to check, all by default").choices(ALL_DTYPES))
+  .action(selftest);

@@ -1,9 +1,10 @@
 // The running state of reductions inside a loop, with float sums kept accurate however long they are.
+
 import { range } from "../core/shape.js";
 import type { Builder } from "../ir/builder.js";
 import { isNonZero, select } from "../ir/ops/complex.js";
 import type { Reducer, State, Usually } from "../ir/ops/reducers.js";
-import type { Value } from "../ir/value.js";
+import { anyOf, type Value } from "../ir/value.js";
 import { Register } from "./variables.js";
 
 /** Floats are added plainly for this many steps, as in NumPy's pairwise sum, and those totals with compensation. */
@@ -162,7 +163,7 @@ export class Accumulator {
     const checks = optimistic.map((each) => each.#tryCheaply(b));
     run();
     b.if(
-      checks.map((check) => check().not().anyLane()).reduce((x, y) => x.or(y)),
+      anyOf(checks.map((check) => check().not().anyLane())),
       () => {
         for (const [k, each] of all.entries()) each.#running.set(before[k]);
         run();

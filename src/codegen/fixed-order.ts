@@ -4,10 +4,11 @@
 // A short one goes position by position. In any other, position p belongs to chain p % n. On a CPU, each block of 128
 // positions has 8 chains, which are added one after another, and the blocks make a compensated total. On a GPU, each
 // member of a team makes a compensated total of its chain, and the team combines those.
+
 import type { Traits } from "../device/backend.js";
 import type { Builder } from "../ir/builder.js";
 import type { Reducer, State } from "../ir/ops/reducers.js";
-import type { Value } from "../ir/value.js";
+import { anyOf, type Value } from "../ir/value.js";
 import { BLOCK_STEPS, identityOf, type Monoid, splitLanes, Total } from "./accumulator.js";
 import { Register } from "./variables.js";
 
@@ -54,12 +55,9 @@ export function hopefully(b: Builder, reducers: readonly Reducer[], lanes: numbe
   );
   const kept = states.map((state) => new Register(b, state));
   const failures = reducers.flatMap(({ usually }, k) => usually?.suffice(states[k]).not().anyLane() ?? []);
-  b.if(
-    failures.reduce((x, y) => x.or(y)),
-    () => {
-      for (const [k, state] of fold(reducers).entries()) kept[k].set(state);
-    },
-  );
+  b.if(anyOf(failures), () => {
+    for (const [k, state] of fold(reducers).entries()) kept[k].set(state);
+  });
   return kept.map((register) => register.get());
 }
 

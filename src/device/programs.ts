@@ -54,10 +54,8 @@ export class Programs {
     if (program.executable !== undefined) return program.executable;
     if (program.failure) throw program.failure;
     try {
-      this.#adopt(
-        program,
-        timing("compilingMs", () => this.#backend.compile(program.kernel)),
-      );
+      const executable = timing("compilingMs", () => this.#backend.compile(program.kernel));
+      this.#adopt(program, executable);
     } catch (error) {
       if (error instanceof BuildError) program.failure = error;
       throw error;

@@ -260,6 +260,14 @@ export class Builder implements Emitter {
     this.add({ kind: "if", condition, ...branches });
   }
 
+  /** Like `select` on a scalar bool, but only the chosen side is computed. */
+  choose(condition: Value, { type, lanes }: Omit<Variable, "id">, ifTrue: () => Value, ifFalse: () => Value): Value {
+    const result = this.declare(type, lanes);
+    const take = (side: () => Value) => (): void => this.set(result, side());
+    this.if(condition, take(ifTrue), take(ifFalse));
+    return this.get(result);
+  }
+
   loop(body: (label: Label) => void): void {
     const label = { id: this.#labels++ };
     this.add({ kind: "loop", label, body: this.nest(() => body(label), false) });

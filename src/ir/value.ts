@@ -222,3 +222,6 @@ export class Value {
     return this.lanes === 1 ? this : this.emitter.emit({ op: "anyLane" }, "bool", 1, [this]);
   }
 }
+
+export const allOf = (conditions: readonly Value[]): Value => conditions.reduce((x, y) => x.and(y));
+export const anyOf = (conditions: readonly Value[]): Value => conditions.reduce((x, y) => x.or(y));

@@ -177,10 +177,8 @@ function checkText(name: string, text: unknown): string {
  * @example cl.program("kernel void twice(global float *x) { x[get_global_id(0)] *= 2; }").kernel("twice").run(n, x)
  */
 export const program = define("program", ["value", "operand"], (source: string, buildOptions: string = ""): Program => {
-  return new Program(
-    new Listing("source.cl", checkText("the source", source)),
-    checkText("buildOptions", buildOptions),
-  );
+  const listing = new Listing("source.cl", checkText("the source", source));
+  return new Program(listing, checkText("buildOptions", buildOptions));
 });
 
 /** Builds a file of OpenCL C, which can `#include` those beside it. */

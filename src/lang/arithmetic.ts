@@ -102,13 +102,7 @@ export function round(cx: Context, rounding: integers.Rounding, x: Numeric): Num
 function remainderByInteger({ b }: Context, x: Value, y: Value): Value {
   const quick = (): Value => x.sub(x.div(y).trunc().mul(y)).copySign(x);
   if (Number(y.known) >= 1 && isPowerOfTwo(Number(y.known))) return quick();
-  const result = b.declare("float64");
-  b.if(
-    x.abs().lt(2 ** 52),
-    () => b.set(result, quick()),
-    () => b.set(result, x.maths("fmod", y)),
-  );
-  return b.get(result);
+  return b.choose(x.abs().lt(2 ** 52), x, quick, () => x.maths("fmod", y));
 }
 
 export function modulo(cx: Context, x: Numeric, y: Numeric): Numeric {

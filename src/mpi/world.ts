@@ -205,11 +205,8 @@ export class World {
         const halo = roomFor(edge.length);
         return { halo, requests: [...link.receive(halo, neighbour, back), ...link.send(edge, neighbour, out)] };
       });
-      await finish(
-        link,
-        sides.flatMap((side) => side?.requests ?? []),
-        top.length,
-      );
+      const requests = sides.flatMap((side) => side?.requests ?? []);
+      await finish(link, requests, top.length);
       for (const edge of [top, bottom]) giveBack(edge);
       const [above, below] = sides.map((side) => side && arrayOf(side.halo, withRows(type, width), own.node.placement));
       const parts = [above, own, below].filter((part) => part !== undefined);
@@ -264,10 +261,8 @@ export class World {
     root?: number,
   ): Promise<NDArray<D> | undefined> {
     checkAlike(operation, types, 1);
-    const type = withRows(
-      types[0],
-      types.reduce((rows, { shape }) => rows + (shape[0] ?? 1), 0),
-    );
+    const rows = types.reduce((sum, { shape }) => sum + (shape[0] ?? 1), 0);
+    const type = withRows(types[0], rows);
     const whole = (root ?? this.rank) === this.rank ? roomFor(bytesIn(type)) : undefined;
     const call = root === undefined ? "Iallgatherv" : "Igatherv";
     await finish(this.#link, this.#link.regroup(call, bytes, whole, boundsOf(types), root), bytesIn(type));

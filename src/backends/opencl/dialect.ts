@@ -1,4 +1,5 @@
-// What the printer must know about a device's compiler.
+// What the printer must know about a device's compiler, and how abilities beyond OpenCL 1.2 are found and stated.
+import type { Traits } from "../../device/backend.js";
 import type { Intrinsic, NativeFunction, ScalarType } from "../../ir/kernel.js";
 import type { Passes } from "../../ir/passes/pipeline.js";
 
@@ -24,4 +25,18 @@ export interface Dialect {
    */
   readonly hiddenZero?: (name: string) => string;
   readonly passes?: Passes;
+}
+
+/** A device's answers to `clGetDeviceInfo`. */
+export interface DeviceQueries {
+  has(extension: string): boolean;
+  text(property: number): string;
+  number(property: number): number;
+  /** A list of `size_t`. */
+  numbers(property: number): number[];
+}
+
+export interface Extras {
+  readonly traits?: Partial<Traits>;
+  readonly dialect?: Partial<Dialect>;
 }

@@ -82,15 +82,8 @@ export function loadDriver(): Driver {
       const library = koffi.load(name);
       const functions = Object.entries(SIGNATURES).map(([symbol, letters]) => {
         const result = /Create|MapBuffer/.test(symbol) ? "void *" : "int32_t";
-        return [
-          symbol,
-          library.func(
-            "__stdcall",
-            symbol,
-            result,
-            [...letters].map((letter) => C_TYPES[letter]),
-          ),
-        ];
+        const parameters = [...letters].map((letter) => C_TYPES[letter]);
+        return [symbol, library.func("__stdcall", symbol, result, parameters)];
       });
       const buildsOffThread = Number(koffi.config().async_stack_size) >= COMPILER_STACK_BYTES;
       return { ...Object.fromEntries(functions), koffi, buildsOffThread, library };

@@ -1,8 +1,36 @@
 // What OpenCL needs from Linux's C library. Elsewhere it does nothing.
+
+import { closeSync, openSync } from "node:fs";
 import type Koffi from "koffi";
-import { withProcessLock } from "./process-lock.js";
+import { waitUntil } from "./wait-until.js";
 
 const SIGSEGV = 11;
+
+const EXCLUSIVE_AT_ONCE = 2 | 4;
+const EWOULDBLOCK = 11;
+/** A worker can be told not to close its files, so no one waits longer than a driver could take to start. */
+const LONGEST_WAIT_MS = 30_000;
+
+/**
+ * A lock that all the threads of a process share. Workers have no JavaScript state in common, so it is Linux's lock on
+ * a file of the process's own. Node closes a worker's files when it ends, which frees a lock that it held. `flock`
+ * gives 0, or the number of its error.
+ */
+function withProcessLock<T>(flock: (file: number, operation: number) => number, work: () => T): T {
+  let file: number;
+  try {
+    file = openSync("/proc/self/stat", "r");
+  } catch {
+    // A sandbox may have no /proc.
+    return work();
+  }
+  try {
+    waitUntil(() => flock(file, EXCLUSIVE_AT_ONCE) !== EWOULDBLOCK, LONGEST_WAIT_MS);
+    return work();
+  } finally {
+    closeSync(file);
+  }
+}
 
 export interface Libc {
   /** PoCL and others take over SIGSEGV, which V8 needs for WebAssembly. This gives it back. */

@@ -33,14 +33,8 @@ const unmapper = (connection: Connection, memory: Handle, pointer: Handle) => ()
 /** `view` must not be touched after `free`. */
 export function allocatePinned(connection: Connection, bytes: number): { view: ArrayBuffer; free(): void } {
   const { driver, context } = connection;
-  const memory = create(
-    driver,
-    "clCreateBuffer",
-    context,
-    CL.CL_MEM_READ_WRITE | CL.CL_MEM_ALLOC_HOST_PTR,
-    bytes,
-    null,
-  );
+  const flags = CL.CL_MEM_READ_WRITE | CL.CL_MEM_ALLOC_HOST_PTR;
+  const memory = create(driver, "clCreateBuffer", context, flags, bytes, null);
   let pointer: Handle;
   try {
     const access = CL.CL_MAP_READ | CL.CL_MAP_WRITE;

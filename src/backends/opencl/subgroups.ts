@@ -1,8 +1,7 @@
 // Subgroup operations by the standard extensions, where a driver has them and the size of a subgroup is certain.
 import type { NativeFunction } from "../../ir/kernel.js";
 import { CL } from "./constants.js";
-import type { Intrinsics } from "./dialect.js";
-import type { DeviceQueries, Extras } from "./extras.js";
+import type { DeviceQueries, Extras, Intrinsics } from "./dialect.js";
 
 /** A mask of members fits one word. A subgroup of 64 acts as two of these. */
 const LARGEST = 32;

@@ -17,6 +17,8 @@ const UPLOAD_CHUNKS = 16;
 /** An awaited download gives the event loop a turn after each slice. */
 const SLICE_BYTES = 32 << 20;
 
+type Transfer = "clEnqueueReadBuffer" | "clEnqueueWriteBuffer";
+
 interface Chunk {
   readonly memory: Uint8Array;
   free(): void;
@@ -39,33 +41,17 @@ export class Transfers {
   }
 
   write(buffer: DeviceBuffer, offset: number, data: Uint8Array): void {
-    const { driver, queue, hardware } = this.#connection;
+    const { queue, hardware } = this.#connection;
     const staged = hardware.discrete && data.length >= STAGED_BYTES;
     if (queue.idle && (!staged || isPinned(data))) {
-      const status = driver.clEnqueueWriteBuffer(
-        queue.handle,
-        buffer.handle,
-        1,
-        offset,
-        data.length,
-        data,
-        0,
-        null,
-        null,
-      );
-      queue.drained("clEnqueueWriteBuffer", status);
+      this.#finish("clEnqueueWriteBuffer", queue, buffer, offset, data);
     } else if (staged) {
       for (let start = 0; start < data.length; start += CHUNK_BYTES) {
         const part = data.subarray(start, start + CHUNK_BYTES);
         const chunk = this.#nextUploadChunk();
-        chunk.memory.set(part);
-        chunk.fence = this.#start(
-          "clEnqueueWriteBuffer",
-          queue,
-          buffer,
-          offset + start,
-          chunk.memory.subarray(0, part.length),
-        );
+        const staging = chunk.memory.subarray(0, part.length);
+        staging.set(part);
+        chunk.fence = this.#start("clEnqueueWriteBuffer", queue, buffer, offset + start, staging);
       }
     } else this.#writeCopy(buffer, offset, data);
   }
@@ -96,13 +82,13 @@ export class Transfers {
     for (const chunk of [...this.#uploadChunks, ...this.#downloadChunks]) chunk.free();
   }
 
-  #start(
-    call: "clEnqueueReadBuffer" | "clEnqueueWriteBuffer",
-    queue: Queue,
-    buffer: DeviceBuffer,
-    offset: number,
-    host: Uint8Array,
-  ): Fence {
+  /** Blocks until the transfer, and all before it in the queue, has ended. */
+  #finish(call: Transfer, queue: Queue, buffer: DeviceBuffer, offset: number, host: Uint8Array): void {
+    const transfer = this.#connection.driver[call];
+    queue.drained(call, transfer(queue.handle, buffer.handle, 1, offset, host.length, host, 0, null, null));
+  }
+
+  #start(call: Transfer, queue: Queue, buffer: DeviceBuffer, offset: number, host: Uint8Array): Fence {
     const transfer = this.#connection.driver[call];
     // A tiny typed array lives on V8's heap, where it may move, until its buffer is asked for.
     const held = host.buffer;
@@ -140,20 +126,9 @@ export class Transfers {
   }
 
   #readOn(queue: Queue, buffer: DeviceBuffer, offset: number, into: Uint8Array): void {
-    const { driver, hardware } = this.#connection;
+    const { hardware } = this.#connection;
     if (!hardware.discrete || into.length < STAGED_BYTES || isPinned(into)) {
-      const status = driver.clEnqueueReadBuffer(
-        queue.handle,
-        buffer.handle,
-        1,
-        offset,
-        into.length,
-        into,
-        0,
-        null,
-        null,
-      );
-      queue.drained("clEnqueueReadBuffer", status);
+      this.#finish("clEnqueueReadBuffer", queue, buffer, offset, into);
       return;
     }
     const chunks = this.#downloadChunks;

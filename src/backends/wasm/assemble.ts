@@ -1,4 +1,5 @@
 // Writes functions out as a module, in binary for V8 or as text for people. The first function is exported as `run`.
+import { range } from "../../core/shape.js";
 import { type Code, FunctionCode, OPENERS, op, type WasmType } from "./code.js";
 import { MAX_PAGES } from "./layout.js";
 import { opcodeOf } from "./opcodes.js";
@@ -80,10 +81,7 @@ export function toBinary(functions: readonly FunctionCode[]): Uint8Array {
   const front = HEADER.concat(
     section(SECTION.types, signatures),
     section(SECTION.imports, [[...word("device"), ...word("memory"), MEMORY, SHARED, 1, ...unsigned(MAX_PAGES)]]),
-    section(
-      SECTION.functions,
-      functions.map((_, index) => unsigned(index)),
-    ),
+    section(SECTION.functions, range(functions.length).map(unsigned)),
     section(SECTION.exports, [[...word("run"), 0, 0]]),
     [SECTION.code, ...unsigned(code.length)],
   );

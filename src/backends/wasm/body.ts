@@ -59,11 +59,8 @@ export function registersFor(form: Form, make: (type: ReturnType<typeof register
 function constant(form: Form, value: number | bigint): Held {
   const scalar = scalarConstant(form.type, value);
   if (form.lanes === 1) return { ...form, parts: [scalar] };
-  return repeated(
-    form,
-    form.type === "bool" ? vectorConstant("int8", -value) : vectorConstant(form.type, value),
-    scalar,
-  );
+  const vector = form.type === "bool" ? vectorConstant("int8", -value) : vectorConstant(form.type, value);
+  return repeated(form, vector, scalar);
 }
 
 /** The longest loop test that is worth printing three times. */
@@ -240,11 +237,8 @@ export class BodyPrinter {
       }
       case "shuffle": {
         const width = commonWidth(args);
-        return shuffle(
-          fn,
-          args.map((x) => atWidth(fn, x, width)),
-          instruction.picks,
-        );
+        const sources = args.map((x) => atWidth(fn, x, width));
+        return shuffle(fn, sources, instruction.picks);
       }
       case "native":
         throw new DeviceError(

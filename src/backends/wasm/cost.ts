@@ -1,6 +1,7 @@
 // Estimates the cost of one group from a launch's arguments. That decides whether the launch is too short to be worth
 // another thread, or may be too long for the main one. Each kernel's loop bounds become a list of formulas, made once.
 
+import { sizeOf } from "../../core/shape.js";
 import { costOfOp } from "../../ir/cost.js";
 import {
   type Body,
@@ -170,7 +171,7 @@ class Estimator {
 }
 
 export function estimateCost(kernel: Kernel): Estimate {
-  const items = kernel.groupSize[0] * kernel.groupSize[1] * kernel.groupSize[2];
+  const items = sizeOf(kernel.groupSize);
   const estimator = new Estimator(kernel);
   const item = estimator.costOf(kernel.body);
   const { steps, numbers } = estimator;

@@ -78,22 +78,20 @@ export function laneOf(x: Held, lane: number): Code {
 
 /** Whether any lane of a mask is `wanted`. */
 export function anyLane(mask: Held, wanted: boolean): Code {
-  const signs = op(
-    "i8x16.bitmask",
-    mask.parts.reduce((a, b) => op(wanted ? "v128.or" : "v128.and", a, b)),
-  );
+  const merged = mask.parts.reduce((a, b) => op(wanted ? "v128.or" : "v128.and", a, b));
+  const signs = op("i8x16.bitmask", merged);
   const used = i32(2 ** Math.min(16, mask.lanes * mask.width) - 1);
   return op("i32.ne", op("i32.and", signs, used), wanted ? i32(0) : used);
 }
 
-/** Picks 32-bit words from two vectors. */
-export const shuffleWords = (words: readonly number[], a: Code, b: Code): Code =>
-  opWith(
-    "i8x16.shuffle",
-    words.flatMap((word) => range(4).map((byte) => 4 * word + byte)),
-    a,
-    b,
-  );
+/** Picks bytes from two vectors, or from one. */
+export const shuffleBytes = (bytes: readonly number[], a: Code, b = a): Code => opWith("i8x16.shuffle", bytes, a, b);
+
+/** The same for 32-bit words. */
+export function shuffleWords(words: readonly number[], a: Code, b: Code): Code {
+  const bytes = words.flatMap((word) => range(4).map((byte) => 4 * word + byte));
+  return shuffleBytes(bytes, a, b);
+}
 
 /** One v128 from up to 16 bytes of any others. Each further source costs one more shuffle. */
 function gatherBytes(bytes: readonly (readonly [part: Code, byte: number])[]): Code {
@@ -101,16 +99,11 @@ function gatherBytes(bytes: readonly (readonly [part: Code, byte: number])[]): C
   // Spare bytes repeat the wanted ones, which keeps the pattern one that V8 has a single instruction for.
   const wanted = range(16).map((position) => bytes[position % bytes.length]);
   if (others.length === 0 && bytes.every(([, byte], position) => byte === position)) return first;
-  if (others.length === 0)
-    return opWith(
-      "i8x16.shuffle",
-      wanted.map(([, byte]) => byte),
-      first,
-      first,
-    );
+  const ofFirst = wanted.map(([, byte]) => byte);
+  if (others.length === 0) return shuffleBytes(ofFirst, first);
   return others.reduce((sofar, source, step) => {
     const picks = wanted.map(([part, byte], position) => (part === source ? 16 + byte : step === 0 ? byte : position));
-    return opWith("i8x16.shuffle", picks, sofar, source);
+    return shuffleBytes(picks, sofar, source);
   }, first);
 }
 

@@ -45,14 +45,8 @@ function mathsFunction(maths: MathsOp, form: Form, around: Surroundings): Functi
 
   const b = new Builder(name);
   const variables = Array.from({ length: arityOf(maths) }, () => b.declare(form.type, form.lanes));
-  b.set(
-    variables[0],
-    buildMaths(
-      b,
-      maths,
-      variables.map((variable) => b.get(variable)),
-    ),
-  );
+  const args = variables.map((variable) => b.get(variable));
+  b.set(variables[0], buildMaths(b, maths, args));
   const fn = new FunctionCode(name);
   const printer = new BodyPrinter(fn, around);
   const operands = variables.map(() => registersFor(form, (type) => fn.parameter(type)));
@@ -78,10 +72,8 @@ class ModulePrinter implements Surroundings {
     const [job, scratch, ...groupId] = Array.from({ length: 5 }, () => fn.parameter("i32"));
     const fromJob = (type: ScalarType, offset: number): Held => load(fn, formOf(type, 1), { base: job, offset });
     kernel.parameters.forEach((parameter, position) => {
-      this.#inputs.set(
-        parameter,
-        fromJob(parameter.kind === "scalar" ? parameter.type : "uint32", ARGUMENT_BYTES * position),
-      );
+      const type = parameter.kind === "scalar" ? parameter.type : "uint32";
+      this.#inputs.set(parameter, fromJob(type, ARGUMENT_BYTES * position));
     });
     // Items run one after another, so they can share their private memory too.
     for (const memory of kernel.scratch) {

@@ -33,21 +33,11 @@ function threadCount(): number {
 
 export const embeddedBackends: BackendProvider = () => {
   const common = { memoryBytes: Math.min(HEAP_BYTES, memoryBytes()), traits: TRAITS };
+  const device = (kind: "embedded" | "sequential", name: string, computeUnits: number): EmbeddedBackend =>
+    new EmbeddedBackend({ ...common, id: kind, kind, name, computeUnits });
   const backends = [
-    new EmbeddedBackend({
-      ...common,
-      id: "embedded",
-      kind: "embedded",
-      name: "WebAssembly SIMD",
-      computeUnits: threadCount(),
-    }),
-    new EmbeddedBackend({
-      ...common,
-      id: "sequential",
-      kind: "sequential",
-      name: "One thread, in order",
-      computeUnits: 1,
-    }),
+    device("embedded", "WebAssembly SIMD", threadCount()),
+    device("sequential", "One thread, in order", 1),
   ];
   return { backends, problems: [] };
 };

@@ -1,9 +1,10 @@
 // The IR's lane-wise operations and casts: in SIMD where there is a way, and otherwise one lane at a time.
+
 import { bytesOf, isFloat, isSigned, isUnsigned } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import type { Primitive, ScalarType } from "../../ir/kernel.js";
 import { hasRelaxedSimd } from "./assemble.js";
-import { type Code, type FunctionCode, i32, op, opWith } from "./code.js";
+import { type Code, type FunctionCode, i32, op } from "./code.js";
 import {
   atWidth,
   type Form,
@@ -15,6 +16,7 @@ import {
   narrow,
   pack,
   shapeOf,
+  shuffleBytes,
   shuffleWords,
   splat,
   vectorConstant,
@@ -149,12 +151,8 @@ function shiftByLanes(fn: FunctionCode, name: string, [x, count]: readonly Held[
 
 /** 2 to the power of each 32-bit lane. Each byte looks up its own eight bits, and a swizzle gives 0 off its table. */
 function powersOfTwo(exponents: Code): Code {
-  const lowBytes = opWith(
-    "i8x16.shuffle",
-    range(16).map((byte) => byte & ~3),
-    exponents,
-    exponents,
-  );
+  const wordStarts = range(16).map((byte) => byte & ~3);
+  const lowBytes = shuffleBytes(wordStarts, exponents);
   const table = vectorConstant("uint8", ...range(16).map((bit) => 2 ** bit % 256));
   return op("i8x16.swizzle", table, op("i8x16.sub", lowBytes, vectorConstant("uint8", 0, 8, 16, 24)));
 }
@@ -226,12 +224,8 @@ function castIntegers(fn: FunctionCode, x: Held, width: number): Held {
   const words = narrow(fn, x, 4, "s");
   if (width === 4) return words;
   const lowBits = integerLanes(words.width, 256 ** width - 1);
-  return narrow(
-    fn,
-    hold(fn, words, (part) => op("v128.and", words.parts[part], lowBits)),
-    width,
-    "u",
-  );
+  const masked = hold(fn, words, (part) => op("v128.and", words.parts[part], lowBits));
+  return narrow(fn, masked, width, "u");
 }
 
 /** Each half becomes the low bits of a large float. Taking the excess off one is exact, so only their sum rounds. */

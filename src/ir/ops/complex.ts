@@ -1,9 +1,10 @@
 // Complex arithmetic on pairs of real values, so that no printer knows of complex numbers.
 // The inverse functions follow W. Kahan, "Branch Cuts for Complex Elementary Functions" (1987).
 // Infinities and NaN give what Annex G of the C standard says, as in NumPy.
+
 import type { Builder } from "../builder.js";
 import { formatOf, unless } from "../maths/floats.js";
-import type { Value } from "../value.js";
+import { allOf, anyOf, type Value } from "../value.js";
 import { frexp, ldexp, type Scaled } from "./exponents.js";
 import { compare } from "./real.js";
 
@@ -26,10 +27,11 @@ export const add = (z: Element, w: Element): Element => z.map((part, k) => part.
 export const sub = (z: Element, w: Element): Element => z.map((part, k) => part.sub(w[k]));
 export const neg = (z: Element): Element => z.map((part) => part.neg());
 export const scale = (z: Element, factor: Value | number): Element => z.map((part) => part.mul(factor));
-export const hasNaN = (z: Element): Value => z.map((part) => part.isNaN()).reduce((x, y) => x.or(y));
-export const isNonZero = (z: Element): Value => z.map((part) => part.cast("bool")).reduce((x, y) => x.or(y));
-export const equal = (z: Element, w: Element): Value =>
-  z.map((part, k) => compare("eq", part, w[k])).reduce((x, y) => x.and(y));
+export const hasNaN = (z: Element): Value => anyOf(z.map((part) => part.isNaN()));
+export const isNonZero = (z: Element): Value => anyOf(z.map((part) => part.cast("bool")));
+export const equal = (z: Element, w: Element): Value => allOf(z.map((part, k) => compare("eq", part, w[k])));
+export const largestPart = (z: Element): Value => z.map((part) => part.abs()).reduce((x, y) => x.max(y));
+export const squaredLength = (z: Element): Value => z.map((part) => part.mul(part)).reduce((x, y) => x.add(y));
 
 /** NumPy's order: by real part, then by imaginary part. Anything with a NaN is unordered. */
 export function precedes(op: "lt" | "le", z: Element, w: Element): Value {
@@ -94,16 +96,13 @@ export function div(z: Element, w: Element): Element {
     // A term is usually tiny only because a part is exactly zero, which needs no slow path.
     const parts = [...z, ...w].map((part) => part.abs());
     const extremes = parts.map((part) => part.gt(limit).or(part.lt(1 / limit).and(part.gt(0))));
-    const isWide = parts.reduce(
-      (all, part) => all.and(part.isFinite()),
-      extremes.reduce((p, q) => p.or(q)),
-    );
+    const isWide = parts.reduce((all, part) => all.and(part.isFinite()), anyOf(extremes));
     const quotient = unless(builder, isWide, smith, () => wideDiv(z, w));
     return select(isNonZero(w), quotient, scale(z, Infinity));
   });
 }
 
-export const conj = ([x, y]: Element): Element => [x, y.neg()];
+export const conj = ([x, y]: Element): Element => (y ? [x, y.neg()] : [x]);
 export const abs = ([x, y]: Element): Value => x.maths("hypot", y);
 export const angle = ([x, y]: Element): Value => y.maths("atan2", x);
 export const timesI = ([x, y]: Element): Element => [y.neg(), x];
@@ -126,7 +125,7 @@ const timesOrZero = (x: Value, y: Value): Value =>
 
 /** `z` times a power of two, such that its magnitude neither overflows nor is subnormal; and the factor's logarithm. */
 function rescaled(z: Element): { scaled: Element; logFactor: Value } {
-  const size = z[0].abs().max(z[1].abs());
+  const size = largestPart(z);
   const pick = (ifTiny: number, ifHuge: number, usually: number): Value =>
     size.lt(2 ** -120).select(ifTiny, size.gt(2 ** 120).select(size.like(ifHuge), usually));
   return { scaled: scale(z, pick(2 ** 56, 2 ** -56, 1)), logFactor: pick(56 * Math.LN2, -56 * Math.LN2, 0) };

@@ -93,14 +93,10 @@ export function extreme(direction: Direction, dtype: DType): Reducer {
     idempotent: true,
     lift: ([element]) => element,
     combine(a: State, b: State): State {
-      if (a.length > 1)
-        return select(
-          hasNaN(b)
-            .and(hasNaN(a).not())
-            .or(beats(direction, b, a)),
-          b,
-          a,
-        );
+      if (a.length > 1) {
+        const isFirstNaN = hasNaN(b).and(hasNaN(a).not());
+        return select(isFirstNaN.or(beats(direction, b, a)), b, a);
+      }
       const best = a[0][direction](b[0]);
       return [isFloat(best.type) ? nanWhere(b[0].isNaN(), best) : best];
     },

@@ -1,9 +1,10 @@
 // The op table. Each row has the dtype rule, the cost and the IR of a function in `numpy/elementwise.ts`.
+
 import { isFloat } from "../../core/dtype.js";
 import type { Builder } from "../builder.js";
 import { COST } from "../cost.js";
 import type { MathsOp } from "../kernel.js";
-import type { Value } from "../value.js";
+import { allOf, anyOf, type Value } from "../value.js";
 import type { Element } from "./complex.js";
 import * as complex from "./complex.js";
 import * as real from "./real.js";
@@ -36,6 +37,10 @@ const rounding = (name: "floor" | "ceil" | "trunc"): Op<"same"> =>
   op("same", 1, (x) => (isFloat(x.type) ? x[name]() : x));
 
 const isInf = (x: Value): Value => (isFloat(x.type) ? x.abs().eq(Infinity) : x.isFinite().not());
+
+/** `join` makes one answer of those for a complex number's parts. */
+const test = (cost: number, holds: (x: Value) => Value, join: typeof anyOf): Op<"test"> =>
+  op("test", cost, holds, (z) => [join(z.map(holds))]);
 
 export const UNARY_OPS = {
   neg: op("signed", 1, (x) => x.neg(), complex.neg),
@@ -90,19 +95,9 @@ export const UNARY_OPS = {
     (x) => (isFloat(x.type) ? x.rint() : x),
     (z) => z.map((part) => part.rint()),
   ),
-  isNaN: op(
-    "test",
-    1,
-    (x) => x.isNaN(),
-    (z) => [complex.hasNaN(z)],
-  ),
-  isInf: op("test", 2, isInf, ([x, y]) => [isInf(x).or(isInf(y))]),
-  isFinite: op(
-    "test",
-    2,
-    (x) => x.isFinite(),
-    ([x, y]) => [x.isFinite().and(y.isFinite())],
-  ),
+  isNaN: test(1, (x) => x.isNaN(), anyOf),
+  isInf: test(2, isInf, anyOf),
+  isFinite: test(2, (x) => x.isFinite(), allOf),
   not: op("bits", 1, (x) => x.not()),
   real: op(
     "part",
@@ -128,13 +123,15 @@ export const UNARY_OPS = {
 const extreme = (pick: typeof real.minimum, beats: (z: Element, w: Element) => Value): Op<"same"> =>
   op("same", 3, pick, (z, w) => complex.select(complex.hasNaN(z).or(beats(z, w)), z, w));
 
-const order = (name: "lt" | "le"): Op<"test"> =>
+const comparison = (name: "eq" | "ne" | "lt" | "le", ofComplex: (z: Element, w: Element) => Value): Op<"test"> =>
   op(
     "test",
     1,
     (x, y) => real.compare(name, x, y),
-    (z, w) => [complex.precedes(name, z, w)],
+    (z, w) => [ofComplex(z, w)],
   );
+
+const order = (name: "lt" | "le"): Op<"test"> => comparison(name, (z, w) => complex.precedes(name, z, w));
 
 const swapped = ({ real, complex }: Op<"test">): Op<"test"> =>
   op("test", 1, (x, y, b) => real(y, x, b), complex && ((z, w, b) => complex(w, z, b)));
@@ -157,18 +154,8 @@ export const BINARY_OPS = {
   hypot: maths("hypot"),
   minimum: extreme(real.minimum, (z, w) => complex.precedes("le", z, w)),
   maximum: extreme(real.maximum, (z, w) => complex.precedes("le", w, z)),
-  eq: op(
-    "test",
-    1,
-    (x, y) => real.compare("eq", x, y),
-    (z, w) => [complex.equal(z, w)],
-  ),
-  ne: op(
-    "test",
-    1,
-    (x, y) => real.compare("ne", x, y),
-    (z, w) => [complex.equal(z, w).not()],
-  ),
+  eq: comparison("eq", complex.equal),
+  ne: comparison("ne", (z, w) => complex.equal(z, w).not()),
   lt: order("lt"),
   le: order("le"),
   gt: swapped(order("lt")),

@@ -1,8 +1,9 @@
 // Float reductions whose state has a wider range than their dtype, so that a result that fits comes out in any order.
+
 import { type DType, isInexact, partOf, partTypesOf } from "../../core/dtype.js";
 import { clamp, formatOf, smallestNormal } from "../maths/floats.js";
-import type { Value } from "../value.js";
-import { add, type Element, mul, scale } from "./complex.js";
+import { allOf, type Value } from "../value.js";
+import { add, type Element, largestPart, mul, scale, squaredLength } from "./complex.js";
 import { exponentTypeOf, frexp, largestFloat, ldexp } from "./exponents.js";
 import { arithmetic, type Reducer, type Shortcut, type State } from "./reducers.js";
 import { convert } from "./typing.js";
@@ -21,8 +22,6 @@ function times([m, ...z]: State, [n, ...w]: State): State {
   return [total.type === "int32" ? clamp(total, -EXPONENT_LIMIT, EXPONENT_LIMIT) : total, ...mul(z, w)];
 }
 
-const sizeOf = (z: Element): Value => z.map((part) => part.abs()).reduce((x, y) => x.max(y));
-
 /** Multiplies plainly, and keeps the least size on the way. An overflow shows at the end, but an underflow may not. */
 function plainProduct({ types, identity }: Pick<Reducer, "types" | "identity">): Shortcut {
   return {
@@ -30,7 +29,7 @@ function plainProduct({ types, identity }: Pick<Reducer, "types" | "identity">):
     identity: [1, ...identity],
     append([least, m, ...z], [n, ...w]): State {
       const next = mul(z, w);
-      return [least.min(sizeOf(next)), m.add(n), ...next];
+      return [least.min(largestPart(next)), m.add(n), ...next];
     },
     worked: ([least, , ...z]) => z.reduce((all, part) => all.and(part.isFinite()), least.gt(smallestNormal(least))),
     finish: (own) => own.slice(1),
@@ -65,7 +64,7 @@ export function runningProduct(dtype: DType): Reducer {
       // Any product on the way is the quotient of two of these, so each may have half the range.
       isSafe([, ...z]): Value {
         const limit = 2 ** Math.floor(formatOf(z[0]).bias / 2 - 2);
-        return z.reduce((all, part) => all.and(part.abs().lt(limit)), sizeOf(z).gt(1 / limit));
+        return z.reduce((all, part) => all.and(part.abs().lt(limit)), largestPart(z).gt(1 / limit));
       },
     },
   };
@@ -96,11 +95,7 @@ export function average(input: DType, dtype: DType, divisor: number): Reducer {
     usually: isInexact(input)
       ? {
           parts,
-          suffice: (state) =>
-            state
-              .slice(0, parts)
-              .map(isModest)
-              .reduce((x, y) => x.and(y)),
+          suffice: (state) => allOf(state.slice(0, parts).map(isModest)),
         }
       : undefined,
     lift([element]): State {
@@ -130,8 +125,6 @@ const SQUARES = {
   float32: { stretch: 2 ** 84, floor: 2 ** 21, tiny: 2 ** -86 },
   float64: { stretch: 2 ** 600, floor: 2 ** 89, tiny: 2 ** -900 },
 };
-
-const squared = (z: Element): Value => z.map((part) => part.mul(part)).reduce((x, y) => x.add(y));
 
 /** Takes away what a mean other than 0 adds to a sum of squares. What is left of equal elements is only rounding. */
 function aboutMean(sumOfSquares: Value, sum: Element, count: Value): Value {
@@ -163,9 +156,9 @@ export function squares(dtype: DType, root: boolean, divisor?: number, ddof?: nu
         1 / stretch,
       );
       return [
-        ...[squared(z), ...z].slice(0, width),
-        ...[squared(down), ...scale(z, 1 / stretch)].slice(0, width),
-        ...(root ? [squared(scale(z, stretch))] : []),
+        ...[squaredLength(z), ...z].slice(0, width),
+        ...[squaredLength(down), ...scale(z, 1 / stretch)].slice(0, width),
+        ...(root ? [squaredLength(scale(z, stretch))] : []),
       ];
     },
     finish(state, count): Element {

@@ -68,13 +68,7 @@ export class LaneMemory {
     // Some lane is on, so the memory has an element 0.
     const ofSome = (): Value => b.load(memory, mask.select(this.spread(index), 0));
     if (stride === IRREGULAR) return ofSome();
-    const result = b.declare(memory.type, lanes);
-    b.if(
-      mask.not().anyLane(),
-      () => b.set(result, ofSome()),
-      () => b.set(result, ofAll()),
-    );
-    return b.get(result);
+    return b.choose(mask.not().anyLane(), { type: memory.type, lanes }, ofSome, ofAll);
   }
 
   store({ memory: to, aligned }: Target, given: Access, stored: Access, mask: Mask): void {

@@ -169,14 +169,8 @@ export class LaneWriter {
     if (instruction.op === "atomic" || instruction.op === "native") {
       const own =
         instruction.op === "atomic" ? { ...instruction, memory: this.#memory.of(instruction.memory) } : instruction;
-      return this.#memory.laneByLane(type, mask, (lane) =>
-        b.emit(
-          own,
-          type,
-          1,
-          args.map((arg) => arg.lane(lane)),
-        ),
-      );
+      const argsOf = (lane: number): Value[] => args.map((arg) => arg.lane(lane));
+      return this.#memory.laneByLane(type, mask, (lane) => b.emit(own, type, 1, argsOf(lane)));
     }
     // A lane that is off may hold anything, even a divisor that traps.
     if (mask && mayTrapInDivision(instruction, args)) args[1] = mask.select(args[1], 1);

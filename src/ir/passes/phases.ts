@@ -117,11 +117,8 @@ export class Phases {
     if (only.kind !== "if" || only.whenFalse.length > 0 || only.condition.instruction.op !== "lt") return "all";
     const [{ instruction: id }, bound] = only.condition.args;
     if (id.op !== "localId" || id.dimension !== 0 || !isCommon(bound)) return "all";
-    const opening = body.slice(
-      0,
-      body.findIndex((s) => s.kind !== "value"),
-    );
-    const isKnownAtStart = bound.instruction.op === "get" && opening.includes(bound);
+    const firstEffect = body.findIndex((s) => s.kind !== "value");
+    const isKnownAtStart = bound.instruction.op === "get" && body.slice(0, firstEffect).includes(bound);
     return isKnownAtStart || bound.known !== undefined ? bound : "all";
   }
 

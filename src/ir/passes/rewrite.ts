@@ -75,15 +75,11 @@ export class Rewriter {
   protected statement(s: Statement): void {
     const { b } = this;
     switch (s.kind) {
-      case "value":
-        this.values.set(
-          s,
-          this.value(
-            s,
-            s.args.map((arg) => this.use(arg)),
-          ),
-        );
+      case "value": {
+        const args = s.args.map((arg) => this.use(arg));
+        this.values.set(s, this.value(s, args));
         break;
+      }
       case "set":
         b.set(this.variable(s.variable), this.use(s.value));
         break;

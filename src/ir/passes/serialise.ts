@@ -1,4 +1,5 @@
 // Runs a whole work-group on one thread: each phase between barriers becomes a loop over the group's items.
+import { sizeOf } from "../../core/shape.js";
 import type { Kernel, Label, Memory, ScalarType, Statement, Variable } from "../kernel.js";
 import type { Value } from "../value.js";
 import { type GroupStatement, type Phase, Phases, type Segment } from "./phases.js";
@@ -34,7 +35,7 @@ class Serialiser extends Rewriter {
     super(kernel, [1, 1, 1]);
     this.#phases = new Phases(kernel);
     this.#registerBytes = registerBytes;
-    this.#items = kernel.groupSize[0] * kernel.groupSize[1] * kernel.groupSize[2];
+    this.#items = sizeOf(kernel.groupSize);
     this.#taken = this.b.declare("int32");
     this.#shared.add(this.#taken);
     this.#waiting = this.#phases.itemsWait ? this.b.scratch("local", "int32", this.#items) : undefined;

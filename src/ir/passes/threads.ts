@@ -1,7 +1,8 @@
 // Maps items that share no barrier or local memory to a GPU's threads.
+
 import { bytesOf } from "../../core/dtype.js";
 import type { Kernel, Statement, Triple } from "../kernel.js";
-import type { Value } from "../value.js";
+import { allOf, type Value } from "../value.js";
 import { Divergence, isFatal } from "./divergence.js";
 import { Rewriter } from "./rewrite.js";
 import { forItems } from "./vectorise.js";
@@ -56,9 +57,8 @@ class Threader extends Rewriter {
       const start = group.times(groupSize[0]).plus(b.localId()).times(lanes);
       // Along an axis on which a group has one item, none is launched in excess.
       const tests = [start.lt(width), ...[y.lt(height), z.lt(depth)].filter((_, at) => groupSize[at + 1] > 1)];
-      b.if(
-        tests.reduce((all, test) => all.and(test)),
-        () => (lanes === 1 ? item(start) : forItems(b, { start, end: start.plus(lanes).min(width), lanes }, item)),
+      b.if(allOf(tests), () =>
+        lanes === 1 ? item(start) : forItems(b, { start, end: start.plus(lanes).min(width), lanes }, item),
       );
     };
     if (takesTurns) b.for(b.groupId().times(turns), b.groupId().plus(1).times(turns), 1, thread);

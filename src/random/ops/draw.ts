@@ -101,14 +101,8 @@ function samplesAt(
       ...others,
     );
   };
-  const result = b.declare(sampler.type, lanes);
   const scattered = position.ne(b.ramp(position.type, lanes).add(start)).anyLane();
-  b.if(
-    scattered,
-    () => b.set(result, laneByLane()),
-    () => b.set(result, together()),
-  );
-  return b.get(result);
+  return b.choose(scattered, { type: sampler.type, lanes }, laneByLane, together);
 }
 
 export type Distribution = "uniform" | "normal" | "integers" | "wideIntegers";

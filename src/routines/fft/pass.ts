@@ -92,12 +92,8 @@ export class Columns {
   #position(side: "read" | "written", first: Value, point: Value): Index {
     const together = runsOf(this.#pass)[side] % this.#lanes.count === 0;
     const [column, run] = [this.#columns(first, together), this.#sizes[side]];
-    const start = column.plus(
-      column
-        .div(run)
-        .times(run)
-        .times(this.#pass.radix - 1),
-    );
+    const runStart = column.div(run).times(run);
+    const start = column.plus(runStart.times(this.#pass.radix - 1));
     const position = start.plus(point.cast(run.type).times(run));
     return this.#k.index(position, this.#pass.size, together ? this.#lanes : undefined);
   }

@@ -4,6 +4,7 @@ import { type ComplexDType, type FloatDType, partOf } from "../../core/dtype.js"
 import { roundUp } from "../../core/rounding.js";
 import type { Lanes, RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
 import type { Element } from "../../ir/ops/complex.js";
+import { convert } from "../../ir/ops/typing.js";
 import type { Value } from "../../ir/value.js";
 import { unitRoot } from "./butterflies.js";
 
@@ -48,11 +49,7 @@ export class Twiddles {
       const row = place.div(columns);
       const turn = row.mul(place.minus(row.times(columns))).mul(step);
       const root = unitRoot(turn, period, plan.traits.float64 ? "float64" : type);
-      k.store(
-        slot,
-        at,
-        root.map((part) => part.cast(type)),
-      );
+      k.store(slot, at, convert(root, dtype));
     };
     plan.forEach("fft_twiddles", slot.shape, fill, 4);
   }

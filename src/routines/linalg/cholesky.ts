@@ -3,11 +3,11 @@
 import { teamKernel } from "../../codegen/team-kernel.js";
 import { foldOver } from "../../codegen/variables.js";
 import type { RoutinePlan } from "../../graph/routine.js";
-import type { Element } from "../../ir/ops/complex.js";
+import { conj, type Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
 import { blockMultiplier } from "./block-product.js";
 import { BLOCK, halvesOf, type Matrix, type Span } from "./matrix.js";
-import { conjugate, realLike, subtractProduct } from "./numbers.js";
+import { realLike, subtractProduct } from "./numbers.js";
 import { substitution } from "./triangular.js";
 
 /** Replaces the lower triangle by L. What is above the diagonal has no effect, and is spoilt. */
@@ -18,7 +18,7 @@ export function factorCholesky(plan: RoutinePlan, matrix: Matrix): void {
     const [from, to] = [k.varying(), k.varying()];
     const a = matrix.open(k, batch, "write");
     const eliminated = (i: Value, j: Value): Element =>
-      foldOver(b, from, j, a.get(i, j), (t, rest) => subtractProduct(rest, a.get(i, t), conjugate(a.get(j, t))));
+      foldOver(b, from, j, a.get(i, j), (t, rest) => subtractProduct(rest, a.get(i, t), conj(a.get(j, t))));
     b.for(from, to, 1, (j) => {
       const square = eliminated(j, j);
       const root = square[0].sqrt();
@@ -27,13 +27,8 @@ export function factorCholesky(plan: RoutinePlan, matrix: Matrix): void {
         k.fail(square[0].gt(0).not(), batch);
         a.set(j, j, realLike(square, root));
       });
-      team.eachSingly(j.plus(1), to, (i) =>
-        a.set(
-          i,
-          j,
-          eliminated(i, j).map((part) => part.div(root)),
-        ),
-      );
+      const scaled = (i: Value): Element => eliminated(i, j).map((part) => part.div(root));
+      team.eachSingly(j.plus(1), to, (i) => a.set(i, j, scaled(i)));
       team.sync();
     });
   });

@@ -8,10 +8,9 @@ import { range } from "../../core/shape.js";
 import type { ArrayType } from "../../graph/primitive.js";
 import type { RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
 import type { Coords, Index } from "../../graph/symbolic.js";
-import type { Element } from "../../ir/ops/complex.js";
+import { conj, type Element } from "../../ir/ops/complex.js";
 import { Value } from "../../ir/value.js";
 import { ALIGNMENT } from "../products/tile.js";
-import { conjugate } from "./numbers.js";
 
 /** The columns that a factorisation takes at a time. */
 export const BLOCK = 32;
@@ -55,13 +54,8 @@ export class Matrix {
 
   static zeros(plan: RoutinePlan, type: ArrayType): Matrix {
     const matrix = Matrix.temporary(plan, type);
-    plan.forEach("clear", matrix.slot.shape, (k, at) =>
-      k.store(
-        matrix.slot,
-        at,
-        partTypesOf(type.dtype).map((part) => k.b.constant(part, 0)),
-      ),
-    );
+    const zero = ({ b }: RoutineKernel): Element => partTypesOf(type.dtype).map((part) => b.constant(part, 0));
+    plan.forEach("clear", matrix.slot.shape, (k, at) => k.store(matrix.slot, at, zero(k)));
     return matrix;
   }
 
@@ -80,11 +74,8 @@ export class Matrix {
         rowOf?.(k, batch, nearest) ?? nearest,
         column.clamp(0, matrix.columns - 1),
       ]);
-      k.store(
-        matrix.slot,
-        at,
-        element.map((part) => inside.select(part, 0)),
-      );
+      const padded = element.map((part) => inside.select(part, 0));
+      k.store(matrix.slot, at, padded);
     };
     plan.forEach("to_columns", matrix.slot.shape, copy, 1);
     return matrix;
@@ -129,7 +120,7 @@ export class Matrix {
       place instanceof Value ? k.index(place, slot.shape[axis]) : k.index(place.first, slot.shape[axis], place.lanes);
     const at = (row: Value | Run, column: Value | Run): Coords =>
       (isAdjoint ? [batch, row, column] : [batch, column, row]).map(indexOf);
-    const seen = (element: Element): Element => (isAdjoint ? conjugate(element) : element);
+    const seen = (element: Element): Element => (isAdjoint ? conj(element) : element);
     return {
       get: (row, column) => seen(k.load(slot, at(row, column))),
       set: (row, column, element) => k.store(slot, at(row, column), seen(element)),

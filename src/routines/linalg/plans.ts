@@ -1,5 +1,7 @@
 // The routines of linear algebra. Each copies its inputs into working matrices, works there, and copies results out.
-import type { RoutinePlan, Slot } from "../../graph/routine.js";
+
+import type { RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
+import type { Coords } from "../../graph/symbolic.js";
 import { factorCholesky } from "./cholesky.js";
 import { factorLU, rowBeforeSwaps } from "./lu.js";
 import { Matrix } from "./matrix.js";
@@ -8,14 +10,9 @@ import { solveTriangular, unitLower } from "./triangular.js";
 
 /** Fills `order` with the original row that each row of the factors belongs to. */
 function traceRows(plan: RoutinePlan, pivots: Slot, order: Slot): void {
-  plan.forEach(
-    "lu_order",
-    order.shape,
-    (k, at) => {
-      k.store(order, at, [rowBeforeSwaps(k, pivots, k.valueAt(at[0]), k.valueAt(at[1])).cast("int32")]);
-    },
-    1,
-  );
+  const trace = (k: RoutineKernel, at: Coords): void =>
+    k.store(order, at, [rowBeforeSwaps(k, pivots, k.valueAt(at[0]), k.valueAt(at[1])).cast("int32")]);
+  plan.forEach("lu_order", order.shape, trace, 1);
 }
 
 /** Gives both factors in one matrix, the pivots, and the order of the rows. */
@@ -66,17 +63,13 @@ export function planTimesQ(plan: RoutinePlan, isIdentity: boolean): void {
 
 /** The first two results: the diagonal, and for each of its elements the one before it in its row or in its column. */
 function saveDiagonals(plan: RoutinePlan, matrix: Matrix): void {
-  plan.forEach(
-    "diagonals",
-    plan.result().shape,
-    (k, at) => {
-      const [batch, i] = at.map((index) => k.valueAt(index));
-      const a = matrix.open(k, batch);
-      k.store(plan.result(0), at, a.get(i, i).slice(0, 1));
-      k.store(plan.result(1), at, a.get(i, i.minus(1).max(0)).slice(0, 1));
-    },
-    1,
-  );
+  const copy = (k: RoutineKernel, at: Coords): void => {
+    const [batch, i] = at.map((index) => k.valueAt(index));
+    const a = matrix.open(k, batch);
+    k.store(plan.result(0), at, a.get(i, i).slice(0, 1));
+    k.store(plan.result(1), at, a.get(i, i.minus(1).max(0)).slice(0, 1));
+  };
+  plan.forEach("diagonals", plan.result().shape, copy, 1);
 }
 
 /** A = Q T Qᴴ for a Hermitian A. Gives T's diagonals and Q's reflectors. */

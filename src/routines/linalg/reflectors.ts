@@ -2,15 +2,27 @@
 
 import { lanesFor } from "../../codegen/launch.js";
 import { teamKernel } from "../../codegen/team-kernel.js";
+import type { Run } from "../../codegen/vector-loops.js";
 import { partOf } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import type { RoutinePlan, Slot } from "../../graph/routine.js";
-import { div, isNonZero, mul, scale, select, sub } from "../../ir/ops/complex.js";
+import {
+  conj,
+  div,
+  type Element,
+  isNonZero,
+  largestPart,
+  mul,
+  scale,
+  select,
+  squaredLength,
+  sub,
+} from "../../ir/ops/complex.js";
 import { unitScale } from "../../ir/ops/exponents.js";
 import { arithmetic, extreme } from "../../ir/ops/reducers.js";
 import { blockMultiplier } from "./block-product.js";
 import { BLOCK, blocksOf, Matrix, openList, type Span } from "./matrix.js";
-import { conjugate, largestPart, realLike, squaredLength, subtractProduct } from "./numbers.js";
+import { realLike, subtractProduct } from "./numbers.js";
 import { substitution, type Triangle } from "./triangular.js";
 
 /** Reflector j is column j of `vectors`, with zeros above its leading one, and element j of `factors`. */
@@ -29,42 +41,32 @@ export function reflectorMaker(
   { vectors, factors }: Reflectors,
 ): (j: number, top: number) => void {
   const part = partOf(matrix.dtype);
-  const launch = teamKernel(
-    plan,
-    "make_reflector",
-    { length: matrix.rows, vectorsOf: matrix.dtype },
-    (k, batch, _, team) => {
-      const [j, top, rows] = range(3).map(() => k.varying());
-      const [a, v] = [matrix.open(k, batch, "write"), vectors.open(k, batch, "write")];
-      const taus = openList(k, factors, batch, "write");
-      const head = a.get(top, j);
-      // All is done near 1, where squares neither overflow nor vanish.
-      const [largest] = team.fold(extreme("max", part), top, rows, (run) => [largestPart(a.get(run, j))]);
-      const shrink = unitScale(largest);
-      const [tail] = team.fold(arithmetic("sum", part), top.plus(1), rows, (run) => [
-        squaredLength(scale(a.get(run, j), shrink)),
-      ]);
-      const alpha = scale(head, shrink);
-      const beta = squaredLength(alpha).add(tail).sqrt().copySign(alpha[0]).neg();
-      const reflects = isNonZero([tail, ...alpha.slice(1)]);
-      const [gap, zero] = [sub(alpha, realLike(alpha, beta)), realLike(alpha, 0)];
-      const stretch = select(reflects, div(realLike(alpha, 1), gap), zero);
-      team.each(top.plus(1), rows, (run) => v.set(run, j, mul(scale(a.get(run, j), shrink), stretch)));
-      team.sync();
-      team.once(() => {
-        v.set(top, j, realLike(alpha, 1));
-        taus.set(
-          j,
-          select(
-            reflects,
-            gap.map((each) => each.neg().div(beta)),
-            zero,
-          ),
-        );
-        a.set(top, j, select(reflects, realLike(alpha, beta.div(shrink)), head));
-      });
-    },
-  );
+  const options = { length: matrix.rows, vectorsOf: matrix.dtype };
+  const launch = teamKernel(plan, "make_reflector", options, (k, batch, _, team) => {
+    const [j, top, rows] = range(3).map(() => k.varying());
+    const [a, v] = [matrix.open(k, batch, "write"), vectors.open(k, batch, "write")];
+    const taus = openList(k, factors, batch, "write");
+    const head = a.get(top, j);
+    // All is done near 1, where squares neither overflow nor vanish.
+    const [largest] = team.fold(extreme("max", part), top, rows, (run) => [largestPart(a.get(run, j))]);
+    const shrink = unitScale(largest);
+    const [tail] = team.fold(arithmetic("sum", part), top.plus(1), rows, (run) => [
+      squaredLength(scale(a.get(run, j), shrink)),
+    ]);
+    const alpha = scale(head, shrink);
+    const beta = squaredLength(alpha).add(tail).sqrt().copySign(alpha[0]).neg();
+    const reflects = isNonZero([tail, ...alpha.slice(1)]);
+    const [gap, zero] = [sub(alpha, realLike(alpha, beta)), realLike(alpha, 0)];
+    const stretch = select(reflects, div(realLike(alpha, 1), gap), zero);
+    team.each(top.plus(1), rows, (run) => v.set(run, j, mul(scale(a.get(run, j), shrink), stretch)));
+    team.sync();
+    team.once(() => {
+      v.set(top, j, realLike(alpha, 1));
+      const tau = gap.map((each) => each.neg().div(beta));
+      taus.set(j, select(reflects, tau, zero));
+      a.set(top, j, select(reflects, realLike(alpha, beta.div(shrink)), head));
+    });
+  });
   return (j, top) => launch(1, [j, top, matrix.rows]);
 }
 
@@ -88,14 +90,9 @@ export function reflectorApplier(
     const [a, v] = [matrix.open(k, batch, "write"), vectors.open(k, batch)];
     const column = { first: from.and(-width).plus(job.times(width)), lanes: { count: width, multipleOf: width } };
     const isWanted = k.b.ramp(k.indexType, width).plus(column.first).ge(from);
-    const along = team.fold(
-      arithmetic("sum", dtype),
-      top,
-      bottom,
-      (run) => mul(conjugate(v.get(run, j)), a.get(run, column)),
-      width,
-    );
-    const taken = mul(conjugate(openList(k, factors, batch).get(j)), along).map((part) =>
+    const term = (run: Run): Element => mul(conj(v.get(run, j)), a.get(run, column));
+    const along = team.fold(arithmetic("sum", dtype), top, bottom, term, width);
+    const taken = mul(conj(openList(k, factors, batch).get(j)), along).map((part) =>
       width > 1 ? isWanted.select(part, 0) : part,
     );
     team.each(top, bottom, (run) => a.set(run, column, subtractProduct(a.get(run, column), v.get(run, j), taken)));
@@ -124,7 +121,7 @@ function blockApplier(
     matrix: overlaps,
     side: adjoint ? "lower" : "upper",
     diagonal: (k, batch, j) => openList(k, factors, batch).get(j),
-    finish: (rest, tau) => mul(rest, adjoint ? conjugate(tau) : tau),
+    finish: (rest, tau) => mul(rest, adjoint ? conj(tau) : tau),
   };
   const substitute = substitution(plan, triangle, shares);
   return (block, columns) => {

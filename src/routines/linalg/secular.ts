@@ -46,15 +46,8 @@ export function findRoot(b: Builder, { from, to, poles }: Problem, weights: List
       });
     const [[lowerSum, lowerSlope], [upperSum, upperSlope]] = [sumAndSlope(from, j.plus(1)), sumAndSlope(j.plus(1), to)];
     const value = inverse.add(lowerSum).add(upperSum);
-    b.breakIf(
-      value.abs().le(
-        inverse
-          .sub(lowerSum)
-          .add(upperSum)
-          .mul(4 * roundoffOf(rho)),
-      ),
-      done,
-    );
+    const magnitude = inverse.sub(lowerSum).add(upperSum);
+    b.breakIf(value.abs().le(magnitude.mul(4 * roundoffOf(rho))), done);
 
     // The first step is at the middle, and tells which pole is nearer.
     const isBeyond = value.gt(0);
@@ -75,13 +68,10 @@ export function findRoot(b: Builder, { from, to, poles }: Problem, weights: List
       .abs()
       .le(x.abs().mul(4 * roundoffOf(rho)));
     const next = isSettled.select(x, guess.gt(least).and(guess.lt(most)).select(guess, least.add(most).mul(0.5)));
-    for (const [variable, now] of [
-      [shift, next],
-      [low, least],
-      [high, most],
-      [near, p],
-    ] as const)
-      b.set(variable, now);
+    b.set(shift, next);
+    b.set(low, least);
+    b.set(high, most);
+    b.set(near, p);
     b.breakIf(next.eq(x), done);
   });
   return { origin: b.get(origin), shift: b.get(shift) };

@@ -152,14 +152,8 @@ function mix(merge: Merge, mixes: Matrix, j: Value): void {
   const value = eigenvalueOf(root);
   const [rank] = foldOver(b, from, to, [from], (i, [count]) => {
     const other = eigenvalueOf(merge.root(i));
-    return [
-      count.plus(
-        other
-          .lt(value)
-          .or(other.eq(value).and(i.lt(j)))
-          .cast(count.type),
-      ),
-    ];
+    const isAhead = other.lt(value).or(other.eq(value).and(i.lt(j)));
+    return [count.plus(isAhead.cast(count.type))];
   });
   merge.set(rank, { values: value });
 
@@ -179,12 +173,8 @@ function mix(merge: Merge, mixes: Matrix, j: Value): void {
   b.for(problem.to, to, 1, (i) => {
     const [first, second] = [merge.get("sources", i), merge.get("partners", i)];
     b.if(first.ne(second), () => {
-      const [[x], [y], cosine, sine] = [
-        u.get(first, rank),
-        u.get(second, rank),
-        merge.get("cosines", i),
-        merge.get("sines", i),
-      ];
+      const [[x], [y]] = [u.get(first, rank), u.get(second, rank)];
+      const [cosine, sine] = [merge.get("cosines", i), merge.get("sines", i)];
       put(first, cosine.mul(x).sub(sine.mul(y)));
       put(second, sine.mul(x).add(cosine.mul(y)));
     });

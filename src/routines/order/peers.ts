@@ -10,6 +10,12 @@ export const TEAM_SIZE = 32;
 
 export const teamIsSubgroup = (traits: Traits): boolean => traits.subgroupSize === TEAM_SIZE;
 
+/** This item's bit in a mask of its team's members. */
+export function ownBit(b: Builder): Value {
+  const member = b.localId().and(TEAM_SIZE - 1);
+  return b.constant("uint32", 1).shl(member.cast("uint32"));
+}
+
 export interface Peers {
   /** A bit for each member with the same digit. It comes after all that the team has stored in local memory. */
   find(digit: Value): Value;
@@ -35,7 +41,7 @@ function tablePeers(b: Builder): Peers {
   const [groupSize] = b.groupSize;
   const table = b.scratch("local", "uint32", (groupSize / TEAM_SIZE) * DIGITS);
   const item = b.localId();
-  const mark = b.constant("uint32", 1).shl(item.and(TEAM_SIZE - 1).cast("uint32"));
+  const mark = ownBit(b);
   const entry = (digit: Value): Value => item.shr(Math.log2(TEAM_SIZE)).times(DIGITS).plus(digit);
   for (const step of range(table.length / groupSize)) b.store(table, item.plus(step * groupSize), 0);
   return {

@@ -12,7 +12,7 @@ import { arithmetic } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
 import { runningStates } from "../scan/job.js";
 import { scanTeam } from "../scan/team-scan.js";
-import { type Peers, peerBytes, peersIn, TEAM_SIZE, teamIsSubgroup } from "./peers.js";
+import { ownBit, type Peers, peerBytes, peersIn, TEAM_SIZE, teamIsSubgroup } from "./peers.js";
 import { Chunk, DIGIT_BITS, DIGITS, type RadixPass, type RadixSchedule } from "./radix-pass.js";
 
 /** Each item looks after one digit. */
@@ -43,15 +43,7 @@ function rankInTeam(
   counterOf: (digit: Value) => Value,
   digits: readonly Value[],
 ): Value[] {
-  const lower = b
-    .constant("uint32", 1)
-    .shl(
-      b
-        .localId()
-        .and(TEAM_SIZE - 1)
-        .cast("uint32"),
-    )
-    .sub(1);
+  const lower = ownBit(b).sub(1);
   return digits.map((digit) => {
     const equal = peers.find(digit);
     const earlier = b.load(counters, counterOf(digit));
@@ -98,10 +90,8 @@ function scatter(k: RoutineKernel, traits: Traits, pass: RadixPass, { types, ste
   b.barrier();
 
   // Each counter becomes the place in the sorted tile where its team's elements with its digit start.
-  const running = runningStates(
-    COUNTING,
-    ownCounters.map((counter) => [b.load(counters, counter)]),
-  ).flat();
+  const counts = ownCounters.map((counter) => [b.load(counters, counter)]);
+  const running = runningStates(COUNTING, counts).flat();
   const [start] = scanTeam(k, traits, COUNTING, [running[TEAMS - 1]], GROUP_SIZE).before;
   for (const [other, counter] of ownCounters.entries()) b.store(counters, counter, start.plus(running[other - 1] ?? 0));
   /** For each digit, from a place in the sorted tile to the place in the row. */

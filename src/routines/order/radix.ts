@@ -51,11 +51,8 @@ export function planRadixSort(plan: RoutinePlan, { origins, descending }: Orderi
         const [bits, flipped] = [k.varying(), k.varying()];
         return (element) => {
           const own = keysOf(element, descending)[key];
-          return own
-            .shr(bits.cast(own.type))
-            .cast("int32")
-            .and(DIGITS - 1)
-            .xor(flipped.cast("int32"));
+          const shifted = own.shr(bits.cast(own.type)).cast("int32");
+          return shifted.and(DIGITS - 1).xor(flipped.cast("int32"));
         };
       };
       const pass = { from, to, counts, offsets, digits };

@@ -96,13 +96,8 @@ function buildTile(b: Builder, tile: Tile, blocking: Blocking): void {
 
   const multiply = (top: Value, first: Value, steps: Value, isFirstBlock: Value): void => {
     const cells = range(height).flatMap((row) => range(width / lanes).map((vector) => [row, vector * lanes]));
-    const sums = cells.map(
-      () =>
-        new Register(
-          b,
-          left.zero.map((part) => part.splat(lanes)),
-        ),
-    );
+    const zeros = left.zero.map((part) => part.splat(lanes));
+    const sums = cells.map(() => new Register(b, zeros));
     // Not unrolled, since V8 would make all the loads first and run out of registers.
     b.for(zero, steps, 1, (step) => {
       const [x, y] = [leftAt(top, step), rightAt(first, step)];

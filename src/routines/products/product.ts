@@ -2,12 +2,13 @@
 
 import { foldOver } from "../../codegen/variables.js";
 import type { Run } from "../../codegen/vector-loops.js";
-import { type DType, partCount, partOf } from "../../core/dtype.js";
+import { type DType, partCount } from "../../core/dtype.js";
 import { roundUp } from "../../core/rounding.js";
 import { range } from "../../core/shape.js";
 import type { Launcher, RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
 import type { Coords } from "../../graph/symbolic.js";
 import { add, type Element } from "../../ir/ops/complex.js";
+import { convert } from "../../ir/ops/typing.js";
 import type { Value } from "../../ir/value.js";
 import { cpuTiling } from "./cpu-tiles.js";
 import { gpuTiling } from "./gpu-tiles.js";
@@ -50,11 +51,7 @@ const partialAt = (k: RoutineKernel, partials: Slot, row: Value, columns: Value,
 ];
 
 const writeSum = (operands: Operands, dtype: DType, row: Value, column: Run, sum: Element): void =>
-  operands.write(
-    { first: row },
-    column,
-    sum.map((part) => part.cast(partOf(dtype))),
-  );
+  operands.write({ first: row }, column, convert(sum, dtype));
 
 function buildTiles(k: RoutineKernel, product: Product, tiling: Tiling, partials?: Slot): void {
   const { b } = k;

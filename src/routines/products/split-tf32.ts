@@ -27,12 +27,9 @@ const addSplit =
     const small = split.flatMap(([x, y]) => [[x.low, y.high], [x.high, y.low]]);
     const large = split.map(([x, y]) => [x.high, y.high]);
     const zero = b.constant("float32", 0, 4);
-    return sum.add(
-      [...small, ...large].reduce(
-        (total, [x, y]) => b.intrinsic("matrixMultiplyAdd", "float32", [x, y, total], 4),
-        zero,
-      ),
-    );
+    const addProduct = (total: Value, [x, y]: Value[]): Value =>
+      b.intrinsic("matrixMultiplyAdd", "float32", [x, y, total], 4);
+    return sum.add([...small, ...large].reduce(addProduct, zero));
   };
 
 export const multiplySplit: Multiply =

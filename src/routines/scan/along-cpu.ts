@@ -1,23 +1,13 @@
 // Scans of contiguous lines on a CPU: a few vectors at a time, each scanned within its register.
 
-import { identityOf, Total } from "../../codegen/accumulator.js";
+import { identityOf, type Monoid, Total } from "../../codegen/accumulator.js";
 import { forEachUnit, isSpecialised } from "../../codegen/launch.js";
 import { range, sizeOf } from "../../core/shape.js";
 import type { RoutineKernel, RoutinePlan } from "../../graph/routine.js";
 import { type Coords, unflatten, ZERO } from "../../graph/symbolic.js";
 import type { State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
-import {
-  coordsOf,
-  type Monoid,
-  type Scan,
-  scanRest,
-  scanTile,
-  sidesOf,
-  type Walk,
-  WORK_PER_ELEMENT,
-  widestBytes,
-} from "./job.js";
+import { coordsOf, type Scan, scanRest, scanTile, sidesOf, type Walk, WORK_PER_ELEMENT, widestBytes } from "./job.js";
 
 const STEPS = 4;
 /** With fewer lines than this, long ones are cut up so that every thread has work. That reads them twice. */

@@ -1,6 +1,6 @@
 // Scans of contiguous lines on a GPU: a team of items takes a line, or a chunk of one, a tile at a time.
 
-import { Total } from "../../codegen/accumulator.js";
+import { splitLanes, Total } from "../../codegen/accumulator.js";
 import { groupSizeFor, isSpecialised } from "../../codegen/launch.js";
 import { Register } from "../../codegen/variables.js";
 import { bytesOf } from "../../core/dtype.js";
@@ -76,23 +76,13 @@ function scanTile(
   const { b } = k;
   const { monoid } = scan;
   const stride = teamSize * lanes;
-  const own = first.plus(
-    b
-      .localId()
-      .and(teamSize - 1)
-      .times(lanes)
-      .cast(k.indexType),
-  );
+  const member = b.localId().and(teamSize - 1);
+  const own = first.plus(member.times(lanes).cast(k.indexType));
   // An item past the end repeats the last vector, and writes nothing.
   const toLast = part.ends[0].minus(lanes).minus(own);
   const running = range(steps)
     .map((step) => scan.read(k, part.at(own.plus(toLast.min(step * stride)), lanes)))
-    .map((vector) =>
-      runningStates(
-        monoid,
-        range(lanes).map((lane) => vector.map((value) => value.lane(lane))),
-      ),
-    );
+    .map((vector) => runningStates(monoid, splitLanes(vector, lanes)));
   const sums = running.map((states) => states[lanes - 1]);
   const { before, total } = scanSteps(k, traits, monoid, sums, teamSize);
   const ahead = part.stateAhead(total);
@@ -165,13 +155,8 @@ export function walkAlongOnGpu(plan: RoutinePlan, scan: Scan): Walk {
       scanTile(k, traits, scan, tile, { ...place, stateAhead }, start.plus(offset));
       b.barrier();
     });
-    b.if(
-      b
-        .localId()
-        .and(teamSize - 1)
-        .eq(0),
-      () => phase.total?.(k, chunkAt, carry.state),
-    );
+    const member = b.localId().and(teamSize - 1);
+    b.if(member.eq(0), () => phase.total?.(k, chunkAt, carry.state));
   };
 
   return {

@@ -7,12 +7,10 @@ import { type Shape, sizeOf } from "../../core/shape.js";
 import type { RoutineKernel } from "../../graph/routine.js";
 import { type Coords, type Index, unflatten } from "../../graph/symbolic.js";
 import type { Loose, State } from "../../ir/ops/reducers.js";
-import type { Value } from "../../ir/value.js";
+import { allOf, type Value } from "../../ir/value.js";
 
 /** In additions, roughly. */
 export const WORK_PER_ELEMENT = 4;
-
-export type { Monoid };
 
 /** An inclusive scan of every line along one axis. `at` may have lanes, and an element may be read more than once. */
 export interface Scan {
@@ -73,24 +71,15 @@ export function scanTile(
   use: (monoid: Monoid, running: State[]) => void,
 ): void {
   const { monoid, loose } = scan;
-  const carefully = (): void =>
-    use(
-      monoid,
-      scanAll(
-        monoid,
-        places.map((at) => scan.read(k, at)),
-      ),
-    );
+  const read = (how?: Loose): State[] => places.map((at) => scan.read(k, at, how));
+  const carefully = (): void => use(monoid, scanAll(monoid, read()));
   if (!loose) {
     carefully();
     return;
   }
   const cheap = { ...monoid, combine: loose.combine };
-  const running = scanAll(
-    cheap,
-    places.map((at) => scan.read(k, at, loose)),
-  );
-  const isSafe = running.map(loose.isSafe).reduce((x, y) => x.and(y));
+  const running = scanAll(cheap, read(loose));
+  const isSafe = allOf(running.map(loose.isSafe));
   k.b.if(isSafe.not().anyLane(), carefully, () => use(cheap, running));
 }
 

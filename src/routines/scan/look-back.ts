@@ -3,7 +3,7 @@
 // Tiles come in windows of as many as a group has items. Each publishes its own total, except the last of a window, which
 // publishes the total so far. A tile thus reads one status for each item at most, and adds them in a fixed order.
 
-import { compensated, identityOf } from "../../codegen/accumulator.js";
+import { compensated, identityOf, type Monoid } from "../../codegen/accumulator.js";
 import { Register } from "../../codegen/variables.js";
 import { bytesOf } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
@@ -13,7 +13,6 @@ import type { Builder } from "../../ir/builder.js";
 import type { ScalarType } from "../../ir/kernel.js";
 import type { State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
-import type { Monoid } from "./job.js";
 import { scanTeam } from "./team-scan.js";
 
 /** Each word of a status is stored in one piece with this flag, so no fence is needed. */

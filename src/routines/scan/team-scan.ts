@@ -1,6 +1,6 @@
 // Scans the states of a team of neighbouring GPU items.
 
-import { identityOf } from "../../codegen/accumulator.js";
+import { identityOf, type Monoid } from "../../codegen/accumulator.js";
 import { shuffleXor } from "../../codegen/team.js";
 import { Scratch } from "../../codegen/variables.js";
 import { range } from "../../core/shape.js";
@@ -9,7 +9,7 @@ import type { RoutineKernel } from "../../graph/routine.js";
 import { select } from "../../ir/ops/complex.js";
 import type { State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
-import { type Monoid, runningStates } from "./job.js";
+import { runningStates } from "./job.js";
 
 /** Beyond a subgroup, states are shared through local memory, this many at each level. */
 const SEGMENT = 16;
@@ -37,18 +37,11 @@ function scanBlocks(k: RoutineKernel, monoid: Monoid, own: State, width: number,
   const block = b.localId().shr(Math.log2(width));
   const place = block.and(count - 1);
   const shared = new Scratch(b, "local", monoid.types, b.groupSize[0] / width);
-  b.if(
-    b
-      .localId()
-      .and(width - 1)
-      .eq(0),
-    () => shared.store(block, own),
-  );
+  const member = b.localId().and(width - 1);
+  b.if(member.eq(0), () => shared.store(block, own));
   b.barrier();
-  const running = runningStates(
-    monoid,
-    range(count).map((other) => shared.load(block.minus(place).plus(other))),
-  );
+  const blocks = range(count).map((other) => shared.load(block.minus(place).plus(other)));
+  const running = runningStates(monoid, blocks);
   const before = running
     .slice(0, -1)
     .reduce((chosen, state, other) => select(place.gt(other), state, chosen), identityOf(k.b, monoid));
@@ -87,23 +80,14 @@ export function scanSteps(
   const item = b.localId();
   const member = item.and(size - 1);
   const padded = (index: Value): Value => index.plus(index.shr(5));
-  const striped = range(steps).map((step) =>
-    padded(
-      item
-        .minus(member)
-        .times(steps)
-        .plus(member)
-        .plus(step * size),
-    ),
-  );
+  const first = item.minus(member).times(steps).plus(member);
+  const striped = range(steps).map((step) => padded(first.plus(step * size)));
   const blocked = range(steps).map((step) => padded(item.times(steps).plus(step)));
   const shared = new Scratch(b, "local", monoid.types, Math.ceil((b.groupSize[0] * steps * 33) / 32));
   for (const [step, index] of striped.entries()) shared.store(index, own[step]);
   b.barrier();
-  const running = runningStates(
-    monoid,
-    blocked.map((index) => shared.load(index)),
-  );
+  const neighbours = blocked.map((index) => shared.load(index));
+  const running = runningStates(monoid, neighbours);
   const { before, total } = scanTeam(k, traits, monoid, running[steps - 1], size);
   for (const [step, index] of blocked.entries())
     shared.store(index, step === 0 ? before : monoid.combine(before, running[step - 1]));

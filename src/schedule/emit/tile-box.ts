@@ -5,7 +5,7 @@ import { scalarLoop, vectorOrElse } from "../../codegen/vector-loops.js";
 import { range, type Shape } from "../../core/shape.js";
 import { type Coords, Index, newVariable, unflatten } from "../../graph/symbolic.js";
 import type { Builder } from "../../ir/builder.js";
-import type { Value } from "../../ir/value.js";
+import { allOf, type Value } from "../../ir/value.js";
 import type { Writer } from "./writer.js";
 
 /** One axis of a box. The last is the columns, counted in elements with the short axes after them. */
@@ -30,8 +30,6 @@ interface Cut {
   readonly coreStart: Value;
   readonly coreLength: Value;
 }
-
-const all = (conditions: readonly Value[]): Value => conditions.reduce((a, b) => a.and(b));
 
 const product = (values: readonly Value[]): Value => values.reduce((a, b) => a.times(b));
 
@@ -111,7 +109,7 @@ export class Box {
       vectorOrElse(writer, vector, rows, () => scalarLoop(writer, variable, start, start.plus(lanes), rows));
     };
     const offsetsOf = (numbers: Value[]): Value[] => numbers.map((number, axis) => number.times(axes[axis].block));
-    b.if(all(cuts.map(({ coreLength }) => coreLength.gt(0))), () => {
+    b.if(allOf(cuts.map(({ coreLength }) => coreLength.gt(0))), () => {
       if (!onGpu) {
         const counts = axes.map(({ block }, axis) => cuts[axis].coreLength.plus(block - 1).div(block));
         nestedLoops(b, counts, (numbers) => block(offsetsOf(numbers)));
@@ -121,7 +119,7 @@ export class Box {
       const counts = axes.map(({ extent, block }) => b.constant(indexType, Math.ceil(extent / block)));
       b.for(b.localId().cast(indexType), product(counts), b.groupSize[0], (number) => {
         const offsets = offsetsOf(digitsOf(number, counts));
-        b.if(all(offsets.map((offset, axis) => offset.lt(cuts[axis].coreLength))), () => block(offsets));
+        b.if(allOf(offsets.map((offset, axis) => offset.lt(cuts[axis].coreLength))), () => block(offsets));
       });
     });
   }
@@ -133,7 +131,7 @@ export class Box {
   #rim(body: (at: Coords) => void): void {
     const [writer, cuts] = [this.#writer, this.#cuts];
     const { b, indexType } = writer;
-    b.if(all(cuts.map(({ length, coreLength }) => coreLength.eq(length))).not(), () => {
+    b.if(allOf(cuts.map(({ length, coreLength }) => coreLength.eq(length))).not(), () => {
       const first = b.localId().cast(indexType);
       const [slabs, numbers] = [b.variable(b.int(0)), b.variable(first)];
       b.loop((label) => {

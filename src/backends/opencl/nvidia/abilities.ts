@@ -1,7 +1,7 @@
 // What NVIDIA's GPUs can do beyond OpenCL, by compute capability. Their compiler takes inline PTX for all of it.
 import type { MatrixUnit } from "../../../ir/abilities.js";
 import { CL } from "../constants.js";
-import type { DeviceQueries, Extras } from "../extras.js";
+import type { DeviceQueries, Extras } from "../dialect.js";
 import { hiddenZero, intrinsicsFor } from "./intrinsics.js";
 import { pairLanes } from "./paired-lanes.js";
 import { shareGuards } from "./shared-guards.js";

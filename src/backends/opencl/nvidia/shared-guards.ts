@@ -1,9 +1,10 @@
 // An exact square root or reciprocal is an estimate and one Newton step, except at the ends of float32's range. NVIDIA's
 // compiler branches on that for each lane, which costs as much as the step. This pass tests a whole vector at once.
+
 import { range } from "../../../core/shape.js";
 import { contains, type Kernel, type NativeFunction } from "../../../ir/kernel.js";
 import { Rewriter } from "../../../ir/passes/rewrite.js";
-import type { Value } from "../../../ir/value.js";
+import { allOf, type Value } from "../../../ir/value.js";
 import { ptxFunction } from "./ptx.js";
 
 /** Within its range, each gives the same bits as the IEEE operation for every float. */
@@ -33,10 +34,7 @@ const SQUARE_ROOT: Shortcut = {
 
 const RECIPROCAL: Shortcut = {
   estimator: ptxFunction("rough_inverse", "rcp.approx.ftz.f32", "float", ["x"]),
-  covers: (x) =>
-    lanesOf(x.abs())
-      .map((lane) => lane.ge(2 ** -125).and(lane.le(2 ** 125)))
-      .reduce((a, b) => a.and(b)),
+  covers: (x) => allOf(lanesOf(x.abs()).map((lane) => lane.ge(2 ** -125).and(lane.le(2 ** 125)))),
   refine: (x, inverse) => inverse.mad(x.neg().mad(inverse, 1), inverse),
 };
 
@@ -50,14 +48,10 @@ class GuardSharer extends Rewriter {
     const { b } = this;
     const shortcut = shortcutFor(old);
     if (!shortcut) return super.value(old, args);
-    const [x, result] = [args[args.length - 1], b.declare(old.type, old.lanes)];
+    const x = args[args.length - 1];
     const estimate = (): Value => b.pack(lanesOf(x).map((lane) => b.native(shortcut.estimator, old.type, 1, [lane])));
-    b.if(
-      shortcut.covers(x),
-      () => b.set(result, shortcut.refine(x, estimate())),
-      () => b.set(result, super.value(old, args)),
-    );
-    return b.get(result);
+    const refined = (): Value => shortcut.refine(x, estimate());
+    return b.choose(shortcut.covers(x), old, refined, () => super.value(old, args));
   }
 }
 
