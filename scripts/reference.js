@@ -7,7 +7,7 @@ const TOPICS = {
   "Making and moving arrays": /numpy\/(creation|upload)|array\/fill/,
   "Reading results": /numpy\/download|device\/event/,
   "Element-wise": /numpy\/(elementwise|choosing)/,
-  Indexing: /numpy\/(indexing|assign|nonzero|masks|scatter)|array\/selection/,
+  Indexing: /numpy\/(indexing|assign|scatter)|array\/selection/,
   Shapes: /numpy\/(shapes|joining|padding)/,
   "Reductions and scans": /numpy\/(reductions|cumulative)|array\/reduced/,
   "Order and counts": /numpy\/(sort|quantile|histogram)/,

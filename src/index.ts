@@ -24,8 +24,16 @@ export type { AxesOptions, AxisOptions, ReduceOptions } from "./array/reduce.js"
 export type { Complex, Scalar } from "./array/scalar.js";
 export type { IndexItem, Slice } from "./array/selection.js";
 export type { Tree } from "./array/tree.js";
-export type { ComplexDType, DType, FloatDType, HostArray, IntegerDType, RealDType, TypedArray } from "./core/dtype.js";
-export type { Promote } from "./core/dtype-types.js";
+export type {
+  ComplexDType,
+  DType,
+  FloatDType,
+  HostArray,
+  IntegerDType,
+  Promote,
+  RealDType,
+  TypedArray,
+} from "./core/dtype.js";
 export * from "./core/errors.js";
 export type { Shape } from "./core/shape.js";
 export type { DeviceKind } from "./device/backend.js";

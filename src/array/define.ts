@@ -35,14 +35,16 @@ function definitionOf(name: string, parameters: readonly Parameter[], body: AnyF
 }
 
 /** `list.map(cl.sqrt)` and `list.reduce(cl.add)` pass an element's index and the list itself after the element. */
-function dropIndexAndList(args: unknown[]): void {
+function dropIndexAndList(args: unknown[], arity: number): void {
   const [element, index, list] = args.slice(-3);
-  if (Array.isArray(list) && typeof index === "number" && index in list && list[index] === element) args.length -= 2;
+  const isExtra = args.length > arity || element instanceof NDArray;
+  if (isExtra && Array.isArray(list) && typeof index === "number" && index in list && list[index] === element)
+    args.length -= 2;
 }
 
 function checkArguments({ parameters, arity }: Definition, args: unknown[]): void {
   if (args.length >= 3 && typeof args[args.length - 2] === "number" && Array.isArray(args[args.length - 1]))
-    dropIndexAndList(args);
+    dropIndexAndList(args, arity);
   for (let k = arity; k < args.length; k++) {
     if (args[k] === undefined) continue;
     const lengths = args.slice(arity - 1);

@@ -1,6 +1,5 @@
 // The dtypes of element-wise results, for the type checker.
-import type { DType } from "../core/dtype.js";
-import type { Promote } from "../core/dtype-types.js";
+import type { DType, Promote } from "../core/dtype.js";
 import type { BINARY_OPS, BinaryName, UNARY_OPS, UnaryName } from "../ir/ops/table.js";
 import type { ResultOf } from "../ir/ops/typing.js";
 import type { NDArray } from "./ndarray.js";

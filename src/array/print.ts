@@ -13,12 +13,8 @@ const MAX_DECIMALS = 8;
 
 /** The runs of positions that are shown along an axis, as start and length. */
 function runsOf(length: number, summarised: boolean): (readonly [number, number])[] {
-  return summarised && length > 2 * EDGE_ITEMS
-    ? [
-        [0, EDGE_ITEMS],
-        [length - EDGE_ITEMS, EDGE_ITEMS],
-      ]
-    : [[0, length]];
+  if (!summarised || length <= 2 * EDGE_ITEMS) return [[0, length]];
+  return [0, length - EDGE_ITEMS].map((start) => [start, EDGE_ITEMS]);
 }
 
 /** Downloads only what is shown. */
@@ -41,11 +37,8 @@ function shownNumbers(a: Node): (number | bigint)[] {
 
 /** The number with the fewest digits that is the same float32. */
 function shortestFloat32(value: number): number {
-  return (
-    range(9)
-      .map((digits) => Number(value.toPrecision(digits + 1)))
-      .find((short) => Math.fround(short) === value) ?? value
-  );
+  const candidates = range(9).map((digits) => Number(value.toPrecision(digits + 1)));
+  return candidates.find((short) => Math.fround(short) === value) ?? value;
 }
 
 const padAll = (texts: readonly string[]): string[] => {
@@ -104,11 +97,8 @@ function layOut(a: Node, comma: string, indent: number): string {
     const lines: string[][] = [[]];
     for (const part of parts) {
       const line = lines[lines.length - 1];
-      if (
-        line.length > 0 &&
-        margin.length + [...line, part].join(`${comma} `).length + shape.length + comma.length > LINE_WIDTH
-      )
-        lines.push([part]);
+      const width = margin.length + [...line, part].join(`${comma} `).length + shape.length + comma.length;
+      if (line.length > 0 && width > LINE_WIDTH) lines.push([part]);
       else line.push(part);
     }
     return `[${lines.map((line) => line.join(`${comma} `)).join(`${comma}\n${margin}`)}]`;

@@ -35,13 +35,9 @@ export function mapTrees(
   path: readonly string[] = [],
 ): unknown {
   const [first] = trees;
+  const namesIn = (tree: unknown): string[] => branchesOf(tree).map(([name]) => name);
   const outline = (tree: unknown): string =>
-    tree instanceof NDArray
-      ? "an array"
-      : `{ ${branchesOf(tree)
-          .map(([name]) => name)
-          .sort()
-          .join(", ")} }`;
+    tree instanceof NDArray ? "an array" : `{ ${namesIn(tree).sort().join(", ")} }`;
   const misfit = trees.slice(1).find((tree) => outline(tree) !== outline(first));
   if (misfit)
     throw new TypeError(
@@ -50,7 +46,7 @@ export function mapTrees(
       ),
     );
   if (first instanceof NDArray) return fn(trees as NDArray[], path);
-  const branches = branchesOf(first).map(([name]) => {
+  const branches = namesIn(first).map((name) => {
     const below = trees.map((tree) => (tree as Record<string, unknown>)[name]);
     return [name, mapTrees(below, fn, [...path, name])];
   });

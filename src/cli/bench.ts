@@ -2,8 +2,7 @@
 
 import { Command } from "commander";
 import { bytesOf, type FloatDType } from "../core/dtype.js";
-import { powerOfTwoBelow } from "../core/rounding.js";
-import { range } from "../core/shape.js";
+import { powerOfTwoBelow, range } from "../core/shape.js";
 import { isGpuLike } from "../device/backend.js";
 import * as cl from "../index.js";
 import { printColumns, showProgress } from "./output.js";

@@ -1,7 +1,7 @@
 // Launch shapes: how work is dealt out to the groups of a GPU or the tasks of a CPU, which are groups of one item.
 
 import { bytesOf, type DType, isComplex } from "../core/dtype.js";
-import { powerOfTwoBelow, roundUp } from "../core/rounding.js";
+import { powerOfTwoBelow, roundUp } from "../core/shape.js";
 import type { Traits } from "../device/backend.js";
 import type { KernelWriter, RoutineKernel, RoutinePlan } from "../graph/routine.js";
 import { MAX_LANES } from "../ir/kernel.js";

@@ -1,7 +1,7 @@
 // Turns symbolic indices into IR. Across the lanes of a vector an index is kept as a base and a stride for as long as
 // possible, since that is what makes a load contiguous.
 
-import { gcd } from "../core/rounding.js";
+import { gcd } from "../core/shape.js";
 import type { Lanes } from "../graph/routine.js";
 import type { Atom, Bound, Index, IndexVariable } from "../graph/symbolic.js";
 import type { Builder } from "../ir/builder.js";

@@ -1,8 +1,7 @@
 // Vector loads and stores, in the fastest form for how their lanes lie: contiguous, reversed, strided or scattered.
 
 import { bytesOf, unsignedOfBytes } from "../core/dtype.js";
-import { gcd, modulo } from "../core/rounding.js";
-import { range } from "../core/shape.js";
+import { gcd, modulo, range } from "../core/shape.js";
 import type { Traits } from "../device/backend.js";
 import type { Builder } from "../ir/builder.js";
 import { MAX_LANES, type Memory } from "../ir/kernel.js";

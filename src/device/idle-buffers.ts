@@ -1,5 +1,5 @@
 // Buffers that no array holds, kept by their size class for the next one.
-import { powerOfTwoBelow, roundUp } from "../core/rounding.js";
+import { powerOfTwoBelow, roundUp } from "../core/shape.js";
 import type { Backend } from "./backend.js";
 
 /** Rounds up to one of 16 sizes for each power of two, which wastes 6% at most. */

@@ -1,6 +1,6 @@
 // A device's buffers. Freed ones are kept for reuse, and those of dropped arrays are taken back as new ones are needed.
 import { ClarrayError, OutOfMemoryError } from "../core/errors.js";
-import { showMiB } from "../core/rounding.js";
+import { showMiB } from "../core/shape.js";
 import { type Backend, isGpuLike } from "./backend.js";
 import { counters } from "./counters.js";
 import { DroppedBuffers } from "./dropped.js";

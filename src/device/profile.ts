@@ -76,10 +76,8 @@ function traceOf(launches: readonly Launch[]): string {
 
 export async function profile<T>(fn: () => T, tracePath: string | undefined): Promise<Profile<Awaited<T>>> {
   const launches: Launch[] = [];
-  const result = await profiles.run(
-    [...(profiles.current ?? []), launches],
-    async (): Promise<Awaited<T>> => await fn(),
-  );
+  const lists = [...(profiles.current ?? []), launches];
+  const result = await profiles.run(lists, async (): Promise<Awaited<T>> => await fn());
   for (const { fence } of launches) await fence.wait();
   if (tracePath !== undefined) await saveTrace(tracePath, traceOf(launches));
   const kernels = summarise(launches);

@@ -24,10 +24,8 @@ const mirrors = new Mirrors<Storage>();
 function windowsOf({ buffer, byteOffset, byteLength }: ArrayBufferView): { start: number; bytes: Uint8Array }[] {
   const windows = [];
   for (let start = 0; start < byteLength; start += WINDOW_BYTES) {
-    windows.push({
-      start,
-      bytes: new Uint8Array(buffer, byteOffset + start, Math.min(WINDOW_BYTES, byteLength - start)),
-    });
+    const length = Math.min(WINDOW_BYTES, byteLength - start);
+    windows.push({ start, bytes: new Uint8Array(buffer, byteOffset + start, length) });
   }
   return windows;
 }

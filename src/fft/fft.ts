@@ -5,8 +5,17 @@ import type { NDArray } from "../array/ndarray.js";
 import type { AxesOptions, AxisOptions } from "../array/reduce.js";
 import { call, named } from "../core/call.js";
 import { checkAxes, checkAxis, checkChoice, checkWhole } from "../core/check.js";
-import { complexOf, type DType, type FloatDType, isComplex, isFloat, quotientOf } from "../core/dtype.js";
-import type { ComplexOf, PartOf, QuotientOf } from "../core/dtype-types.js";
+import {
+  type ComplexOf,
+  complexOf,
+  type DType,
+  type FloatDType,
+  isComplex,
+  isFloat,
+  type PartOf,
+  type QuotientOf,
+  quotientOf,
+} from "../core/dtype.js";
 import { DTypeError, ShapeError } from "../core/errors.js";
 import { range, showShape } from "../core/shape.js";
 import { astype } from "../numpy/choosing.js";
@@ -80,7 +89,9 @@ function run(a: NDArray, kind: Kind, direction: Direction, legs: readonly Leg[])
 /** The length of the signal whose half spectrum has `length` elements, taken to be even. */
 const signalLength = (length: number): number => Math.max(0, 2 * (length - 1));
 
-function alongOne(name: string, kind: Kind, direction: Direction): (a: NDArray, options?: TransformOptions) => NDArray {
+type Transform<Options> = (a: NDArray, options?: Options) => NDArray;
+
+function alongOne(name: string, kind: Kind, direction: Direction): Transform<TransformOptions> {
   return define(name, ["array", ["axis", "n", "norm"]], (a: NDArray, options: TransformOptions = {}) => {
     const { shape } = a.node;
     const axis = checkAxis(options.axis ?? -1, shape.length);
@@ -95,7 +106,7 @@ function alongSeveral(
   kind: Kind,
   direction: Direction,
   count?: number,
-): (a: NDArray, options?: MultiTransformOptions) => NDArray {
+): Transform<MultiTransformOptions> {
   return define(name, ["array", ["axes", "s", "norm"]], (a: NDArray, options: MultiTransformOptions = {}) => {
     const { shape } = a.node;
     const { s, norm } = options;

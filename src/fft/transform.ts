@@ -8,7 +8,7 @@ import { sliceOf } from "../array/selection.js";
 import { named } from "../core/call.js";
 import { checkShape } from "../core/check.js";
 import { type ComplexDType, complexOf, type FloatDType } from "../core/dtype.js";
-import { powerOfTwoAbove } from "../core/rounding.js";
+import { powerOfTwoAbove } from "../core/shape.js";
 import type { Node, Numbers } from "../graph/node.js";
 import { astype } from "../numpy/choosing.js";
 import { mul, real } from "../numpy/elementwise.js";

@@ -1,7 +1,6 @@
 // Index arithmetic, kept as sums of atoms whose ranges are known. With those, most of the divisions and remainders
 // that reshapes bring in fold away, and a schedule can see which accesses are contiguous.
-import { gcd } from "../core/rounding.js";
-import { type Shape, stridesOf } from "../core/shape.js";
+import { gcd, type Shape, stridesOf } from "../core/shape.js";
 
 interface AtomFacts {
   readonly key: string;

@@ -7,7 +7,7 @@ import { checkShape } from "../core/check.js";
 import type { FloatDType } from "../core/dtype.js";
 import { ShapeError } from "../core/errors.js";
 import { type Shape, showShape } from "../core/shape.js";
-import { gatherAt } from "../numpy/gathering.js";
+import { gatherAt } from "../numpy/index-arrays.js";
 import { reshape } from "../numpy/shapes.js";
 import {
   bordered,

@@ -3,8 +3,7 @@
 import { checkShape } from "../core/check.js";
 import { ALL_DTYPES, bytesOf, DTYPES, type DType } from "../core/dtype.js";
 import { FormatError } from "../core/errors.js";
-import { roundUp } from "../core/rounding.js";
-import type { Shape } from "../core/shape.js";
+import { roundUp, type Shape } from "../core/shape.js";
 import { readBytes, type Source } from "./source.js";
 
 export interface NpyHeader {

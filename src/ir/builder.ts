@@ -212,10 +212,8 @@ export class Builder implements Emitter {
 
   store(memory: Memory, index: Operand, value: Operand, aligned = false): void {
     const at = this.#index(index);
-    const stored = this.#typed(
-      memory.type,
-      value instanceof Value && value.type === "bool" ? value.cast("uint8") : value,
-    );
+    const isBool = value instanceof Value && value.type === "bool";
+    const stored = this.#typed(memory.type, isBool ? value.cast("uint8") : value);
     this.add({ kind: "store", memory, index: at, value: at.lanes > 1 ? stored.splat(at.lanes) : stored, aligned });
   }
 

@@ -3,8 +3,7 @@
 import { groupSizeFor, MAX_TASKS } from "../codegen/launch.js";
 import { bytesOf } from "../core/dtype.js";
 import { DeviceError } from "../core/errors.js";
-import { roundUp } from "../core/rounding.js";
-import { sizeOf } from "../core/shape.js";
+import { roundUp, sizeOf } from "../core/shape.js";
 import type { Traits } from "../device/backend.js";
 import type { Device } from "../device/device.js";
 import type { Program } from "../device/programs.js";

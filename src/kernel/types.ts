@@ -1,8 +1,7 @@
 // The types that users meet when they write and run kernels.
 
 import type { NDArray } from "../array/ndarray.js";
-import type { TypedArray } from "../core/dtype.js";
-import type { DTypeOfTyped } from "../core/dtype-types.js";
+import type { DTypeOfTyped, TypedArray } from "../core/dtype.js";
 
 /** Any typed array. */
 export type HostElements = TypedArray | Uint8ClampedArray;

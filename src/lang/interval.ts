@@ -1,5 +1,5 @@
 // Arithmetic on sets of integers. Each function gives a set that holds every result for members of its operands.
-import { gcd } from "../core/rounding.js";
+import { gcd } from "../core/shape.js";
 
 /** `lo`, `lo + step` and so on up to `hi`. One number has step 0. Past 2^53 the ends are rounded. */
 export interface Interval {

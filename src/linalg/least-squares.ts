@@ -3,8 +3,7 @@ import { define } from "../array/define.js";
 import { filled } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
 import { named } from "../core/call.js";
-import { type DType, partOf, promote } from "../core/dtype.js";
-import type { Promote, QuotientOf } from "../core/dtype-types.js";
+import { type DType, type Promote, partOf, promote, type QuotientOf } from "../core/dtype.js";
 import { where } from "../numpy/choosing.js";
 import { conformed } from "../numpy/conformed.js";
 import { div, gt, mul, sub } from "../numpy/elementwise.js";
@@ -14,9 +13,8 @@ import { matmul } from "../numpy/products.js";
 import { max } from "../numpy/reductions.js";
 import { broadcastTo, expandDims, reshape, transpose } from "../numpy/shapes.js";
 import { factorised, lengthened, triangularise } from "./qr.js";
-import { largestOf, unitScales } from "./scaling.js";
 import { decompose } from "./spectra.js";
-import { adjoint, systemOf } from "./stack.js";
+import { adjoint, largestOf, systemOf, unitScales } from "./stack.js";
 
 /** A tall matrix is cut into chunks of at least this many rows, which fit a cache and spread over a GPU. */
 const CHUNK_ROWS = 1024;
@@ -29,10 +27,8 @@ function shortened(system: NDArray, unknowns: number): NDArray {
   const chunks = Math.floor(rows / Math.max(CHUNK_ROWS, 8 * unknowns));
   if (chunks < 2) return triangularise(system, unknowns).r;
   const height = Math.ceil(rows / chunks);
-  const { r } = triangularise(
-    reshape(lengthened(system, chunks * height), [batches * chunks, height, columns]),
-    unknowns,
-  );
+  const stacked = reshape(lengthened(system, chunks * height), [batches * chunks, height, columns]);
+  const { r } = triangularise(stacked, unknowns);
   return shortened(reshape(r, [batches, chunks * unknowns, columns]), unknowns);
 }
 

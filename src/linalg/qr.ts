@@ -2,14 +2,12 @@
 import { define } from "../array/define.js";
 import type { NDArray } from "../array/ndarray.js";
 import { checkChoice } from "../core/check.js";
-import type { DType } from "../core/dtype.js";
-import type { QuotientOf } from "../core/dtype-types.js";
+import type { DType, QuotientOf } from "../core/dtype.js";
 import { div, mul } from "../numpy/elementwise.js";
 import { get } from "../numpy/indexing.js";
 import { pad, triu } from "../numpy/padding.js";
 import type { FactorisationName } from "./ops/factorise.js";
-import { largestOf, safeScales } from "./scaling.js";
-import { identityLike, run, stackOf } from "./stack.js";
+import { identityLike, largestOf, run, safeScales, stackOf } from "./stack.js";
 
 const MODES = ["reduced", "complete"] as const;
 

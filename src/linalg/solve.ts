@@ -3,16 +3,14 @@ import { bind } from "../array/bind.js";
 import { define } from "../array/define.js";
 import { filled, positions } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
-import { type DType, partOf } from "../core/dtype.js";
-import type { PartOf, Promote, QuotientOf } from "../core/dtype-types.js";
+import { type DType, type PartOf, type Promote, partOf, type QuotientOf } from "../core/dtype.js";
 import { astype } from "../numpy/choosing.js";
 import { add, div, eq, mul } from "../numpy/elementwise.js";
 import { get } from "../numpy/indexing.js";
 import { tril, triu } from "../numpy/padding.js";
 import { broadcastTo, expandDims } from "../numpy/shapes.js";
 import { determinant } from "./ops/determinant.js";
-import { largestOf, safeScales } from "./scaling.js";
-import { identityLike, run, type Stack, squareStackOf, stackOf, systemOf } from "./stack.js";
+import { identityLike, largestOf, run, type Stack, safeScales, squareStackOf, stackOf, systemOf } from "./stack.js";
 
 /** Scaling an equation changes no solution. */
 function balanced(matrices: NDArray, sides: NDArray): NDArray[] {

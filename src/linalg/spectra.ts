@@ -3,8 +3,7 @@ import { bind } from "../array/bind.js";
 import { define } from "../array/define.js";
 import { filled } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
-import { type DType, partOf } from "../core/dtype.js";
-import type { PartOf, QuotientOf } from "../core/dtype-types.js";
+import { type DType, type PartOf, partOf, type QuotientOf } from "../core/dtype.js";
 import { where } from "../numpy/choosing.js";
 import { conformed } from "../numpy/conformed.js";
 import { add, div, lt, maximum, mul, neg, real } from "../numpy/elementwise.js";
@@ -14,8 +13,7 @@ import { tril, triu } from "../numpy/padding.js";
 import { expandDims, reshape } from "../numpy/shapes.js";
 import { mapAxes } from "../ops/map-axes.js";
 import { factorised, lengthened, timesQ, triangularise } from "./qr.js";
-import { largestOf, unitScales } from "./scaling.js";
-import { adjoint, identityLike, run, squareStackOf, stackOf } from "./stack.js";
+import { adjoint, identityLike, largestOf, run, squareStackOf, stackOf, unitScales } from "./stack.js";
 
 /** The matrices with their largest elements brought near 1, and for each the power of two that it was multiplied by. */
 function normalise(matrices: NDArray): [NDArray, NDArray] {

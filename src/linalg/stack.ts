@@ -1,5 +1,6 @@
 // Checks the arguments of linear algebra, and gives the kernels every input as one stack of matrices.
-import { bindAll } from "../array/bind.js";
+
+import { bind, bindAll } from "../array/bind.js";
 import { positions } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
 import { call, named } from "../core/call.js";
@@ -9,9 +10,11 @@ import { ShapeError } from "../core/errors.js";
 import { showShape, sizeOf } from "../core/shape.js";
 import { astype } from "../numpy/choosing.js";
 import { conformed } from "../numpy/conformed.js";
-import { conj, eq } from "../numpy/elementwise.js";
+import { abs, conj, eq } from "../numpy/elementwise.js";
+import { max } from "../numpy/reductions.js";
 import { broadcastTo, expandDims, reshape, squeeze, transpose } from "../numpy/shapes.js";
 import { type FactorisationName, factorise } from "./ops/factorise.js";
+import { scale, scaleParams } from "./ops/scale.js";
 
 export interface Stack {
   /** Of the shape `[batches, rows, columns]`. */
@@ -79,3 +82,14 @@ export function systemOf(a: NDArray, b: NDArray): Stack & { readonly sides: NDAr
   );
   return { ...stack, sides, restore: (x) => stack.restore(isVector ? squeeze(x, { axis: 2 }) : x) };
 }
+
+// The rest scales matrices by powers of two, which rounds nothing, so that no step of a factorisation overflows or underflows.
+
+/** The size of the largest element along some axes, which are kept. */
+export const largestOf = (matrices: NDArray, axis: number[]): NDArray => max(abs(matrices), { axis, keepDims: true });
+
+/** The factors that bring sizes near 1. */
+export const unitScales = ({ node }: NDArray): NDArray => bind(scale, scaleParams("unit", node.dtype), [node]);
+
+/** The factors that bring huge and tiny sizes into a safe range. They are 1 for all others. */
+export const safeScales = ({ node }: NDArray): NDArray => bind(scale, scaleParams("safe", node.dtype), [node]);

@@ -14,7 +14,7 @@ import { scatter } from "../ops/scatter.js";
 import { update } from "../ops/update.js";
 import { astype, where } from "./choosing.js";
 import { add, mul } from "./elementwise.js";
-import { isMask, type Picking, selectPicks } from "./masks.js";
+import { isMask, type Picking, selectPicks } from "./index-arrays.js";
 import { broadcastTo, reshape } from "./shapes.js";
 
 /** The row-major position of each element that an index with index arrays selects. */
@@ -38,12 +38,8 @@ function positionsOf({ source, region, offsets, picks, picksAt, positions }: Pic
 /** Whether the index is one bool array over the leading axes. */
 function isLeadingMask(items: readonly IndexItem[], shape: Shape): items is [NDArray] {
   const [mask] = items;
-  return (
-    items.length === 1 &&
-    mask instanceof NDArray &&
-    mask.dtype === "bool" &&
-    sameShape(mask.shape, shape.slice(0, mask.ndim))
-  );
+  if (items.length !== 1 || !(mask instanceof NDArray)) return false;
+  return mask.dtype === "bool" && sameShape(mask.shape, shape.slice(0, mask.ndim));
 }
 
 function withValues(a: NDArray, items: readonly IndexItem[], values: NDArray): NDArray {

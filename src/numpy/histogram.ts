@@ -101,10 +101,8 @@ function binEvenly(
   const { placement } = x.node;
   if (checkWhole("bins", bins, 1) > MAX_BINS)
     throw new RangeError(named(`${bins} bins are more than the limit of 2^30.`));
-  if (
-    range !== undefined &&
-    !(Array.isArray(range) && range.length === 2 && range.every(Number.isFinite) && range[0] <= range[1])
-  )
+  const isRising = Array.isArray(range) && range.length === 2 && range.every(Number.isFinite) && range[0] <= range[1];
+  if (range !== undefined && !isRising)
     throw new RangeError(named(`range must be two finite numbers in rising order; got ${String(range)}.`));
   const given = range ?? (size === 0 ? [0, 1] : undefined);
   // As in NumPy, the edges of a given range are worked out in float64, and then rounded.
@@ -123,11 +121,8 @@ function roundUpToFloat32(x: number): number {
 }
 
 function binByEdges(x: NDArray, list: readonly number[]): [bins: NDArray, edges: NDArray] {
-  if (
-    !Array.isArray(list) ||
-    list.length < 2 ||
-    !list.every((edge, k) => typeof edge === "number" && edge >= (list[k - 1] ?? edge))
-  )
+  const rises = (edge: number, k: number): boolean => typeof edge === "number" && edge >= (list[k - 1] ?? edge);
+  if (!Array.isArray(list) || list.length < 2 || !list.every(rises))
     throw new RangeError(
       named(`bins must be a number, or a rising list of two edges or more; got ${describeValue(list)}.`),
     );

@@ -3,7 +3,6 @@
 import { bind } from "../array/bind.js";
 import { define, sameDType } from "../array/define.js";
 import type { NDArray } from "../array/ndarray.js";
-import { positionsIn } from "../array/positions.js";
 import type { AxisOptions } from "../array/reduce.js";
 import { boxOf, type IndexArray, type IndexItem, isIndexArray, Slice, sliceOf } from "../array/selection.js";
 import { named } from "../core/call.js";
@@ -14,8 +13,7 @@ import { range, showShape } from "../core/shape.js";
 import { gather } from "../ops/gather.js";
 import { astype } from "./choosing.js";
 import { floorDiv, mul, sub } from "./elementwise.js";
-import { gatherAlong, gatherAt } from "./gathering.js";
-import { selectPicks } from "./masks.js";
+import { gatherAlong, gatherAt, positionsIn, selectPicks } from "./index-arrays.js";
 import { flatten } from "./shapes.js";
 import { truePositions } from "./true-positions.js";
 

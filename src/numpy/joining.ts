@@ -9,18 +9,16 @@ import { Slice } from "../array/selection.js";
 import { upload } from "../array/storage.js";
 import { named } from "../core/call.js";
 import { checkAxis, checkShape, checkWhole } from "../core/check.js";
-import { type DType, promote } from "../core/dtype.js";
-import type { Promote } from "../core/dtype-types.js";
+import { type DType, type Promote, promote } from "../core/dtype.js";
 import { ShapeError } from "../core/errors.js";
-import { powerOfTwoAbove } from "../core/rounding.js";
-import { range, sameShape, showShape } from "../core/shape.js";
+import { powerOfTwoAbove, range, sameShape, showShape } from "../core/shape.js";
 import type { Placement } from "../device/registry.js";
 import { concat as concatOp } from "../ops/concat.js";
 import { mapAxes } from "../ops/map-axes.js";
 import { set } from "./assign.js";
 import { astype } from "./choosing.js";
 import { add, le, mul } from "./elementwise.js";
-import { gatherAlong } from "./gathering.js";
+import { gatherAlong } from "./index-arrays.js";
 import { expandDims, flatten } from "./shapes.js";
 
 /** Lays copies of the whole array side by side, `counts` of them along the last axes. */

@@ -3,7 +3,6 @@
 import { bind } from "../array/bind.js";
 import { sameDType } from "../array/define.js";
 import type { NDArray } from "../array/ndarray.js";
-import { positionsIn } from "../array/positions.js";
 import type { IndexArray } from "../array/selection.js";
 import { fitted, type Values, valuesFor } from "../array/values.js";
 import { named } from "../core/call.js";
@@ -12,6 +11,7 @@ import { ShapeError } from "../core/errors.js";
 import { accumulate } from "../ops/accumulate.js";
 import { type Accumulation, copiesFor } from "../routines/index/accumulate.js";
 import { astype } from "./choosing.js";
+import { positionsIn } from "./index-arrays.js";
 import { sum } from "./reductions.js";
 import { broadcastTo, flatten, reshape } from "./shapes.js";
 

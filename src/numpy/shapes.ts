@@ -9,8 +9,7 @@ import { named } from "../core/call.js";
 import { broadcastsTo, checkAxes, checkAxis, checkShape, checkWhole, resolveShape } from "../core/check.js";
 import type { DType } from "../core/dtype.js";
 import { ShapeError } from "../core/errors.js";
-import { modulo } from "../core/rounding.js";
-import { range, type Shape, showShape } from "../core/shape.js";
+import { modulo, range, type Shape, showShape } from "../core/shape.js";
 import { mapAxes } from "../ops/map-axes.js";
 import { roll as rollOp } from "../ops/roll.js";
 

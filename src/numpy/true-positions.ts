@@ -7,7 +7,7 @@ import { Slice, sliceOf } from "../array/selection.js";
 import { storageOf } from "../array/storage.js";
 import { bytesOf, hostArrayOf } from "../core/dtype.js";
 import { whenJobEnds } from "../core/job.js";
-import { powerOfTwoAbove, roundUp } from "../core/rounding.js";
+import { powerOfTwoAbove, roundUp } from "../core/shape.js";
 import { throwFaultsSync } from "../device/faults.js";
 import type { Node } from "../graph/node.js";
 import { compact, compactInTurn } from "../ops/compact.js";

@@ -10,6 +10,7 @@ import { checkDType, checkWhole, resolveShape } from "../core/check.js";
 import {
   DTYPES,
   type DType,
+  type DTypeOfTyped,
   dtypeOfTypedArray,
   type HostArray,
   isComplex,
@@ -17,7 +18,6 @@ import {
   partOf,
   type TypedArray,
 } from "../core/dtype.js";
-import type { DTypeOfTyped } from "../core/dtype-types.js";
 import { DTypeError } from "../core/errors.js";
 import type { Shape } from "../core/shape.js";
 import { type DeviceSelector, place } from "../device/registry.js";

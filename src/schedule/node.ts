@@ -72,11 +72,8 @@ export class ScheduleNode {
 
   /** The work for one element, with this node's own loop if it is a reduction. */
   get elementCost(): number {
-    const { reads } = readsOf(
-      this,
-      this.shape.map(() => ZERO),
-      ZERO,
-    );
+    const origin = this.shape.map(() => ZERO);
+    const { reads } = readsOf(this, origin, ZERO);
     const costs = reads.map(({ input }) => this.inputs[input].cost);
     const cost = this.rule?.kind === "choose" ? Math.max(...costs) : costs.reduce((sum, each) => sum + each, 0);
     return (cost + this.ownCost) * (this.rule?.kind === "reduce" ? (this.rule.chunk ?? this.rule.length) : 1);

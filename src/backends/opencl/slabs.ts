@@ -1,7 +1,7 @@
 // Makes a device's buffers. A card takes 10 µs to make a small one and 60 µs or more for any other, but 4 µs to make a part
 // of one. So all but the largest are cut from slabs.
 import { OutOfMemoryError } from "../../core/errors.js";
-import { roundUp } from "../../core/rounding.js";
+import { roundUp } from "../../core/shape.js";
 import { type Block, Gaps } from "../../device/gaps.js";
 import type { Connection, DeviceBuffer } from "./connection.js";
 import { CL } from "./constants.js";

@@ -2,7 +2,7 @@
 
 import { preferHugePages } from "#host/huge-pages";
 import { OutOfMemoryError } from "../../core/errors.js";
-import { showMiB } from "../../core/rounding.js";
+import { showMiB } from "../../core/shape.js";
 import { type Block, Gaps } from "../../device/gaps.js";
 import { alignUp, HEAP_START, MAX_PAGES, PAGE_BYTES } from "./layout.js";
 

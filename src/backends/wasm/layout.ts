@@ -1,5 +1,5 @@
 // The map of the device's memory: the queue's counters, its ring of jobs, and the heap.
-import { roundUp } from "../../core/rounding.js";
+import { roundUp } from "../../core/shape.js";
 
 export const PAGE_BYTES = 65536;
 export const MAX_PAGES = 65536;

@@ -1,6 +1,5 @@
 // Payne and Hanek's reduction, for angles of any size: multiplies by just the bits of 1 / 2π that reach the fraction.
-import { powerOfTwoBelow } from "../../core/rounding.js";
-import { range } from "../../core/shape.js";
+import { powerOfTwoBelow, range } from "../../core/shape.js";
 import type { Value } from "../value.js";
 import { TURNS_PER_RADIAN } from "./coefficients.js";
 import { bitsOf, formatOf, isSingle, leadingBits, mantissaMask, timesSign } from "./floats.js";

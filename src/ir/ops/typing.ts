@@ -1,16 +1,18 @@
 // The dtype rules that rows of the op table choose from, and conversion between dtypes.
 import {
   type DType,
+  type InexactOf,
   inexactOf,
   is64BitInteger,
   isComplex,
   isInexact,
   isInteger,
   isSigned,
+  type PartOf,
   partOf,
+  type QuotientOf,
   quotientOf,
 } from "../../core/dtype.js";
-import type { InexactOf, PartOf, QuotientOf } from "../../core/dtype-types.js";
 import { type Element, isNonZero } from "./complex.js";
 
 /** What each rule gives for operands that meet in `D`. */

@@ -151,10 +151,8 @@ export function squares(dtype: DType, root: boolean, divisor?: number, ddof?: nu
     usually: { parts: width, suffice: ([sum]) => (root ? isModest(sum).and(sum.ge(tiny)) : isModest(sum)) },
     lift([element]): State {
       const z = convert(element, dtype);
-      const down = scale(
-        z.map((part) => part.abs().max(floor)),
-        1 / stretch,
-      );
+      const floored = z.map((part) => part.abs().max(floor));
+      const down = scale(floored, 1 / stretch);
       return [
         ...[squaredLength(z), ...z].slice(0, width),
         ...[squaredLength(down), ...scale(z, 1 / stretch)].slice(0, width),

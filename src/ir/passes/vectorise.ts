@@ -1,6 +1,6 @@
 // Loops over work items on a CPU, several at a time in vector lanes where that pays.
 import { bytesOf, is64BitInteger, isInteger } from "../../core/dtype.js";
-import { powerOfTwoBelow } from "../../core/rounding.js";
+import { powerOfTwoBelow } from "../../core/shape.js";
 import type { Builder } from "../builder.js";
 import { COST, costOfOp } from "../cost.js";
 import { type Body, bodiesOf, MAX_LANES, type Statement, type Variable, walk } from "../kernel.js";

@@ -1,6 +1,5 @@
 // Cuts a length into the radices of a transform.
-import { powerOfTwoBelow } from "../../core/rounding.js";
-import { range } from "../../core/shape.js";
+import { powerOfTwoBelow, range } from "../../core/shape.js";
 import { PRIMES } from "./butterflies.js";
 
 /** The largest first, or undefined if one of them has no butterfly. */

@@ -3,8 +3,7 @@
 
 import { groupSizeFor, isSpecialised } from "../../codegen/launch.js";
 import { bytesOf, type ComplexDType, partOf } from "../../core/dtype.js";
-import { powerOfTwoBelow, roundUp } from "../../core/rounding.js";
-import { range } from "../../core/shape.js";
+import { powerOfTwoBelow, range, roundUp } from "../../core/shape.js";
 import { localBudget } from "../../device/backend.js";
 import type { RoutineKernel, RoutinePlan } from "../../graph/routine.js";
 import type { Element } from "../../ir/ops/complex.js";

@@ -1,8 +1,7 @@
 // The routine that transforms along one axis, for a length whose prime factors all have butterflies.
 
 import type { ComplexDType } from "../../core/dtype.js";
-import { powerOfTwoAbove } from "../../core/rounding.js";
-import { sizeOf } from "../../core/shape.js";
+import { powerOfTwoAbove, sizeOf } from "../../core/shape.js";
 import type { RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
 import { type Index, unflatten } from "../../graph/symbolic.js";
 import { type Element, scale } from "../../ir/ops/complex.js";

@@ -1,7 +1,7 @@
 // The roots of unity that one transform needs. A small kernel makes them all ahead of it, as a few rectangular tables.
 
 import { type ComplexDType, type FloatDType, partOf } from "../../core/dtype.js";
-import { roundUp } from "../../core/rounding.js";
+import { roundUp } from "../../core/shape.js";
 import type { Lanes, RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
 import type { Element } from "../../ir/ops/complex.js";
 import { convert } from "../../ir/ops/typing.js";

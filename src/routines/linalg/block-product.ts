@@ -1,8 +1,7 @@
 // Products of parts of matrices, on the kernels of `matmul`.
 
 import type { Run } from "../../codegen/vector-loops.js";
-import { roundUp } from "../../core/rounding.js";
-import { range } from "../../core/shape.js";
+import { range, roundUp } from "../../core/shape.js";
 import type { RoutinePlan } from "../../graph/routine.js";
 import { sub } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";

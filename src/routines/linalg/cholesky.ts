@@ -6,8 +6,7 @@ import type { RoutinePlan } from "../../graph/routine.js";
 import { conj, type Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
 import { blockMultiplier } from "./block-product.js";
-import { BLOCK, halvesOf, type Matrix, type Span } from "./matrix.js";
-import { realLike, subtractProduct } from "./numbers.js";
+import { BLOCK, halvesOf, type Matrix, realLike, type Span, subtractProduct } from "./matrix.js";
 import { substitution } from "./triangular.js";
 
 /** Replaces the lower triangle by L. What is above the diagonal has no effect, and is spoilt. */

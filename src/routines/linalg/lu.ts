@@ -10,8 +10,7 @@ import { div, type Element, isNonZero, select } from "../../ir/ops/complex.js";
 import { extremePosition } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
 import { blockMultiplier } from "./block-product.js";
-import { BLOCK, blocksOf, type Entries, type Matrix, openList } from "./matrix.js";
-import { subtractProduct } from "./numbers.js";
+import { BLOCK, blocksOf, type Entries, type Matrix, openList, subtractProduct } from "./matrix.js";
 import { substitution, unitLower } from "./triangular.js";
 
 /** The rest of the matrix is updated once for this many columns, which makes that product deep enough to be fast. */

@@ -1,16 +1,16 @@
 // The stacks of matrices that factorisations work in. They are stored by columns, with zeros around them so that
-// vectors may run past an edge.
+// vectors may run past an edge. The arithmetic that factorisations share is here too.
 
 import type { Run } from "../../codegen/vector-loops.js";
 import { type DType, partTypesOf } from "../../core/dtype.js";
-import { roundUp } from "../../core/rounding.js";
-import { range } from "../../core/shape.js";
+import { range, roundUp } from "../../core/shape.js";
 import type { ArrayType } from "../../graph/primitive.js";
 import type { RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
 import type { Coords, Index } from "../../graph/symbolic.js";
-import { conj, type Element } from "../../ir/ops/complex.js";
+import { formatOf } from "../../ir/maths/floats.js";
+import { conj, type Element, neg } from "../../ir/ops/complex.js";
 import { Value } from "../../ir/value.js";
-import { ALIGNMENT } from "../products/tile.js";
+import { ALIGNMENT, multiplyAdd } from "../products/tile.js";
 
 /** The columns that a factorisation takes at a time. */
 export const BLOCK = 32;
@@ -64,16 +64,11 @@ export class Matrix {
     const matrix = Matrix.temporary(plan, plan.inputs[input]);
     const copy = (k: RoutineKernel, at: Coords): void => {
       const [batch, column, row] = at;
-      const inside = k
-        .valueAt(row)
-        .lt(k.size(matrix.rows))
-        .and(k.valueAt(column).lt(k.size(matrix.columns)));
+      const hasRow = k.valueAt(row).lt(k.size(matrix.rows));
+      const inside = hasRow.and(k.valueAt(column).lt(k.size(matrix.columns)));
       const nearest = row.clamp(0, matrix.rows - 1);
-      const element = k.read(input, [
-        batch,
-        rowOf?.(k, batch, nearest) ?? nearest,
-        column.clamp(0, matrix.columns - 1),
-      ]);
+      const source = rowOf?.(k, batch, nearest) ?? nearest;
+      const element = k.read(input, [batch, source, column.clamp(0, matrix.columns - 1)]);
       const padded = element.map((part) => inside.select(part, 0));
       k.store(matrix.slot, at, padded);
     };
@@ -147,3 +142,13 @@ export function openList(k: RoutineKernel, slot: Slot, batch: Value, access: "re
     set: (position, element) => k.store(slot, at(position), element),
   };
 }
+
+/** The most that rounding changes a number of this type, relative to its size. */
+export const roundoffOf = (x: Value): number => 2 ** -(formatOf(x).mantissa + 1);
+
+/** A real number as an element like `z`. */
+export const realLike = (z: Element, x: Value | number): Element =>
+  z.map((part, k) => (k === 0 && typeof x !== "number" ? x : part.like(k === 0 ? (x as number) : 0)));
+
+/** `total - x * y`. */
+export const subtractProduct = (total: Element, x: Element, y: Element): Element => multiplyAdd(x, neg(y), total);

@@ -21,8 +21,7 @@ import {
 import { unitScale } from "../../ir/ops/exponents.js";
 import { arithmetic, extreme } from "../../ir/ops/reducers.js";
 import { blockMultiplier } from "./block-product.js";
-import { BLOCK, blocksOf, Matrix, openList, type Span } from "./matrix.js";
-import { realLike, subtractProduct } from "./numbers.js";
+import { BLOCK, blocksOf, Matrix, openList, realLike, type Span, subtractProduct } from "./matrix.js";
 import { substitution, type Triangle } from "./triangular.js";
 
 /** Reflector j is column j of `vectors`, with zeros above its leading one, and element j of `factors`. */

@@ -4,8 +4,7 @@
 import { foldOver } from "../../codegen/variables.js";
 import type { Builder } from "../../ir/builder.js";
 import type { Value } from "../../ir/value.js";
-import type { List } from "./matrix.js";
-import { roundoffOf } from "./numbers.js";
+import { type List, roundoffOf } from "./matrix.js";
 
 /** A handful of steps is usual. This many is enough for bisection alone. */
 const MAX_STEPS = 200;

@@ -8,8 +8,7 @@ import type { Launcher, RoutineKernel, RoutinePlan } from "../../graph/routine.j
 import { div, type Element, select } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
 import { blockMultiplier } from "./block-product.js";
-import { BLOCK, halvesOf, type Matrix, type Span } from "./matrix.js";
-import { subtractProduct } from "./numbers.js";
+import { BLOCK, halvesOf, type Matrix, type Span, subtractProduct } from "./matrix.js";
 
 /** The columns that one group solves, and that a CPU takes at once. */
 const COLUMNS = 64;

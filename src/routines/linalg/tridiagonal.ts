@@ -8,8 +8,7 @@ import { range } from "../../core/shape.js";
 import type { RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
 import type { Value } from "../../ir/value.js";
 import { blockMultiplier } from "./block-product.js";
-import { blocksOf, type List, Matrix, openList } from "./matrix.js";
-import { roundoffOf } from "./numbers.js";
+import { blocksOf, type List, Matrix, openList, roundoffOf } from "./matrix.js";
 import { exactWeight, findRoot, gapTo, type Problem, type Root } from "./secular.js";
 
 /**

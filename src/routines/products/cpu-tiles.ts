@@ -3,8 +3,7 @@
 import { Register, Scratch } from "../../codegen/variables.js";
 import { inRuns, type Run } from "../../codegen/vector-loops.js";
 import { bytesOf, type DType, partCount } from "../../core/dtype.js";
-import { roundUp } from "../../core/rounding.js";
-import { range } from "../../core/shape.js";
+import { range, roundUp } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { Builder } from "../../ir/builder.js";
 import type { ScalarType } from "../../ir/kernel.js";

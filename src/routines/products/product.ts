@@ -3,8 +3,7 @@
 import { foldOver } from "../../codegen/variables.js";
 import type { Run } from "../../codegen/vector-loops.js";
 import { type DType, partCount } from "../../core/dtype.js";
-import { roundUp } from "../../core/rounding.js";
-import { range } from "../../core/shape.js";
+import { range, roundUp } from "../../core/shape.js";
 import type { Launcher, RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
 import type { Coords } from "../../graph/symbolic.js";
 import { add, type Element } from "../../ir/ops/complex.js";

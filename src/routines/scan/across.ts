@@ -2,8 +2,7 @@
 
 import { Total } from "../../codegen/accumulator.js";
 import { forEachUnit, isSpecialised } from "../../codegen/launch.js";
-import { powerOfTwoBelow, roundUp } from "../../core/rounding.js";
-import { range, sizeOf } from "../../core/shape.js";
+import { powerOfTwoBelow, range, roundUp, sizeOf } from "../../core/shape.js";
 import type { RoutinePlan } from "../../graph/routine.js";
 import { unflatten } from "../../graph/symbolic.js";
 import {

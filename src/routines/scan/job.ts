@@ -39,11 +39,7 @@ export interface Walk {
 }
 
 /** The array seen as `[outer, length, inner]`. */
-export function sidesOf({ shape, axis }: Pick<Scan, "shape" | "axis">): {
-  outer: number;
-  length: number;
-  inner: number;
-} {
+export function sidesOf({ shape, axis }: Scan): Record<"outer" | "length" | "inner", number> {
   return { outer: sizeOf(shape.slice(0, axis)), length: shape[axis], inner: sizeOf(shape.slice(axis + 1)) };
 }
 

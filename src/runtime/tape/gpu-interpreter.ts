@@ -3,8 +3,7 @@
 import { BLOCK_STEPS } from "../../codegen/accumulator.js";
 import { foldAlone, foldChain, largeTeamOf, SHORT_LENGTH, SMALL_TEAM } from "../../codegen/fixed-order.js";
 import { combineTeam } from "../../codegen/team.js";
-import { powerOfTwoBelow } from "../../core/rounding.js";
-import { range } from "../../core/shape.js";
+import { powerOfTwoBelow, range } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { Instruction } from "../../graph/tape.js";
 import { Builder } from "../../ir/builder.js";

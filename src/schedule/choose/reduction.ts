@@ -2,7 +2,7 @@
 
 import { CPU_CHAINS, SHORT_LENGTH } from "../../codegen/fixed-order.js";
 import { MAX_TASKS, TASK_WORK } from "../../codegen/launch.js";
-import { roundUp } from "../../core/rounding.js";
+import { roundUp } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { ReduceRule } from "../../graph/rule.js";
 import { Index, type IndexVariable, newVariable } from "../../graph/symbolic.js";

@@ -4,8 +4,7 @@ import { BLOCK_STEPS } from "../../codegen/accumulator.js";
 import { teamSizeFor } from "../../codegen/fixed-order.js";
 import { groupSizeFor } from "../../codegen/launch.js";
 import { hasSubgroups } from "../../codegen/team.js";
-import { powerOfTwoAbove } from "../../core/rounding.js";
-import { range, sizeOf } from "../../core/shape.js";
+import { powerOfTwoAbove, range, sizeOf } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { ReduceRule } from "../../graph/rule.js";
 import { MAX_LANES } from "../../ir/kernel.js";
@@ -65,7 +64,7 @@ export function groupSizeOver(traits: Traits, layout: RowLayout): number {
   return Math.max(groupSizeFor(traits), groupSizeFor(traits, Math.min(wanted, GPU.rowInRegisters.team)));
 }
 
-/** How a team of a GPU's items shares a row. The walks are in `emit/walks.ts`. */
+/** How a team of a GPU's items shares a row. The walks are in `emit/gpu-rows.ts`. */
 interface Sharing {
   readonly walk: "unrolled" | "batched" | "looping";
   readonly lanes: number;

@@ -1,7 +1,6 @@
 // A stage is a node that a kernel computes once for each tile and its halo (the neighbours that the tile reads),
 // and keeps in scratch memory.
-import { roundUp } from "../../core/rounding.js";
-import { type Shape, sizeOf } from "../../core/shape.js";
+import { roundUp, type Shape, sizeOf } from "../../core/shape.js";
 import { type Coords, Index, type IndexVariable } from "../../graph/symbolic.js";
 import type { Access, FusionGroup } from "../group.js";
 import { type ScheduleNode, variablesOf } from "../node.js";
@@ -36,8 +35,8 @@ export interface Stage extends Layer {
 /** The axis that vectors run along, together with the short ones after it. */
 export const columnAxisOf = (shape: Shape): number =>
   Math.max(
-    0,
     shape.findLastIndex((length) => length > STENCIL.shortAxis),
+    0,
   );
 
 /** The elements in one column. */
@@ -59,14 +58,9 @@ function reachOf(index: Index, layers: readonly Layer[]): Footprint | undefined 
 
 function unionOf(footprints: readonly (Footprint | undefined)[]): Footprint | undefined {
   const [first] = footprints;
-  if (
-    !first?.scale ||
-    !footprints.every(
-      (footprint): footprint is Footprint => footprint?.along === first.along && footprint.scale === first.scale,
-    )
-  ) {
-    return undefined;
-  }
+  const isAlike = (other: Footprint | undefined): other is Footprint =>
+    other?.along === first?.along && other?.scale === first?.scale;
+  if (!first?.scale || !footprints.every(isAlike)) return undefined;
   const low = Math.min(...footprints.map((footprint) => footprint.low));
   return { ...first, low, extra: Math.max(...footprints.map((footprint) => footprint.low + footprint.extra)) - low };
 }

@@ -32,10 +32,8 @@ export function distinctFolds(
   const finish = (states: readonly State[]): Element[] =>
     all.map((x) => {
       const { finish, divisor } = ruleOf(x).reducer;
-      return finish(
-        states[reductions.findIndex((y) => alike(x, y))],
-        divisor === undefined ? divisor : writer.size(divisor),
-      );
+      const state = states[reductions.findIndex((y) => alike(x, y))];
+      return finish(state, divisor === undefined ? divisor : writer.size(divisor));
     });
   return { reductions, finish };
 }

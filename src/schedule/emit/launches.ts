@@ -3,8 +3,7 @@
 import { groupSizeFor, lanesFor } from "../../codegen/launch.js";
 import { bytesOf } from "../../core/dtype.js";
 import { OutOfMemoryError } from "../../core/errors.js";
-import { showMiB } from "../../core/rounding.js";
-import { sizeOf } from "../../core/shape.js";
+import { showMiB, sizeOf } from "../../core/shape.js";
 import type { Device } from "../../device/device.js";
 import type { ArrayType } from "../../graph/primitive.js";
 import type { Launcher, RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";

@@ -2,8 +2,7 @@
 
 import type { Ramp } from "../../codegen/lower-index.js";
 import { type DType, partCount, partOf } from "../../core/dtype.js";
-import { gcd } from "../../core/rounding.js";
-import type { Shape } from "../../core/shape.js";
+import { gcd, type Shape } from "../../core/shape.js";
 import { type Coords, flatten } from "../../graph/symbolic.js";
 import type { Memory } from "../../ir/kernel.js";
 import type { Element } from "../../ir/ops/complex.js";

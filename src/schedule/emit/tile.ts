@@ -2,8 +2,7 @@
 // local memory (on a CPU, into its own), and then the outputs.
 
 import { partCount, partOf } from "../../core/dtype.js";
-import { gcd, modulo, powerOfTwoBelow } from "../../core/rounding.js";
-import { type Shape, sizeOf, stridesOf } from "../../core/shape.js";
+import { gcd, modulo, powerOfTwoBelow, type Shape, sizeOf, stridesOf } from "../../core/shape.js";
 import type { Slot } from "../../graph/routine.js";
 import type { Memory } from "../../ir/kernel.js";
 import type { Value } from "../../ir/value.js";

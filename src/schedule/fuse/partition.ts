@@ -129,11 +129,8 @@ class Partition {
         const loop = position ?? newVariable(0, rule.length - 1);
         inner = { ...inner, count: access.count * (rule.chunk ?? rule.length), loops: [...access.loops, loop] };
       }
-      const { reads, indices } = readsOf(
-        node,
-        access.at,
-        rule?.kind === "reduce" ? Index.of(inner.loops.at(-1) ?? 0) : ZERO,
-      );
+      const step = rule?.kind === "reduce" ? Index.of(inner.loops.at(-1) ?? 0) : ZERO;
+      const { reads, indices } = readsOf(node, access.at, step);
       group.indices.push(...indices);
       group.work += inner.count * node.ownCost;
       const shares = rule?.kind === "choose" ? sharesOf(rule.choose(access.at, node.offsets).bounds) : undefined;
