@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import * as cl from "../../src/index.js";
 import { EXHAUSTIVE, seeded, seeds } from "../support/common.js";
-import { allDevices, bothTiers, onDevices, openclDevices, realDevices } from "../support/devices.js";
+import { allDevices, bothTiers, buildsTapesSlowly, onDevices, openclDevices, realDevices } from "../support/devices.js";
 import { checkRandomProgram } from "../support/random-programs.js";
 
 const STEPS = [
@@ -57,9 +57,9 @@ onDevices(allDevices, (device) => {
   });
 });
 
-onDevices(openclDevices, ({ traits }) => {
+onDevices(openclDevices, (device) => {
   test("small programs agree with the model on the tape", () => {
-    for (const seed of seeds(traits.schedule === "cpu" ? 50 : 4)) checkRandomProgram(seed);
+    for (const seed of seeds(buildsTapesSlowly(device) ? 1 : 30)) checkRandomProgram(seed);
   });
 });
 

@@ -2,7 +2,7 @@
 import { expect, test, vi } from "vitest";
 import * as cl from "../../src/index.js";
 import { counted, EXHAUSTIVE } from "../support/common.js";
-import { embedded, onDevices, openclDevices, realDevices } from "../support/devices.js";
+import { buildsTapesSlowly, embedded, fusedDevices, onDevices, realDevices } from "../support/devices.js";
 import { run, temporaryFolder } from "../support/files.js";
 import { checkVectors, ELEMENT_TYPES } from "../support/vectors.js";
 
@@ -20,7 +20,7 @@ const increment = cl.kernel((t, x, by) => {
   x[t.x] += by;
 });
 
-onDevices([embedded, ...openclDevices, sequential], (device) => {
+onDevices([...realDevices, ...fusedDevices.filter(buildsTapesSlowly), sequential], (device) => {
   test("every item of a prime range runs, and no other", async () => {
     for (const n of [13, 1009]) {
       const out = floats(n + 1);

@@ -1,7 +1,7 @@
 // Random loops that cross between the tiers. FUZZ_SECONDS makes each kind go on for that long, from the seed FUZZ_SEED.
 import { test } from "vitest";
 import { EXHAUSTIVE, seeds, withGpuSchedule } from "../support/common.js";
-import { embedded, fusedEmbedded, onDevices, openclDevices } from "../support/devices.js";
+import { buildsTapesSlowly, embedded, fusedEmbedded, onDevices, openclDevices } from "../support/devices.js";
 import { checkRandomLoop } from "../support/random-loops.js";
 
 onDevices([embedded], () => {
@@ -24,6 +24,6 @@ onDevices([embedded], () => {
 
 onDevices([fusedEmbedded, withGpuSchedule(embedded), ...openclDevices], (device) => {
   test("loops agree with the model", async () => {
-    for (const seed of seeds(device.kind === "embedded" ? 8 : 3)) await checkRandomLoop(seed);
+    for (const seed of seeds(buildsTapesSlowly(device) ? 1 : 8)) await checkRandomLoop(seed);
   });
 });

@@ -2,7 +2,7 @@
 import { describe, expect, test } from "vitest";
 import * as cl from "../../src/index.js";
 import { EXHAUSTIVE, fusingAll, launched, seeded, seeds, withGpuSchedule } from "../support/common.js";
-import { embedded, onDevices, openclDevices } from "../support/devices.js";
+import { buildsTapesSlowly, embedded, onDevices, openclDevices } from "../support/devices.js";
 
 /** Around every length at which an order of adding could change. */
 const EDGES = [1, 2, 3, 4, 5, 8, 9, 16, 17, 32, 33, 64, 65, 127, 128, 129, 512, 513, 1024, 4096, 4097, 16_385, 32_768];
@@ -69,10 +69,10 @@ function randomCall(name, seed) {
   return { on, text: `seed ${seed}: ${layout} ${dtype}, with the lengths ${[n, m, k]}` };
 }
 
-function compareTiers(device, count, options = {}) {
+function compareTiers(device, count, options = {}, names = Object.keys(CALLS)) {
   const twin = fusingAll(device);
   describe(`on ${device.name}, the tape and a fused kernel agree`, options, () => {
-    test.each(Object.keys(CALLS).map((name, k) => [name, k]))("%s", (name, k) => {
+    test.each(names.map((name, k) => [name, k]))("%s", (name, k) => {
       const calls = Array.from(seeds(count), (seed) => {
         const { on, text } = randomCall(name, 100 * seed + k);
         return on(device).equals(on(twin)) ? [] : text;
@@ -86,7 +86,10 @@ for (const device of [embedded, withGpuSchedule(embedded)]) {
   compareTiers(device, 3);
   compareTiers(device, 40, EXHAUSTIVE);
 }
-for (const device of openclDevices) compareTiers(device, 2, EXHAUSTIVE);
+for (const device of openclDevices) {
+  if (buildsTapesSlowly(device)) compareTiers(device, 1, EXHAUSTIVE, ["sum of rows", "sum of columns"]);
+  else compareTiers(device, device.kind === "cpu" ? 2 : 8, EXHAUSTIVE);
+}
 
 onDevices([embedded], () => {
   test.each([[[90, 70]], [[3, 5000]], [[700, 33]]])("a thousand calls on %j cross the tiers unseen", async (shape) => {

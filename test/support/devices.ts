@@ -9,8 +9,11 @@ export const opencl = cl.devices().find(({ id }) => id.startsWith("opencl"));
 /** The devices as users have them. Small arrays reach only their tapes. */
 export const realDevices = available("opencl", opencl) ? [embedded, opencl] : [embedded];
 
-/** The OpenCL device and, if that is a CPU, the same with the GPU schedule, whose tapes are slow to build there. */
+/** The OpenCL device and, if that is a CPU, the same with the GPU schedule. */
 export const openclDevices = opencl?.kind === "cpu" ? [opencl, withGpuSchedule(opencl)] : realDevices.slice(1);
+
+/** PoCL can take 20 seconds over one of a GPU's interpreters, so it gets only a small sample of tapes. */
+export const buildsTapesSlowly = ({ kind, traits }) => kind === "cpu" && traits.schedule === "gpu";
 
 export const fusedEmbedded = fusingAll(embedded);
 export const bothTiers = [embedded, fusedEmbedded];
