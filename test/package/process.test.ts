@@ -31,7 +31,8 @@ describe("the disk cache", () => {
     vi.unstubAllEnvs();
   });
   const files = () => readdirSync(folder).map((name) => join(folder, name));
-  const script = 'console.log(cl.arange(9, { device: "opencl" }).mul(3).sum().item())';
+  // It is large, so that the driver builds it.
+  const script = 'console.log(cl.gatherSync(cl.arange(2 ** 22, { device: "opencl" }).mul(3)).data[36])';
 
   test("gives a binary back only for its own key, which has the driver's version in it", () => {
     storeBinary("driver 1", () => Buffer.from("code"));
@@ -134,6 +135,25 @@ describe.each(realDevices)("on $name", EXHAUSTIVE, ({ id }) => {
       env,
     );
     expect([status, stderr]).toEqual([0, ""]);
+  });
+
+  test("a worker can be terminated while its work runs", () => {
+    const { status, stdout } = runScript(
+      `import { once } from "node:events";
+       import { Worker } from "node:worker_threads";
+       const source = \`import(require("node:worker_threads").workerData).then(async (cl) => {
+         ${longJob} await step();
+         for (let k = 0; k < 4; k++) step();
+         require("node:worker_threads").parentPort.postMessage("running");
+         setInterval(() => {}, 100);
+       })\`;
+       const worker = new Worker(source, { eval: true, execArgv: [], workerData: import.meta.resolve("clarray") });
+       await once(worker, "message");
+       await worker.terminate();
+       setTimeout(() => console.log("alive"), 500);`,
+      env,
+    );
+    expect([status, stdout]).toEqual([0, "alive\n"]);
   });
 
   test.each(["await step()", "step().waitSync()"])("Ctrl-C ends a loop of %s", async (wait) => {

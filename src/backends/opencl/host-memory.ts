@@ -8,6 +8,7 @@ import type { Executable } from "../wasm/program.js";
 import type { Connection, DeviceBuffer } from "./connection.js";
 import { CL } from "./constants.js";
 import { create, type Handle } from "./driver.js";
+import { outliveThread } from "./outlive-thread.js";
 
 /** The heap never shrinks, so larger arrays are left to the driver. */
 const MAX_BYTES = { buffer: 2 ** 28, all: 2 ** 30 };
@@ -33,6 +34,7 @@ export class HostBuffer implements DeviceBuffer {
 export class HostMemory {
   readonly embedded: EmbeddedBackend;
   readonly #connection: Connection;
+  #letGo: (() => void) | undefined;
   #bytes = 0;
   #busy: HostBuffer[] = [];
   /** Freed while they were busy. */
@@ -59,7 +61,9 @@ export class HostMemory {
     memory.embedded.write(buffer.block, 0, Uint8Array.of(1));
     read();
     memory.free(buffer);
-    return seen[0] === 1 ? memory : undefined;
+    if (seen[0] !== 1) return undefined;
+    memory.#letGo = outliveThread(memory.embedded.bytesOf(buffer.block).buffer);
+    return memory;
   }
 
   /** Undefined if there is no room. */
@@ -139,6 +143,7 @@ export class HostMemory {
   /** Comes after the queue has ended. */
   close(): void {
     this.#release();
+    this.#letGo?.();
     this.embedded.reset();
   }
 

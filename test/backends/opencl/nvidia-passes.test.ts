@@ -33,7 +33,7 @@ class InPlainC extends Rewriter {
 function deviceWith(pass) {
   const { backend } = opencl;
   const methods = { compile: (kernel) => backend.compile(new InPlainC(pass(kernel)).run()) };
-  const traits = { schedule: "gpu", vectorBytes: 16 };
+  const traits = { schedule: "gpu", vectorBytes: 16, fusesAll: true };
   called.clear();
   return new Device(backendLike(backend, { traits, methods }));
 }
