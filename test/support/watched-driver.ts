@@ -3,6 +3,7 @@ import { loadDriver } from "../../src/backends/opencl/driver.js";
 import { discoverOpenCL } from "../../src/backends/opencl/provider.js";
 import { embeddedBackends } from "../../src/backends/wasm/provider.js";
 import { useProviders } from "../../src/device/registry.js";
+import { backendLike } from "./common.js";
 
 const HOST_UNIFIED_MEMORY = 0x1035;
 const DEVICE_TYPE = 0x1000;
@@ -14,7 +15,7 @@ const EXTENSIONS = 0x1030;
  * the device claims to be a GPU behind a bus, which brings in staged transfers. With `basic`, it claims to have neither
  * float64 nor IEEE division, as on a Mac.
  */
-export function watchDriver({ failAt = -1, status = -5, asGpu = false, basic = false } = {}) {
+export function watchDriver({ failAt = -1, status = -5, asGpu = false, basic = false, fusesAll = false } = {}) {
   const real = loadDriver();
   const watch = { calls: 0, objects: 0, failed: "" };
   const wrap = (name) => {
@@ -44,7 +45,11 @@ export function watchDriver({ failAt = -1, status = -5, asGpu = false, basic = f
   };
   const functions = Object.keys(real).filter((name) => name.startsWith("cl"));
   const driver = { ...real, ...Object.fromEntries(functions.map((name) => [name, wrap(name)])) };
-  useProviders([() => discoverOpenCL(() => driver), () => embedded]);
+  const discover = () => {
+    const { backends, problems } = discoverOpenCL(() => driver);
+    return { backends: backends.map((backend) => backendLike(backend, { traits: { fusesAll } })), problems };
+  };
+  useProviders([discover, () => embedded]);
   return watch;
 }
 

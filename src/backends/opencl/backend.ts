@@ -62,12 +62,17 @@ export class OpenCLBackend implements Backend<Allocation, Executable> {
   get #started(): Started {
     if (!this.#open) {
       const connection = this.#connect();
-      this.#open = {
-        connection,
-        slabs: new Slabs(connection),
-        transfers: new Transfers(connection),
-        host: this.facts.traits.interpretsOnHost ? HostMemory.open(connection) : undefined,
-      };
+      try {
+        this.#open = {
+          connection,
+          slabs: new Slabs(connection),
+          transfers: new Transfers(connection),
+          host: this.facts.traits.interpretsOnHost ? HostMemory.open(connection) : undefined,
+        };
+      } catch (error) {
+        connection.close();
+        throw error;
+      }
     }
     return this.#open;
   }

@@ -47,10 +47,20 @@ export class HostMemory {
 
   /** Undefined if the driver keeps a copy of its own, as OpenCL allows. */
   static open(connection: Connection): HostMemory | undefined {
-    const { driver, queue } = connection;
     const memory = new HostMemory(connection);
-    const buffer = memory.allocate(1);
-    if (!buffer) return undefined;
+    const probe = memory.allocate(1);
+    if (!probe) return undefined;
+    try {
+      if (!memory.#driverSeesWrites(probe)) return undefined;
+      memory.#letGo = outliveThread(memory.embedded.bytesOf(probe.block).buffer);
+      return memory;
+    } finally {
+      memory.free(probe);
+    }
+  }
+
+  #driverSeesWrites(buffer: HostBuffer): boolean {
+    const { driver, queue } = this.#connection;
     const [{ handle }, seen] = [buffer, new Uint8Array(1)];
     const read = (): void =>
       queue.drained(
@@ -58,12 +68,9 @@ export class HostMemory {
         driver.clEnqueueReadBuffer(queue.handle, handle, 1, 0, 1, seen, 0, null, null),
       );
     read();
-    memory.embedded.write(buffer.block, 0, Uint8Array.of(1));
+    this.embedded.write(buffer.block, 0, Uint8Array.of(1));
     read();
-    memory.free(buffer);
-    if (seen[0] !== 1) return undefined;
-    memory.#letGo = outliveThread(memory.embedded.bytesOf(buffer.block).buffer);
-    return memory;
+    return seen[0] === 1;
   }
 
   /** Undefined if there is no room. */

@@ -41,8 +41,9 @@ async function scenario(length) {
 }
 
 describe.runIf(opencl?.kind === "cpu").each([
-  ["out of resources", { status: -5 }, 100],
-  ["another error", { status: -59 }, 100],
+  ["out of resources", { status: -5, fusesAll: true }, 100],
+  ["another error", { status: -59, fusesAll: true }, 100],
+  ["small work, which the host runs", { status: -5 }, 100],
   ["staged transfers", { status: -59, asGpu: true }, 300_000],
 ])("%s", (_, options, length) => {
   test("at each call", async () => {
@@ -55,9 +56,10 @@ describe.runIf(opencl?.kind === "cpu").each([
       if (!watch.failed) break;
       failed.add(watch.failed);
     }
+    expect(failed).toContain("clCreateBuffer");
+    if (!options.fusesAll && !options.asGpu) return;
     expect([...failed]).toEqual(
       expect.arrayContaining([
-        "clCreateBuffer",
         "clBuildProgram",
         "clEnqueueNDRangeKernel",
         "clEnqueueReadBuffer",
