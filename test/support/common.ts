@@ -25,7 +25,7 @@ export const withGpuSchedule = ({ backend, name }) =>
   new Device(
     backendLike(backend, {
       name: `${name} with the GPU schedule`,
-      traits: { schedule: "gpu", vectorBytes: 16, interpretsOnHost: false },
+      traits: { schedule: "gpu", vectorBytes: 16 },
     }),
   );
 
