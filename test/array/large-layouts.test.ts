@@ -27,7 +27,7 @@ function largestError(a, wanted) {
   return cl.gatherSync(a).data.reduce((most, got, i) => Math.max(most, Math.abs(Number(got) - wanted(i))), 0);
 }
 
-onDevices([...allDevices, withEmulatedSubgroups(embedded)], () => {
+onDevices([...allDevices, withEmulatedSubgroups(embedded)], (device) => {
   test.each([
     [[3, 12_288], 1],
     [[3, 20_001], 1],
@@ -101,6 +101,8 @@ onDevices([...allDevices, withEmulatedSubgroups(embedded)], () => {
     const [p, data] = numbers([200, 2]);
     const sums = p.get(null).sub(p.get(":", null)).mod(2).sum({ axis: 1 });
     cl.submit(sums.add(1));
+    // The tape stores a small result only once it has been asked for again.
+    if (!device.traits.fusesAll) cl.submit(sums.add(2));
     expect(counted(() => cl.submit(sums)).launches).toBe(0);
     expect(largestError(sums, (at) => total(200, (j) => (data[2 * j + (at % 2)] - data[at] + 4) % 2))).toBe(0);
   });

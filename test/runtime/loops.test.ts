@@ -213,21 +213,14 @@ function loops() {
     expect(counted(() => trace(asWritten)).compiles).toBeLessThanOrEqual(2);
   });
 
-  const upsampled = () => {
+  test("a cheap lazy array is stored for a costly read of it", async () => {
     const random = cl.random.generator(0);
     const [x, taps] = [stored(random.normal([2 ** 18])), stored(random.normal([101]))];
     const u = cl.zeros([3 * x.size]);
     u.set(["::3"], x);
-    return { x, taps, smooth: u.convolve(taps, { mode: "same" }) };
-  };
-
-  test.fails("a cheap lazy array is stored for a costly read of it", async () => {
-    const { names } = await launched(() => cl.submit(upsampled().smooth));
+    const smooth = u.convolve(taps, { mode: "same" });
+    const { names } = await launched(() => cl.submit(smooth));
     expect(names.filter((name) => /set.*convolve/.test(name))).toEqual([]);
-  });
-
-  test("that read is right", () => {
-    const { x, taps, smooth } = upsampled();
     const near = x.get("984:1017").toArray();
     const wanted = total(taps.toArray().map((tap, k) => (k % 3 === 2 ? tap * near[(98 - k) / 3] : 0)));
     expect(cl.gatherSync(smooth).data[3000]).toBeCloseTo(wanted, 12);
