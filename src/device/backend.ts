@@ -21,8 +21,8 @@ export interface Traits extends Abilities {
   readonly localMemoryBytes: number;
   /** The local memory that is known to work, if that is more than the driver reports. */
   readonly provenLocalBytes?: number;
-  /** Whether the calling thread runs the tape, with maths functions that may round otherwise than the device's own. */
-  readonly interpretsOnHost?: boolean;
+  /** Whether the calling thread can run small work as WebAssembly, whose maths functions may round otherwise than the device's. */
+  readonly sharesHostMemory?: boolean;
   /** For testing the schedules: whether even small and new work is fused. By default, `CLARRAY_FUSE` says. */
   readonly fusesAll?: boolean;
   /** Whether kernels may call OpenCL C functions. */

@@ -39,7 +39,7 @@ const describeParameter = (parameter: Parameter): string =>
 
 export function describe(kernel: Kernel): string {
   const lines = [
-    `kernel ${kernel.name}(${kernel.parameters.map(describeParameter).join(", ")}) group ${kernel.groupSize}`,
+    `kernel ${kernel.name}(${kernel.parameters.map(describeParameter).join(", ")}) group ${kernel.groupSize}${kernel.isSmall ? " small" : ""}`,
     ...kernel.scratch.map(describeMemory),
   ];
   // Values are numbered afresh, so that work which was built and then dropped leaves no trace.

@@ -179,6 +179,8 @@ export interface Kernel {
   readonly body: Body;
   /** Where loops depend on data: the position of a parameter that gives about what one group costs, as in `cost.ts`. */
   readonly costParameter?: number;
+  /** Whether it is for small work, which a device that `sharesHostMemory` leaves to the calling thread. */
+  readonly isSmall?: boolean;
 }
 
 export const bodiesOf = (s: Statement): Body[] =>

@@ -1,9 +1,11 @@
 // Finds the plan for a graph by its signature.
+
 import { timing } from "../device/counters.js";
 import type { Device } from "../device/device.js";
 import type { Node } from "../graph/node.js";
 import { makePlan, type Plan } from "../schedule/plan.js";
 import { Signature } from "./signature.js";
+import { runsOnHost } from "./tuning.js";
 
 const MAX_PLANS = 4096;
 
@@ -43,7 +45,7 @@ export function planFor(device: Device, nodes: readonly Node[], roots: readonly 
   if (cache.size >= MAX_PLANS) evictOne(cache);
   const made = {
     signature: signature.copy(),
-    plan: timing("planningMs", () => makePlan(device, nodes, roots)),
+    plan: timing("planningMs", () => makePlan(device, nodes, roots, runsOnHost(device, nodes))),
     isUsed: false,
   };
   cache.set(hash, made);

@@ -1,4 +1,5 @@
 // Computes pending nodes, segment by segment: on their own device, or on the next one if that fails.
+
 import type { QueuedWork } from "../device/event.js";
 import { isDeviceFailure, withFallback } from "../device/fallback.js";
 import type { Placement } from "../device/registry.js";
@@ -10,6 +11,7 @@ import { planFor } from "./plan-cache.js";
 import { segmentsOf } from "./segments.js";
 import { inRecordedOrder, Survey } from "./survey.js";
 import { TapeRun } from "./tape/tape.js";
+import { runsOnHost } from "./tuning.js";
 
 interface Manner {
   /** The launches are timed, and added here. */
@@ -62,7 +64,7 @@ function prepare(
         : TapeRun.programsFor(placement, nodes, outputs);
       waits = programs.flatMap((program) => device.programs.prepare(program) ?? []);
     }
-    const earlier = !fused && device.traits.interpretsOnHost && device.backend.fence();
+    const earlier = device.traits.sharesHostMemory && (!fused || runsOnHost(device, nodes)) && device.backend.fence();
     if (earlier && !earlier.done) waits.push(earlier.wait());
     return waits.length > 0 ? Promise.all(waits.map((wait) => wait.catch(ignoreDeviceFailure))) : undefined;
   } catch (error) {

@@ -1,7 +1,9 @@
 // The numbers by which the runtime chooses between interpreting work and fusing it. Times are in microseconds. They are
 // fixed for each class of device and never measured while running, so that a program does the same from run to run.
+
 import { setting } from "#host/settings";
 import type { Device } from "../device/device.js";
+import type { Node } from "../graph/node.js";
 
 export interface Tuning {
   /** Work over more positions than this is fused when it is first seen. */
@@ -23,14 +25,22 @@ const TUNING: Record<"cpu" | "gpu", Tuning> = {
   gpu: { large: 2 ** 21, perOperation: 0.6, perPosition: 5e-5, launch: 7, tape: 15, atOnce: 30, payoff: 600 },
 };
 
-/** Where the two tiers round differently, the choice must go by size alone. So fusing saves nothing there. */
-const ON_HOST: Tuning = { ...TUNING.cpu, large: 2 ** 17, launch: Infinity };
+/** Up to this size, the host runs a CPU driver's work, fused or not. So it rounds alike in both tiers. */
+const ON_HOST: Tuning = { ...TUNING.cpu, large: 2 ** 17 };
 
 const FUSES_ALL = setting("CLARRAY_FUSE") === "always";
 
 export function tuningOf({ traits }: Device): Tuning {
   if (traits.fusesAll ?? FUSES_ALL) return { ...TUNING[traits.schedule], large: -1 };
-  return traits.schedule === "cpu" && traits.interpretsOnHost ? ON_HOST : TUNING[traits.schedule];
+  return traits.schedule === "cpu" && traits.sharesHostMemory ? ON_HOST : TUNING[traits.schedule];
+}
+
+export function runsOnHost(device: Device, nodes: readonly Node[]): boolean {
+  const isSmall = ({ size }: Node): boolean => size <= ON_HOST.large;
+  return (
+    tuningOf(device) === ON_HOST &&
+    nodes.every((node) => !node.op || node.op.kind === "view" || (isSmall(node) && node.inputs.every(isSmall)))
+  );
 }
 
 /** Operations in one plan. More would launch less often, but take longer to build. */

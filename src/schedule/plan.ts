@@ -57,7 +57,7 @@ function keepSpareResults(items: readonly ScheduleNode[]): void {
 }
 
 /** `nodes` is the walk behind `roots`. */
-export function makePlan(device: Device, nodes: readonly Node[], roots: readonly Node[]): Plan {
+export function makePlan(device: Device, nodes: readonly Node[], roots: readonly Node[], isSmall: boolean): Plan {
   const items = itemsOf(device.traits, nodes);
   for (const root of roots) items[root.position].wanted = true;
   const explainers = items.map(({ rule }) => rule?.explainFault);
@@ -92,7 +92,7 @@ export function makePlan(device: Device, nodes: readonly Node[], roots: readonly
   const lastUse = new Map<number, Step>();
   const steps = groups.flatMap((group) =>
     launchesOf(device, group).map(({ kernel, groups: grid, arguments: given }): Step => {
-      const program = programs.get(kernel) ?? device.programs.intern(kernel);
+      const program = programs.get(kernel) ?? device.programs.intern(isSmall ? { ...kernel, isSmall } : kernel);
       programs.set(kernel, program);
       const used = given.flatMap((argument) => (argument.from === "slot" ? bufferOf(argument.slot) : []));
       const args = given.map((argument) => {

@@ -3,7 +3,7 @@
 import { DEBUG, logDebug } from "../../core/debug.js";
 import { DeviceError, OutOfMemoryError } from "../../core/errors.js";
 import type { Backend, DeviceFacts, Fence } from "../../device/backend.js";
-import { checksForStop, type Kernel, type Triple, usesSubgroups } from "../../ir/kernel.js";
+import { checksForStop, contains, type Kernel, type Statement, type Triple, usesSubgroups } from "../../ir/kernel.js";
 import { expandMaths } from "../../ir/maths/expand.js";
 import { runPasses } from "../../ir/passes/pipeline.js";
 import type { Executable as HostExecutable } from "../wasm/program.js";
@@ -22,6 +22,8 @@ import { Transfers } from "./transfers.js";
 /** A device that starts no command in this long is not going to. */
 const SERVICE_MS = 2000;
 
+const isNative = (s: Statement): boolean => s.kind === "value" && s.instruction.op === "native";
+
 interface Built {
   readonly kernel: Kernel;
   readonly handle: KernelHandle;
@@ -29,14 +31,14 @@ interface Built {
   readonly checksForStop: boolean;
 }
 
-/** An interpreter that runs on the host. The driver builds it only for arrays that are not in the host's memory. */
-interface Interpreter {
+/** A kernel that runs on the host. The driver builds it only for arrays that are not in the host's memory. */
+interface Hosted {
   readonly kernel: Kernel;
   readonly onHost: HostExecutable;
   built?: Built;
 }
 
-type Executable = Built | Interpreter;
+type Executable = Built | Hosted;
 
 interface Started {
   readonly connection: Connection;
@@ -67,7 +69,7 @@ export class OpenCLBackend implements Backend<Allocation, Executable> {
           connection,
           slabs: new Slabs(connection),
           transfers: new Transfers(connection),
-          host: this.facts.traits.interpretsOnHost ? HostMemory.open(connection) : undefined,
+          host: this.facts.traits.sharesHostMemory ? HostMemory.open(connection) : undefined,
         };
       } catch (error) {
         connection.close();
@@ -207,9 +209,11 @@ export class OpenCLBackend implements Backend<Allocation, Executable> {
     connection.close();
   }
 
-  #forHost(kernel: Kernel): Interpreter | undefined {
+  #forHost(kernel: Kernel): Hosted | undefined {
     const { host } = this.#started;
-    return host && kernel.costParameter !== undefined ? { kernel, onHost: host.embedded.compile(kernel) } : undefined;
+    return host && kernel.isSmall && !contains(kernel.body, isNative)
+      ? { kernel, onHost: host.embedded.compile(kernel) }
+      : undefined;
   }
 
   #build(kernel: Kernel): Built {

@@ -1,5 +1,5 @@
 // A CPU's driver works on the host's own memory. So its buffers are cut from a WebAssembly heap, where the calling thread
-// can run the tape itself: the driver would take seconds to build an interpreter, and longer to launch it than to run it.
+// can run small work itself: the driver would take a second to build each kernel, and longer to launch it than to run it.
 import { OutOfMemoryError } from "../../core/errors.js";
 import type { Fence } from "../../device/backend.js";
 import type { Triple } from "../../ir/kernel.js";

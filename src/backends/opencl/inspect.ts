@@ -75,7 +75,7 @@ export function inspectDevice(driver: Driver, libc: Libc, platform: Handle, hand
     matrixUnits: [],
     forwardProgress: false,
     stopFlag: kind === "cpu",
-    interpretsOnHost: kind === "cpu" && !(type & CL.CL_DEVICE_TYPE_GPU) && schedule === "cpu",
+    sharesHostMemory: kind === "cpu" && !(type & CL.CL_DEVICE_TYPE_GPU) && schedule === "cpu",
     ...extras.traits,
   };
   const memoryBytes = number(CL.CL_DEVICE_GLOBAL_MEM_SIZE);

@@ -140,5 +140,5 @@ export function cpuInterpreter(traits: Traits, instructions: readonly Instructio
       );
     byKind(b, opcode, instructions, eachMap, (instruction) => fold(d, instruction));
   });
-  return { ...b.finish(), costParameter: COST_PARAMETER };
+  return { ...b.finish(), costParameter: COST_PARAMETER, isSmall: true };
 }
