@@ -131,7 +131,12 @@ export function installMethods(exports: object): void {
     const definition = definitions.get(fn);
     if (definition?.parameters[0] !== "array" && definition?.parameters[0] !== "operand") continue;
     const value = function (this: NDArray, ...args: unknown[]): unknown {
-      return invoke(definition, value, [this, ...args]);
+      // Spreading would take as long as the rest of a small operation.
+      return invoke(
+        definition,
+        value,
+        args.length === 0 ? [this] : args.length === 1 ? [this, args[0]] : [this, ...args],
+      );
     };
     Object.defineProperty(NDArray.prototype, name, { value, writable: true, configurable: true });
   }

@@ -67,6 +67,10 @@ export const temporaryCount = (): number => temporaries.length;
 
 /** Frees the temporaries from `first` on, except those in `result`, which join the caller's scope. */
 export function freeTemporaries(first: number, result: unknown): void {
+  if (temporaries.length === first + 1 && temporaries[first] === result) {
+    adopt(temporaries.pop() as Freeable);
+    return;
+  }
   // An async function may still need its own.
   const sparesAll = result instanceof Promise;
   const holdsArrays =

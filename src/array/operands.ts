@@ -67,6 +67,7 @@ export function applyUnary(
 function applyRow(name: BinaryName, a: Operand, b: Operand, common: DType): NDArray {
   const params = elementwiseParams(name, common, typeOfOperand(a), typeOfOperand(b));
   if (a instanceof NDArray && b instanceof NDArray) return bind(elementwise, params, [a.node, b.node]);
+  if (a instanceof NDArray) return bind(elementwise, params, [a.node], numbersOf(b as Scalar, params.working));
   return bindOperands(elementwise, params, [a, b], params.working);
 }
 

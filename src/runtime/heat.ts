@@ -12,16 +12,40 @@ const NEIGHBOURS = 8;
 const LEAST_BUILD = 24;
 const MAX_REMEMBERED = 2 ** 14;
 
-/** For each stretch, by a hash: what a plan would have saved so far. */
-const savings = new WeakMap<Device, Map<number, number>>();
+/** Work that comes back before this many times its own nodes have been recorded is the body of a loop. */
+const LOOP_SHARE = 16;
+/** Work that has come in this many sizes will go on changing. */
+const MANY_SIZES = 4;
+
+/** What is remembered of a stretch of work. */
+interface History {
+  /** What a plan would have saved so far. Infinity once it has one. */
+  saved: number;
+  /** The serial of its last node when it last ran. */
+  seenAt: number;
+}
+
+/** What is remembered for one device, by hashes. */
+class Memory {
+  readonly histories = new Map<number, History>();
+  /** For work of any size: how many it has come in. */
+  readonly sizes = new Map<number, number>();
+}
+
+const memories = new WeakMap<Device, Memory>();
+
+function remember<T>(map: Map<number, T>, key: number, value: T): void {
+  if (map.size >= MAX_REMEMBERED) map.delete(map.keys().next().value as number);
+  map.set(key, value);
+}
 
 export interface Estimate {
   readonly operations: number;
   /** Those that can't be interpreted. */
   readonly uninterpreted: number;
   readonly mustFuse: boolean;
-  /** Whether any takes several groups. */
-  readonly isWide: boolean;
+  /** The most positions of any one. */
+  readonly largest: number;
   /** By a plan, in microseconds for each run. */
   readonly saving: number;
 }
@@ -29,7 +53,7 @@ export interface Estimate {
 /** For the nodes from `start` up to `end`. */
 export function estimate(survey: Survey, start: number, end: number): Estimate {
   const { nodes, positions, flags, device } = survey;
-  const { large, perOperation, perPosition, launch, tape } = tuningOf(device);
+  const { perOperation, perPosition, launch, tape } = tuningOf(device);
   let operations = 0;
   let uninterpreted = 0;
   let largest = 0;
@@ -47,40 +71,51 @@ export function estimate(survey: Survey, start: number, end: number): Estimate {
     else if (op?.kind === "reduction") saving += perOperation - launch / 2;
     else saving += perOperation + perPosition * (op === update ? 2 * count - size : count);
   }
-  const isWide = largest > GROUPS[device.traits.schedule].alone;
-  return { operations, uninterpreted, mustFuse: mustFuse || largest > large, isWide, saving };
+  return { operations, uninterpreted, mustFuse, largest, saving };
 }
+
+const mix = (hash: number, value: number): number => Math.imul(hash ^ value, 0x01000193) ^ (hash >>> 15);
 
 /** Coarser than a plan's signature, and much quicker. */
-function hashOf({ nodes }: Survey, start: number, end: number): number {
-  let hash = 0;
-  const mix = (value: number): void => {
-    hash = Math.imul(hash ^ value, 0x01000193) ^ (hash >>> 15);
-  };
+function hashesOf({ nodes }: Survey, start: number, end: number): { structure: number; exact: number } {
+  let structure = 0;
+  let sizes = 0;
   for (let k = start; k < end; k++) {
     const { op, params, size, inputs } = nodes[k];
-    mix(op?.kind === "pointwise" ? (params as Identified).id : (op as Identified).id);
-    mix(size);
-    for (let i = 0; i < inputs.length; i++) mix(inputs[i].position < start ? 0 : k - inputs[i].position);
+    structure = mix(structure, op?.kind === "pointwise" ? (params as Identified).id : (op as Identified).id);
+    for (let i = 0; i < inputs.length; i++)
+      structure = mix(structure, inputs[i].position < start ? 0 : k - inputs[i].position);
+    sizes = mix(mix(sizes, size), inputs.length > 0 ? inputs[0].size : 0);
   }
-  return hash >> 2;
+  return { structure: structure >> 2, exact: mix(structure, sizes) >> 2 };
 }
 
+/** Whether it could be worth a plan at all. */
+export const isCandidate = ({ device }: Survey, { uninterpreted, mustFuse, largest, saving }: Estimate): boolean =>
+  mustFuse || uninterpreted > 0 || saving > 0 || largest > tuningOf(device).large;
+
 /** It counts as one more run of that work. */
-export function isWorthAPlan(
-  survey: Survey,
-  start: number,
-  end: number,
-  { operations, uninterpreted, mustFuse, isWide, saving }: Estimate,
-): boolean {
-  if (mustFuse || (uninterpreted > 0 && operations <= NEIGHBOURS * uninterpreted)) return true;
-  if (saving <= 0 || operations === 0) return false;
-  const { atOnce, payoff } = tuningOf(survey.device);
-  const known = savings.get(survey.device) ?? new Map<number, number>();
-  const hash = hashOf(survey, start, end);
-  const saved = known.get(hash);
-  if (saved !== undefined && (isWide || saving >= atOnce || saved >= payoff * (operations + LEAST_BUILD))) return true;
-  if (known.size >= MAX_REMEMBERED) known.delete(known.keys().next().value as number);
-  savings.set(survey.device, known.set(hash, (saved ?? 0) + saving));
-  return false;
+export function isWorthAPlan(survey: Survey, start: number, end: number, estimated: Estimate): boolean {
+  const { operations, uninterpreted, mustFuse, largest, saving } = estimated;
+  const { device, nodes } = survey;
+  const { large, huge, atOnce, payoff } = tuningOf(device);
+  if (mustFuse || largest > huge || (uninterpreted > 0 && operations <= NEIGHBOURS * uninterpreted)) return true;
+  if (operations === 0 || !isCandidate(survey, estimated)) return false;
+  const memory = memories.get(device) ?? new Memory();
+  const { structure, exact } = hashesOf(survey, start, end);
+  const [history, now] = [memory.histories.get(exact), nodes[end - 1].serial];
+  if (!history) {
+    const sizes = memory.sizes.get(structure) ?? 0;
+    const isPlanned = largest > large && sizes < MANY_SIZES;
+    memories.set(device, memory);
+    remember(memory.sizes, structure, sizes + 1);
+    remember(memory.histories, exact, { saved: isPlanned ? Infinity : saving, seenAt: now });
+    return isPlanned;
+  }
+  const isLoopBody = now - history.seenAt <= LOOP_SHARE * Math.max(end - start, LEAST_BUILD);
+  const paysAtOnce = isLoopBody && (saving >= atOnce || largest > GROUPS[device.traits.schedule].alone);
+  history.saved =
+    paysAtOnce || history.saved >= payoff * (operations + LEAST_BUILD) ? Infinity : history.saved + saving;
+  history.seenAt = now;
+  return history.saved === Infinity;
 }

@@ -30,24 +30,24 @@ function evictOne(cache: Map<number, Entry>): void {
   }
 }
 
+/** The plan that has been made for a graph of this structure, if there is one. */
+export function knownPlan(device: Device, nodes: readonly Node[], roots: readonly Node[]): Plan | undefined {
+  const entry = caches.get(device)?.get(signature.describe(nodes, roots).hash);
+  if (!entry || !signature.equals(entry.signature)) return undefined;
+  entry.isUsed = true;
+  return entry.plan;
+}
+
+export const newPlan = (device: Device, nodes: readonly Node[], roots: readonly Node[]): Plan =>
+  timing("planningMs", () => makePlan(device, nodes, roots, runsOnHost(device, nodes)));
+
 export function planFor(device: Device, nodes: readonly Node[], roots: readonly Node[]): Plan {
-  const { hash } = signature.describe(nodes, roots);
-  let cache = caches.get(device);
-  if (!cache) {
-    cache = new Map();
-    caches.set(device, cache);
-  }
-  const entry = cache.get(hash);
-  if (entry && signature.equals(entry.signature)) {
-    entry.isUsed = true;
-    return entry.plan;
-  }
+  const known = knownPlan(device, nodes, roots);
+  if (known) return known;
+  const cache = caches.get(device) ?? new Map<number, Entry>();
   if (cache.size >= MAX_PLANS) evictOne(cache);
-  const made = {
-    signature: signature.copy(),
-    plan: timing("planningMs", () => makePlan(device, nodes, roots, runsOnHost(device, nodes))),
-    isUsed: false,
-  };
-  cache.set(hash, made);
-  return made.plan;
+  const { hash } = signature.describe(nodes, roots);
+  const entry = { signature: signature.copy(), plan: newPlan(device, nodes, roots), isUsed: false };
+  caches.set(device, cache.set(hash, entry));
+  return entry.plan;
 }

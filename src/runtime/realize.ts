@@ -7,11 +7,11 @@ import { type Node, nodesBehind } from "../graph/node.js";
 import type { Plan } from "../schedule/plan.js";
 import { execute } from "./execute.js";
 import { worthKeeping } from "./keeping.js";
-import { planFor } from "./plan-cache.js";
+import { knownPlan, newPlan, planFor } from "./plan-cache.js";
 import { segmentsOf } from "./segments.js";
 import { inRecordedOrder, Survey } from "./survey.js";
 import { TapeRun } from "./tape/tape.js";
-import { runsOnHost } from "./tuning.js";
+import { PLAN_OPERATIONS, runsOnHost } from "./tuning.js";
 
 interface Manner {
   /** The launches are timed, and added here. */
@@ -133,8 +133,39 @@ function* realizing(roots: readonly Node[], manner: Manner): Work {
   }
 }
 
+/** Work on less than this is seldom fused. */
+const FUSED_FROM = { size: 2 ** 13, sourceKiB: 64 };
+
+/** The short way, for new work that is all one plan and has been before. Gives false, having done nothing, for any other. */
+function runsAsBefore(roots: readonly Node[], spans: QueuedWork[] | undefined): boolean {
+  if (roots.length === 0) return true;
+  const { op, placement, depth, size, newestKiB } = roots[0];
+  if (!op || depth > PLAN_OPERATIONS || (size < FUSED_FROM.size && newestKiB < FUSED_FROM.sourceKiB)) return false;
+  const nodes = nodesBehind(roots);
+  for (let k = 0; k < nodes.length; k++) {
+    const node = nodes[k];
+    if (
+      node.isGuess ||
+      (node.op &&
+        (!node.op.lower ||
+          node.placement !== placement ||
+          (node.runs > 0 && node.op.kind !== "view" && node.inputs.length > 0)))
+    )
+      return false;
+  }
+  const plan = knownPlan(placement.device, nodes, roots);
+  if (!plan) return false;
+  const span = withFallback(placement, (at) =>
+    execute(at === placement ? plan : planFor(at.device, nodes, roots), nodes, at, spans !== undefined),
+  );
+  if (span) spans?.push(span);
+  for (let k = 0; k < nodes.length; k++) nodes[k].runs++;
+  return true;
+}
+
 /** Starts the work. With `spans`, its launches are timed and added there. */
 export function realize(roots: readonly Node[], spans?: QueuedWork[]): void {
+  if (runsAsBefore(roots, spans)) return;
   realizing(roots, { spans }).next();
 }
 
@@ -160,6 +191,6 @@ export function plansOf(roots: readonly Node[]): { placement: Placement; plan: P
     const batch = pending.filter((root) => root.placement === placement);
     const nodes = nodesBehind(batch, placement);
     const foreign = pendingElsewhere(nodes, placement);
-    return foreign.length > 0 ? plansOf(foreign) : { placement, plan: planFor(placement.device, nodes, batch) };
+    return foreign.length > 0 ? plansOf(foreign) : { placement, plan: newPlan(placement.device, nodes, batch) };
   });
 }

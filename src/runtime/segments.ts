@@ -1,7 +1,7 @@
 // Cuts pending work, in the order in which it was recorded, into segments that are each interpreted or fused. A cut
 // depends only on the work around it, so a loop is cut in the same phase each time, wherever it starts and whatever it reads.
 import type { Node } from "../graph/node.js";
-import { estimate, isWorthAPlan } from "./heat.js";
+import { type Estimate, estimate, isCandidate, isWorthAPlan } from "./heat.js";
 import { GIANT, IN_PLACE, type Survey, VIEW } from "./survey.js";
 import { GROUPS } from "./tape/encoder.js";
 import { overwrites } from "./tape/tape.js";
@@ -72,7 +72,7 @@ class Cutter {
   #take(first: number, end: number): void {
     if (first === end || this.#stopped) return;
     const whole = estimate(this.#survey, first, end);
-    if (whole.saving <= 0 && whole.uninterpreted === 0 && !whole.mustFuse) this.#add(false, end);
+    if (!isCandidate(this.#survey, whole)) this.#add(false, end);
     else {
       for (let start = first; start < end && !this.#stopped; ) {
         const next = this.#nextCut(start, end);
@@ -84,7 +84,7 @@ class Cutter {
     }
   }
 
-  #takePiece(start: number, end: number, guess: ReturnType<typeof estimate>): void {
+  #takePiece(start: number, end: number, guess: Estimate): void {
     const { positions, flags } = this.#survey;
     const fused = isWorthAPlan(this.#survey, start, end, guess);
     if (fused || guess.uninterpreted === 0) {
@@ -140,18 +140,45 @@ function crossingsOf(survey: Survey): number[] {
   return change;
 }
 
+/**
+ * For each segment, the one that runs its nodes. A short tape that no plan reads waits for the next tape, so that a loop
+ * which writes each result into an array starts one tape for many steps.
+ */
+function runnersOf(survey: Survey, segments: readonly Segment[]): readonly Segment[] {
+  if (segments.length <= 2) return segments;
+  const { nodes, start, positions, device } = survey;
+  const isReadByPlan = new Uint8Array(nodes.length);
+  const runners = [...segments];
+  let next: Segment | undefined;
+  for (let index = segments.length - 1; index >= 0; index--) {
+    const { fused, end } = segments[index];
+    let [work, isNeeded] = [0, false];
+    for (let k = end - 1; k >= (index > 0 ? segments[index - 1].end : start); k--) {
+      const passes = passesThrough(survey, k);
+      if (fused || (passes && isReadByPlan[k])) for (const { position } of nodes[k].inputs) isReadByPlan[position] = 1;
+      isNeeded ||= isReadByPlan[k] === 1 && !passes;
+      work += positions[k];
+    }
+    if (fused) continue;
+    if (next && !isNeeded && work <= GROUPS[device.traits.schedule].alone) runners[index] = next;
+    next = runners[index];
+  }
+  return runners;
+}
+
 function findOutputs(survey: Survey, segments: readonly Segment[], wanted: readonly Node[]): void {
   const { nodes, start, flags } = survey;
   /** The last position that needs it. */
   const readUntil: number[] = new Array(nodes.length).fill(0);
   const [isWanted, isOverwritten] = [0, 0].map(() => new Uint8Array(nodes.length));
+  const runners = runnersOf(survey, segments);
   for (const { position } of wanted) isWanted[position] = 1;
   for (let k = start; k < nodes.length; k++)
     if (flags[k] & IN_PLACE && overwrites(nodes[k])) isOverwritten[nodes[k].inputs[0].position] = 1;
   for (let k = nodes.length - 1, index = segments.length - 1; k >= start; k--) {
     const node = nodes[k];
     while (index > 0 && k < segments[index - 1].end) index--;
-    const { end, outputs } = segments[index];
+    const { end, outputs } = runners[index];
     // A slice that outlived a write would need its whole array as it was.
     const isCopiedOut =
       flags[k] & VIEW &&
@@ -160,7 +187,8 @@ function findOutputs(survey: Survey, segments: readonly Segment[], wanted: reado
       node.size < node.inputs[0].size;
     const passes = !isWanted[k] && !isCopiedOut && passesThrough(survey, k);
     if (k < end && (isWanted[k] || (readUntil[k] >= end && !passes))) outputs.push(node);
-    const until = passes ? Math.max(k, readUntil[k]) : k;
+    const runAt = k < end ? Math.max(k, end - 1) : k;
+    const until = passes ? Math.max(runAt, readUntil[k]) : runAt;
     for (let i = 0; i < node.inputs.length; i++)
       readUntil[node.inputs[i].position] = Math.max(readUntil[node.inputs[i].position], until);
   }

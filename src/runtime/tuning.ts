@@ -6,8 +6,9 @@ import type { Device } from "../device/device.js";
 import type { Node } from "../graph/node.js";
 
 export interface Tuning {
-  /** Work over more positions than this is fused when it is first seen. */
+  /** Work over more positions than `large` is fused when it is first seen, unless its sizes keep changing. Over `huge`, it always is. */
   readonly large: number;
+  readonly huge: number;
   /** What fusing saves for each operation, and for each position of one. */
   readonly perOperation: number;
   readonly perPosition: number;
@@ -21,17 +22,35 @@ export interface Tuning {
 
 /** A build takes about 0.5 ms for each operation on a CPU, and 3 ms on a GPU. Work that has repeated will likely go on, so `payoff` is less. */
 const TUNING: Record<"cpu" | "gpu", Tuning> = {
-  cpu: { large: 2 ** 19, perOperation: 0.15, perPosition: 4e-4, launch: 1.5, tape: 3, atOnce: 60, payoff: 150 },
-  gpu: { large: 2 ** 21, perOperation: 0.6, perPosition: 5e-5, launch: 7, tape: 15, atOnce: 30, payoff: 600 },
+  cpu: {
+    large: 2 ** 17,
+    huge: 2 ** 21,
+    perOperation: 0.15,
+    perPosition: 4e-4,
+    launch: 1.5,
+    tape: 3,
+    atOnce: 60,
+    payoff: 150,
+  },
+  gpu: {
+    large: 2 ** 17,
+    huge: 2 ** 23,
+    perOperation: 0.6,
+    perPosition: 5e-5,
+    launch: 7,
+    tape: 15,
+    atOnce: 30,
+    payoff: 600,
+  },
 };
 
 /** Up to this size, the host runs a CPU driver's work, fused or not. So it rounds alike in both tiers. */
-const ON_HOST: Tuning = { ...TUNING.cpu, large: 2 ** 17 };
+const ON_HOST: Tuning = { ...TUNING.cpu, huge: TUNING.cpu.large };
 
 const FUSES_ALL = setting("CLARRAY_FUSE") === "always";
 
 export function tuningOf({ traits }: Device): Tuning {
-  if (traits.fusesAll ?? FUSES_ALL) return { ...TUNING[traits.schedule], large: -1 };
+  if (traits.fusesAll ?? FUSES_ALL) return { ...TUNING[traits.schedule], large: -1, huge: -1 };
   return traits.schedule === "cpu" && traits.sharesHostMemory ? ON_HOST : TUNING[traits.schedule];
 }
 
