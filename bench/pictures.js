@@ -35,7 +35,6 @@ function checkPipeline(out, [height, width], gray) {
 
 export const pictures = {
   image: {
-    fused: true,
     inputs: () => [noise([4320, 7680])],
     run: pipeline,
     check: ([out], [source], [shape]) => checkPipeline(out, shape, (i) => source[i]),

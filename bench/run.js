@@ -1,6 +1,7 @@
 // Times the workloads in clarray and in its peers, in one run, and checks clarray's results.
-// Usage: node bench/run.js [--no-peers] [--json FILE] [name ...]. CLARRAY_DEVICE picks the device, and PYTHON the peers' Python.
-import { writeFileSync } from "node:fs";
+// Usage: node bench/run.js [--no-peers] [--json FILE] [--before FILE] [name ...]
+// CLARRAY_DEVICE picks the device, and PYTHON the peers' Python. --before compares with the --json of another run.
+import { readFileSync, writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import * as cl from "clarray";
 import { npbench } from "./npbench.js";
@@ -12,13 +13,14 @@ const workloads = { ...reference, ...npbench };
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
-  options: { "no-peers": { type: "boolean" }, json: { type: "string" } },
+  options: { "no-peers": { type: "boolean" }, json: { type: "string" }, before: { type: "string" } },
 });
 const names = positionals.length > 0 ? positionals : Object.keys(workloads);
 const unknown = names.filter((name) => !(name in workloads));
 if (unknown.length > 0)
   throw new Error(`No workload ${unknown.join(", ")}. There are: ${Object.keys(workloads).join(", ")}.`);
 
+const before = options.before ? JSON.parse(readFileSync(options.before, "utf8")).table : {};
 const device = cl.defaultDevice();
 const size = (gpu, cpu) => (onGpu ? gpu : cpu);
 const finish = (results) => cl.submit([results].flat()).waitSync();
@@ -65,6 +67,9 @@ function versus(ms, times = {}, prefix = "") {
   return peer ? { [`${prefix}peer`]: `${round(peerMs)} ${peer}`, [`${prefix}ratio`]: round(peerMs / ms) } : {};
 }
 
+/** The columns that compare our time with that of an earlier run. */
+const sinceBefore = (ms, row) => (row ? { before: row.clarray, "speed-up": round(row.clarray / ms) } : {});
+
 const bandwidth = measureBandwidth();
 console.log(`${device.name}: ${(bandwidth / 1e6).toFixed(0)} GB/s in a copy. Times are in milliseconds.`);
 const ours = Object.fromEntries(names.map((name) => [name, timeOurs(workloads[name])]));
@@ -82,17 +87,24 @@ const table = Object.fromEntries(
     const rest = { "% of bandwidth": Math.round((100 * bytes) / median / bandwidth), "first call": round(first) };
     return [
       name,
-      { clarray: round(median), ...versus(median, peers[name]), ...versus(median, jsPeers[name], "JS "), ...rest },
+      {
+        clarray: round(median),
+        ...versus(median, peers[name]),
+        ...versus(median, jsPeers[name], "JS "),
+        ...sinceBefore(median, before[name]),
+        ...rest,
+      },
     ];
   }),
 );
 console.table(table);
-for (const [column, rows] of [
-  ["ratio", names.filter((name) => workloads[name].fused)],
-  ["JS ratio", names],
-]) {
-  const ratios = rows.flatMap((name) => table[name][column] ?? []);
-  if (ratios.length > 0)
-    console.log(`Geometric mean of ${ratios.length} workloads' ${column}: ${round(geometricMean(ratios))}`);
+for (const column of ["ratio", "JS ratio", "speed-up"]) {
+  const rows = names.filter((name) => column in table[name]).sort((a, b) => table[a][column] - table[b][column]);
+  if (rows.length === 0) continue;
+  const mean = round(geometricMean(rows.map((name) => table[name][column])));
+  const lowest = `${table[rows[0]][column]}, ${rows[0]}`;
+  console.log(
+    `Geometric mean of the ${column} over ${rows.length} of ${names.length} workloads: ${mean} (lowest ${lowest})`,
+  );
 }
 if (options.json) writeFileSync(options.json, JSON.stringify({ device: device.name, table, peers, jsPeers }, null, 2));

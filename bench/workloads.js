@@ -29,7 +29,6 @@ const product = (dtype, tolerance) => ({
 
 export const workloads = {
   triad: {
-    fused: true,
     inputs: (size) => vectors(2, length(size)),
     run: (x, y) => x.mul(2.5).add(y),
     check([out], [x, y]) {
@@ -38,7 +37,6 @@ export const workloads = {
   },
 
   blackscholes: {
-    fused: true,
     inputs: (size) => vectors(3, length(size)),
     run(s, x, t) {
       const cnd = (d) => d.mul(Math.SQRT1_2).erf().add(1).mul(0.5);
@@ -62,7 +60,6 @@ export const workloads = {
   },
 
   octave: {
-    fused: true,
     inputs: (size) => [random([side(size), side(size)], "float64")],
     run(m) {
       const c = m.add(1).pow(3);
@@ -78,7 +75,6 @@ export const workloads = {
   },
 
   sum: {
-    fused: true,
     inputs: (size) => vectors(1, length(size)),
     run: (x) => x.sum(),
     check: ([sum], [x]) =>
@@ -90,7 +86,6 @@ export const workloads = {
   },
 
   softmax: {
-    fused: true,
     inputs: (size) => [random([length(size) / 4096, 4096])],
     run(x) {
       const e = x.sub(x.max({ axis: 1, keepDims: true })).exp();
@@ -105,7 +100,6 @@ export const workloads = {
   },
 
   jacobi: {
-    fused: true,
     steps: 100,
     inputs: (size) => [random([side(size) / 2, side(size) / 2])],
     run(previous) {
@@ -129,7 +123,6 @@ export const workloads = {
   },
 
   nbody: {
-    fused: true,
     inputs: (size) => vectors(3, 2 * side(size)),
     run(...positions) {
       const [dx, dy, dz] = positions.map((a) => a.get(null, ":").sub(a.get(":", null)));
@@ -153,7 +146,6 @@ export const workloads = {
   },
 
   nearest: {
-    fused: true,
     inputs: (size) => [random([size(2 ** 20, 2 ** 16), 16]), random([64, 16])],
     run: (p, c) => p.get(":", null, ":").sub(c.get(null)).pow(2).sum({ axis: 2 }).argmin({ axis: 1 }),
     check([nearest], [p, c]) {
@@ -165,7 +157,6 @@ export const workloads = {
   },
 
   small: {
-    fused: true,
     steps: 1000,
     inputs: () => vectors(2, 1000),
     run: (x, y) => x.mul(0.5).add(y).tanh().sub(x.mul(0.1)),

@@ -5,7 +5,7 @@ const PANELS = [
   { title: "NVIDIA H100", table: 0, column: "ratio" },
   { title: "Two CPU cores, no driver", table: 1, column: "embedded ratio" },
 ];
-const [WORKLOADS, WIDTH, ROW, TOP, PER_DOUBLING] = [10, 380, 22, 58, 52];
+const [WIDTH, ROW, TOP, LABEL, BARS] = [380, 18, 58, 84, 230];
 
 const tables = readFileSync("docs/performance.md", "utf8")
   .match(/^(\|.*\n)+/gm)
@@ -21,29 +21,41 @@ const tables = readFileSync("docs/performance.md", "utf8")
       ),
   );
 
-function drawPanel({ title, table, column }, position) {
+/** Each workload that has a peer, with its ratio. */
+function readRatios({ table, column }) {
   const [header, , ...rows] = tables[table];
-  const [left, even] = [position * WIDTH + 12, position * WIDTH + 130];
-  const bars = rows.slice(0, WORKLOADS).map((row, k) => {
-    const ratio = Number(row[header.indexOf(column)]);
-    const [y, length] = [TOP + k * ROW, Math.round(Math.log2(ratio) * PER_DOUBLING)];
-    return `<text x="${left}" y="${y + 12}">${row[0]}</text>
-<rect x="${even + Math.min(0, length)}" y="${y}" width="${Math.abs(length)}" height="16" fill="${ratio < 1 ? "#c4622d" : "#2a7ab0"}"/>
-<text x="${even + Math.max(0, length) + 5}" y="${y + 12}">${ratio}×</text>`;
-  });
-  return `<text x="${left}" y="46" font-weight="bold">${title}</text>
-${bars.join("\n")}
-<path d="M${even} ${TOP - 4}v${WORKLOADS * ROW + 2}" stroke="#555"/>`;
+  return rows.map((row) => [row[0], Number(row[header.indexOf(column)])]).filter(([, ratio]) => ratio > 0);
 }
 
-const [width, height] = [PANELS.length * WIDTH, TOP + WORKLOADS * ROW + 8];
+const panels = PANELS.map((panel) => ({ ...panel, rows: readRatios(panel) }));
+// The panels share one scale, on which the longest bars to either side just fit.
+const doublings = panels.flatMap(({ rows }) => rows.map(([, ratio]) => Math.log2(ratio)));
+const [least, most] = [Math.min(0, ...doublings), Math.max(1, ...doublings)];
+const pixels = (count) => Math.round((count * BARS) / (most - least));
+
+function drawPanel({ title, rows }, position) {
+  const left = position * WIDTH + 12;
+  const even = left + LABEL + pixels(-least);
+  const mean = 2 ** (rows.reduce((sum, [, ratio]) => sum + Math.log2(ratio), 0) / rows.length);
+  const bars = rows.map(([name, ratio], k) => {
+    const [y, length] = [TOP + k * ROW, pixels(Math.log2(ratio))];
+    return `<text x="${left}" y="${y + 11}">${name}</text>
+<rect x="${even + Math.min(0, length)}" y="${y}" width="${Math.abs(length)}" height="14" fill="${ratio < 1 ? "#c4622d" : "#2a7ab0"}"/>
+<text x="${even + Math.max(0, length) + 5}" y="${y + 11}">${ratio}×</text>`;
+  });
+  return `<text x="${left}" y="46" font-weight="bold">${title}: geometric mean ${mean.toFixed(2)}×</text>
+${bars.join("\n")}
+<path d="M${even} ${TOP - 4}v${rows.length * ROW + 4}" stroke="#555"/>`;
+}
+
+const [width, height] = [panels.length * WIDTH, TOP + Math.max(...panels.map(({ rows }) => rows.length)) * ROW + 8];
 writeFileSync(
   "docs/performance.svg",
   `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" font-family="sans-serif" font-size="12" fill="#222">
 <title>Speed of clarray over the fastest peer</title>
 <rect width="${width}" height="${height}" fill="#fff"/>
 <text x="12" y="22" font-size="14">Speed of clarray over the fastest of CuPy, NumPy, PyTorch, JAX and OpenCV (logarithmic)</text>
-${PANELS.map(drawPanel).join("\n")}
+${panels.map(drawPanel).join("\n")}
 </svg>
 `,
 );
