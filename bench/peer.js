@@ -1,6 +1,13 @@
 import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 
+/** The object on each line of a text. Other lines, such as a library's warnings, are skipped. */
+export const jsonLines = (text) =>
+  text
+    .split("\n")
+    .filter((line) => line.startsWith("{"))
+    .map((line) => JSON.parse(line));
+
 /** Runs a script of this folder, and gives the JSON on each line that it prints. `packages` are what it needs. */
 export function runPeers(script, args, packages, input = "") {
   const python = script.endsWith(".py") && (process.env.PYTHON ?? "python3");
@@ -11,8 +18,5 @@ export function runPeers(script, args, packages, input = "") {
   });
   const installer = python ? `${python} -m pip install` : "npm install --no-save";
   if (status !== 0) console.error(`The peers did not all run. Install them with: ${installer} ${packages}`);
-  return String(stdout ?? "")
-    .split("\n")
-    .filter(Boolean)
-    .map((line) => JSON.parse(line));
+  return jsonLines(String(stdout ?? ""));
 }
