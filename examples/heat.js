@@ -5,7 +5,6 @@ import * as cl from "clarray";
 const [side, steps] = [512, 4000];
 const plate = cl.zeros([side, side], { dtype: "float32" });
 plate.set([0], 100);
-cl.submit(plate);
 
 const { launches } = cl.stats();
 for (let step = 0; step < steps; step++) {
