@@ -67,3 +67,4 @@ export * as opencl from "./numpy/opencl.js";
 export * as tree from "./numpy/tree.js";
 /** Seeded random arrays. */
 export * as random from "./random/generator.js";
+export { type ScanOptions, scan, whileLoop } from "./transforms/loops.js";

@@ -1,4 +1,5 @@
 // Adds operations to the graph.
+
 import { callSiteAt } from "../core/call.js";
 import { type DType, needsFloat64 } from "../core/dtype.js";
 import type { Shape } from "../core/shape.js";
@@ -10,6 +11,7 @@ import { type ArrayType, laterResult, type Primitive } from "../graph/primitive.
 import { reshape } from "../ops/reshape.js";
 import { recorded } from "../runtime/recorded.js";
 import { NDArray } from "./ndarray.js";
+import { tracing } from "./tracing.js";
 
 const isWide = ({ dtype }: ArrayType): boolean => needsFloat64(dtype);
 
@@ -39,7 +41,7 @@ export function bind<Params, D extends DType = DType>(
 ): NDArray<D> {
   const node = pendingNode(op, params, inputs, numbers, placement);
   const result = new NDArray<D>(node);
-  recorded(node);
+  if (!tracing.current) recorded(node);
   return result;
 }
 
@@ -49,13 +51,14 @@ export function bindAll<Params>(
   params: Params,
   inputs: readonly Node[],
   numbers = NO_NUMBERS,
+  placement: Placement = inputs[0].placement,
 ): NDArray[] {
-  const first = pendingNode(op, params, inputs, numbers, inputs[0].placement);
+  const first = pendingNode(op, params, inputs, numbers, placement);
   first.siblings = (op.moreTypes?.(inputs, params) ?? []).map(({ shape, dtype }, k) =>
     new Node(shape, dtype, first.placement).define(laterResult, { shape, dtype, position: k + 1 }, [first]),
   );
   const results = [first, ...first.siblings].map((node) => new NDArray(node));
-  recorded(first);
+  if (!tracing.current) recorded(first);
   return results;
 }
 

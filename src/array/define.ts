@@ -8,9 +8,10 @@ import { describeValue, NDArray, nodeOf } from "./ndarray.js";
 
 /**
  * What a function takes in one place. An "operand" may be an array or something else, and like a "value" is left to the
- * function to check. "rest" is any number of those. A list of names is an optional object with these options.
+ * function to check. "rest" is any number of those. With a "callback", all of the function runs as the user's own code, and
+ * with a "tracedCallback" only that does. A list of names is an optional object with these options.
  */
-export type Parameter = "array" | "operand" | "value" | "callback" | "rest" | readonly string[];
+export type Parameter = "array" | "operand" | "value" | "callback" | "tracedCallback" | "rest" | readonly string[];
 
 // biome-ignore lint/suspicious/noExplicitAny: only `any` lets the parameters of a function literal have default values
 type AnyFunction = (...args: any[]) => unknown;
@@ -57,7 +58,7 @@ function checkArguments({ parameters, arity }: Definition, args: unknown[]): voi
     if (parameter === "array") nodeOf(args[k]);
     else if (typeof parameter !== "string") {
       if (k < args.length && args[k] !== undefined) checkOptions(args[k], parameter);
-    } else if (parameter === "callback" && typeof args[k] !== "function")
+    } else if ((parameter === "callback" || parameter === "tracedCallback") && typeof args[k] !== "function")
       throw new TypeError(named(`expected a function, got ${describeValue(args[k])}.`));
   }
 }

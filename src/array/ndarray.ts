@@ -1,4 +1,5 @@
 // The array that users hold: a changeable reference to an immutable node. `installMethods` gives it its operations.
+
 import { named } from "../core/call.js";
 import type { DType } from "../core/dtype.js";
 import { ClarrayError } from "../core/errors.js";
@@ -6,6 +7,7 @@ import type { Device } from "../device/device.js";
 import type { Node } from "../graph/node.js";
 import { adopt } from "./lifetime.js";
 import { inspect, toText } from "./print.js";
+import { refuseChangeFromOutside } from "./tracing.js";
 
 const UNCLONABLE = Symbol("An NDArray lives on a device. Pass on what cl.gather gives for it");
 
@@ -36,6 +38,7 @@ export class NDArray<out D extends DType = DType> {
   /** @internal Changes the array's value. */
   set node(node: Node) {
     const old = this.node;
+    refuseChangeFromOutside(this);
     this.#node = node.retain();
     old.release();
   }

@@ -1,4 +1,5 @@
 // The storage behind arrays, for code that moves data or launches kernels of its own.
+
 import { asBytes, type DType, needsFloat64, type TypedArray } from "../core/dtype.js";
 import type { Shape } from "../core/shape.js";
 import { withFallback, withFloat64 } from "../device/fallback.js";
@@ -8,6 +9,7 @@ import { NO_FAULTS, Storage } from "../device/storage.js";
 import { Node } from "../graph/node.js";
 import { realize, realizeAwaiting } from "../runtime/realize.js";
 import { NDArray } from "./ndarray.js";
+import { refuseChangeFromOutside } from "./tracing.js";
 
 export type AnyTyped = TypedArray | Uint8ClampedArray;
 
@@ -42,6 +44,7 @@ export function storageOf(a: NDArray): Storage {
 
 /** Storage at `placement` that a kernel may write in order to change `a` and no other array. It is a copy only if it must be. */
 export function writableStorageOf(a: NDArray, placement: Placement): Storage {
+  refuseChangeFromOutside(a);
   const { device } = placement;
   const storage = storageOf(a);
   if (a.node.holders === 1 && !storage.shared && storage.device === device) {

@@ -18,6 +18,8 @@ export interface Definition<Params> {
   readonly name: string;
   /** A view only moves elements about. A pointwise operation reads its inputs at the place that it writes. */
   readonly kind: "view" | "pointwise" | "reduction" | "routine" | "other";
+  /** Whether it has a meaning only in the body of a loop. */
+  readonly isTracedOnly?: boolean;
   /** The result's shape and dtype. It runs for every node, as it is recorded. */
   type(inputs: readonly ArrayType[], params: Params): ArrayType;
   /** Those of a routine's second and later results. */
@@ -55,8 +57,8 @@ export const identified = <T extends object>(value: T): T & Identified => Object
 
 /** All primitives have the same fields, so that V8 reads them as fast as those of one class. */
 export function primitive<Params>(definition: Definition<Params>): Primitive<Params> {
-  const { name, kind, type, moreTypes, mayFail, lower, interpret, positions, cost } = definition;
-  return identified({ name, kind, type, moreTypes, mayFail, lower, interpret, positions, cost });
+  const { name, kind, isTracedOnly, type, moreTypes, mayFail, lower, interpret, positions, cost } = definition;
+  return identified({ name, kind, isTracedOnly, type, moreTypes, mayFail, lower, interpret, positions, cost });
 }
 
 /** Stands for a routine's result at this position, from 1 on. Its input is the node of the first. */

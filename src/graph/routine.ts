@@ -2,10 +2,11 @@
 
 import type { Shape } from "../core/shape.js";
 import type { Traits } from "../device/backend.js";
+import type { Device } from "../device/device.js";
 import type { Builder } from "../ir/builder.js";
 import type { Memory, ScalarType, Triple } from "../ir/kernel.js";
 import type { Element } from "../ir/ops/complex.js";
-import type { Value } from "../ir/value.js";
+import type { Operand, Value } from "../ir/value.js";
 import type { ArrayType } from "./primitive.js";
 import type { Coords, Index } from "./symbolic.js";
 
@@ -61,13 +62,14 @@ export interface RoutineKernel extends KernelWriter {
   readonly offsets: Coords;
   readonly scalars: readonly Value[];
   /** Reports an error through the rule's `explainFault` if `condition` holds. */
-  fail(condition: Value, value: Value, site?: number): void;
+  fail(condition: Value, value: Value, site?: Operand): void;
 }
 
 /** Queues a kernel. `varying` has a number for each such parameter, and `swap` puts other slots in place of its own. */
 export type Launcher = (groups: number | Triple, varying?: readonly number[], swap?: ReadonlyMap<Slot, Slot>) => void;
 
 export interface RoutinePlan {
+  readonly device: Device;
   readonly traits: Traits;
   readonly inputs: readonly ArrayType[];
   /** The buffer of an input whose read count is 0. It must not be written. */

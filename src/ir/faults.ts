@@ -9,15 +9,20 @@ export const FAULT_WORDS = 3;
 export function reportFault(
   b: Builder,
   record: Memory,
-  site: number,
+  site: Operand,
   value: Value,
   wordAt: (word: number) => Operand = (word) => word,
 ): void {
-  b.if(b.atomic("compareExchange", record, wordAt(0), site + 1, 0).eq(0), () => {
-    const wide = value.cast("int64");
-    b.store(record, wordAt(1), wide.cast("int32"));
-    b.store(record, wordAt(2), wide.shr(32).cast("int32"));
-  });
+  b.if(
+    b
+      .atomic("compareExchange", record, wordAt(0), typeof site === "number" ? site + 1 : b.apply("plus", site, 1), 0)
+      .eq(0),
+    () => {
+      const wide = value.cast("int64");
+      b.store(record, wordAt(1), wide.cast("int32"));
+      b.store(record, wordAt(2), wide.shr(32).cast("int32"));
+    },
+  );
 }
 
 /** What a record says, or undefined if nothing failed. */

@@ -4,19 +4,29 @@ import { bind } from "../array/bind.js";
 import { define, defineMethods } from "../array/define.js";
 import { MAKE_OPTIONS, type MakeOptions, makeOptions, positions } from "../array/fill.js";
 import { describeValue, type NDArray } from "../array/ndarray.js";
+import { tracing } from "../array/tracing.js";
 import { named } from "../core/call.js";
 import { checkShape, checkWhole } from "../core/check.js";
 import { type DType, type FloatDType, type IntegerDType, integerRange, isFloat, isInteger } from "../core/dtype.js";
-import { DTypeError } from "../core/errors.js";
+import { ClarrayError, DTypeError } from "../core/errors.js";
 import type { Shape } from "../core/shape.js";
 import { type DeviceSelector, place } from "../device/registry.js";
 import type { Numbers } from "../graph/node.js";
 import { argsort } from "../numpy/sort.js";
+import { DrawCounter } from "./counter.js";
 import { type Distribution, draw, drawParams } from "./ops/draw.js";
 
 const WORD = 2n ** 32n;
 
 const wordsOf = (value: bigint): number[] => [Number(value % WORD), Number(value / WORD)];
+
+function seedFromSystem(): bigint {
+  if (tracing.current)
+    throw new ClarrayError(
+      named("made in the body of a loop, it would draw the same in each step. Make it ahead of the loop."),
+    );
+  return crypto.getRandomValues(new BigUint64Array(1))[0];
+}
 
 function checkInteger(name: string, value: number | bigint): bigint {
   if (typeof value === "bigint" || Number.isInteger(value)) return BigInt(value);
@@ -39,8 +49,7 @@ export class Generator {
 
   /** Pass it to `generator` to get the same draws again. */
   readonly seed: bigint;
-  /** How many draws have been made. */
-  #draws = 0n;
+  readonly #draws = new DrawCounter();
 
   /** @internal */
   constructor(seed: bigint) {
@@ -93,8 +102,10 @@ export class Generator {
   }
 
   #draw<D extends DType>(distribution: Distribution, dtype: D, at: NDArray, parameters: Numbers = []): NDArray<D> {
-    const numbers = [...wordsOf(this.seed), ...wordsOf(this.#draws++), ...parameters];
-    return bind(draw, drawParams(distribution, dtype, at.dtype), [at.node], numbers);
+    const { number, offset } = this.#draws.next();
+    const inputs = offset ? [at.node, offset] : [at.node];
+    const numbers = [...wordsOf(this.seed), ...wordsOf(number), ...parameters];
+    return bind(draw, drawParams(distribution, dtype, at.dtype, inputs.length), inputs, numbers);
   }
 }
 
@@ -103,13 +114,8 @@ export class Generator {
  *
  * @example cl.random.generator(7).normal([1000, 3], { dtype: "float32" })
  */
-export const generator = define(
-  "generator",
-  ["operand"],
-  (seed: number | bigint = crypto.getRandomValues(new BigUint64Array(1))[0]): Generator => {
-    const key = checkInteger("the seed", seed);
-    if (key !== BigInt.asUintN(64, key))
-      throw new RangeError(named(`the seed must be from 0 to 2^64 - 1; got ${seed}.`));
-    return new Generator(key);
-  },
-);
+export const generator = define("generator", ["operand"], (seed: number | bigint = seedFromSystem()): Generator => {
+  const key = checkInteger("the seed", seed);
+  if (key !== BigInt.asUintN(64, key)) throw new RangeError(named(`the seed must be from 0 to 2^64 - 1; got ${seed}.`));
+  return new Generator(key);
+});

@@ -65,6 +65,12 @@ export function runsOnHost(device: Device, nodes: readonly Node[]): boolean {
 /** Operations in one plan. More would launch less often, but take longer to build. */
 export const PLAN_OPERATIONS = 128;
 
+/**
+ * A traced loop runs as one kernel if none of its operations has more `positions`, which one group gets through in
+ * about the time that the host takes to record and launch it. Over all its steps it must have enough to be worth a build.
+ */
+export const RESIDENT = { positions: { cpu: 2 ** 16, gpu: 2 ** 15 }, leastOperations: 256 };
+
 /** A chain of this many pending operations is computed, all but its latest. */
 export const MAX_DEPTH = 512;
 

@@ -13,6 +13,12 @@ import type {
 } from "../kernel.js";
 import type { Value } from "../value.js";
 
+/** A place in another kernel, and what stands there for each parameter. */
+export interface Call {
+  readonly b: Builder;
+  readonly args: readonly (Memory | Value)[];
+}
+
 /** A pass overrides `value` or `statement`, and calls the inherited method for whatever it leaves alone. */
 export class Rewriter {
   protected readonly b: Builder;
@@ -23,12 +29,14 @@ export class Rewriter {
   readonly #scalars = new Map<ScalarParameter, Value>();
   readonly #variables = new Map<Variable, Variable>();
 
-  /** The new kernel has the same parameters, in the same order. */
-  constructor(kernel: Kernel, groupSize: Triple = kernel.groupSize) {
+  /** The new kernel has the same parameters, in the same order. With `call`, the copy goes into another kernel instead. */
+  constructor(kernel: Kernel, groupSize: Triple = kernel.groupSize, call?: Call) {
     this.kernel = kernel;
-    this.b = new Builder(kernel.name, groupSize);
-    for (const parameter of kernel.parameters) {
-      if (parameter.kind === "scalar") this.#scalars.set(parameter, this.b.scalar(parameter.type));
+    this.b = call?.b ?? new Builder(kernel.name, groupSize);
+    for (const [position, parameter] of kernel.parameters.entries()) {
+      if (call && parameter.kind === "scalar") this.#scalars.set(parameter, call.args[position] as Value);
+      else if (call) this.#memories.set(parameter as Memory, call.args[position] as Memory);
+      else if (parameter.kind === "scalar") this.#scalars.set(parameter, this.b.scalar(parameter.type));
       else {
         const access = parameter.space === "constant" ? "constant" : parameter.writable ? "write" : "read";
         this.#memories.set(parameter, this.b.buffer(parameter.type, access));

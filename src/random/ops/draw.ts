@@ -113,23 +113,29 @@ function samplerOf(distribution: Distribution, dtype: DType): Sampler {
   return integerSampler(dtype as IntegerDType, distribution === "wideIntegers");
 }
 
-export const drawParams = sharedParams((distribution: Distribution, dtype: DType, from: DType) => ({
+export const drawParams = sharedParams((distribution: Distribution, dtype: DType, from: DType, inputs: number) => ({
   dtype,
   distribution,
   from,
+  inputs,
 }));
 
-/** Its input has positions. Its numbers are the key and the number of the draw, as two uint32 each, and then the sampler's parameters. */
+/**
+ * Input 0 has positions. Its numbers are the key and the number of the draw, as two uint32 each, and then the sampler's
+ * parameters. In a traced loop, input 1 is a 0-d int64 to add to the number of the draw.
+ */
 export const draw = pointwise<ReturnType<typeof drawParams>>("draw", ({ distribution, dtype }) => {
   const sampler = samplerOf(distribution, dtype);
   return {
     name: sampler.name,
     cost: sampler.cost,
     scalarTypes: [...Array(4).fill("uint32"), ...sampler.parameterTypes],
-    emit({ b, args: [[position]], scalars: [key0, key1, draw0, draw1, ...parameters] }) {
+    emit({ b, args: [[position], earlier], scalars: [key0, key1, low, high, ...parameters] }) {
+      const number = earlier && high.cast("int64").shl(32).or(low.cast("int64")).add(earlier[0].lane(0));
+      const [draw0, draw1] = number ? [number, number.shr(32)].map((half) => half.cast("uint32")) : [low, high];
       const samplesOf = (block: Value): readonly Value[] => {
-        const high = block.type === "int64" ? block.shr(32).cast("uint32") : key0.like(0);
-        return sampler.samples(philox([block.cast("uint32"), high, draw0, draw1], [key0, key1]), parameters);
+        const upper = block.type === "int64" ? block.shr(32).cast("uint32") : key0.like(0);
+        return sampler.samples(philox([block.cast("uint32"), upper, draw0, draw1], [key0, key1]), parameters);
       };
       return [samplesAt(b, sampler, position, samplesOf)];
     },

@@ -107,6 +107,7 @@ function planRoutine(device: Device, group: FusionGroup, routine: ScheduleNode):
     };
   };
   const plan: RoutinePlan = {
+    device,
     traits,
     inputs: routine.inputs.map(({ shape, dtype }) => ({ shape, dtype })),
     input: (position) => routine.inputs[position].slot as Slot,

@@ -12,7 +12,7 @@ import { Builder } from "../../ir/builder.js";
 import { reportFault } from "../../ir/faults.js";
 import type { Memory, ScalarType, Triple } from "../../ir/kernel.js";
 import type { Element } from "../../ir/ops/complex.js";
-import type { Value } from "../../ir/value.js";
+import type { Operand, Value } from "../../ir/value.js";
 import type { ScheduleNode } from "../node.js";
 
 /** Leaves 32-bit index arithmetic room for its intermediate sums. */
@@ -144,7 +144,7 @@ export class Writer implements KernelWriter, Numerals {
   }
 
   /** Reports the first lane in which `condition` holds, through `node`'s fault record. */
-  fail(node: ScheduleNode, condition: Value, value: Value, site = 0): void {
+  fail(node: ScheduleNode, condition: Value, value: Value, site: Operand = 0): void {
     if (condition.known === 0) return;
     let record = this.#records.get(node);
     if (!record) {
