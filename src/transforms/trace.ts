@@ -87,7 +87,7 @@ function bodyOf(
     parameters: carries.length + needed.size,
     carries: carries.length,
     results: results.map(copyOf),
-    stepped: [...stepped.keys()].flatMap((node) => copies.get(node)?.position ?? []),
+    stepped: inside.filter((node) => stepped.has(node)).map((node) => copyOf(node).position),
   };
   return { body, captured: [...needed].map((node) => new NDArray(node)) };
 }
@@ -107,7 +107,9 @@ export function trace(
   const rowOf = (xs: NDArray): NDArray =>
     xs.shape[0] > 0 ? sliceOf(xs, [0]) : filled(xs.shape.slice(1), 0, xs.dtype, xs.node.placement);
   const sources = [filled([], 0, "int64", placement), ...(sequences ?? []).map(rowOf)];
-  const [step, ...parameters] = [...sources, ...carries].map(({ node }) => placeholderFor(node, node.placement));
+  const [step, ...parameters] = [...sources, ...carries].map(({ node }, k) =>
+    node.size === 0 && k < sources.length ? node : placeholderFor(node, node.placement),
+  );
   const firstArray = new NDArray(step).serial;
   const [rows, carried] = [parameters.slice(0, sources.length - 1), parameters.slice(sources.length - 1)];
   const own: Trace = { outer: tracing.current, firstArray, step: sequences && step, whenTraced: [] };

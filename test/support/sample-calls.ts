@@ -84,6 +84,8 @@ export const sampleCalls = (file) => ({
   "cl.opencl.constant": () => ["CL_TRUE"],
   "cl.opencl.errorName": () => [-5],
   "cl.random.generator": () => [1],
+  "cl.scan": () => [(carry) => [carry], vector(), vector(), {}],
+  "cl.whileLoop": () => [(x) => x.sum().lt(0), (x) => x, vector()],
   "cl.tree.leaves": () => [[vector()]],
   "cl.tree.map": () => [(a) => a, [vector()]],
 
