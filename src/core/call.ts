@@ -24,6 +24,8 @@ export function naming<T>(name: string, checks: () => T): T {
 export interface CallSite {
   readonly name: string;
   readonly stack?: string;
+  /** Whether the stack was taken at an earlier call, which need not have come from the same line. */
+  readonly isBorrowed?: boolean;
 }
 
 /** Each frame takes up to a microsecond to capture, which shows in a loop of small operations. */
@@ -39,8 +41,9 @@ export function callSite({ name, entry } = call, frames = FRAMES): CallSite {
 }
 
 /** Makes an error that was found late point to the call that led to it. */
-export function blame(error: Error, { name, stack = "" }: CallSite): Error {
-  const cause = new Error(`The work that failed was recorded by this call${name && ` of ${name}`}.`);
+export function blame(error: Error, { name, stack = "", isBorrowed }: CallSite): Error {
+  const which = `this call${name && ` of ${name}`}${isBorrowed ? ", or by a later call like it" : ""}`;
+  const cause = new Error(`The work that failed was recorded by ${which}.`);
   cause.stack = stack.replace(/.*/, `${cause}`);
   return Object.defineProperty(error, "cause", { value: cause, writable: true, configurable: true });
 }
@@ -48,22 +51,65 @@ export function blame(error: Error, { name, stack = "" }: CallSite): Error {
 /** After this many calls at one place have come from one line, only every so many look again. */
 const HOT = { calls: 8, period: 64, places: 1024 };
 
-const sites = new Map<number, { calls: number; site: CallSite; isSettled: boolean }>();
+interface Place {
+  calls: number;
+  site: CallSite;
+  /** What stands for later calls, once `site` has been found to repeat. */
+  borrowed: CallSite | undefined;
+  /** How many launches there had been when `site` was taken. */
+  launches: number;
+}
+
+const places = new Map<number, Place>();
+let launches = 0;
 
 /** A stack keeps alive all that its functions can see. */
-const forgetSites = (): void => sites.clear();
+const forgetPlaces = (): void => places.clear();
 
-/** The same as `callSite`, but cheap in a loop. `place` is equal for calls that the same operations have led up to. */
-export function callSiteAt(place: number): CallSite {
-  const known = sites.get(place);
-  if (known && ++known.calls % HOT.period !== 0 && known.isSettled) return known.site;
-  const site = callSite();
-  if (sites.size >= HOT.places) sites.clear();
-  whenJobEnds(forgetSites);
-  if (!known) sites.set(place, { calls: 1, site, isSettled: false });
-  else {
-    known.isSettled = known.calls % HOT.calls === 0 && site.stack === known.site.stack;
-    known.site = site;
+/** A stack costs little beside a launch, so the next call at each place takes its own. */
+export function noteLaunch(): void {
+  launches++;
+}
+
+class BorrowedSite implements CallSite {
+  readonly isBorrowed = true;
+  readonly name: string;
+  readonly #from: CallSite;
+
+  constructor(from: CallSite) {
+    this.name = from.name;
+    this.#from = from;
   }
+
+  /** V8 words a stack when it is first read, which is slow. */
+  get stack(): string | undefined {
+    return this.#from.stack;
+  }
+}
+
+/**
+ * The same as `callSite`, but cheap in a loop that launches nothing. `place` is equal for calls that the same operations
+ * have led up to.
+ */
+export function callSiteAt(place: number): CallSite {
+  const known = places.get(place);
+  if (!known) {
+    if (places.size >= HOT.places) places.clear();
+    whenJobEnds(forgetPlaces);
+    const site = callSite();
+    places.set(place, { calls: 1, site, borrowed: undefined, launches });
+    return site;
+  }
+  if (known.launches !== launches) {
+    known.launches = launches;
+    known.site = callSite();
+    known.borrowed &&= new BorrowedSite(known.site);
+    return known.site;
+  }
+  if (++known.calls % HOT.period !== 0 && known.borrowed) return known.borrowed;
+  const site = callSite();
+  known.borrowed =
+    known.calls % HOT.calls === 0 && site.stack === known.site.stack ? new BorrowedSite(site) : undefined;
+  known.site = site;
   return site;
 }

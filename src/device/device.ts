@@ -1,4 +1,5 @@
 // A place where arrays live and kernels run: a back end with its pool, its kernel cache and a bound on queued work.
+import { noteLaunch } from "../core/call.js";
 import { checkDType } from "../core/check.js";
 import { DEBUG, logDebug } from "../core/debug.js";
 import { type DType, needsFloat64 } from "../core/dtype.js";
@@ -108,6 +109,7 @@ export class Device {
     if (profiling) this.#backend.useDeviceClock?.();
     const fence = this.#pool.retrying(() => start(profiling || options.timed === true));
     counters.launches++;
+    noteLaunch();
     if (profiling && fence) recordLaunch({ name, device: this.name, bytes: options.bytes ?? 0, fence });
     return fence;
   }

@@ -40,6 +40,22 @@ onDevices(bothTiers, () => {
     expect(`${error.stack}${error.cause?.stack}`).toContain("myStep");
   });
 
+  test("a late error names its own line after a loop of like calls, or says that it may not", () => {
+    const [a, good, bad] = [cl.arange(3), cl.array(Int32Array.of(1)), cl.array(Int32Array.of(3))];
+    const causeOf = (picked) => {
+      try {
+        picked.item();
+      } catch (error) {
+        return error.cause.stack;
+      }
+    };
+    const myStep = () => a.take(bad);
+    for (let k = 0; k < 30; k++) a.take(good).item();
+    expect(causeOf(myStep())).toMatch(/this call of take\.\n.*myStep/);
+    for (let k = 0; k < 30; k++) a.take(good);
+    expect(causeOf(myStep())).toMatch(/or by a later call like it|myStep/);
+  });
+
   test("T reverses all axes", () => {
     const a = cl.arange(24).reshape([2, 3, 4]);
     expect([a.T.shape, a.T.get(3, 1, 0).item(), a.T.T.toArray()]).toEqual([[4, 3, 2], 7, a.toArray()]);
