@@ -106,6 +106,8 @@ export interface Backend<Memory = unknown, Executable = unknown> {
 
   /** Comes first in a reset. It gives up on queued work that does not end soon, so that freeing can't block on it. */
   halt?(): void;
+  /** For one whose memory outlives its thread: whether it has been started, and has no work running. */
+  isAtRest?(): boolean;
   /** Lets go of queues, threads and the like, once all buffers are freed. The next call starts them again. */
   reset(): void;
 }

@@ -1,5 +1,7 @@
 // The devices of this machine in order of preference, and the selectors that name them.
+
 import { setting } from "#host/settings";
+import { whenWorkerEnds } from "#host/threads";
 import { DeviceError } from "../core/errors.js";
 import type { BackendProvider, DeviceKind } from "./backend.js";
 import { Device } from "./device.js";
@@ -33,7 +35,13 @@ export function useProviders(providers: readonly BackendProvider[]): void {
 function discover(source: Source): { devices: Device[]; problems: string[] } {
   if (!source.found) {
     const { backends, problems } = source.provider();
-    source.found = { devices: backends.map((backend) => new Device(backend)), problems };
+    const found = backends.map((backend) => new Device(backend));
+    source.found = { devices: found, problems };
+    // What a driver holds would outlive the thread.
+    if (backends.some(({ isAtRest }) => isAtRest))
+      whenWorkerEnds(() => {
+        for (const device of found) if (device.backend.isAtRest?.()) device.reset();
+      });
   }
   return source.found;
 }

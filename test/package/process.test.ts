@@ -137,6 +137,32 @@ describe.each(realDevices)("on $name", EXHAUSTIVE, ({ id }) => {
     expect([status, stderr]).toEqual([0, ""]);
   });
 
+  test.runIf(process.platform === "linux").each([
+    ["ends", "process.on('exit', () => x.get(0).item() === 1 || process.exit(1))"],
+    ["exits", "process.exit()"],
+    ["resets and is terminated", "x.device.reset(); parentPort.postMessage(0); setInterval(() => {}, 100)"],
+  ])("a worker that %s gives its memory back", (_, ending) => {
+    const { stdout, stderr } = runScript(
+      `import { Worker } from "node:worker_threads";
+       const source = \`const { parentPort, workerData } = require("node:worker_threads");
+       import(workerData).then(async (cl) => {
+         const x = cl.ones([2 ** 24]);
+         await cl.submit(x);
+         ${ending};
+       })\`;
+       const sizes = [];
+       for (let k = 0; k < 4; k++) {
+         const worker = new Worker(source, { eval: true, execArgv: [], workerData: import.meta.resolve("clarray") });
+         await new Promise((done) => worker.on("message", () => worker.terminate()).on("exit", done));
+         sizes.push(process.memoryUsage.rss() / 2 ** 20);
+       }
+       console.log(sizes[3] - sizes[1]);`,
+      env,
+    );
+    expect(stderr).toBe("");
+    expect(Number.parseFloat(stdout)).toBeLessThan(64);
+  });
+
   test("a worker can be terminated while its work runs", () => {
     const { status, stdout } = runScript(
       `import { once } from "node:events";

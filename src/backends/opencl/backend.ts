@@ -21,6 +21,8 @@ import { Transfers } from "./transfers.js";
 
 /** A device that starts no command in this long is not going to. */
 const SERVICE_MS = 2000;
+/** Enough for an idle queue to show that it is. */
+const MARKER_MS = 50;
 
 const isNative = (s: Statement): boolean => s.kind === "value" && s.instruction.op === "native";
 
@@ -194,6 +196,10 @@ export class OpenCLBackend implements Backend<Allocation, Executable> {
 
   halt(): void {
     this.#open?.connection.halt();
+  }
+
+  isAtRest(): boolean {
+    return this.#open?.connection.queue.endsWithin(MARKER_MS) ?? false;
   }
 
   reset(): void {

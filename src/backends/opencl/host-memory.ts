@@ -1,5 +1,6 @@
 // A CPU's driver works on the host's own memory. So its buffers are cut from a WebAssembly heap, where the calling thread
 // can run small work itself: the driver would take a second to build each kernel, and longer to launch it than to run it.
+import { discardPages } from "#host/pages";
 import { OutOfMemoryError } from "../../core/errors.js";
 import type { Fence } from "../../device/backend.js";
 import type { Triple } from "../../ir/kernel.js";
@@ -51,9 +52,7 @@ export class HostMemory {
     const probe = memory.allocate(1);
     if (!probe) return undefined;
     try {
-      if (!memory.#driverSeesWrites(probe)) return undefined;
-      memory.#letGo = outliveThread(memory.embedded.bytesOf(probe.block).buffer);
-      return memory;
+      return memory.#driverSeesWrites(probe) ? memory : undefined;
     } finally {
       memory.free(probe);
     }
@@ -61,7 +60,7 @@ export class HostMemory {
 
   #driverSeesWrites(buffer: HostBuffer): boolean {
     const { driver, queue } = this.#connection;
-    const [{ handle }, seen] = [buffer, new Uint8Array(1)];
+    const [handle, seen] = [this.#handleOf(buffer), new Uint8Array(1)];
     const read = (): void =>
       queue.drained(
         "clEnqueueReadBuffer",
@@ -97,7 +96,16 @@ export class HostMemory {
     this.embedded.free(buffer.block);
   }
 
+  /** From the first loan on, the driver may be at work here when the thread ends. */
   lend(buffer: HostBuffer): Handle {
+    const handle = this.#handleOf(buffer);
+    this.#letGo ??= outliveThread(this.embedded.bytesOf(buffer.block).buffer);
+    if (!buffer.isBusy) this.#busy.push(buffer);
+    buffer.isBusy = true;
+    return handle;
+  }
+
+  #handleOf(buffer: HostBuffer): Handle {
     const { driver, context } = this.#connection;
     const flags = CL.CL_MEM_READ_WRITE | CL.CL_MEM_USE_HOST_PTR;
     buffer.created ??= create(
@@ -108,8 +116,6 @@ export class HostMemory {
       buffer.block.bytes,
       this.embedded.bytesOf(buffer.block),
     );
-    if (!buffer.isBusy) this.#busy.push(buffer);
-    buffer.isBusy = true;
     return buffer.created;
   }
 
@@ -151,7 +157,10 @@ export class HostMemory {
   close(): void {
     this.#release();
     this.#letGo?.();
+    const { everything } = this.embedded;
     this.embedded.reset();
+    // A worker can't call off `outliveThread`.
+    discardPages(everything);
   }
 
   #look(): void {

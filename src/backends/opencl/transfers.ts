@@ -2,7 +2,7 @@
 // chunk overlaps with sending the next.
 
 import { setImmediate } from "node:timers/promises";
-import { preferHugePages } from "#host/huge-pages";
+import { preferHugePages } from "#host/pages";
 import { DeviceError } from "../../core/errors.js";
 import type { Fence } from "../../device/backend.js";
 import type { Connection, DeviceBuffer } from "./connection.js";

@@ -5,6 +5,7 @@ import type { Block } from "../../device/gaps.js";
 import { Builder } from "../../ir/builder.js";
 import type { Kernel, Triple } from "../../ir/kernel.js";
 import { toText } from "./assemble.js";
+import { HEAP_START } from "./layout.js";
 import { printKernel } from "./print.js";
 import { compile, type Executable } from "./program.js";
 import { Queue } from "./queue.js";
@@ -57,6 +58,11 @@ export class EmbeddedBackend implements Backend<EmbeddedBuffer, Executable> {
 
   bytesOf({ address, bytes }: EmbeddedBuffer): Uint8Array {
     return this.#queue.heap.bytes.subarray(address, address + bytes);
+  }
+
+  /** The memory from which all buffers are cut. */
+  get everything(): Uint8Array {
+    return this.#queue.heap.bytes.subarray(HEAP_START);
   }
 
   canRecut(): boolean {

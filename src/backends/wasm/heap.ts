@@ -1,6 +1,6 @@
 // The device's one shared memory, which grows as blocks of it are handed out.
 
-import { preferHugePages } from "#host/huge-pages";
+import { preferHugePages } from "#host/pages";
 import { OutOfMemoryError } from "../../core/errors.js";
 import { showMiB } from "../../core/shape.js";
 import { type Block, Gaps } from "../../device/gaps.js";

@@ -46,3 +46,13 @@ export function startThread(main: string, data: unknown, { onDeath, onExit }: Th
   });
   return { post: (message) => port1.postMessage(message), terminate: () => worker.terminate() };
 }
+
+/** In a worker, runs `cleanUp` after the program's own `exit` listeners. One that is terminated runs no more code. */
+export function whenWorkerEnds(cleanUp: () => void): void {
+  if (loadModule<typeof Threads>("node:worker_threads").isMainThread) return;
+  const listener = (): void => {
+    if (process.listeners("exit").at(-1) === listener) cleanUp();
+    else queueMicrotask(cleanUp);
+  };
+  process.on("exit", listener);
+}
