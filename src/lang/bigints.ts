@@ -120,6 +120,12 @@ export function bigToNumber(cx: Context, x: BigIntValue): Float {
   return { ...floatInBothTypes(ANY_INTEGER, convert), bigint: x };
 }
 
+/** Whether its set bits span more than a number's 53. */
+export function losesDigits(x: BigIntValue): Value {
+  const size = magnitude(x);
+  return size.shr(53).ge(size.and(size.like(0).sub(size)).max(1));
+}
+
 /** No array has 2^53 elements, so an index past that is out of range. */
 export function bigToIndex(cx: Context, x: BigIntValue, what: string): Int {
   const ok = magnitude(x).le(Number.MAX_SAFE_INTEGER);

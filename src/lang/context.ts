@@ -3,6 +3,7 @@
 import type { Expression, Node, Statement } from "acorn";
 import type { FloatDType } from "../core/dtype.js";
 import type { Builder } from "../ir/builder.js";
+import type { Value } from "../ir/value.js";
 import type { Cell } from "./cells.js";
 import type { Checks } from "./checks.js";
 import type { Facts } from "./facts.js";
@@ -67,6 +68,8 @@ export interface Context {
   activation: Activation;
   /** Whether a loop's test is being translated. */
   inLoopTest: boolean;
+  /** In `cl.map`: whether an element of a 64-bit integer array has lost digits on its way to being a number. */
+  hasRoundedOperand?: Value;
 
   evaluate(node: Expression, use?: ResultUse): AbstractValue;
   execute(node: Statement, labels?: readonly string[]): void;

@@ -4,7 +4,7 @@ import type { RealDType } from "../core/dtype.js";
 import type { Memory, Triple, Variable } from "../ir/kernel.js";
 import type { Value } from "../ir/value.js";
 import { fromElement } from "./arrays.js";
-import { bigToNumber } from "./bigints.js";
+import { bigToNumber, losesDigits } from "./bigints.js";
 import type { Read } from "./call.js";
 import type { Context } from "./context.js";
 import { toFloat } from "./numbers.js";
@@ -64,7 +64,10 @@ export class MapFrame implements Frame {
     if (!dtype) return cx.inputs.argument(at, names);
     const element = cx.inputs.scalar(`element ${at}`, dtype, this.elements[at]);
     const value = dtype === "bool" ? bool(element) : fromElement(cx, element);
-    return value.kind === "bigint" ? bigToNumber(cx, value) : value;
+    if (value.kind !== "bigint") return value;
+    const isRounded = losesDigits(value);
+    cx.hasRoundedOperand = cx.hasRoundedOperand?.or(isRounded) ?? isRounded;
+    return bigToNumber(cx, value);
   }
 }
 

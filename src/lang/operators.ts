@@ -18,10 +18,24 @@ const onNumbers =
   (cx, x, y) =>
     operate(cx, toNumeric(cx, x), toNumeric(cx, y));
 
+/** For an operator that looks at the low digits, which past 2^53 would be those that rounding an operand has left. */
+function withLowDigits(cx: Context, value: AbstractValue): Numeric {
+  const x = toNumeric(cx, value);
+  if (cx.hasRoundedOperand && x.kind === "float") {
+    const size = toFloat(cx, x).abs();
+    cx.checks.demand(
+      cx.hasRoundedOperand.and(size.ge(2 ** 53)).not(),
+      "this needs digits that a 64-bit element has lost by becoming a number. Use array operations, or cl.kernel, " +
+        "where it is a bigint.",
+    );
+  }
+  return x;
+}
+
 const bits =
   (operator: BitwiseOperator): Handler =>
   (cx, x, y) =>
-    bitwise(cx, operator, truncated(cx, x), truncated(cx, y));
+    bitwise(cx, operator, truncated(cx, withLowDigits(cx, x)), truncated(cx, withLowDigits(cx, y)));
 
 function compareNumbers(cx: Context, test: Test, x: Numeric, y: Numeric): Bool {
   if (x.kind === "int" && y.kind === "int") return compareIntegers(cx, test, x, y);
@@ -76,7 +90,7 @@ const ARITHMETIC: Partial<Record<BinaryOperator, Handler>> = {
   "-": onNumbers((cx, x, y) => ring(cx, "minus", x, y)),
   "*": onNumbers((cx, x, y) => ring(cx, "times", x, y)),
   "/": onNumbers(divide),
-  "%": onNumbers(modulo),
+  "%": (cx, x, y) => modulo(cx, withLowDigits(cx, x), toNumeric(cx, y)),
   "**": onNumbers(power),
   "&": bits("&"),
   "|": bits("|"),

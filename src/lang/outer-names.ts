@@ -36,7 +36,7 @@ interface Finding {
 
 /**
  * Reading scopes takes some 0.2 ms, and a function written in a loop is a new closure at each iteration. After this
- * many in a row that share the variable with their `uses`, the next ones of the same text are taken to as well.
+ * many in a row that share the variable with their `uses`, the next ones that `continues` allows are taken to as well.
  */
 const MAX_INSPECTIONS = 32;
 
@@ -50,6 +50,17 @@ function isSameScope(a: ClosureScope, b: ClosureScope | undefined): boolean {
   return names.every((name) => Object.is(a.object[name], b.object[name]));
 }
 
+/** Closures in a row for which a name has had one meaning. */
+interface Streak {
+  readonly meaning: Meaning;
+  readonly length: number;
+  /** The latest function and its `uses`. Weak, since a closure keeps its variables alive. */
+  readonly pair: WeakMap<AnyFunction, AnyFunction | undefined>;
+}
+
+/** Functions written as the properties of a literal get their names. Those of one literal see the same variables. */
+const isWrittenInPlace = ({ fn, uses }: Call): boolean => fn.name === "fn" && uses?.name === "uses";
+
 const always = (): boolean => true;
 const never = (): boolean => false;
 
@@ -62,7 +73,7 @@ export class OuterName {
   readonly #path: readonly string[];
   readonly #candidates: Candidates;
   readonly #findings = new WeakMap<AnyFunction, Finding>();
-  #streak: { readonly meaning: Meaning; readonly length: number } | undefined;
+  #streak: Streak | undefined;
 
   constructor(readScopes: ScopeReader, owner: Owner, path: readonly string[], candidates: Candidates) {
     this.#readScopes = readScopes;
@@ -73,14 +84,20 @@ export class OuterName {
 
   meaningIn(call: Call): Meaning {
     const streak = this.#streak;
-    if (streak && streak.length >= MAX_INSPECTIONS) return streak.meaning;
+    if (streak && streak.length >= MAX_INSPECTIONS && this.#continues(streak, call)) return streak.meaning;
     const fn = this.#owner.read(call);
     const known = this.#findings.get(fn);
     if (known?.holds(call)) return known.meaning;
     const { meaning, isShared } = this.#findings.set(fn, this.#find(fn, call)).get(fn) as Finding;
     const length = streak?.meaning === meaning ? streak.length + 1 : 1;
-    this.#streak = isShared ? { meaning, length } : undefined;
+    this.#streak = isShared ? { meaning, length, pair: new WeakMap([[fn, call.uses]]) } : undefined;
     return meaning;
+  }
+
+  /** The same text is not enough for a listed name: either function may have come from somewhere else. */
+  #continues({ meaning, pair }: Streak, call: Call): boolean {
+    if (meaning === "global" || (this.#owner === MAIN_FUNCTION && isWrittenInPlace(call))) return true;
+    return call.uses !== undefined && pair.get(this.#owner.read(call)) === call.uses;
   }
 
   #scopesOf(fn: AnyFunction, { captured }: Call): ReturnType<ScopeReader> {

@@ -101,6 +101,12 @@ onDevices([embedded], () => {
   test("map takes nanosecond timestamps", () => {
     const times = cl.array(BigInt64Array.of(1700000030123456789n, -5n));
     expect(cl.map((ns) => ns / 1e9, times).toArray()).toEqual([Number(1700000030123456789n) / 1e9, -5e-9]);
+    expect(cl.map((ns) => Math.floor(ns / 1e9) % 60, times).toArray()).toEqual([50, -1]);
+    for (const fn of [(v) => v % 2, (v) => (v + 2) % 10, (v) => 1 & v])
+      for (const rounded of [2n ** 53n + 1n, -(2n ** 60n) - 127n])
+        expect(() => cl.map(fn, cl.array([rounded])).item()).toThrow(/lost by becoming a number/);
+    const exact = [0n, 2n ** 53n - 1n, 2n ** 53n + 2n, -(2n ** 63n)];
+    expect(cl.map((v) => v % 7, cl.array(exact)).toArray()).toEqual(exact.map((v) => Number(v % 7n)));
     const since = cl.map((ns, start, w) => (ns - start) * w, times.get(0), 1.7e18, cl.array(Float32Array.of(1)));
     expect(since.item()).toBe(Math.fround(Number(1700000030123456789n) - 1.7e18));
   });

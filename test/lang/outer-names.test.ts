@@ -104,6 +104,19 @@ onDevices([embedded], () => {
     read.mockRestore();
   });
 
+  test("a long run of sound closures doesn't vouch for one from elsewhere", () => {
+    const a = cl.ones([1]);
+    const scaled = (k, uses?) => cl.map({ fn: (x) => x * k, uses: uses ?? (() => [k]) }, a).item();
+    const helped = (k, given?) => {
+      const helper = given ?? ((x) => x * k);
+      return cl.map({ fn: (x) => helper(x), uses: () => [helper, k] }, a).item();
+    };
+    for (let k = 0.5; k < 40; k++) expect([scaled(k), helped(k)]).toEqual([k, k]);
+    const [listing, multiplying] = [(k) => () => [k], (k) => (x) => x * k];
+    expect(() => scaled(1.5, listing(99.5))).toThrow(cl.TranslationError);
+    expect(() => helped(99.5, multiplying(1.5))).toThrow(cl.TranslationError);
+  });
+
   test("a kernel that only returns a value is refused", () => {
     const run = (fn) => () => cl.kernel(fn).run(2, new Float32Array(2));
     for (const fn of [
