@@ -1,5 +1,6 @@
 // Weighted sums of a window: Gaussian, Sobel's, or with any weights.
 
+import { warn } from "#host/warnings";
 import { bind } from "../array/bind.js";
 import { define } from "../array/define.js";
 import { NDArray } from "../array/ndarray.js";
@@ -7,7 +8,7 @@ import { fromNested } from "../array/nested.js";
 import { upload } from "../array/storage.js";
 import { named } from "../core/call.js";
 import { checkFinite } from "../core/check.js";
-import { bytesOf, type DType, isComplex, isFloat, signedOfBytes } from "../core/dtype.js";
+import { bytesOf, type DType, isComplex, isFloat, isUnsigned, signedOfBytes } from "../core/dtype.js";
 import { DTypeError, ShapeError } from "../core/errors.js";
 import { memo } from "../core/memo.js";
 import { range, showShape } from "../core/shape.js";
@@ -161,6 +162,17 @@ function checkWeights(given: readonly (readonly number[])[] | NDArray): { flat: 
   throw new ShapeError(named(`the weights must be rows of numbers; got the shape ${showShape(shape)}.`));
 }
 
+let hasWarnedOfClipping = false;
+
+/** Weights that add up to a positive number leave a picture. Others give results of which about half are negative. */
+function warnIfClipped(dtype: DType, weights: number[], sign: number): void {
+  const sum = sign * weights.reduce((all, each) => all + each, 0);
+  if (hasWarnedOfClipping || !isUnsigned(dtype) || sum >= total(weights) * 2 ** -20) return;
+  hasWarnedOfClipping = true;
+  const advice = `Pass { dtype: "int32" } to keep them, or { dtype: "${dtype}" } to clip them.`;
+  warn("CLARRAY_CLIPPED", named(`these weights give negative results, which ${dtype} clips to 0. ${advice}`));
+}
+
 /** Options of `convolve`. */
 export interface ConvolveOptions<R extends DType = DType> extends MeanOptions {
   /** The result's type, by default the image's. A signed or float type keeps what would be clipped. */
@@ -188,6 +200,7 @@ export const convolve = define(
     const scale =
       checkFinite("scale", options.scale ?? 0) || Math.max(1, Math.abs(flat.reduce((all, each) => all + each, 0)));
     const weight = Math.max(total(flat), Math.abs(scale));
+    if (options.dtype === undefined) warnIfClipped(img.dtype, flat, Math.sign(scale));
     const whole = Number.isInteger(scale) && flat.every(Number.isInteger) && weight < 2 ** 30;
     return filterWindows(checkImage(img), extent, options, (image, rounding, dtype) => {
       const exact = whole && !isFloat(image.dtype) && !isFloat(dtype);

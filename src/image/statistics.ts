@@ -4,7 +4,7 @@ import { define } from "../array/define.js";
 import { positions } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
 import { named } from "../core/call.js";
-import { type DType, isFloat, isSigned } from "../core/dtype.js";
+import { bytesOf, type DType, isFloat, isSigned } from "../core/dtype.js";
 import { DTypeError } from "../core/errors.js";
 import { range } from "../core/shape.js";
 import { astype, where } from "../numpy/choosing.js";
@@ -48,25 +48,38 @@ export const equalize = defineFilter("equalize", [], (image) => {
   return stack(channels, { axis: 2 });
 });
 
-type IntegralOf<D extends DType> = D extends `uint${string}` ? "uint32" : D extends `int${string}` ? "int32" : D;
+type IntegralOf<D extends DType> = D extends `uint${string}`
+  ? "uint32" | "float64" | "uint64"
+  : D extends `int${string}`
+    ? "int32" | "float64" | "int64"
+    : D;
+
+/** The first type that holds any sum of so many pixels. float64 comes before 64-bit integers since it gives numbers. */
+function typeForSums(dtype: DType, pixels: number): DType {
+  if (isFloat(dtype)) return dtype;
+  const signed = isSigned(dtype);
+  const span = pixels * (2 ** (8 * bytesOf(dtype)) - Number(!signed));
+  if (span < 2 ** 32) return signed ? "int32" : "uint32";
+  return span <= 2 ** 53 ? "float64" : signed ? "int64" : "uint64";
+}
 
 /** Options of `integral`. */
 export interface IntegralOptions<R extends DType = DType> {
-  /** The type of the sums. By default a float image's own, and 32 bits for integers. */
+  /** The type of the sums. By default a float image's own, and for integers one that holds them all. */
   dtype?: R;
 }
 
 /**
- * The sum of each pixel and all those above it and to its left. Integer sums are modulo 2^32, which leaves the sum of
- * any box right as long as that fits. `{ dtype: "int64" }` gives them whole.
+ * The sum of each pixel and all those above it and to its left. Integer sums are exact: they have 32 bits, unless
+ * a picture of that size and type could overflow those.
  */
 export const integral = define(
   "integral",
   ["array", ["dtype"]],
   <D extends DType, R extends DType = IntegralOf<D>>(img: NDArray<D>, options: IntegralOptions<R> = {}): NDArray<R> => {
-    const { dtype } = checkImage(img);
+    const { dtype, shape } = checkImage(img);
     checkResultType(options.dtype);
-    const sumType = options.dtype ?? (isFloat(dtype) ? dtype : isSigned(dtype) ? "int32" : "uint32");
+    const sumType = options.dtype ?? typeForSums(dtype, shape[0] * shape[1]);
     if (isFloat(dtype) && !isFloat(sumType))
       throw new DTypeError(named(`the sums of ${dtype} pixels need a float dtype; got ${sumType}.`));
     const pixels: NDArray = sumType === "float64" ? astype(img, sumType) : img;

@@ -2,7 +2,10 @@ import { define } from "../array/define.js";
 import { nodesOf, type Tree } from "../array/tree.js";
 import { plansOf } from "../runtime/realize.js";
 
-/** A text of the kernels that computing these arrays would launch: what each stores and why, and its source. */
+/**
+ * A text of the fused plan for these arrays: what each kernel stores and why, and its source. Small or new work may be
+ * interpreted instead, and then launches other kernels.
+ */
 export const explain = define("explain", ["operand", "rest"], (arrays: Tree = [], ...others: Tree[]): string => {
   const sections = plansOf(nodesOf([arrays, others])).flatMap(({ placement: { device }, plan }) =>
     plan.steps.map(({ program, groups, purpose }, position) => {

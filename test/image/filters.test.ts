@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import * as cl from "../../src/index.js";
-import { counted } from "../support/common.js";
+import { counted, runScript } from "../support/common.js";
 import { allDevices, bothTiers, onDevices } from "../support/devices.js";
 import { binomials, noise, outer, picture, reader, reference, weighted } from "../support/pictures.js";
 
@@ -303,7 +303,7 @@ onDevices(bothTiers, () => {
     expectPicture(image.equalize(cl.array(host)), wanted);
   });
 
-  test("integral includes the pixel, and wraps", () => {
+  test("integral includes the pixel, and wraps only when asked to", () => {
     const sums = image.integral(
       cl.array(
         [
@@ -320,8 +320,16 @@ onDevices(bothTiers, () => {
         [5, 12, 270],
       ],
     ]);
-    const white = image.integral(cl.full([300, 300, 2], 65535, { dtype: "uint16" }));
-    expect(white.get(-1, -1, 1).item()).toBe((300 * 300 * 65535) % 2 ** 32);
+    const white = cl.full([300, 300, 2], 65535, { dtype: "uint16" });
+    expect(image.integral(white).get(-1, -1, 1).item()).toBe(300 * 300 * 65535);
+    expect(image.integral(white, { dtype: "uint32" }).get(-1, -1, 1).item()).toBe((300 * 300 * 65535) % 2 ** 32);
+    const typeFor = (dtype, side) => image.integral(cl.zeros([side, side], { dtype })).dtype;
+    expect([typeFor("uint8", 4100), typeFor("uint8", 4200), typeFor("int8", 4000), typeFor("int32", 2000)]).toEqual([
+      "uint32",
+      "float64",
+      "int32",
+      "int64",
+    ]);
   });
 
   test("integral gives whole sums in a wider dtype", () => {
@@ -396,4 +404,18 @@ onDevices(bothTiers, () => {
     expect(() => image.convolve(img, [1, 2, 1])).toThrow(/rows of numbers/);
     expect(() => image.warpAffine(img, [1, 0, 0])).toThrow(/2 rows of 3/);
   });
+});
+
+test("convolve warns once that it clips the negative half of a gradient, unless it is given a dtype", () => {
+  const { stdout } = runScript(
+    `process.on("warning", ({ code }) => console.log(code));
+     const img = cl.ones([4, 4], { dtype: "uint8" });
+     cl.image.convolve(img, [[-1, 3, -1]]);
+     cl.image.convolve(img, [[-1, 0, 1]], { dtype: "uint8" });
+     await new Promise(setImmediate);
+     console.log("quiet");
+     for (let k = 0; k < 2; k++) cl.image.convolve(img, [[-1, 0, 1]]);`,
+    { CLARRAY_DEVICE: "embedded" },
+  );
+  expect(stdout).toBe("quiet\nCLARRAY_CLIPPED\n");
 });
