@@ -43,9 +43,17 @@ export class FaultRecord implements Fault {
   }
 }
 
+function startsWith(all: readonly Fault[], some: readonly Fault[]): boolean {
+  if (all !== some) for (let k = some.length - 1; k >= 0; k--) if (all[k] !== some[k]) return false;
+  return true;
+}
+
 /** The faults of a result that was computed from two things. */
 export function joinFaults(a: readonly Fault[], b: readonly Fault[]): readonly Fault[] {
   if (b.length === 0) return a;
+  // In a loop, the later of two values mostly has all the faults of the earlier.
+  if (startsWith(a, b)) return a;
+  if (a.length > 0 && startsWith(b, a)) return b;
   const open = [...new Set([...a, ...b])].filter((fault) => fault.outcome !== null);
   if (open.length <= MAX_UNSETTLED) return open;
   for (const fault of open) fault.settleSync();

@@ -66,6 +66,13 @@ export interface Step {
   count(operand: number): Value;
 }
 
+/** Inside the interpreter: one job of an instruction, which all items of a group share. On a CPU that is one item. */
+export interface TeamStep extends Pick<Step, "b" | "scalars" | "position" | "fail"> {
+  /** `lanes` neighbouring elements, from `ahead` elements past the job's own in that operand. */
+  load(operand: number, ahead: Value, lanes?: number): Element;
+  store(ahead: Value, element: Element, lanes?: number): void;
+}
+
 export interface InstructionDefinition {
   readonly name: string;
   /** Of the operands, of which the first is written. */
@@ -76,9 +83,11 @@ export interface InstructionDefinition {
   /** "places": it reads or writes at places from data. "turns": it also needs its positions taken one by one. */
   readonly needs?: "places" | "turns";
   readonly explainFault?: FaultExplainer;
-  /** An instruction has one of these two. A reducer folds the last axis, which its result lacks, and its divisor is the one scalar. */
+  /** An instruction has one of these three. A reducer folds the last axis, which its result lacks, and its divisor is the one scalar. */
   run?(step: Step): void;
   readonly reducer?: Reducer;
+  /** It may have barriers. The last axis, which operand 0 lacks, only says how much work each job is. */
+  runTeam?(step: TeamStep): void;
 }
 
 export type Instruction = InstructionDefinition & { readonly id: number };
@@ -95,8 +104,9 @@ export function instruction({
   explainFault,
   run,
   reducer,
+  runTeam,
 }: InstructionDefinition): Instruction {
-  return { id: instructions++, name, dtypes, scalarTypes, cost, needs, explainFault, run, reducer };
+  return { id: instructions++, name, dtypes, scalarTypes, cost, needs, explainFault, run, reducer, runTeam };
 }
 
 /** A descriptor has room for this many words. An operand takes 6, as does a place for errors, and a scalar takes 2. */

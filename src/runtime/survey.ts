@@ -90,7 +90,10 @@ export class Survey {
       for (let i = 0; i < inputs.length; i++) inherited |= flags[inputs[i].position];
       const isView = op.kind === "view" && op.interpret !== undefined;
       let own = isView ? VIEW | (inherited & GIANT) : 0;
-      if (node.site || (inherited & MAY_FAIL && (isView || op.kind === "pointwise" || op === gather))) own |= MAY_FAIL;
+      // A routine computes all its elements, however few are read.
+      const failsByElement = node.site && op.kind !== "routine";
+      if (failsByElement || (inherited & MAY_FAIL && (isView || op.kind === "pointwise" || op === gather)))
+        own |= MAY_FAIL;
       if (inherited & GIANT || (inherited & MAY_FAIL && flags[inputs[0].position] & MAY_FAIL && isPartial(node)))
         own |= NEEDS_FUSING;
       if (!isView) {

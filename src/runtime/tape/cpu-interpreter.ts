@@ -126,6 +126,15 @@ function fold(d: Descriptor, instruction: Instruction): void {
   });
 }
 
+function jobs(d: Descriptor, instruction: Instruction): void {
+  forEachRun(d, 1, operandCount(instruction), (first, count, starts) =>
+    d.b.for(0, count, 1, (job) => {
+      const places = starts.map((start, operand) => start.add(job.cast(d.addressType).mul(d.stride(operand, 1))));
+      d.runTeam(instruction, first.plus(job), places);
+    }),
+  );
+}
+
 export function cpuInterpreter(traits: Traits, instructions: readonly Instruction[]): Kernel {
   const b = new Builder("tape");
   const { tape, first, end, buffers } = declareParameters(b);
@@ -138,7 +147,7 @@ export function cpuInterpreter(traits: Traits, instructions: readonly Instructio
       forEachRun(d, 0, Math.max(...maps.map(operandCount)), (position, length, places) =>
         dispatch(b, opcode, instructions, maps, (instruction) => map(d, instruction, position, length, places)),
       );
-    byKind(b, opcode, instructions, eachMap, (instruction) => fold(d, instruction));
+    byKind(b, opcode, instructions, eachMap, (instruction) => (instruction.reducer ? fold : jobs)(d, instruction));
   });
   return { ...b.finish(), costParameter: COST_PARAMETER, isSmall: true };
 }

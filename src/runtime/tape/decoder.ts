@@ -2,7 +2,7 @@
 import { bytesOf, type DType, isFloat, partCount, partOf } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
-import type { Instruction, Step } from "../../graph/tape.js";
+import type { Instruction, Step, TeamStep } from "../../graph/tape.js";
 import type { Builder } from "../../ir/builder.js";
 import { reportFault } from "../../ir/faults.js";
 import type { Memory, ScalarType } from "../../ir/kernel.js";
@@ -48,7 +48,7 @@ export function dispatch(
   );
 }
 
-/** Reductions come after all other instructions, so that one comparison tells the two kinds apart. */
+/** Reductions and teams' jobs come after all other instructions, so that one comparison tells the two kinds apart. */
 export function byKind(
   b: Builder,
   opcode: Value,
@@ -56,7 +56,7 @@ export function byKind(
   map: (maps: Instruction[]) => void,
   fold: (instruction: Instruction) => void,
 ): void {
-  const [maps, folds] = [all.filter(({ run }) => run), all.filter(({ reducer }) => reducer)];
+  const [maps, folds] = [all.filter(({ run }) => run), all.filter(({ run }) => !run)];
   const isMap =
     maps.length === 0 || folds.length === 0 ? b.constant("bool", Number(folds.length === 0)) : opcode.lt(maps.length);
   b.if(
@@ -205,6 +205,17 @@ export class Descriptor {
           reportFault(b, b.anywhere("int32"), site, value, (word) => places[dtypes.length].plus(4 * word)),
         ),
     };
+  }
+
+  /** Runs the job at `position`. */
+  runTeam(instruction: Instruction, position: Value, places: readonly Value[]): void {
+    const { dtypes } = instruction;
+    const { b, scalars, fail } = this.step(instruction, places, position, this.scalars(instruction));
+    const at = (operand: number, ahead: Value): Value =>
+      places[operand].add(ahead.cast(this.addressType).mul(bytesOf(dtypes[operand])));
+    const load: TeamStep["load"] = (operand, ahead, lanes) => this.load(dtypes[operand], at(operand, ahead), lanes);
+    const store: TeamStep["store"] = (ahead, element, lanes) => this.store(dtypes[0], at(0, ahead), element, lanes);
+    instruction.runTeam?.({ b, scalars, position, fail, load, store });
   }
 
   /** For a reduction: gives the state of a position, from where the operands are at the start of a row. */

@@ -19,6 +19,9 @@ export const GROUPS = {
   gpu: { alone: 2 ** 13, perGroup: 2 ** 10, most: 1024 },
 };
 
+/** A GPU's group does this many jobs, one after another, in about the time of two more launches. */
+const FEW_JOBS = 4;
+
 /** A descriptor's counts and strides are int32. */
 const MAX_COUNT = 2 ** 30;
 /** On a CPU, an innermost axis shorter than this changes places with the longest. */
@@ -107,7 +110,7 @@ export class Encoder {
   }
 
   add(instruction: Instruction, shape: Shape, operands: readonly Strided[], numbers: Numbers): void {
-    const folds = instruction.reducer !== undefined;
+    const folds = instruction.run === undefined;
     const rank = layOut(shape, operands, folds);
     for (let k = 0; k < operands.length; k++)
       offsets[k] = (operands[k].block as Block).start + operands[k].offset * elementBytes(operands[k]);
@@ -152,22 +155,23 @@ export class Encoder {
     offsets.set(before);
   }
 
-  #groupsFor({ reducer, needs, cost = 1 }: Instruction, positions: number): number {
+  #groupsFor({ reducer, runTeam, needs, cost = 1 }: Instruction, positions: number): number {
     const traits = this.#traits;
     const { alone, perGroup, most } = GROUPS[traits.schedule];
     const work = positions * (1 + cost / 16);
-    if (work <= alone || needs === "turns") return 1;
-    if (!reducer) return Math.min(most, Math.ceil(work / perGroup));
     const rows = positions / lengths[0];
+    if (runTeam && traits.schedule === "gpu") return rows <= FEW_JOBS ? 1 : Math.min(most, rows);
+    if (work <= alone || needs === "turns") return 1;
+    if (!reducer && !runTeam) return Math.min(most, Math.ceil(work / perGroup));
     if (traits.schedule === "cpu") return Math.min(most, Math.ceil(rows / 8), Math.ceil(work / alone));
     const items = rows * (lengths[0] <= SHORT_LENGTH ? 1 : teamSizeFor(traits, lengths[0]));
     return Math.min(most, Math.ceil(items / interpreterGroupSize(traits)));
   }
 
   /** Equal for operands whose elements the same items take: dense ones of one length, from their block's start. Else 0. */
-  #patternOf({ reducer, needs }: Instruction, rank: number, count: number, operand: Strided, k: number): number {
+  #patternOf({ run, needs }: Instruction, rank: number, count: number, operand: Strided, k: number): number {
     const bytes = bytesOf(operand.dtype);
-    if (reducer || (needs && operand.shape.length === 0) || offsets[k] !== (operand.block as Block).start) return 0;
+    if (!run || (needs && operand.shape.length === 0) || offsets[k] !== (operand.block as Block).start) return 0;
     for (let axis = 0, stride = bytes; axis < rank; stride *= lengths[axis++])
       if (strides[axis * MAX_OPERANDS + k] !== stride) return 0;
     return needs && k === 1 ? 0 : 32 * count + bytes;
@@ -222,7 +226,7 @@ export class Encoder {
       this.#places.set(instruction, place);
     }
     words[at + HEADER.opcode] = place;
-    words[at + HEADER.count] = instruction.reducer ? count / lengths[0] : count;
+    words[at + HEADER.count] = instruction.run ? count : count / lengths[0];
     for (let axis = 0; axis < AXES; axis++) words[at + HEADER.lengths + axis] = axis < rank ? lengths[axis] : 1;
     for (let k = 0; k < operands.length; k++) {
       const first = at + operandWord(k);

@@ -77,6 +77,16 @@ function fold(d: Descriptor, traits: Traits, instruction: Instruction): void {
   );
 }
 
+function jobs(d: Descriptor, instruction: Instruction): void {
+  const { b } = d;
+  const starts = range(operandCount(instruction)).map((operand) => d.start(operand));
+  b.for(b.groupId(), d.word(HEADER.count), b.groupCount(), (job) => {
+    d.runTeam(instruction, job, placesAt(d, starts, d.coordinates(job, 1)));
+    // PoCL miscompiles a loop with barriers that ends in work for only some items.
+    b.barrier();
+  });
+}
+
 export function gpuInterpreter(traits: Traits, instructions: readonly Instruction[]): Kernel {
   const size = interpreterGroupSize(traits);
   const b = new Builder("tape", [size, 1, 1]);
@@ -98,7 +108,7 @@ export function gpuInterpreter(traits: Traits, instructions: readonly Instructio
         opcode,
         instructions,
         (maps) => map(d, opcode, instructions, maps),
-        (instruction) => fold(d, traits, instruction),
+        (instruction) => (instruction.reducer ? fold(d, traits, instruction) : jobs(d, instruction)),
       );
       b.barrier();
     });

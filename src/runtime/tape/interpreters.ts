@@ -18,9 +18,9 @@ export interface Interpreter {
 /** The one used last comes first. */
 const known = new WeakMap<Device, Interpreter[]>();
 
-/** Reductions last. The rest of the order is the same in every process, so that the disk cache finds the kernel. */
-const keyOf = ({ reducer, name, dtypes, scalarTypes }: Instruction): string =>
-  `${Number(reducer !== undefined)} ${name} ${dtypes} ${scalarTypes}`;
+/** Reductions and teams' jobs last. The rest of the order is the same in every process, so that the disk cache finds the kernel. */
+const keyOf = ({ run, name, dtypes, scalarTypes }: Instruction): string =>
+  `${Number(run === undefined)} ${name} ${dtypes} ${scalarTypes}`;
 
 function build(device: Device, instructions: readonly Instruction[]): Interpreter {
   const sorted = instructions.toSorted((a, b) => (keyOf(a) < keyOf(b) ? -1 : Number(keyOf(a) > keyOf(b))));
