@@ -10,7 +10,20 @@ import { get } from "../numpy/indexing.js";
 import { tril, triu } from "../numpy/padding.js";
 import { broadcastTo, expandDims } from "../numpy/shapes.js";
 import { determinant } from "./ops/determinant.js";
-import { identityLike, largestOf, run, type Stack, safeScales, squareStackOf, stackOf, systemOf } from "./stack.js";
+import { SMALL } from "./ops/small.js";
+import {
+  checkSystem,
+  identityLike,
+  ifSmall,
+  largestOf,
+  run,
+  type Stack,
+  safeScales,
+  sideOf,
+  squareStackOf,
+  stackOf,
+  systemOf,
+} from "./stack.js";
 
 /** Scaling an equation changes no solution. */
 function balanced(matrices: NDArray, sides: NDArray): NDArray[] {
@@ -26,7 +39,10 @@ export const solve = define(
   "solve",
   ["array", "array"],
   <A extends DType, B extends DType>(a: NDArray<A>, b: NDArray<B>): NDArray<Promote<QuotientOf<A>, QuotientOf<B>>> => {
-    squareStackOf(a);
+    sideOf(a);
+    checkSystem(a, b);
+    const solution = ifSmall<Promote<QuotientOf<A>, QuotientOf<B>>>(SMALL.solve, a, b);
+    if (solution) return solution;
     const { matrices, sides, restore } = systemOf(a, b);
     if (sides.size === 0) return restore(sides);
     const [left, right] = balanced(matrices, sides);
@@ -38,6 +54,8 @@ export const solve = define(
 
 /** The inverse of each matrix. If one is singular, reading the result throws a `LinAlgError`. */
 export const inv = define("inv", ["array"], <D extends DType>(a: NDArray<D>): NDArray<QuotientOf<D>> => {
+  const result = ifSmall<QuotientOf<D>>(SMALL.inv, a);
+  if (result) return result;
   const { matrices, restore } = squareStackOf(a);
   return restore(a.size === 0 ? matrices : run("solve", balanced(matrices, identityLike(matrices)))[0]);
 });
@@ -47,6 +65,8 @@ export const inv = define("inv", ["array"], <D extends DType>(a: NDArray<D>): ND
  * reading the result throws a `LinAlgError`.
  */
 export const cholesky = define("cholesky", ["array"], <D extends DType>(a: NDArray<D>): NDArray<QuotientOf<D>> => {
+  const result = ifSmall<QuotientOf<D>>(SMALL.cholesky, a);
+  if (result) return result;
   const { matrices, restore } = squareStackOf(a);
   return restore(a.size === 0 ? matrices : tril(run("cholesky", [matrices])[0]));
 });
@@ -85,6 +105,8 @@ export const lu = define("lu", ["array"], <D extends DType>(a: NDArray<D>): LU<Q
 
 /** The determinant of each matrix. */
 export const det = define("det", ["array"], <D extends DType>(a: NDArray<D>): NDArray<QuotientOf<D>> => {
+  const result = ifSmall<QuotientOf<D>>(SMALL.det, a);
+  if (result) return result;
   const stack = squareStackOf(a);
   const { matrices, batches, restore } = stack;
   const { dtype } = matrices;

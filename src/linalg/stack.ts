@@ -1,6 +1,6 @@
 // Checks the arguments of linear algebra, and gives the kernels every input as one stack of matrices.
 
-import { bind, bindAll } from "../array/bind.js";
+import { bind, bindAll, reshaped } from "../array/bind.js";
 import { positions } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
 import { call, named } from "../core/call.js";
@@ -15,6 +15,7 @@ import { max } from "../numpy/reductions.js";
 import { broadcastTo, expandDims, reshape, squeeze, transpose } from "../numpy/shapes.js";
 import { type FactorisationName, factorise } from "./ops/factorise.js";
 import { scale, scaleParams } from "./ops/scale.js";
+import { isSmall, type SmallJob, small } from "./ops/small.js";
 
 export interface Stack {
   /** Of the shape `[batches, rows, columns]`. */
@@ -30,12 +31,20 @@ export interface Stack {
 export const workingDType = (...arrays: NDArray[]): DType =>
   arrays.map((a): DType => quotientOf(a.dtype)).reduce(promote);
 
+function rowsOf({ node: { shape } }: NDArray): number {
+  if (shape.length >= 2) return shape[shape.length - 2];
+  throw new ShapeError(named(`expected a matrix or a stack of them, got the shape ${showShape(shape)}.`));
+}
+
+/** The side of square matrices. */
+export function sideOf(a: NDArray): number {
+  if (rowsOf(a) === a.node.shape.at(-1)) return rowsOf(a);
+  throw new ShapeError(named(`expected square matrices, got the shape ${showShape(a.shape)}.`));
+}
+
 export function stackOf(a: NDArray, dtype = workingDType(a)): Stack {
   const { shape } = a;
-  if (shape.length < 2) {
-    throw new ShapeError(named(`expected a matrix or a stack of them, got the shape ${showShape(shape)}.`));
-  }
-  const [leading, [rows, columns]] = [shape.slice(0, -2), shape.slice(-2)];
+  const [leading, rows, columns] = [shape.slice(0, -2), rowsOf(a), shape[shape.length - 1]];
   const batches = sizeOf(leading);
   const restore = <D extends DType>(result: NDArray): NDArray<D> => {
     // An empty stack is its own result, but the caller must be free to dispose of either.
@@ -46,9 +55,20 @@ export function stackOf(a: NDArray, dtype = workingDType(a)): Stack {
 }
 
 export function squareStackOf(a: NDArray): Stack {
-  const stack = stackOf(a);
-  if (stack.rows === stack.columns) return stack;
-  throw new ShapeError(named(`expected square matrices, got the shape ${showShape(a.shape)}.`));
+  sideOf(a);
+  return stackOf(a);
+}
+
+/** The result for square matrices and any right-hand sides, if they are small enough to be done as one node. */
+export function ifSmall<D extends DType>(job: SmallJob, a: NDArray, b?: NDArray): NDArray<D> | undefined {
+  const isVector = b?.ndim === 1;
+  const columns = isVector ? 1 : b?.node.shape.at(-1);
+  if (!isSmall(a.node.placement.device.traits, job, sideOf(a), columns)) return undefined;
+  const arrays = b ? [a, isVector ? expandDims(b, 1) : b] : [a];
+  const dtype = workingDType(...arrays);
+  const nodes = arrays.map((each) => conformed(each, dtype).node);
+  const result: NDArray<D> = bind(small, job, nodes);
+  return isVector ? reshaped(result, result.node.shape.slice(0, -1)) : result;
 }
 
 /** The results of a factorisation. */
@@ -65,17 +85,20 @@ export function identityLike({ node: { shape, dtype, placement } }: NDArray, col
   return broadcastTo(astype(isDiagonal, dtype), shape.with(2, columns));
 }
 
-/** Matrices and their right-hand sides, broadcast against each other. `restore` drops the column that a vector became. */
-export function systemOf(a: NDArray, b: NDArray): Stack & { readonly sides: NDArray } {
-  const dtype = workingDType(a, b);
-  const { rows } = stackOf(a);
-  const isVector = b.ndim === 1;
-  if (b.shape.at(isVector ? 0 : -2) !== rows) {
+export function checkSystem(a: NDArray, b: NDArray): void {
+  const rows = rowsOf(a);
+  if (b.node.shape.at(b.ndim === 1 ? 0 : -2) !== rows) {
     throw new ShapeError(
       named(`matrices of the shape ${showShape(a.shape)} need a vector of ${rows} elements or matrices of `) +
         `${rows} rows on the right; got the shape ${showShape(b.shape)}.`,
     );
   }
+}
+
+/** Matrices and their right-hand sides, broadcast against each other. `restore` drops the column that a vector became. */
+export function systemOf(a: NDArray, b: NDArray): Stack & { readonly sides: NDArray } {
+  checkSystem(a, b);
+  const [dtype, isVector] = [workingDType(a, b), b.ndim === 1];
   const leading = broadcastShapes(a.shape.slice(0, -2), b.shape.slice(0, -2));
   const [stack, { matrices: sides }] = [a, isVector ? expandDims(b, 1) : b].map((each) =>
     stackOf(broadcastTo(each, [...leading, ...each.shape.slice(-2)]), dtype),

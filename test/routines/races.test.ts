@@ -1,6 +1,7 @@
-// The GPU kernels of scans, sorts, counts and transforms share local memory, so Oclgrind checks them for races.
-import { it } from "vitest";
+// The GPU kernels of scans, sorts, counts, small systems and transforms share memory, so Oclgrind checks them for races.
+import { expect, it } from "vitest";
 import * as cl from "../../src/index.js";
+import { definite, errorOf, randomArray } from "../support/matrices.js";
 import { underOclgrind } from "../support/oclgrind.js";
 import {
   anyBits,
@@ -34,6 +35,11 @@ underOclgrind(() => {
   it("counts", () => {
     const bins = cl.arange(9000, { dtype: "int32" }).mod(3);
     expectElements(bins.bincount({ length: 3 }), [3000, 3000, 3000]);
+  });
+
+  it("solves small systems", () => {
+    expect(errorOf.solve(randomArray([2, 11, 11]))).toBeLessThan(40);
+    expect(errorOf.cholesky(definite([2, 11, 11], "float64"))).toBeLessThan(40);
   });
 
   it("transforms", () => checkTransform([33, 1000], 1, "complex64"));

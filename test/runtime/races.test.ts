@@ -1,6 +1,7 @@
 // The GPU's interpreter under Oclgrind, which sees a missing barrier between two instructions of a tape.
 import { expect, test } from "vitest";
 import * as cl from "../../src/index.js";
+import { definite } from "../support/matrices.js";
 import { underOclgrind } from "../support/oclgrind.js";
 import { checkRandomLoop } from "../support/random-loops.js";
 import { checkRandomProgram } from "../support/random-programs.js";
@@ -20,6 +21,13 @@ underOclgrind(
             [19, 30],
           ],
         });
+    });
+
+    test.each([[[21, 21]], [[6, 5, 5]]])("jobs that a group shares, on %j", (shape) => {
+      const a = definite(shape, "float32");
+      const { inv, solve, det, cholesky } = cl.linalg;
+      const of = (x) => cl.gatherSync([solve(x, x.flip()), inv(x.flip()), det(x), cholesky(x)]);
+      expect(of(a)).toEqual(of(a.to("embedded")));
     });
 
     test("instructions of several groups, and a write that is undone", () => {

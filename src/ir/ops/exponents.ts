@@ -24,6 +24,15 @@ export function unitScale(x: Value): Value {
     .bitcast(x.type);
 }
 
+/** The room for elements to grow, and for a quotient of two to shrink, in a factorisation. */
+const MARGIN = 2 ** 24;
+
+/** The power of two that brings a huge or tiny size into a range that is safe for factorising. It is 1 for all others. */
+export function safeScale(size: Value): Value {
+  const target = clamp(size, 1 / MARGIN, 2 ** formatOf(size).bias / MARGIN);
+  return size.gt(0).select(unitScale(size).div(unitScale(target)), 1);
+}
+
 /** Two to the power of a whole `exponent`, in the type of `like`, where that must be a normal number. */
 export function powerOfTwo(exponent: Value, like: Value): Value {
   const { bias, mantissa } = formatOf(like);

@@ -1,6 +1,5 @@
 // A factorisation of a stack of matrices, or a step that uses one, from a table of routines.
 import { partOf } from "../../core/dtype.js";
-import { LinAlgError } from "../../core/errors.js";
 import { type ArrayType, primitive } from "../../graph/primitive.js";
 import type { RoutinePlan } from "../../graph/routine.js";
 import {
@@ -13,6 +12,7 @@ import {
   planTridiagonal,
 } from "../../routines/linalg/plans.js";
 import { solveTridiagonal } from "../../routines/linalg/tridiagonal.js";
+import { explainerOf, PROBLEMS } from "./problems.js";
 
 interface Factorisation {
   readonly readCounts: readonly number[];
@@ -56,14 +56,14 @@ const TABLE = {
     results: ([, sides]) => [sides],
     streams: true,
     plan: planSolve,
-    problem: "is singular. linalg.lstsq gives the solution of least norm.",
+    problem: PROBLEMS.singular,
   },
   cholesky: {
     readCounts: [1],
     results: ([a]) => [a],
     streams: true,
     plan: planCholesky,
-    problem: "is not positive definite. linalg.eigh shows its eigenvalues, and linalg.lu factors any matrix.",
+    problem: PROBLEMS.indefinite,
   },
   /** Clears the first `count` columns below the diagonal. */
   qr: {
@@ -88,7 +88,7 @@ const TABLE = {
     readCounts: [1, 2],
     results: ([diagonal], count) => [diagonal, { shape: [...diagonal.shape, count], dtype: diagonal.dtype }],
     plan: (plan) => solveTridiagonal(plan, plan.result(0), plan.result(1)),
-    problem: "has an element that is NaN or infinite. Find it with isFinite.",
+    problem: PROBLEMS.notFinite,
   },
 } satisfies Record<string, Factorisation>;
 
@@ -111,8 +111,6 @@ export const factorise = primitive<FactoriseParams>({
   mayFail: ({ name }) => FACTORISATIONS[name].problem !== undefined,
   lower(_, { name, caller }) {
     const { readCounts, streams, plan, problem } = FACTORISATIONS[name];
-    const explainFault = (_: number, batch: bigint): Error =>
-      new LinAlgError(`${caller}: ${batch > 0n ? `matrix ${batch} of the stack` : "the matrix"} ${problem}`);
-    return { kind: "routine", name, readCounts, streams, plan, explainFault: problem ? explainFault : undefined };
+    return { kind: "routine", name, readCounts, streams, plan, explainFault: explainerOf(caller, problem) };
   },
 });

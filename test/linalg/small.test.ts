@@ -1,0 +1,73 @@
+// Small matrices are done as one node: one instruction on the tape, or one launch in a plan, with the same bits.
+import { describe, expect, it } from "vitest";
+import * as cl from "../../src/index.js";
+import { counted, EXHAUSTIVE, fusingAll, launched, withGpuSchedule } from "../support/common.js";
+import { bothTiers, embedded, onDevices, openclDevices } from "../support/devices.js";
+import { adjoint, definite, errorOf, productError, randomArray } from "../support/matrices.js";
+
+const { linalg } = cl;
+/** In epsilons. */
+const TOLERANCE = 40;
+
+const bitsOf = (a) => Buffer.from(cl.gatherSync(a).data.buffer).toString("hex");
+
+function resultsOn(device, shape, dtype) {
+  const inputs = [randomArray(shape, dtype), definite(shape, dtype), randomArray([shape.at(-1), 5], dtype)];
+  const [a, spd, b] = inputs.map((each) => cl.array(cl.gatherSync(each), { device }));
+  const results = [linalg.solve(a, b), linalg.inv(adjoint(a)), linalg.det(a), linalg.cholesky(spd)];
+  cl.submit(...results);
+  return results.map(bitsOf);
+}
+
+// One for each kind of kernel: written out, of a fixed size, and of any size.
+const CASES = [
+  [[3, 3], "float64"],
+  [[70, 4, 4], "float32"],
+  [[2, 3, 7, 7], "complex64"],
+  [[21, 21], "float32"],
+  [[6, 37, 37], "complex128"],
+];
+
+for (const device of [embedded, withGpuSchedule(embedded), ...openclDevices]) {
+  describe(`on ${device.name}`, device.traits.openclC ? EXHAUSTIVE : {}, () => {
+    it.each(CASES)("both tiers give the same bits for %j of %s", (shape, dtype) => {
+      expect(resultsOn(device, shape, dtype)).toEqual(resultsOn(fusingAll(device), shape, dtype));
+    });
+  });
+}
+
+onDevices([...bothTiers, ...openclDevices.map(fusingAll)], () => {
+  it.each(CASES)("small factorisations hold for %j of %s", (shape, dtype) => {
+    const a = randomArray(shape, dtype);
+    const square = cl.eye(shape.at(-1), { dtype }).broadcastTo(shape);
+    const inverse = linalg.inv(a);
+    const growth = inverse.abs().max().item() * shape.at(-1);
+    expect(productError(square, a, inverse) / growth).toBeLessThan(TOLERANCE);
+    expect(errorOf.solve(a)).toBeLessThan(TOLERANCE);
+    expect(errorOf.cholesky(definite(shape, dtype))).toBeLessThan(TOLERANCE);
+    const { p, u } = linalg.lu(a.to("embedded"));
+    const wanted = u.mul(square.to("embedded")).sum({ axis: -1 }).prod({ axis: -1 }).mul(linalg.det(p));
+    expect(linalg.det(a).to("embedded").div(wanted).sub(1).abs().max().item()).toBeLessThan(1e-3);
+  });
+
+  it("a stack of small matrices takes one launch, and names the one that fails", () => {
+    const stack = cl.eye(3).mul(cl.arange(4).sub(2).abs().reshape([4, 1, 1]));
+    cl.submit(stack);
+    expect(counted(() => linalg.det(stack).toArray()).launches).toBe(1);
+    expect(() => linalg.inv(stack).toArray()).toThrow(/inv: matrix 2 of the stack is singular/);
+    expect(() => linalg.solve(stack, cl.ones(3)).get(0).toArray()).toThrow(/solve: matrix 2 of the stack is singular/);
+    expect(() => linalg.cholesky(stack).toArray()).toThrow(/cholesky: matrix 2 of the stack is not positive/);
+  });
+});
+
+onDevices([embedded], () => {
+  it("systems of ever new sizes share one launch of the tape", async () => {
+    const a = definite([20, 20], "float64");
+    const total = () =>
+      Array.from({ length: 19 }, (_, k) => a.get(`:${k + 2}`, `:${k + 2}`))
+        .map((part) => linalg.solve(part, part.get(0)).get(0))
+        .reduce((x, y) => x.add(y));
+    cl.submit(a);
+    expect((await launched(() => expect(total().item()).toBeCloseTo(19, 10))).names).toEqual(["tape"]);
+  });
+});
