@@ -78,6 +78,8 @@ export interface RoutinePlan {
   result(position?: number): Slot;
   /** Uninitialised. It lives from the first launch that uses it to the last. */
   temporary(type: ArrayType): Slot;
+  /** A table that depends on `key` alone. The first routine of a plan to ask makes it, and the others share it. */
+  table(key: string, make: () => Slot): Slot;
   /** How far an input's memory moves for one step along an axis: 1 if it is contiguous there, 0 if broadcast. */
   strideOf(input: number, axis: number): number;
   kernel(name: string, groupSize: number | Triple, build: (k: RoutineKernel) => void): Launcher;

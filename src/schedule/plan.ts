@@ -90,8 +90,9 @@ export function makePlan(device: Device, nodes: readonly Node[], roots: readonly
   const programs = new Map<Kernel, Program>();
   const fallible = new Set<number>();
   const lastUse = new Map<number, Step>();
+  const tables = new Map<string, Slot>();
   const steps = groups.flatMap((group) =>
-    launchesOf(device, group).map(({ kernel, groups: grid, arguments: given }): Step => {
+    launchesOf(device, group, tables).map(({ kernel, groups: grid, arguments: given }): Step => {
       const program = programs.get(kernel) ?? device.programs.intern(isSmall ? { ...kernel, isSmall } : kernel);
       programs.set(kernel, program);
       const used = given.flatMap((argument) => (argument.from === "slot" ? bufferOf(argument.slot) : []));

@@ -45,6 +45,21 @@ onDevices(bothTiers, () => {
       checkTransform(shape, 1, "complex128");
   });
 
+  it("transforms small planes, whose lines fill no whole vectors, in one pass for each axis", () => {
+    for (const shape of [
+      [64, 33],
+      [30, 35],
+      [3, 2, 175],
+      [175, 3],
+      [13, 7, 6],
+    ])
+      for (const dtype of ["complex64", "complex128"])
+        for (const axis of shape.keys()) if (shape[axis] !== 33) checkTransform(shape, axis, dtype);
+    const plane = cl.array(wholeNumbers([64, 64], "complex128"));
+    // All four passes share one table of roots.
+    expect(counted(() => ifft2(fft2(plane)).toArray()).launches).toBe(5);
+  });
+
   it("gives the closed form for a ramp of prime length", () => {
     const [total, first] = fft(cl.arange(17)).toArray();
     expect(total.re).toBeCloseTo(136, 11);

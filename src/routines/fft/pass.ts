@@ -2,7 +2,7 @@
 // `radix` points each, called columns here. Within a column, stages apply the same method to fast memory.
 import { range } from "../../core/shape.js";
 import type { Lanes, RoutineKernel } from "../../graph/routine.js";
-import type { Index } from "../../graph/symbolic.js";
+import { type Index, ZERO } from "../../graph/symbolic.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
 import { rotate, transformPoints } from "./butterflies.js";
@@ -42,6 +42,12 @@ export const runsOf = ({ length, radix, done, inner }: FftPass): { read: number;
   written: done * inner,
 });
 
+/** Vectors of columns cover lines of this many. A line's last vector starts early, so as to end with it. */
+export function lineOf(pass: FftPass, lanes: number): number {
+  const { read, written } = runsOf(pass);
+  return read === written && read >= lanes ? read : pass.size / pass.radix;
+}
+
 /** The points of a pass's columns in global memory, `lanes` columns at a time. Any past the last one repeat it. */
 export class Columns {
   readonly #k: RoutineKernel;
@@ -58,7 +64,7 @@ export class Columns {
     this.#k = k;
     this.#load = pass.loader(k);
     this.#pass = pass;
-    this.#lanes = { count: lanes, multipleOf: lanes };
+    this.#lanes = { count: lanes, multipleOf: lineOf(pass, lanes) % lanes === 0 ? lanes : 1 };
     this.#sizes = { last, read, written, inner, done, lowBits };
     this.#tables = pass.tables.map((table) => pass.twiddles.open(k, table));
   }
@@ -90,12 +96,25 @@ export class Columns {
   }
 
   #position(side: "read" | "written", first: Value, point: Value): Index {
-    const together = runsOf(this.#pass)[side] % this.#lanes.count === 0;
-    const [column, run] = [this.#columns(first, together), this.#sizes[side]];
+    if (this.#lanes.count > 1) return this.#positionOfLanes(side, first, point);
+    const [column, run] = [this.#columns(first, true), this.#sizes[side]];
     const runStart = column.div(run).times(run);
     const start = column.plus(runStart.times(this.#pass.radix - 1));
-    const position = start.plus(point.cast(run.type).times(run));
-    return this.#k.index(position, this.#pass.size, together ? this.#lanes : undefined);
+    return this.#k.index(start.plus(point.cast(run.type).times(run)), this.#pass.size, this.#lanes);
+  }
+
+  /** As a sum of three indices, so that finding a point's coordinates takes no division. */
+  #positionOfLanes(side: "read" | "written", first: Value, point: Value): Index {
+    const [k, lanes, { size, radix }] = [this.#k, this.#lanes, this.#pass];
+    const run = runsOf(this.#pass)[side];
+    const staysInRun = run % lanes.count === 0 || lineOf(this.#pass, lanes.count) === run;
+    const crossesRuns = run === 1 && size / radix >= lanes.count;
+    const column = this.#columns(first, staysInRun || crossesRuns);
+    const number = run === 1 ? column : column.div(this.#sizes[side]);
+    const place =
+      run === 1 ? ZERO : k.index(column.minus(number.times(this.#sizes[side])), run, staysInRun ? lanes : undefined);
+    const runs = k.index(number, size / radix / run, crossesRuns ? lanes : undefined);
+    return runs.times(radix).plus(k.index(point, radix)).times(run).plus(place);
   }
 }
 

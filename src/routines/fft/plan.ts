@@ -14,15 +14,17 @@ import { type Table, Twiddles } from "./twiddles.js";
 
 /** A table with more columns is kept as two, which costs a product for each point and a rounding. */
 const MAX_TABLE_COLUMNS = 64;
+/** The same on a CPU if there are few lines, since making the table would then take longer than the transform. */
+const FOR_FEW_LINES = { lines: 4, columns: 16 };
 
 const bitsIn = (count: number): number => Math.ceil(Math.log2(count));
 
 const stepsOf = (length: number, limit: number): RadixStep[] =>
   radicesOf(length, limit).map((radix, number, all) => ({ radix, done: sizeOf(all.slice(0, number)) }));
 
-function tablesOf(twiddles: Twiddles, { radix, done }: RadixStep): Table[] {
+function tablesOf(twiddles: Twiddles, { radix, done }: RadixStep, mostColumns: number): Table[] {
   if (done === 1) return [];
-  if (done <= MAX_TABLE_COLUMNS) return [twiddles.add(radix, done, 1, radix * done)];
+  if (done <= mostColumns) return [twiddles.add(radix, done, 1, radix * done)];
   const low = powerOfTwoAbove(Math.sqrt(done));
   return [twiddles.add(radix, low, 1, radix * done), twiddles.add(radix, Math.ceil(done / low), low, radix * done)];
 }
@@ -36,6 +38,7 @@ export function planTransform(plan: RoutinePlan, axis: number, dtype: ComplexDTy
   const steps = stepsOf(length, schedule.passRadix);
   const between: Slot[] = steps.slice(1).map(() => plan.temporary({ shape: [size], dtype }));
   const twiddles = new Twiddles();
+  const hasFewLines = plan.traits.schedule === "cpu" && size <= FOR_FEW_LINES.lines * length;
 
   const passes = steps.map(
     (step, number): FftPass => ({
@@ -44,7 +47,7 @@ export function planTransform(plan: RoutinePlan, axis: number, dtype: ComplexDTy
       length,
       inner,
       twiddles,
-      tables: tablesOf(twiddles, step),
+      tables: tablesOf(twiddles, step, hasFewLines ? FOR_FEW_LINES.columns : MAX_TABLE_COLUMNS),
       stages: stepsOf(step.radix, schedule.stageRadix).map(({ radix, done }) => ({
         radix,
         done,

@@ -36,10 +36,13 @@ export class Twiddles {
   }
 
   compute(plan: RoutinePlan, dtype: ComplexDType): void {
-    if (this.#length === 0) return;
+    const key = `twiddles ${dtype} ${this.#length} ${JSON.stringify(this.#tables)}`;
+    if (this.#length > 0) this.#slot = plan.table(key, () => this.#fill(plan, dtype));
+  }
+
+  #fill(plan: RoutinePlan, dtype: ComplexDType): Slot {
     const slot = plan.temporary({ shape: [this.#length], dtype });
     const type = partOf(dtype) as FloatDType;
-    this.#slot = slot;
     const fill: Parameters<RoutinePlan["forEach"]>[2] = (k, at) => {
       const entry = k.valueAt(at[0]);
       const [start, columns, step, period] = this.#tables
@@ -52,6 +55,7 @@ export class Twiddles {
       k.store(slot, at, convert(root, dtype));
     };
     plan.forEach("fft_twiddles", slot.shape, fill, 4);
+    return slot;
   }
 
   open(k: RoutineKernel, table: Table): Lookup {

@@ -90,7 +90,7 @@ function routineKernel(writer: Writer, group: FusionGroup, routine: ScheduleNode
   };
 }
 
-function planRoutine(device: Device, group: FusionGroup, routine: ScheduleNode): Launch[] {
+function planRoutine(device: Device, group: FusionGroup, routine: ScheduleNode, tables: Map<string, Slot>): Launch[] {
   const { traits, memoryBytes } = device;
   const launches: Launch[] = [];
   const slots: ArrayType[] = [...routine.inputs, ...routine.siblings];
@@ -120,6 +120,10 @@ function planRoutine(device: Device, group: FusionGroup, routine: ScheduleNode):
         `${routine.rule?.name} needs ${showMiB(bytes)} to work in, and ${device.name} has ${showMiB(memoryBytes)}. Work in parts.`,
       );
     },
+    table(key, make): Slot {
+      if (!tables.has(key)) tables.set(key, make());
+      return tables.get(key) as Slot;
+    },
     strideOf(input, axis): number {
       const node = routine.inputs[input];
       const variables = variablesOf(node.shape);
@@ -145,8 +149,9 @@ function planRoutine(device: Device, group: FusionGroup, routine: ScheduleNode):
   return launches;
 }
 
-export function launchesOf(device: Device, group: FusionGroup): Launch[] {
-  if (group.routine) return planRoutine(device, group, group.routine);
+/** `tables` are those that the plan's earlier routines have made. */
+export function launchesOf(device: Device, group: FusionGroup, tables: Map<string, Slot>): Launch[] {
+  if (group.routine) return planRoutine(device, group, group.routine, tables);
   const { traits } = device;
   const layout = group.rows && new RowLayout(group, group.rows);
   const size = layout && group.rows?.direction === "along" ? groupSizeOver(traits, layout) : groupSizeFor(traits);
