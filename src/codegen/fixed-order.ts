@@ -5,12 +5,13 @@
 // positions has 8 chains, which are added one after another, and the blocks make a compensated total. On a GPU, each
 // member of a team makes a compensated total of its chain, and the team combines those.
 
+import { range } from "../core/shape.js";
 import type { Traits } from "../device/backend.js";
 import type { Builder } from "../ir/builder.js";
 import type { Reducer, State } from "../ir/ops/reducers.js";
 import { anyOf, type Value } from "../ir/value.js";
-import { BLOCK_STEPS, identityOf, type Monoid, splitLanes, Total } from "./accumulator.js";
-import { Register } from "./variables.js";
+import { BLOCK_STEPS, compensated, identityOf, type Monoid, splitLanes, Total } from "./accumulator.js";
+import { Register, Scratch } from "./variables.js";
 
 /** Past these, a reduction needs several launches or an order that suits its memory, and takes longer than planning it. */
 const LIMITS = { cpu: { length: 2 ** 17, elements: 2 ** 19 }, gpu: { length: 2 ** 15, elements: 2 ** 21 } };
@@ -87,6 +88,49 @@ export function foldAlone(
     for (const [k, total] of totals.entries()) total.add(sums[k].state);
   });
   return totals.map(({ state }) => state);
+}
+
+/** The most rows that `foldStrip` takes. */
+export const STRIP_ROWS = 256;
+
+/**
+ * The same as `foldAlone` for `rows` neighbouring rows that are not short, a multiple of `lanes`. It takes all of them
+ * at each position, so that it reads memory in order, and keeps their chains in the cache.
+ */
+export function foldStrip(
+  b: Builder,
+  reducer: Reducer,
+  [rows, length]: readonly Value[],
+  lanes: number,
+  lift: (row: Value, position: Value) => State,
+  finish: (row: Value, state: State) => void,
+): void {
+  const wide = compensated(reducer);
+  const chains = new Scratch(b, "private", reducer.types, CPU_CHAINS * STRIP_ROWS);
+  const totals = new Scratch(b, "private", wide.types, STRIP_ROWS);
+  const eachVector = (body: (row: Value) => void): void => b.for(0, rows, lanes, body);
+  const [none, noTotal] = [reducer, wide].map((monoid) => identityOf(b, monoid).map((part) => part.splat(lanes)));
+  const placesOf = (row: Value): Value[] => range(CPU_CHAINS).map((chain) => row.plus(chain * STRIP_ROWS));
+  eachVector((row) => totals.store(row, noTotal));
+  b.for(0, length, CPU_BLOCK, (block) => {
+    eachVector((row) => {
+      for (const at of placesOf(row)) chains.store(at, none);
+    });
+    b.for(block, block.plus(CPU_BLOCK).min(length), 1, (position) =>
+      eachVector((row) => {
+        const at = position
+          .and(CPU_CHAINS - 1)
+          .times(STRIP_ROWS)
+          .plus(row);
+        chains.store(at, reducer.combine(chains.load(at, lanes), lift(row, position)));
+      }),
+    );
+    eachVector((row) => {
+      const sum = placesOf(row).reduce<State>((state, at) => reducer.combine(state, chains.load(at, lanes)), none);
+      totals.store(row, wide.combine(totals.load(row, lanes), wide.widen(sum)));
+    });
+  });
+  eachVector((row) => finish(row, wide.narrow(totals.load(row, lanes))));
 }
 
 /** Adds the states of a vector that starts at a multiple of `CPU_CHAINS`, or with `position` those of a single one. */

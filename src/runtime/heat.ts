@@ -46,6 +46,8 @@ export interface Estimate {
   readonly mustFuse: boolean;
   /** The most positions of any one. */
   readonly largest: number;
+  /** The same without interpreted reductions, which a plan would make no faster. */
+  readonly largestFusable: number;
   /** By a plan, in microseconds for each run. */
   readonly saving: number;
 }
@@ -57,6 +59,7 @@ export function estimate(survey: Survey, start: number, end: number): Estimate {
   let operations = 0;
   let uninterpreted = 0;
   let largest = 0;
+  let largestFusable = 0;
   let mustFuse = false;
   // A plan that stands between two tapes makes one more of them.
   let saving = (start === survey.start && end === nodes.length ? tape : -tape) - launch;
@@ -66,12 +69,14 @@ export function estimate(survey: Survey, start: number, end: number): Estimate {
     const { op, size, inputs } = nodes[k];
     const count = positions[k];
     operations++;
-    largest = Math.max(largest, count === Infinity ? Math.max(size, inputs[0]?.size ?? 0) : count);
+    const extent = count === Infinity ? Math.max(size, inputs[0]?.size ?? 0) : count;
+    largest = Math.max(largest, extent);
+    if (count === Infinity || op?.kind !== "reduction") largestFusable = Math.max(largestFusable, extent);
     if (count === Infinity) uninterpreted++;
     else if (op?.kind === "reduction") saving += perOperation - launch / 2;
     else saving += perOperation + perPosition * (op === update ? 2 * count - size : count);
   }
-  return { operations, uninterpreted, mustFuse, largest, saving };
+  return { operations, uninterpreted, mustFuse, largest, largestFusable, saving };
 }
 
 const mix = (hash: number, value: number): number => Math.imul(hash ^ value, 0x01000193) ^ (hash >>> 15);
@@ -106,7 +111,7 @@ export function isWorthAPlan(survey: Survey, start: number, end: number, estimat
   const [history, now] = [memory.histories.get(exact), nodes[end - 1].serial];
   if (!history) {
     const sizes = memory.sizes.get(structure) ?? 0;
-    const isPlanned = largest > large && sizes < MANY_SIZES;
+    const isPlanned = estimated.largestFusable > large && sizes < MANY_SIZES;
     memories.set(device, memory);
     remember(memory.sizes, structure, sizes + 1);
     remember(memory.histories, exact, { saved: isPlanned ? Infinity : saving, seenAt: now });

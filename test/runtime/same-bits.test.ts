@@ -111,3 +111,16 @@ onDevices([embedded], () => {
     expect(results.size).toBe(1);
   });
 });
+
+test.each([
+  [17, 128, "float64"],
+  [300, 531, "float32"],
+  [1001, 150, "float64"],
+])("%i rows of %i columns in %s add alike in strips and in a fused kernel", (rows, columns, dtype) => {
+  const host = cl.gatherSync(cl.random.generator(2).normal([rows, columns], { dtype, device: embedded }));
+  const on = (device) => {
+    const a = cl.array(host, { device });
+    return [a.sum({ axis: 0 }), a.get(":", 0).matmul(a)].map(bitsOf);
+  };
+  expect(on(embedded)).toEqual(on(fusingAll(embedded)));
+});

@@ -1,6 +1,14 @@
 // The interpreter for CPUs. Each group takes an equal part of every instruction, row by row and in vectors.
 
-import { CPU_CHAINS, foldAlone, foldAlong, hopefully, SHORT_LENGTH } from "../../codegen/fixed-order.js";
+import {
+  CPU_CHAINS,
+  foldAlone,
+  foldAlong,
+  foldStrip,
+  hopefully,
+  SHORT_LENGTH,
+  STRIP_ROWS,
+} from "../../codegen/fixed-order.js";
 import { bytesOf, isComplex } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
@@ -24,6 +32,8 @@ import { DESCRIPTOR_WORDS, HEADER, SLOTS } from "./descriptor.js";
 const PART_ALIGNMENT = 64;
 /** Four registers of the narrowest kind. */
 const VECTOR_BYTES = 64;
+/** Fewer rows than this are folded faster in registers. */
+const MIN_STRIP_ROWS = 128;
 
 const all = (tests: readonly Value[]): Value => tests.reduce((x, y) => x.and(y));
 
@@ -96,6 +106,29 @@ function map(d: Descriptor, instruction: Instruction, first: Value, length: Valu
   });
 }
 
+/** Folds the first of some rows that lie side by side, if there are many, and gives how many. */
+function foldStrips(d: Descriptor, instruction: Instruction, rows: Value, starts: readonly Value[]): Value {
+  const { b } = d;
+  const [reducer, length] = [instruction.reducer as Reducer, d.length(0)];
+  if (!reducer.sumsFloats || reducer.usually || reducer.types.length > 1) return rows.like(0);
+  const lanes = Math.min(MAX_LANES, VECTOR_BYTES / bytesOf(reducer.types[0]));
+  const suits = runAlong(d, instruction, 1, 0).and(length.gt(SHORT_LENGTH)).and(rows.ge(MIN_STRIP_ROWS));
+  const end = suits.select(rows.and(-lanes), 0);
+  b.for(0, end, STRIP_ROWS, (first) => {
+    const placesOf = (row: Value): Value[] =>
+      starts.map((start, operand) => start.add(first.plus(row).cast(d.addressType).mul(d.stride(operand, 1))));
+    foldStrip(
+      b,
+      reducer,
+      [end.minus(first).min(STRIP_ROWS), length],
+      lanes,
+      (row, position) => d.lifter(instruction, placesOf(row), lanes, 1)(position)[0],
+      (row, state) => d.finish(instruction, placesOf(row)[0], state, lanes),
+    );
+  });
+  return end;
+}
+
 function fold(d: Descriptor, instruction: Instruction): void {
   const { b } = d;
   const reducers = [instruction.reducer as Reducer];
@@ -104,7 +137,7 @@ function fold(d: Descriptor, instruction: Instruction): void {
   forEachRun(d, 1, instruction.dtypes.length, (_, rows, starts) => {
     vectorsThenSingles(
       b,
-      [rows.like(0), rows],
+      [foldStrips(d, instruction, rows, starts), rows],
       CPU_CHAINS,
       runAlong(d, instruction, 1, 0).and(isContiguous.not()),
       (row, lanes) => {

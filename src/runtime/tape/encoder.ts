@@ -2,7 +2,7 @@
 // for each other between them. A larger one needs many groups, which can't wait for each other: so it shares its launch
 // only with instructions that leave each element to the same item.
 
-import { SHORT_LENGTH, teamSizeFor } from "../../codegen/fixed-order.js";
+import { SHORT_LENGTH, STRIP_ROWS, teamSizeFor } from "../../codegen/fixed-order.js";
 import { bytesOf, isFloat } from "../../core/dtype.js";
 import type { Shape } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
@@ -155,7 +155,7 @@ export class Encoder {
     offsets.set(before);
   }
 
-  #groupsFor({ reducer, runTeam, needs, cost = 1 }: Instruction, positions: number): number {
+  #groupsFor({ reducer, runTeam, needs, dtypes, cost = 1 }: Instruction, positions: number): number {
     const traits = this.#traits;
     const { alone, perGroup, most } = GROUPS[traits.schedule];
     const work = positions * (1 + cost / 16);
@@ -163,7 +163,10 @@ export class Encoder {
     if (runTeam && traits.schedule === "gpu") return rows <= FEW_JOBS ? 1 : Math.min(most, rows);
     if (work <= alone || needs === "turns") return 1;
     if (!reducer && !runTeam) return Math.min(most, Math.ceil(work / perGroup));
-    if (traits.schedule === "cpu") return Math.min(most, Math.ceil(rows / 8), Math.ceil(work / alone));
+    if (traits.schedule === "cpu") {
+      const inStrips = rows >= STRIP_ROWS && dtypes.some((dtype, k) => Math.abs(strides[k]) > bytesOf(dtype));
+      return Math.min(most, Math.ceil(rows / (inStrips ? STRIP_ROWS : 8)), Math.ceil(work / alone));
+    }
     const items = rows * (lengths[0] <= SHORT_LENGTH ? 1 : teamSizeFor(traits, lengths[0]));
     return Math.min(most, Math.ceil(items / interpreterGroupSize(traits)));
   }
