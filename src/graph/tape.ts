@@ -68,6 +68,7 @@ export interface Step {
 
 /** Inside the interpreter: one job of an instruction, which all items of a group share. On a CPU that is one item. */
 export interface TeamStep extends Pick<Step, "b" | "scalars" | "position" | "fail"> {
+  readonly traits: Traits;
   /** `lanes` neighbouring elements, from `ahead` elements past the job's own in that operand. */
   load(operand: number, ahead: Value, lanes?: number): Element;
   store(ahead: Value, element: Element, lanes?: number): void;

@@ -3,25 +3,15 @@
 import { bind } from "../array/bind.js";
 import { filled } from "../array/fill.js";
 import { NDArray } from "../array/ndarray.js";
-import { Slice, sliceOf } from "../array/selection.js";
-import { storageOf } from "../array/storage.js";
-import { bytesOf, hostArrayOf } from "../core/dtype.js";
+import { positionTypeFor } from "../core/dtype.js";
 import { whenJobEnds } from "../core/job.js";
-import { powerOfTwoAbove, roundUp } from "../core/shape.js";
 import { throwFaultsSync } from "../device/faults.js";
+import type { Storage } from "../device/storage.js";
 import type { Node } from "../graph/node.js";
-import { compact, compactInTurn } from "../ops/compact.js";
-import { astype } from "./choosing.js";
-import { cumsum } from "./cumulative.js";
-import { pad } from "./padding.js";
-import { sum } from "./reductions.js";
-import { flatten, reshape } from "./shapes.js";
+import { compact, countChunks } from "../ops/compact.js";
+import { realize } from "../runtime/realize.js";
+import { conformed } from "./conformed.js";
 
-/** One thread gets through this many elements in less time than several launches take. */
-const IN_TURN = { cpu: 2 ** 17, gpu: 64 };
-const CHUNK = 4096;
-/** Up to this size, masks of about one size are padded to the same, so that a mask that shrinks in a loop needs few plans. */
-const MAX_PADDED = 2 ** 23;
 /** A step often selects from several arrays by one mask and by its opposite. */
 const REMEMBERED = 2;
 
@@ -32,38 +22,17 @@ function forgetAllBut(count = 0): void {
   recent = recent.slice(0, count);
 }
 
-function lastOf(a: NDArray): number {
-  const [storage, data] = [storageOf(a), hostArrayOf(a.dtype, 1)];
-  throwFaultsSync(storage.faults);
-  storage.readSync(data, (a.size - 1) * bytesOf(a.dtype));
-  return Number(data[0]);
-}
-
-/** Chunks are counted first, so that each knows where its own positions go. */
-function inChunks(mask: NDArray): { positions: NDArray; count: number } {
-  const { size } = mask;
-  const isPadded = size <= MAX_PADDED;
-  const padded = pad(mask, [0, roundUp(size, isPadded ? Math.max(CHUNK, powerOfTwoAbove(size) / 4) : CHUNK) - size]);
-  storageOf(padded);
-  const chunks = reshape(padded, [-1, CHUNK]);
-  const ahead = pad(cumsum(sum(chunks, { axis: 1 })), [1, 0]);
-  const count = lastOf(ahead);
-  const type = {
-    shape: [isPadded ? powerOfTwoAbove(count) : count],
-    dtype: padded.size <= 2 ** 30 ? "int32" : "int64",
-  } as const;
-  const positions = bind(compact, type, [chunks.node, ahead.node]);
-  storageOf(positions);
-  return { positions, count };
-}
-
 function find(a: NDArray): NDArray {
   const { size, placement } = a.node;
   if (size === 0) return filled([0], 0, "int32", placement);
-  const mask = flatten(astype(a, "bool"));
-  const listed = size <= IN_TURN[placement.device.traits.schedule] && bind(compactInTurn, undefined, [mask.node]);
-  const { positions, count } = listed ? { positions: listed, count: lastOf(listed) } : inChunks(mask);
-  return sliceOf(positions, [new Slice(0, count)]);
+  const mask = conformed(a, "bool").node;
+  const counts = bind(countChunks, undefined, [mask]).node;
+  realize([mask, counts]);
+  const [storage, each] = [counts.storage as Storage, new Int32Array(counts.size)];
+  throwFaultsSync(storage.faults);
+  storage.readSync(each);
+  const type = { shape: [each.reduce((sum, count) => sum + count, 0)], dtype: positionTypeFor(size) };
+  return bind(compact, type, [mask, counts]);
 }
 
 /** Row-major, and as int32 if that is wide enough. Any element that is not zero counts. */

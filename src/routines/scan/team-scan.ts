@@ -14,13 +14,15 @@ import { runningStates } from "./job.js";
 /** Beyond a subgroup, states are shared through local memory, this many at each level. */
 const SEGMENT = 16;
 
+type InKernel = Pick<RoutineKernel, "b">;
+
 export interface Scanned {
   /** All that lies ahead of this item's own state. */
   readonly before: State;
   readonly total: State;
 }
 
-function scanSubgroup(k: RoutineKernel, monoid: Monoid, own: State, size: number): Scanned {
+function scanSubgroup(k: InKernel, monoid: Monoid, own: State, size: number): Scanned {
   let [before, total] = [identityOf(k.b, monoid), own];
   for (let distance = 1; distance < size; distance *= 2) {
     const other = total.map((part) => shuffleXor(k.b, part, distance));
@@ -32,7 +34,7 @@ function scanSubgroup(k: RoutineKernel, monoid: Monoid, own: State, size: number
 }
 
 /** Scans each `count` neighbouring blocks of `width` items, whose items all have their block's state. */
-function scanBlocks(k: RoutineKernel, monoid: Monoid, own: State, width: number, count: number): Scanned {
+function scanBlocks(k: InKernel, monoid: Monoid, own: State, width: number, count: number): Scanned {
   const { b } = k;
   const block = b.localId().shr(Math.log2(width));
   const place = block.and(count - 1);
@@ -52,7 +54,7 @@ function scanBlocks(k: RoutineKernel, monoid: Monoid, own: State, width: number,
  * All items of the group must get here, and in a loop they must pass a barrier before they come again. `size` is a
  * power of two that divides the group's.
  */
-export function scanTeam(k: RoutineKernel, traits: Traits, monoid: Monoid, own: State, size: number): Scanned {
+export function scanTeam(k: InKernel, traits: Traits, monoid: Monoid, own: State, size: number): Scanned {
   let width = Math.min(size, traits.subgroupSize);
   let { before, total } = scanSubgroup(k, monoid, own, width);
   for (; width < size; width *= SEGMENT) {

@@ -75,11 +75,13 @@ export class Descriptor {
   readonly addressType: ScalarType;
   readonly word: (position: number) => Value;
   readonly #addresses: Memory;
+  readonly #traits: Traits;
 
-  constructor(b: Builder, { addressType }: Traits, addresses: Memory, word: (position: number) => Value) {
+  constructor(b: Builder, traits: Traits, addresses: Memory, word: (position: number) => Value) {
     const words = new Map<number, Value>();
     this.b = b;
-    this.addressType = addressType;
+    this.addressType = traits.addressType;
+    this.#traits = traits;
     this.#addresses = addresses;
     this.word = (position) => {
       if (!words.get(position)?.scope.open) words.set(position, word(position));
@@ -215,7 +217,7 @@ export class Descriptor {
       places[operand].add(ahead.cast(this.addressType).mul(bytesOf(dtypes[operand])));
     const load: TeamStep["load"] = (operand, ahead, lanes) => this.load(dtypes[operand], at(operand, ahead), lanes);
     const store: TeamStep["store"] = (ahead, element, lanes) => this.store(dtypes[0], at(0, ahead), element, lanes);
-    instruction.runTeam?.({ b, scalars, position, fail, load, store });
+    instruction.runTeam?.({ b, traits: this.#traits, scalars, position, fail, load, store });
   }
 
   /** For a reduction: gives the state of a position, from where the operands are at the start of a row. */
