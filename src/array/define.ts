@@ -22,17 +22,23 @@ interface Definition {
   readonly body: AnyFunction;
   /** The most arguments that it takes. */
   readonly arity: number;
+  /** The places of the parameters that are checked here. */
+  readonly checked: readonly number[];
   readonly callsBack: boolean;
   /** An async function rejects where another would throw. */
   readonly isAsync: boolean;
 }
 
+/** V8 would keep Infinity in a box, which slows every call. */
+const ANY_NUMBER = 2 ** 30;
+
 const definitions = new WeakMap<object, Definition>();
 
 function definitionOf(name: string, parameters: readonly Parameter[], body: AnyFunction): Definition {
-  const arity = parameters.includes("rest") ? Infinity : parameters.length;
+  const arity = parameters.includes("rest") ? ANY_NUMBER : parameters.length;
   const isAsync = body.constructor.name === "AsyncFunction";
-  return { name, parameters, body, arity, callsBack: parameters.includes("callback"), isAsync };
+  const checked = parameters.flatMap((kind, k) => (kind === "operand" || kind === "value" || kind === "rest" ? [] : k));
+  return { name, parameters, body, arity, checked, callsBack: parameters.includes("callback"), isAsync };
 }
 
 /** `list.map(cl.sqrt)` and `list.reduce(cl.add)` pass an element's index and the list itself after the element. */
@@ -43,23 +49,27 @@ function dropIndexAndList(args: unknown[], arity: number): void {
     args.length -= 2;
 }
 
-function checkArguments({ parameters, arity }: Definition, args: unknown[]): void {
+function refuseExtra({ parameters, arity }: Definition, args: readonly unknown[]): void {
+  const extra = args.slice(arity).find((arg) => arg !== undefined);
+  if (extra === undefined) return;
+  const lengths = args.slice(arity - 1);
+  const isShape = parameters.at(-1) === "value" && lengths.every((length) => typeof length === "number");
+  const advice = isShape ? ` Several numbers go in one array, as in ${call.name}([${lengths.join(", ")}]).` : "";
+  throw new TypeError(named(`there is one argument too many: ${describeValue(extra)}.${advice}`));
+}
+
+function checkArguments(definition: Definition, args: unknown[]): void {
+  const { parameters, arity, checked } = definition;
   if (args.length >= 3 && typeof args[args.length - 2] === "number" && Array.isArray(args[args.length - 1]))
     dropIndexAndList(args, arity);
-  for (let k = arity; k < args.length; k++) {
-    if (args[k] === undefined) continue;
-    const lengths = args.slice(arity - 1);
-    const isShape = parameters.at(-1) === "value" && lengths.every((length) => typeof length === "number");
-    const advice = isShape ? ` Several numbers go in one array, as in ${call.name}([${lengths.join(", ")}]).` : "";
-    throw new TypeError(named(`there is one argument too many: ${describeValue(args[k])}.${advice}`));
-  }
-  for (let k = 0; k < parameters.length; k++) {
-    const parameter = parameters[k];
-    if (parameter === "array") nodeOf(args[k]);
+  if (args.length > arity) refuseExtra(definition, args);
+  for (let i = 0; i < checked.length; i++) {
+    const parameter = parameters[checked[i]];
+    const arg = checked[i] < args.length ? args[checked[i]] : undefined;
+    if (parameter === "array") nodeOf(arg);
     else if (typeof parameter !== "string") {
-      if (k < args.length && args[k] !== undefined) checkOptions(args[k], parameter);
-    } else if ((parameter === "callback" || parameter === "tracedCallback") && typeof args[k] !== "function")
-      throw new TypeError(named(`expected a function, got ${describeValue(args[k])}.`));
+      if (arg !== undefined) checkOptions(arg, parameter);
+    } else if (typeof arg !== "function") throw new TypeError(named(`expected a function, got ${describeValue(arg)}.`));
   }
 }
 
@@ -76,7 +86,7 @@ function invoke(definition: Definition, entry: AnyFunction, args: unknown[], rec
   try {
     checkArguments(definition, args);
     result = definition.callsBack
-      ? outsideCall(() => definition.body.apply(receiver, args))
+      ? applyOutside(definition.body, receiver, args)
       : definition.body.apply(receiver, args);
     return result;
   } catch (error) {
@@ -88,6 +98,10 @@ function invoke(definition: Definition, entry: AnyFunction, args: unknown[], rec
     freeTemporaries(first, result);
   }
 }
+
+/** A closure in `invoke` itself would make every call allocate. */
+const applyOutside = (body: AnyFunction, receiver: unknown, args: unknown[]): unknown =>
+  outsideCall(() => body.apply(receiver, args));
 
 /** Runs code of the user's, whose calls are its own and whose arrays are no temporaries. */
 export function outsideCall<T>(fn: () => T): T {
@@ -133,11 +147,10 @@ export function installMethods(exports: object): void {
     if (definition?.parameters[0] !== "array" && definition?.parameters[0] !== "operand") continue;
     const value = function (this: NDArray, ...args: unknown[]): unknown {
       // Spreading would take as long as the rest of a small operation.
-      return invoke(
-        definition,
-        value,
-        args.length === 0 ? [this] : args.length === 1 ? [this, args[0]] : [this, ...args],
-      );
+      const all: unknown[] = new Array(1 + args.length);
+      all[0] = this;
+      for (let k = 0; k < args.length; k++) all[1 + k] = args[k];
+      return invoke(definition, value, all);
     };
     Object.defineProperty(NDArray.prototype, name, { value, writable: true, configurable: true });
   }

@@ -1,4 +1,5 @@
 // Applies pointwise primitives to operands, which are arrays or numbers.
+
 import {
   complexOf,
   type DType,
@@ -9,6 +10,7 @@ import {
   isInteger,
   promote,
 } from "../core/dtype.js";
+import { memo } from "../core/memo.js";
 import { place } from "../device/registry.js";
 import { NO_NUMBERS, type Node } from "../graph/node.js";
 import type { Primitive } from "../graph/primitive.js";
@@ -66,8 +68,6 @@ export function applyUnary(
 
 function applyRow(name: BinaryName, a: Operand, b: Operand, common: DType): NDArray {
   const params = elementwiseParams(name, common, typeOfOperand(a), typeOfOperand(b));
-  if (a instanceof NDArray && b instanceof NDArray) return bind(elementwise, params, [a.node, b.node]);
-  if (a instanceof NDArray) return bind(elementwise, params, [a.node], numbersOf(b as Scalar, params.working));
   return bindOperands(elementwise, params, [a, b], params.working);
 }
 
@@ -92,7 +92,7 @@ function compareWithNumber(name: BinaryName, a: NDArray, value: number | bigint)
 const raise = (a: NDArray, exponent: number, dtype: DType): NDArray =>
   bind(power, powerParams(a.dtype, dtype, exponent), [a.node]);
 
-export function applyBinary(name: BinaryName, a: Operand, b: Operand): NDArray {
+function applyBinary(name: BinaryName, a: Operand, b: Operand): NDArray {
   const common = commonDType(a, b);
   if (typeof b === "number" || typeof b === "bigint") {
     if (name === "pow") {
@@ -107,4 +107,19 @@ export function applyBinary(name: BinaryName, a: Operand, b: Operand): NDArray {
     if (name === "div" && a === 1 && isFloat(b.dtype)) return raise(b, -1, common);
   }
   return applyRow(name, a, b, common);
+}
+
+/** The function for a row of the op table. It remembers the params for the usual operands, which need no other care. */
+export function binaryFunction(name: BinaryName): (a: Operand, b: Operand) => NDArray {
+  const ofArrays = memo((x: DType, y: DType) => elementwiseParams(name, promote(x, y), x, y));
+  const withNumber = memo((x: DType) => elementwiseParams(name, x, x, "number"));
+  return (a, b) => {
+    if (!(a instanceof NDArray)) return applyBinary(name, a, b);
+    const x = a.node;
+    if (typeof b === "number" && isFloat(x.dtype) && name !== "pow")
+      return bind(elementwise, withNumber(x.dtype), [x], [b]);
+    if (!(b instanceof NDArray)) return applyBinary(name, a, b);
+    const y = b.node;
+    return bind(elementwise, ofArrays(x.dtype, y.dtype), [x, y]);
+  };
 }

@@ -1,9 +1,11 @@
 // Reads a list of index items as NumPy does: the box that its slices and numbers select, and the index arrays besides.
+
 import { checkShape } from "../core/check.js";
 import type { DType } from "../core/dtype.js";
 import { IndexError } from "../core/errors.js";
 import { MAX_RANK, range, type Shape, sameShape, showShape } from "../core/shape.js";
 import type { Node } from "../graph/node.js";
+import { identified } from "../graph/primitive.js";
 import { outOfRange } from "../ops/check-index.js";
 import type { Region, Span } from "../ops/region.js";
 import { slice } from "../ops/slice.js";
@@ -81,6 +83,7 @@ export const tooManyIndices = (count: number, shape: Shape): IndexError =>
 
 /** A position from the front. */
 export function checkPosition(index: number | bigint, length: number): number {
+  if (typeof index === "number" && (index | 0) === index && index >= 0 && index < length) return index | 0;
   if (!Number.isInteger(Number(index)))
     throw new IndexError(`An index must be a whole number, not ${describeValue(index)}.`);
   if (index < -length || index >= length) throw outOfRange(index, length);
@@ -88,7 +91,9 @@ export function checkPosition(index: number | bigint, length: number): number {
 }
 
 export const isIndexArray = (item: unknown): item is IndexArray =>
-  item instanceof NDArray || Array.isArray(item) || ArrayBuffer.isView(item);
+  typeof item === "object" &&
+  !(item instanceof Slice) &&
+  (item instanceof NDArray || Array.isArray(item) || ArrayBuffer.isView(item));
 
 function sliceFrom(item: unknown): Slice {
   if (item instanceof Slice) return item;
@@ -110,7 +115,24 @@ const USUAL_SPANS: readonly Span[] = range(MAX_RANK + 1).map((k) => ({ axis: k -
 /** Reused, so that the lists which a node keeps are no longer than they must be. */
 const offsets: number[] = [];
 
-export function select(source: Node, items: readonly IndexItem[]): Selection {
+/** One element, by the rank of its array. */
+const ELEMENTS: readonly Region[] = range(MAX_RANK + 1).map((rank) =>
+  identified({ shape: [], spans: range(rank).map(() => USUAL_SPANS[0]) }),
+);
+
+/** Loops over single elements spend most of their time here. */
+function selectElement(from: Shape, items: readonly IndexItem[]): Selection | undefined {
+  for (let k = 0; k < items.length; k++) if (typeof items[k] !== "number") return undefined;
+  const offsets: number[] = new Array(items.length);
+  for (let k = 0; k < items.length; k++) offsets[k] = checkPosition(items[k] as number, from[k]);
+  return { region: ELEMENTS[items.length], offsets, picks: NO_PICKS, picksAt: 0, whole: false };
+}
+
+export const select = (source: Node, items: readonly IndexItem[]): Selection =>
+  (items.length === source.shape.length && source.size > 1 && selectElement(source.shape, items)) ||
+  selectBox(source, items);
+
+function selectBox(source: Node, items: readonly IndexItem[]): Selection {
   const from = source.shape;
   let spare = from.length;
   let rank = from.length;
@@ -138,7 +160,7 @@ export function select(source: Node, items: readonly IndexItem[]): Selection {
   for (let position = 0; position < items.length || axis < from.length; ) {
     const item = skipped > 0 || position === items.length ? WHOLE : items[position++];
     const isPosition = typeof item === "number" || typeof item === "bigint";
-    const picking = isPosition || (typeof item === "object" && !(item instanceof Slice) && isIndexArray(item));
+    const picking = isPosition || isIndexArray(item);
     if (skipped > 0) skipped--;
     if (picking && !inRun) picksAt = ++runs === 1 ? next : 0;
     inRun = picking;

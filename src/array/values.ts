@@ -2,7 +2,7 @@
 import { named } from "../core/call.js";
 import { broadcastsTo } from "../core/check.js";
 import { ShapeError } from "../core/errors.js";
-import { type Shape, showShape, sizeOf } from "../core/shape.js";
+import { type Shape, sameShape, showShape, sizeOf } from "../core/shape.js";
 import type { Node } from "../graph/node.js";
 import { astype, astypeParams } from "../ops/astype.js";
 import { bind, reshaped } from "./bind.js";
@@ -25,7 +25,7 @@ export function valuesFor({ dtype, placement }: Node, values: Values): NDArray {
 /** With no more axes than the selection, to whose shape they must broadcast. */
 export function fitted(values: NDArray, selection: Shape): NDArray {
   const own = values.node.shape;
-  if (broadcastsTo(own, selection)) return values;
+  if (own.length === 0 || sameShape(own, selection) || broadcastsTo(own, selection)) return values;
   const extra = Math.max(0, own.length - selection.length);
   if (sizeOf(own.slice(0, extra)) === 1 && broadcastsTo(own.slice(extra), selection))
     return reshaped(values, own.slice(extra));

@@ -68,7 +68,9 @@ export const DTYPES: Readonly<Record<DType, DTypeFacts>> = {
 
 export const ALL_DTYPES = Object.keys(DTYPES) as readonly DType[];
 
-export const bytesOf = (dtype: DType): number => DTYPES[dtype].bytes;
+/** Each small operation asks several times, and a comparison is much quicker than the table. */
+export const bytesOf = (dtype: DType): number =>
+  dtype === "float64" ? 8 : dtype === "float32" ? 4 : DTYPES[dtype].bytes;
 export const isSigned = (dtype: DType): dtype is SignedDType => DTYPES[dtype].kind === "signed";
 export const isUnsigned = (dtype: DType): dtype is UnsignedDType => DTYPES[dtype].kind === "unsigned";
 export const isInteger = (dtype: DType): dtype is IntegerDType => isSigned(dtype) || isUnsigned(dtype);

@@ -9,7 +9,8 @@ import type { Identified, Primitive } from "./primitive.js";
 
 export type Numbers = readonly (number | bigint)[];
 
-export const NO_INPUTS: readonly Node[] = [];
+/** Cut from a list of objects: to V8 a plain `[]` is one of integers, and meeting both kinds would slow every walk. */
+export const NO_INPUTS: readonly Node[] = [{} as Node].slice(1);
 export const NO_NUMBERS: Numbers = [];
 
 /** A pending chain keeps its sources alive. So that it is computed before they pile up, a large new one counts as extra depth. */

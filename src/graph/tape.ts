@@ -91,7 +91,7 @@ export interface InstructionDefinition {
   runTeam?(step: TeamStep): void;
 }
 
-export type Instruction = InstructionDefinition & { readonly id: number };
+export type Instruction = InstructionDefinition & { readonly id: number; readonly fitsDescriptor: boolean };
 
 let instructions = 0;
 
@@ -107,14 +107,24 @@ export function instruction({
   reducer,
   runTeam,
 }: InstructionDefinition): Instruction {
-  return { id: instructions++, name, dtypes, scalarTypes, cost, needs, explainFault, run, reducer, runTeam };
+  const fitsDescriptor = 6 * (dtypes.length + (explainFault ? 1 : 0)) + 2 * scalarTypes.length <= OPERAND_WORDS;
+  return {
+    id: instructions++,
+    fitsDescriptor,
+    name,
+    dtypes,
+    scalarTypes,
+    cost,
+    needs,
+    explainFault,
+    run,
+    reducer,
+    runTeam,
+  };
 }
 
 /** A descriptor has room for this many words. An operand takes 6, as does a place for errors, and a scalar takes 2. */
 export const OPERAND_WORDS = 26;
-
-export const fitsDescriptor = ({ dtypes, scalarTypes = [], explainFault }: InstructionDefinition): boolean =>
-  6 * (dtypes.length + (explainFault ? 1 : 0)) + 2 * scalarTypes.length <= OPERAND_WORDS;
 
 /** Instructions that only move elements go by their size, so that dtypes share them. */
 export const bitsOf = memo((dtype: DType): DType => (dtype === "complex128" ? dtype : unsignedOfBytes(bytesOf(dtype))));
@@ -136,6 +146,8 @@ export interface Tape {
   source(): Strided;
   /** Dense memory for the node's result. */
   result(): Strided;
+  /** The result, and then all inputs. */
+  operands(): Strided[];
   /** Dense memory that lasts until the next node. */
   temporary(shape: Shape, dtype: DType): Strided;
   /** The result, with the elements of input 0 in it. That is input 0's own memory if nothing else needs it. Call it before `input`. */

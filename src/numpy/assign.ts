@@ -8,8 +8,8 @@ import { type IndexItem, isIndexArray, select } from "../array/selection.js";
 import { fitted, type Values, valuesFor } from "../array/values.js";
 import { named } from "../core/call.js";
 import { broadcastShapes } from "../core/check.js";
-import { type Shape, sameShape, stridesOf } from "../core/shape.js";
-import { stridedLayout } from "../ops/region.js";
+import { type Shape, sameShape, sizeOf, stridesOf } from "../core/shape.js";
+import { regionIn } from "../ops/region.js";
 import { scatter } from "../ops/scatter.js";
 import { update } from "../ops/update.js";
 import { astype, where } from "./choosing.js";
@@ -18,9 +18,11 @@ import { isMask, type Picking, selectPicks } from "./index-arrays.js";
 import { broadcastTo, reshape } from "./shapes.js";
 
 /** The row-major position of each element that an index with index arrays selects. */
-function positionsOf({ source, region, offsets, picks, picksAt, positions }: Picking): NDArray {
+function positionsOf({ source, region, offsets, picks, picksAt, positions, whole }: Picking): NDArray {
   const { shape, size, placement } = source.node;
-  const { start, strides } = stridedLayout(region, offsets, stridesOf(shape));
+  if (whole && region.shape.length === 1) return positions[0];
+  const all = { block: undefined, dtype: source.dtype, shape, offset: 0, strides: stridesOf(shape) };
+  const { offset: start, strides } = regionIn(all, region, offsets);
   const common = positions.reduce<Shape>((all, each) => broadcastShapes(all, each.shape), []);
   const arranged = (values: readonly number[], ofPicks: number): number[] =>
     values
@@ -37,8 +39,8 @@ function positionsOf({ source, region, offsets, picks, picksAt, positions }: Pic
 
 /** Whether the index is one bool array over the leading axes. */
 function isLeadingMask(items: readonly IndexItem[], shape: Shape): items is [NDArray] {
-  const [mask] = items;
-  if (items.length !== 1 || !(mask instanceof NDArray)) return false;
+  const mask = items.length === 1 && items[0];
+  if (!(mask instanceof NDArray)) return false;
   return mask.dtype === "bool" && sameShape(mask.shape, shape.slice(0, mask.ndim));
 }
 
@@ -60,7 +62,7 @@ function withValues(a: NDArray, items: readonly IndexItem[], values: NDArray): N
   const value = fitted(values, region.shape);
   if (whole)
     return reshaped(sameShape(value.node.shape, shape) ? value : broadcastTo(value, region.shape), shape, placement);
-  return region.shape.includes(0) ? a : bind(update, region, [node, value.node], offsets);
+  return sizeOf(region.shape) === 0 ? a : bind(update, region, [node, value.node], offsets);
 }
 
 /**

@@ -1,14 +1,14 @@
 // The element-wise functions of the op table.
 import { define } from "../array/define.js";
 import type { BinaryFunction, UnaryFunction } from "../array/operand-types.js";
-import { applyBinary, applyUnary, type Operand } from "../array/operands.js";
+import { applyUnary, binaryFunction, type Operand } from "../array/operands.js";
 import { BINARY_OPS, type BinaryName, UNARY_OPS, type UnaryName } from "../ir/ops/table.js";
 
 const unary = <Name extends UnaryName>(name: Name): UnaryFunction<Name> =>
   define(name, ["operand"], (a: Operand) => applyUnary(name, a)) as UnaryFunction<Name>;
 
 const binary = <Name extends BinaryName>(name: Name): BinaryFunction<Name> =>
-  define(name, ["operand", "operand"], (a: Operand, b: Operand) => applyBinary(name, a, b)) as BinaryFunction<Name>;
+  define(name, ["operand", "operand"], binaryFunction(name)) as BinaryFunction<Name>;
 
 /** The names of all element-wise functions of one operand and of two. */
 export const elementwiseNames: { readonly unary: readonly UnaryName[]; readonly binary: readonly BinaryName[] } = {

@@ -6,7 +6,7 @@ import { memo } from "../core/memo.js";
 import { range, type Shape } from "../core/shape.js";
 import { type Identified, identified, type Operation, type Primitive, primitive } from "../graph/primitive.js";
 import type { MapOperands, MapRule } from "../graph/rule.js";
-import { fitsDescriptor, type Instruction, instruction } from "../graph/tape.js";
+import { type Instruction, instruction } from "../graph/tape.js";
 import type { Element } from "../ir/ops/complex.js";
 
 /** Get these from `sharedParams`. They fix the inputs' dtypes as well. */
@@ -56,12 +56,11 @@ export function pointwise<Params extends PointwiseParams>(
     },
     mayFail: ({ mayFail }) => mayFail === true,
     lower: (_, params) => ({ kind: "map", name, ...formula(params) }),
-    positions: (node) => (fitsDescriptor(instructionOf(node)) ? node.size : Infinity),
+    positions: (node) => ((node.params.instruction ?? instructionOf(node)).fitsDescriptor ? node.size : Infinity),
     cost: (node) => instructionOf(node).cost as number,
     interpret(tape, node) {
-      const operands = [tape.result()];
-      for (let k = 0; k < node.inputs.length; k++) operands.push(tape.input(k));
-      tape.emit(instructionOf(node), node.shape, operands, node.numbers);
+      const operands = tape.operands();
+      tape.emit(node.params.instruction ?? instructionOf(node), node.shape, operands, node.numbers);
       return operands[0];
     },
   });

@@ -61,13 +61,10 @@ export function locate(region: Region, at: Coords, offsets: Coords): { at: Coord
   return { at: located, bounds };
 }
 
-/** Where the selection starts and how it steps, in an array with these strides. `offsets` are the node's numbers. */
-export function stridedLayout(
-  { shape, spans }: Region,
-  offsets: Numbers,
-  from: readonly number[],
-): { start: number; strides: number[] } {
-  const strides: number[] = new Array(shape.length);
+/** The selection, as a view. `offsets` are the node's numbers. */
+export function regionIn(array: Strided, { shape, spans }: Region, offsets: Numbers): Strided {
+  const from = array.strides;
+  const strides = shape.length === 0 ? (shape as number[]) : new Array<number>(shape.length);
   for (let axis = 0; axis < shape.length; axis++) strides[axis] = 0;
   let start = 0;
   let next = 0;
@@ -77,10 +74,5 @@ export function stridedLayout(
       from[k] * ((lowest < 0 ? (offsets[next++] as number) : lowest) + (step < 0 ? step * (1 - shape[axis]) : 0));
     if (axis >= 0) strides[axis] = from[k] * step;
   }
-  return { start, strides };
-}
-
-export function regionIn(array: Strided, region: Region, offsets: Numbers): Strided {
-  const { start, strides } = stridedLayout(region, offsets, array.strides);
-  return viewOf(array, region.shape, strides, start);
+  return viewOf(array, shape, strides, start);
 }

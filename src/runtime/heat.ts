@@ -2,7 +2,7 @@
 import type { Device } from "../device/device.js";
 import type { Identified } from "../graph/primitive.js";
 import { update } from "../ops/update.js";
-import { NEEDS_FUSING, type Survey, VIEW } from "./survey.js";
+import { NEEDS_FUSING, NEEDS_PLAN, type Survey, VIEW } from "./survey.js";
 import { GROUPS } from "./tape/encoder.js";
 import { tuningOf } from "./tuning.js";
 
@@ -55,28 +55,30 @@ export interface Estimate {
 /** For the nodes from `start` up to `end`. */
 export function estimate(survey: Survey, start: number, end: number): Estimate {
   const { nodes, positions, flags, device } = survey;
-  const { perOperation, perPosition, launch, tape } = tuningOf(device);
   let operations = 0;
   let uninterpreted = 0;
+  let reductions = 0;
+  let spared = 0;
   let largest = 0;
   let largestFusable = 0;
-  let mustFuse = false;
-  // A plan that stands between two tapes makes one more of them.
-  let saving = (start === survey.start && end === nodes.length ? tape : -tape) - launch;
+  let all = 0;
   for (let k = start; k < end; k++) {
-    mustFuse ||= (flags[k] & NEEDS_FUSING) !== 0;
+    all |= flags[k];
     if (flags[k] & VIEW) continue;
-    const { op, size, inputs } = nodes[k];
     const count = positions[k];
+    const { op, size } = nodes[k];
     operations++;
-    const extent = count === Infinity ? Math.max(size, inputs[0]?.size ?? 0) : count;
-    largest = Math.max(largest, extent);
-    if (count === Infinity || op?.kind !== "reduction") largestFusable = Math.max(largestFusable, extent);
-    if (count === Infinity) uninterpreted++;
-    else if (op?.kind === "reduction") saving += perOperation - launch / 2;
-    else saving += perOperation + perPosition * (op === update ? 2 * count - size : count);
+    if (count > largest) largest = count;
+    if (count > largestFusable && (flags[k] & NEEDS_PLAN || op?.kind !== "reduction")) largestFusable = count;
+    if (flags[k] & NEEDS_PLAN) uninterpreted++;
+    else if (op?.kind === "reduction") reductions++;
+    else spared += op === update ? 2 * count - size : count;
   }
-  return { operations, uninterpreted, mustFuse, largest, largestFusable, saving };
+  const { perOperation, perPosition, launch, tape } = tuningOf(device);
+  // A plan that stands between two tapes makes one more of them.
+  const launches = (start === survey.start && end === nodes.length ? tape : -tape) - launch * (1 + reductions / 2);
+  const saving = launches + perOperation * (operations - uninterpreted) + perPosition * spared;
+  return { operations, uninterpreted, mustFuse: (all & NEEDS_FUSING) !== 0, largest, largestFusable, saving };
 }
 
 const mix = (hash: number, value: number): number => Math.imul(hash ^ value, 0x01000193) ^ (hash >>> 15);

@@ -95,8 +95,9 @@ export function worthKeeping(survey: Survey, roots: readonly Node[], guesses: bo
     node.isGuess = false;
   }
   const kept = anyHasRun ? rereadNodes(survey, roots) : [];
+  if (!guesses || credits.size === 0) return kept;
   const seen = new Set<number>();
-  for (let k = nodes.length - 1; guesses && credits.size > 0 && k >= start; k--) {
+  for (let k = nodes.length - 1; k >= start; k--) {
     const node = nodes[k];
     const credit = node.runs === 0 && !(flags[k] & (VIEW | GIANT | MAY_FAIL)) ? credits.get(node.place) : undefined;
     if (!credit || seen.has(node.place)) continue;

@@ -30,6 +30,8 @@ function evictOne(cache: Map<number, Entry>): void {
   }
 }
 
+export const hasPlans = (device: Device): boolean => caches.has(device);
+
 /** The plan that has been made for a graph of this structure, if there is one. */
 export function knownPlan(device: Device, nodes: readonly Node[], roots: readonly Node[]): Plan | undefined {
   const entry = caches.get(device)?.get(signature.describe(nodes, roots).hash);

@@ -7,7 +7,8 @@ import { type Node, nodesBehind } from "../graph/node.js";
 import type { Plan } from "../schedule/plan.js";
 import { execute } from "./execute.js";
 import { worthKeeping } from "./keeping.js";
-import { knownPlan, newPlan, planFor } from "./plan-cache.js";
+import { hasPlans, knownPlan, newPlan, planFor } from "./plan-cache.js";
+import { expectNothing, expectSequel } from "./prediction.js";
 import { segmentsOf } from "./segments.js";
 import { inRecordedOrder, Survey } from "./survey.js";
 import { TapeRun } from "./tape/tape.js";
@@ -18,6 +19,8 @@ interface Manner {
   readonly spans?: QueuedWork[];
   /** Whether builds and moves between devices leave the event loop free. */
   readonly awaits?: boolean;
+  /** Whether the latest work stays pending, as in a loop that has read nothing for long. */
+  readonly leavesLatest?: boolean;
 }
 
 /** Work that yields whatever it has to wait for. */
@@ -98,11 +101,13 @@ function* runSegment(
       continue;
     }
     const timed = manner.spans !== undefined;
-    const span = withFallback(home, (placement) =>
-      fused
-        ? execute(planFor(placement.device, nodes, outputs), nodes, placement, timed)
-        : new TapeRun(placement, nodes, outputs).run(timed),
-    );
+    let plan: Plan | undefined;
+    const span = withFallback(home, (placement) => {
+      plan = fused ? planFor(placement.device, nodes, outputs) : undefined;
+      return plan ? execute(plan, nodes, placement, timed) : new TapeRun(placement, nodes, outputs).run(timed);
+    });
+    if (plan && manner.leavesLatest) expectSequel(plan, outputs);
+    else expectNothing();
     if (span) manner.spans?.push(span);
     for (let k = 0; k < nodes.length; k++) nodes[k].runs++;
     return;
@@ -110,69 +115,64 @@ function* runSegment(
 }
 
 /** `nodes` are those behind `roots`, in recorded order and all for one device. */
-function* runInSegments(roots: readonly Node[], nodes: readonly Node[], manner: Manner, leavesLatest: boolean): Work {
+function* runInSegments(roots: readonly Node[], nodes: readonly Node[], manner: Manner): Work {
+  const { leavesLatest = false } = manner;
   const home = roots[0].placement;
   const survey = new Survey(home.device, nodes);
   const segments = segmentsOf(survey, roots.concat(worthKeeping(survey, roots, !leavesLatest)), leavesLatest);
-  for (const [k, { fused, end, outputs }] of segments.entries())
-    yield* runSegment(
-      home,
-      outputs,
-      fused,
-      manner,
-      k > 0 || fused ? undefined : end === nodes.length ? nodes : nodes.slice(0, end),
-    );
+  for (let k = 0; k < segments.length; k++) {
+    const { fused, end, outputs } = segments[k];
+    const known = k > 0 || fused ? undefined : end === nodes.length ? nodes : nodes.slice(0, end);
+    yield* runSegment(home, outputs, fused, manner, known);
+  }
 }
 
 function* realizing(roots: readonly Node[], manner: Manner): Work {
   for (let batch = nextBatch(roots); batch.length > 0; batch = nextBatch(roots)) {
     const nodes = inRecordedOrder(batch);
     const home = batch[0].placement;
-    if (isAllOn(nodes, home)) yield* runInSegments(batch, nodes, manner, false);
+    if (isAllOn(nodes, home)) yield* runInSegments(batch, nodes, manner);
     else yield* realizing(pendingElsewhere(nodesBehind(batch, home), home), manner);
   }
 }
 
-/** Work on less than this is seldom fused. */
-const FUSED_FROM = { size: 2 ** 13, sourceKiB: 64 };
+const isFresh = (node: Node, home: Placement): boolean =>
+  !node.isGuess &&
+  (!node.op ||
+    (node.op.lower !== undefined &&
+      node.placement === home &&
+      (node.runs === 0 || node.op.kind === "view" || node.inputs.length === 0)));
 
-/** The short way, for new work that is all one plan and has been before. Gives false, having done nothing, for any other. */
-function runsAsBefore(roots: readonly Node[], spans: QueuedWork[] | undefined): boolean {
-  if (roots.length === 0) return true;
-  const { op, placement, depth, size, newestKiB } = roots[0];
-  if (!op || depth > PLAN_OPERATIONS || (size < FUSED_FROM.size && newestKiB < FUSED_FROM.sourceKiB)) return false;
-  const nodes = nodesBehind(roots);
-  for (let k = 0; k < nodes.length; k++) {
-    const node = nodes[k];
-    if (
-      node.isGuess ||
-      (node.op &&
-        (!node.op.lower ||
-          node.placement !== placement ||
-          (node.runs > 0 && node.op.kind !== "view" && node.inputs.length > 0)))
-    )
-      return false;
-  }
+/**
+ * The short way, for new work that is all one plan and has been before. `nodes` is the walk behind the roots. Gives that
+ * plan, or does nothing.
+ */
+export function runAsBefore(roots: readonly Node[], nodes: readonly Node[], spans?: QueuedWork[]): Plan | undefined {
+  const { placement } = roots[0];
+  for (let k = 0; k < nodes.length; k++) if (!isFresh(nodes[k], placement)) return undefined;
   const plan = knownPlan(placement.device, nodes, roots);
-  if (!plan) return false;
+  if (!plan) return undefined;
   const span = withFallback(placement, (at) =>
     execute(at === placement ? plan : planFor(at.device, nodes, roots), nodes, at, spans !== undefined),
   );
   if (span) spans?.push(span);
   for (let k = 0; k < nodes.length; k++) nodes[k].runs++;
-  return true;
+  return plan;
 }
 
 /** Starts the work. With `spans`, its launches are timed and added there. */
 export function realize(roots: readonly Node[], spans?: QueuedWork[]): void {
-  if (runsAsBefore(roots, spans)) return;
+  if (roots.length === 0) return;
+  const { op, depth, placement } = roots[0];
+  const mayBeKnown = op && depth <= PLAN_OPERATIONS && hasPlans(placement.device);
+  if (mayBeKnown && runAsBefore(roots, nodesBehind(roots), spans)) return;
   realizing(roots, { spans }).next();
 }
 
 /** Runs the earlier part of the work behind `roots`, and with it those of them that lie there. `nodes` is that work, in recorded order. */
 export function realizeEarlierPart(roots: readonly Node[], nodes: readonly Node[]): void {
   const home = roots[0].placement;
-  if (isAllOn(nodes, home)) runInSegments(roots, nodes, {}, true).next();
+  if (isAllOn(nodes, home)) runInSegments(roots, nodes, { leavesLatest: true }).next();
   else realize(pendingElsewhere(nodesBehind(roots, home), home));
 }
 

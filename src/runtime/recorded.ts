@@ -1,28 +1,42 @@
-// What recording an operation may set off: work whose waiting would cost too much memory.
-import type { Node } from "../graph/node.js";
-import { realize, realizeEarlierPart } from "./realize.js";
+// What recording an operation may set off: a loop's next plan, and work whose waiting would cost too much memory.
+
+import { type Node, nodesBehind } from "../graph/node.js";
+import { expected, expectNothing, expectSequel, takeExpected } from "./prediction.js";
+import { realize, realizeEarlierPart, runAsBefore } from "./realize.js";
 import { noteIfSmallResult, smallResultsBeside } from "./small-results.js";
 import { inRecordedOrder } from "./survey.js";
 import { MAX_DEPTH } from "./tuning.js";
 
-/** The work behind a node. It brings the depths up to date, which go stale when nodes behind them are computed. */
-function measured(latest: Node): Node[] {
-  const nodes = inRecordedOrder([latest]);
+/** For the work behind a node. It brings the depths up to date, which go stale when nodes behind them are computed. */
+function isStillDeep(nodes: readonly Node[]): boolean {
   for (let k = 0; k < nodes.length; k++) if (nodes[k].op) nodes[k].measure();
-  return nodes;
+  return nodes[nodes.length - 1].depth >= MAX_DEPTH;
 }
+
+function runIfExpected(node: Node): void {
+  const results = takeExpected(node);
+  if (!results) return;
+  const nodes = results.every(({ op }) => op) ? nodesBehind(results) : undefined;
+  const plan = nodes && smallResultsBeside(nodes).length === 0 && runAsBefore(results, nodes);
+  if (plan) expectSequel(plan, results);
+  else expectNothing();
+}
+
+const isExpected = (node: Node): boolean => expected.serial > 0 && node.serial >= expected.serial;
 
 /** Keeps the graph of a loop that never reads from growing. */
 function shorten(latest: Node): void {
-  const nodes = measured(latest);
-  if (latest.depth < MAX_DEPTH) return;
+  const nodes = inRecordedOrder([latest]);
+  if (nodes.length < 2 * MAX_DEPTH && !isStillDeep(nodes)) return;
   const roots = [latest, ...smallResultsBeside(nodes)];
   realizeEarlierPart(roots, roots.length > 1 ? inRecordedOrder(roots) : nodes);
-  measured(latest);
-  if (latest.depth >= MAX_DEPTH) realize([latest]);
+  if (expected.serial > 0)
+    for (const node of inRecordedOrder(roots)) if (node.op && isExpected(node)) runIfExpected(node);
+  if (isStillDeep(inRecordedOrder([latest]))) realize([latest]);
 }
 
 export function recorded(node: Node): void {
   noteIfSmallResult(node);
+  if (isExpected(node)) runIfExpected(node);
   if (node.depth >= MAX_DEPTH) shorten(node);
 }

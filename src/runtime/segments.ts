@@ -2,10 +2,10 @@
 // depends only on the work around it, so a loop is cut in the same phase each time, wherever it starts and whatever it reads.
 import type { Node } from "../graph/node.js";
 import { type Estimate, estimate, isCandidate, isWorthAPlan } from "./heat.js";
-import { GIANT, IN_PLACE, type Survey, VIEW } from "./survey.js";
+import { GIANT, IN_PLACE, NEEDS_PLAN, OVERWRITTEN, type Survey, VIEW } from "./survey.js";
 import { GROUPS } from "./tape/encoder.js";
-import { overwrites } from "./tape/tape.js";
 import { PLAN_OPERATIONS } from "./tuning.js";
+import { workspace } from "./workspace.js";
 
 /** This many small operations in a row are kept out of the kernels of larger ones. */
 const SMALL_RUN = 16;
@@ -23,7 +23,8 @@ class Cutter {
   readonly #survey: Survey;
   /** Nothing from here on is run. */
   readonly #limit: number;
-  #crossing: number[] | undefined;
+  #crossing: Float64Array | undefined;
+  #last: Segment | undefined;
   #stopped = false;
 
   constructor(survey: Survey, limit: number) {
@@ -36,7 +37,8 @@ class Cutter {
     const { nodes, positions, flags, device } = this.#survey;
     const { alone } = GROUPS[device.traits.schedule];
     let { start } = this.#survey;
-    let [runStart, run] = [start, 0];
+    let runStart = start;
+    let run = 0;
     const takeUpTo = (end: number): void => {
       if (run >= SMALL_RUN && runStart > start) this.#take(start, runStart);
       this.#take(run >= SMALL_RUN ? runStart : start, end);
@@ -47,9 +49,7 @@ class Cutter {
         takeUpTo(k);
         this.#add(false, k + 1);
         start = k + 1;
-      } else if (
-        (positions[k] === Infinity ? nodes[k].size + (nodes[k].inputs[0]?.size ?? 0) : positions[k]) <= alone
-      ) {
+      } else if (positions[k] <= alone) {
         run += flags[k] & VIEW ? 0 : 1;
         continue;
       } else if (run >= SMALL_RUN) takeUpTo(k);
@@ -64,9 +64,11 @@ class Cutter {
     this.#stopped = end >= this.#limit;
     // A plan is never cut short, or its phase would change.
     if (fused && end > this.#limit && this.segments.length > 0) return;
-    const last = this.segments.at(-1);
-    if (!fused && last?.fused === false) last.end = Math.min(end, this.#limit);
-    else this.segments.push({ fused, end: Math.min(end, this.#limit), outputs: [] });
+    if (!fused && this.#last?.fused === false) this.#last.end = Math.min(end, this.#limit);
+    else {
+      this.#last = { fused, end: Math.min(end, this.#limit), outputs: [] };
+      this.segments.push(this.#last);
+    }
   }
 
   #take(first: number, end: number): void {
@@ -85,7 +87,7 @@ class Cutter {
   }
 
   #takePiece(start: number, end: number, guess: Estimate): void {
-    const { positions, flags } = this.#survey;
+    const { flags } = this.#survey;
     const fused = isWorthAPlan(this.#survey, start, end, guess);
     if (fused || guess.uninterpreted === 0) {
       this.#add(fused, end);
@@ -93,7 +95,7 @@ class Cutter {
     }
     let isPlanned = false;
     for (let k = start; k < end; k++) {
-      if (flags[k] & VIEW || (positions[k] === Infinity) === isPlanned) continue;
+      if (flags[k] & VIEW || Boolean(flags[k] & NEEDS_PLAN) === isPlanned) continue;
       if (k > start) this.#add(isPlanned, k);
       isPlanned = !isPlanned;
     }
@@ -124,17 +126,22 @@ class Cutter {
 const passesThrough = ({ nodes, flags }: Survey, position: number): boolean =>
   (flags[position] & (VIEW | GIANT)) !== 0 || nodes[position].inputs.length === 0;
 
+const [newReadUntil, newMarks] = [workspace(), workspace()];
+
 /** For each position, how many elements a cut ahead of it would have to store. */
-function crossingsOf(survey: Survey): number[] {
+function crossingsOf(survey: Survey): Float64Array {
   const { nodes, start } = survey;
-  const [readUntil, change] = [0, 0].map((zero): number[] => new Array(nodes.length + 2).fill(zero));
+  const readUntil = newReadUntil(nodes.length);
+  const change = new Float64Array(nodes.length + 2);
   for (let k = nodes.length - 1; k >= start; k--) {
     const passes = passesThrough(survey, k);
-    for (const { position } of nodes[k].inputs)
-      readUntil[position] = Math.max(readUntil[position], passes ? readUntil[k] : 0, k);
+    const { inputs, size } = nodes[k];
+    const until = passes && readUntil[k] > k ? readUntil[k] : k;
+    for (let i = 0; i < inputs.length; i++)
+      if (readUntil[inputs[i].position] < until) readUntil[inputs[i].position] = until;
     if (passes || readUntil[k] === 0) continue;
-    change[k + 1] += nodes[k].size;
-    change[readUntil[k] + 1] -= nodes[k].size;
+    change[k + 1] += size;
+    change[readUntil[k] + 1] -= size;
   }
   for (let k = 1; k < change.length; k++) change[k] += change[k - 1];
   return change;
@@ -145,17 +152,20 @@ function crossingsOf(survey: Survey): number[] {
  * which writes each result into an array starts one tape for many steps.
  */
 function runnersOf(survey: Survey, segments: readonly Segment[]): readonly Segment[] {
-  if (segments.length <= 2) return segments;
+  if (segments.length <= 2 || segments.every(({ fused }) => fused)) return segments;
   const { nodes, start, positions, device } = survey;
-  const isReadByPlan = new Uint8Array(nodes.length);
+  const isReadByPlan = newMarks(nodes.length);
   const runners = [...segments];
   let next: Segment | undefined;
   for (let index = segments.length - 1; index >= 0; index--) {
     const { fused, end } = segments[index];
-    let [work, isNeeded] = [0, false];
+    let work = 0;
+    let isNeeded = false;
     for (let k = end - 1; k >= (index > 0 ? segments[index - 1].end : start); k--) {
       const passes = passesThrough(survey, k);
-      if (fused || (passes && isReadByPlan[k])) for (const { position } of nodes[k].inputs) isReadByPlan[position] = 1;
+      const { inputs } = nodes[k];
+      if (fused || (passes && isReadByPlan[k]))
+        for (let i = 0; i < inputs.length; i++) isReadByPlan[inputs[i].position] = 1;
       isNeeded ||= isReadByPlan[k] === 1 && !passes;
       work += positions[k];
     }
@@ -168,29 +178,27 @@ function runnersOf(survey: Survey, segments: readonly Segment[]): readonly Segme
 
 function findOutputs(survey: Survey, segments: readonly Segment[], wanted: readonly Node[]): void {
   const { nodes, start, flags } = survey;
-  /** The last position that needs it. */
-  const readUntil: number[] = new Array(nodes.length).fill(0);
-  const [isWanted, isOverwritten] = [0, 0].map(() => new Uint8Array(nodes.length));
   const runners = runnersOf(survey, segments);
-  for (const { position } of wanted) isWanted[position] = 1;
-  for (let k = start; k < nodes.length; k++)
-    if (flags[k] & IN_PLACE && overwrites(nodes[k])) isOverwritten[nodes[k].inputs[0].position] = 1;
+  /** The last position that needs it. */
+  const readUntil = newReadUntil(nodes.length);
+  const isWanted = newMarks(nodes.length);
+  for (let k = 0; k < wanted.length; k++) isWanted[wanted[k].position] = 1;
   for (let k = nodes.length - 1, index = segments.length - 1; k >= start; k--) {
-    const node = nodes[k];
     while (index > 0 && k < segments[index - 1].end) index--;
     const { end, outputs } = runners[index];
+    // What the first segment alone reads concerns no other.
+    if (end === segments[0].end && k < end && readUntil[k] < end && !isWanted[k]) continue;
+    const node = nodes[k];
+    const { inputs } = node;
     // A slice that outlived a write would need its whole array as it was.
     const isCopiedOut =
-      flags[k] & VIEW &&
-      node.inputs.length > 0 &&
-      isOverwritten[node.inputs[0].position] &&
-      node.size < node.inputs[0].size;
+      flags[k] & VIEW && inputs.length > 0 && flags[inputs[0].position] & OVERWRITTEN && node.size < inputs[0].size;
     const passes = !isWanted[k] && !isCopiedOut && passesThrough(survey, k);
     if (k < end && (isWanted[k] || (readUntil[k] >= end && !passes))) outputs.push(node);
-    const runAt = k < end ? Math.max(k, end - 1) : k;
-    const until = passes ? Math.max(runAt, readUntil[k]) : runAt;
-    for (let i = 0; i < node.inputs.length; i++)
-      readUntil[node.inputs[i].position] = Math.max(readUntil[node.inputs[i].position], until);
+    const runAt = k < end ? end - 1 : k;
+    const until = passes && readUntil[k] > runAt ? readUntil[k] : runAt;
+    for (let i = 0; i < inputs.length; i++)
+      if (readUntil[inputs[i].position] < until) readUntil[inputs[i].position] = until;
   }
 }
 
@@ -200,7 +208,8 @@ export function segmentsOf(survey: Survey, wanted: readonly Node[], leavesLatest
   const cutter = new Cutter(survey, leavesLatest ? nodes.length - Math.ceil((nodes.length - start) / 4) : nodes.length);
   cutter.cut();
   const { segments } = cutter;
-  if (segments.length === 1 && !leavesLatest) segments[0].outputs.push(...new Set(wanted));
+  if (segments.length === 1 && !leavesLatest)
+    segments[0].outputs.push(...(wanted.length > 1 ? new Set(wanted) : wanted));
   else if (segments.length > 0) findOutputs(survey, segments, wanted);
   return segments;
 }

@@ -6,6 +6,8 @@ import type { Device } from "../device/device.js";
 import { type Node, newVisit } from "../graph/node.js";
 import { gather } from "../ops/gather.js";
 import { update } from "../ops/update.js";
+import { overwrites } from "./tape/tape.js";
+import { workspace } from "./workspace.js";
 
 /** A region of up to this share of its array is written in place. */
 const SMALL_SHARE = 1 / 4;
@@ -24,6 +26,15 @@ export const GIANT = 4;
 export const MAY_FAIL = 8;
 /** It reads a giant, or a part of what may fail. Only a fused kernel computes no more of those than is read. */
 export const NEEDS_FUSING = 16;
+/** It can't be interpreted. */
+export const NEEDS_PLAN = 32;
+/** A write in place goes into it. */
+export const OVERWRITTEN = 64;
+
+/** Work over more positions than this is all alike to the runtime. */
+const MAX_POSITIONS = 2 ** 30;
+
+const [newPositions, newFlags, newWrites] = [workspace(), workspace(), workspace()];
 
 /** Every node behind `roots`: stored ones first, and then pending ones as they were recorded. It sets their positions. */
 export function inRecordedOrder(roots: readonly Node[]): Node[] {
@@ -62,21 +73,36 @@ export function inRecordedOrder(roots: readonly Node[]): Node[] {
 export const isPartial = ({ op, size, inputs }: Node): boolean =>
   op === gather || (op?.kind === "view" && inputs.length > 0 && size < inputs[0].size);
 
+/** The flags of a node that may fail, or whose inputs may or are giants. `inherited` has all of theirs. */
+function inheritance(node: Node, isView: boolean, inherited: number, flags: Int32Array): number {
+  const { op, inputs, site } = node;
+  const follows = isView || op?.kind === "pointwise" || op === gather;
+  const readsPart = inherited & MAY_FAIL && flags[inputs[0].position] & MAY_FAIL && isPartial(node);
+  return (
+    (isView ? inherited & GIANT : 0) |
+    (site || (follows && inherited & MAY_FAIL) ? MAY_FAIL : 0) |
+    (inherited & GIANT || readsPart ? NEEDS_FUSING : 0)
+  );
+}
+
+/** Only the latest is valid, since they share their tables. */
 export class Survey {
   readonly device: Device;
   readonly nodes: readonly Node[];
   /** The position of the first pending node. */
   readonly start: number;
   // By position:
-  /** How many positions interpreting it goes through. Infinity if it can't be interpreted. */
-  readonly positions: number[];
-  readonly flags: number[];
+  /** How many positions interpreting it goes through, or if it `NEEDS_PLAN`, its size or that of its input. */
+  readonly positions: Int32Array;
+  readonly flags: Int32Array;
   /** The size of the largest stored array. */
   readonly largestSource: number;
 
   /** `nodes` are in recorded order. */
   constructor(device: Device, nodes: readonly Node[]) {
-    const [positions, flags, writes] = [0, 0, 0].map((zero): number[] => new Array(nodes.length).fill(zero));
+    const positions = newPositions(nodes.length);
+    const flags = newFlags(nodes.length);
+    const writes = newWrites(nodes.length);
     let start = 0;
     let largestSource = 0;
     for (; start < nodes.length && !nodes[start].op; start++)
@@ -89,16 +115,14 @@ export class Survey {
       let inherited = 0;
       for (let i = 0; i < inputs.length; i++) inherited |= flags[inputs[i].position];
       const isView = op.kind === "view" && op.interpret !== undefined;
-      let own = isView ? VIEW | (inherited & GIANT) : 0;
-      // A routine computes all its elements, however few are read.
-      const failsByElement = node.site && op.kind !== "routine";
-      if (failsByElement || (inherited & MAY_FAIL && (isView || op.kind === "pointwise" || op === gather)))
-        own |= MAY_FAIL;
-      if (inherited & GIANT || (inherited & MAY_FAIL && flags[inputs[0].position] & MAY_FAIL && isPartial(node)))
-        own |= NEEDS_FUSING;
+      let own = isView ? VIEW : 0;
+      if (node.site || inherited & (GIANT | MAY_FAIL)) own |= inheritance(node, isView, inherited, flags);
       if (!isView) {
-        const count = op.interpret ? (op.positions?.(node) ?? size) : Infinity;
-        positions[k] = op.kind === "reduction" && !hasFixedOrder(device.traits, size, count / size) ? Infinity : count;
+        const count = op.interpret ? (op.positions ? op.positions(node) : size) : Infinity;
+        const needsPlan =
+          count === Infinity || (op.kind === "reduction" && !hasFixedOrder(device.traits, size, count / size));
+        positions[k] = Math.min(MAX_POSITIONS, needsPlan ? Math.max(size, inputs[0]?.size ?? 0) : count);
+        if (needsPlan) own |= NEEDS_PLAN;
         if (op === update && count <= SMALL_SHARE * size && !(inherited & GIANT)) {
           const base = inputs[0].position;
           writes[k] = writes[base] + 1;
@@ -111,6 +135,7 @@ export class Survey {
           size * bytesOf(node.dtype) > giantBytes
         )
           own |= GIANT;
+        if (own & IN_PLACE && overwrites(node)) flags[inputs[0].position] |= OVERWRITTEN;
       }
       flags[k] = own;
     }

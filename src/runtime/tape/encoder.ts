@@ -4,12 +4,12 @@
 
 import { SHORT_LENGTH, STRIP_ROWS, teamSizeFor } from "../../codegen/fixed-order.js";
 import { bytesOf, isFloat } from "../../core/dtype.js";
-import type { Shape } from "../../core/shape.js";
+import { type Shape, sizeOf } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { Numbers } from "../../graph/node.js";
-import type { Instruction, Strided } from "../../graph/tape.js";
+import { type Instruction, partOf, type Strided } from "../../graph/tape.js";
 import type { ScalarType } from "../../ir/kernel.js";
-import { AXES, DESCRIPTOR_WORDS, HEADER, MAX_OPERANDS, OPERAND, operandWord, SLOTS } from "./descriptor.js";
+import { AXES, DESCRIPTOR_WORDS, HEADER, MAX_OPERANDS, OPERAND, SLOTS } from "./descriptor.js";
 import { interpreterGroupSize } from "./gpu-interpreter.js";
 import type { Binding, Block } from "./memory.js";
 
@@ -26,8 +26,6 @@ const FEW_JOBS = 4;
 const MAX_COUNT = 2 ** 30;
 /** On a CPU, an innermost axis shorter than this changes places with the longest. */
 const SHORT_AXIS = 8;
-/** Before an operation is cut down to a descriptor's. */
-const MAX_AXES = 72;
 
 export interface Launch {
   /** Of descriptors. */
@@ -44,11 +42,6 @@ export interface Launch {
 let words = new Int32Array(1024 * DESCRIPTOR_WORDS);
 let [floats, doubles] = [new Float32Array(words.buffer), new Float64Array(words.buffer)];
 
-/** The instruction that is being written: its axes, the innermost first, and each operand's byte strides and offset. */
-const lengths = new Float64Array(MAX_AXES);
-const strides = new Float64Array(MAX_AXES * MAX_OPERANDS);
-const offsets = new Float64Array(MAX_OPERANDS);
-
 function writeScalar(at: number, type: ScalarType, value: number | bigint): void {
   if (isFloat(type)) {
     if (type === "float32") floats[at] = Number(value);
@@ -62,38 +55,66 @@ function writeScalar(at: number, type: ScalarType, value: number | bigint): void
   }
 }
 
-function swapAxes(first: number, second: number): void {
-  [lengths[first], lengths[second]] = [lengths[second], lengths[first]];
-  for (let k = 0; k < MAX_OPERANDS; k++) {
-    const x = first * MAX_OPERANDS + k;
-    const y = second * MAX_OPERANDS + k;
-    [strides[x], strides[y]] = [strides[y], strides[x]];
-  }
+const lengthWord = (at: number, axis: number): number => at + HEADER.lengths + axis;
+const strideWord = (at: number, operand: number, axis: number): number =>
+  at + HEADER.words + operand * OPERAND.words + OPERAND.strides + axis;
+
+function swapWords(first: number, second: number): void {
+  const word = words[first];
+  words[first] = words[second];
+  words[second] = word;
 }
 
-/** Fills in the axes and gives their number. It drops those of length 1, and merges those that follow each other in all operands. */
-function layOut(shape: Shape, operands: readonly Strided[], folds: boolean): number {
+/** A CPU's vectors run along the innermost axis. */
+function putLongestFirst(at: number, rank: number, operands: number): void {
+  let longest = 0;
+  for (let axis = 1; axis < rank; axis++)
+    if (words[lengthWord(at, axis)] > words[lengthWord(at, longest)]) longest = axis;
+  swapWords(lengthWord(at, 0), lengthWord(at, longest));
+  for (let k = 0; k < operands; k++) swapWords(strideWord(at, k, 0), strideWord(at, k, longest));
+}
+
+/** The operand's axis that is `back` from the instruction's last, or a negative number. A fold's result lacks the last. */
+const axisOf = ({ shape }: Strided, back: number, isFolded: boolean): number =>
+  isFolded ? (back === 1 ? -1 : shape.length - back + 1) : shape.length - back;
+
+/**
+ * Writes the axes into the descriptor at `at`, and gives their number, or -1 if they don't fit. It drops those of length 1,
+ * and merges those that follow each other in all operands.
+ */
+function layOut(at: number, shape: Shape, operands: readonly Strided[], folds: boolean): number {
   let rank = 0;
   for (let back = 1; back <= shape.length; back++) {
     const length = shape[shape.length - back];
-    const staysApart = folds && rank <= 1;
     if (length === 1 && !(folds && rank === 0)) continue;
-    let merges = rank > 0 && !staysApart;
+    let merges = rank > (folds ? 1 : 0);
     for (let k = 0; k < operands.length; k++) {
       const operand = operands[k];
-      // A reduction's result lacks the last axis.
-      const axis = folds && k === 0 ? (back === 1 ? -1 : operand.shape.length - back + 1) : operand.shape.length - back;
+      const axis = axisOf(operand, back, folds && k === 0);
       const stride = axis < 0 || operand.shape[axis] === 1 ? 0 : operand.strides[axis] * elementBytes(operand);
-      strides[rank * MAX_OPERANDS + k] = stride;
-      merges &&= stride === strides[(rank - 1) * MAX_OPERANDS + k] * lengths[rank - 1];
+      if ((stride | 0) !== stride) return -1;
+      if (rank < AXES) words[strideWord(at, k, rank)] = stride;
+      merges &&= stride === words[strideWord(at, k, rank - 1)] * words[lengthWord(at, rank - 1)];
     }
-    if (merges) lengths[rank - 1] *= length;
-    else lengths[rank++] = length;
+    if (merges) words[lengthWord(at, rank - 1)] *= length;
+    else if (rank === AXES) return -1;
+    else words[lengthWord(at, rank++)] = length;
   }
+  // No position moves along the axes that are left, so their strides may be anything.
+  for (let axis = rank; axis < AXES; axis++) words[lengthWord(at, axis)] = 1;
   return rank;
 }
 
 const elementBytes = ({ block, dtype }: Strided): number => ((block as Block).binding ? bytesOf(dtype) : 1);
+
+function grow(): void {
+  const grown = new Int32Array(2 * words.length);
+  grown.set(words);
+  [words, floats, doubles] = [grown, new Float32Array(grown.buffer), new Float64Array(grown.buffer)];
+}
+
+/** By an instruction's id: its place in the `instructions` of the encoder that used it last. */
+const places: number[] = [];
 
 /** Only one is in use at a time, since they share their memory. */
 export class Encoder {
@@ -101,25 +122,28 @@ export class Encoder {
   /** In the order of their first use. Until `finish`, a descriptor's opcode is its instruction's place here. */
   readonly instructions: Instruction[] = [];
   count = 0;
-  readonly #places = new Map<Instruction, number>();
   readonly #traits: Traits;
+  readonly #alone: number;
   #launch: Launch | undefined;
 
   constructor(traits: Traits) {
     this.#traits = traits;
+    this.#alone = GROUPS[traits.schedule].alone;
   }
 
   add(instruction: Instruction, shape: Shape, operands: readonly Strided[], numbers: Numbers): void {
+    const count = sizeOf(shape);
+    if (count === 0) return;
+    const at = this.count * DESCRIPTOR_WORDS;
+    if (at === words.length) grow();
     const folds = instruction.run === undefined;
-    const rank = layOut(shape, operands, folds);
-    for (let k = 0; k < operands.length; k++)
-      offsets[k] = (operands[k].block as Block).start + operands[k].offset * elementBytes(operands[k]);
-    if (rank > 1 && !folds && lengths[0] < SHORT_AXIS && this.#traits.schedule === "cpu") {
-      let longest = 0;
-      for (let axis = 1; axis < rank; axis++) if (lengths[axis] > lengths[longest]) longest = axis;
-      swapAxes(0, longest);
+    const rank = count > MAX_COUNT ? -1 : layOut(at, shape, operands, folds);
+    if (rank < 0) this.#addInHalves(instruction, shape, operands, numbers);
+    else {
+      if (rank > 1 && !folds && words[lengthWord(at, 0)] < SHORT_AXIS && this.#traits.schedule === "cpu")
+        putLongestFirst(at, rank, operands.length);
+      this.#write(at, instruction, count, operands, numbers);
     }
-    this.#addInParts(instruction, rank, operands, numbers);
   }
 
   /** The descriptors, with their opcodes in an interpreter. */
@@ -131,72 +155,68 @@ export class Encoder {
   }
 
   /** What is too much for one descriptor is cut along its outermost axis. */
-  #addInParts(instruction: Instruction, rank: number, operands: readonly Strided[], numbers: Numbers): void {
-    let count = 1;
-    let widest = 0;
-    for (let axis = 0; axis < rank; axis++) {
-      count *= lengths[axis];
-      for (let k = 0; k < operands.length; k++) widest = Math.max(widest, Math.abs(strides[axis * MAX_OPERANDS + k]));
+  #addInHalves(instruction: Instruction, shape: Shape, operands: readonly Strided[], numbers: Numbers): void {
+    const outer = shape.findIndex((length) => length > 1);
+    const half = Math.floor(shape[outer] / 2);
+    for (const [start, length] of [
+      [0, half],
+      [half, shape[outer] - half],
+    ]) {
+      const parts = operands.map((operand, k) => {
+        const axis = axisOf(operand, shape.length - outer, k === 0 && !instruction.run);
+        return axis < 0 || operand.shape[axis] === 1 ? operand : partOf(operand, axis, start, length);
+      });
+      this.add(instruction, shape.with(outer, length), parts, numbers);
     }
-    if (rank <= AXES && count <= MAX_COUNT && widest < 2 ** 31) {
-      if (count > 0) this.#write(instruction, rank, count, operands, numbers);
-      return;
-    }
-    const outer = rank - 1;
-    const length = lengths[outer];
-    const before = offsets.slice();
-    const piece = rank > AXES || widest >= 2 ** 31 ? 1 : Math.max(1, Math.floor((MAX_COUNT * length) / count));
-    for (let start = 0; start < length; start += piece) {
-      lengths[outer] = Math.min(piece, length - start);
-      for (let k = 0; k < operands.length; k++) offsets[k] = before[k] + start * strides[outer * MAX_OPERANDS + k];
-      this.#addInParts(instruction, piece === 1 ? outer : rank, operands, numbers);
-    }
-    lengths[outer] = length;
-    offsets.set(before);
   }
 
-  #groupsFor({ reducer, runTeam, needs, dtypes, cost = 1 }: Instruction, positions: number): number {
+  #groupsFor(at: number, { reducer, runTeam, needs, dtypes, cost = 1 }: Instruction, positions: number): number {
+    const length = words[lengthWord(at, 0)];
     const traits = this.#traits;
     const { alone, perGroup, most } = GROUPS[traits.schedule];
     const work = positions * (1 + cost / 16);
-    const rows = positions / lengths[0];
+    const rows = positions / length;
     if (runTeam && traits.schedule === "gpu") return rows <= FEW_JOBS ? 1 : Math.min(most, rows);
     if (work <= alone || needs === "turns") return 1;
     if (!reducer && !runTeam) return Math.min(most, Math.ceil(work / perGroup));
     if (traits.schedule === "cpu") {
-      const inStrips = rows >= STRIP_ROWS && dtypes.some((dtype, k) => Math.abs(strides[k]) > bytesOf(dtype));
+      const inStrips =
+        rows >= STRIP_ROWS && dtypes.some((dtype, k) => Math.abs(words[strideWord(at, k, 0)]) > bytesOf(dtype));
       return Math.min(most, Math.ceil(rows / (inStrips ? STRIP_ROWS : 8)), Math.ceil(work / alone));
     }
-    const items = rows * (lengths[0] <= SHORT_LENGTH ? 1 : teamSizeFor(traits, lengths[0]));
+    const items = rows * (length <= SHORT_LENGTH ? 1 : teamSizeFor(traits, length));
     return Math.min(most, Math.ceil(items / interpreterGroupSize(traits)));
   }
 
   /** Equal for operands whose elements the same items take: dense ones of one length, from their block's start. Else 0. */
-  #patternOf({ run, needs }: Instruction, rank: number, count: number, operand: Strided, k: number): number {
+  #patternOf(at: number, { run, needs }: Instruction, count: number, operand: Strided, k: number): number {
     const bytes = bytesOf(operand.dtype);
-    if (!run || (needs && operand.shape.length === 0) || offsets[k] !== (operand.block as Block).start) return 0;
-    for (let axis = 0, stride = bytes; axis < rank; stride *= lengths[axis++])
-      if (strides[axis * MAX_OPERANDS + k] !== stride) return 0;
+    if (!run || (needs && operand.shape.length === 0) || operand.offset !== 0) return 0;
+    let stride = bytes;
+    for (let axis = 0; axis < AXES && words[lengthWord(at, axis)] > 1; axis++) {
+      if (words[strideWord(at, k, axis)] !== stride) return 0;
+      stride *= words[lengthWord(at, axis)];
+    }
     return needs && k === 1 ? 0 : 32 * count + bytes;
   }
 
   /** Whether, with several groups, an item could meet an element that another has yet to write or to read. */
-  #clashes(instruction: Instruction, rank: number, count: number, operands: readonly Strided[]): boolean {
+  #clashes(at: number, instruction: Instruction, count: number, operands: readonly Strided[]): boolean {
     const launch = this.launches.length;
     return operands.some((operand, k) => {
       const block = operand.block as Block;
       if ((k === 0 ? block.usedIn : block.writtenIn) !== launch) return false;
-      return block.pattern === 0 || block.pattern !== this.#patternOf(instruction, rank, count, operand, k);
+      return block.pattern === 0 || block.pattern !== this.#patternOf(at, instruction, count, operand, k);
     });
   }
 
-  #launchFor(instruction: Instruction, rank: number, count: number, operands: readonly Strided[]): Launch {
-    const groups = this.#groupsFor(instruction, count);
+  #launchFor(at: number, instruction: Instruction, count: number, operands: readonly Strided[]): Launch {
+    const groups = this.#groupsFor(at, instruction, count);
     let launch = this.#launch;
     const joins =
       launch?.groups === 1
         ? groups === 1
-        : instruction.needs !== "turns" && !this.#clashes(instruction, rank, count, operands);
+        : instruction.needs !== "turns" && !this.#clashes(at, instruction, count, operands);
     if (!launch || !joins || launch.bindings.length + operands.length > SLOTS) {
       launch = this.#launch = { first: this.count, end: this.count, groups, work: 0, bytes: 0, bindings: [] };
       this.launches.push(launch);
@@ -204,7 +224,7 @@ export class Encoder {
     launch.groups = Math.max(launch.groups, groups);
     for (let k = 0; launch.groups > 1 && k < operands.length; k++) {
       const block = operands[k].block as Block;
-      const pattern = this.#patternOf(instruction, rank, count, operands[k], k);
+      const pattern = this.#patternOf(at, instruction, count, operands[k], k);
       block.pattern = block.usedIn === this.launches.length && block.pattern !== pattern ? 0 : pattern;
       block.usedIn = this.launches.length;
       if (k === 0) block.writtenIn = this.launches.length;
@@ -212,38 +232,40 @@ export class Encoder {
     return launch;
   }
 
-  #write(instruction: Instruction, rank: number, count: number, operands: readonly Strided[], numbers: Numbers): void {
-    const launch = this.#launchFor(instruction, rank, count, operands);
-    const at = this.count * DESCRIPTOR_WORDS;
+  #write(at: number, instruction: Instruction, count: number, operands: readonly Strided[], numbers: Numbers): void {
+    const work = count * (instruction.cost as number);
+    let launch = this.#launch;
+    // Nearly every instruction of a long tape is tiny, and joins the launch of one group that is under way.
+    if (
+      launch?.groups !== 1 ||
+      count + work > this.#alone ||
+      instruction.runTeam ||
+      launch.bindings.length > SLOTS - MAX_OPERANDS
+    )
+      launch = this.#launchFor(at, instruction, count, operands);
     launch.end = ++this.count;
-    launch.work += count * (instruction.cost as number);
+    launch.work += work;
     launch.bytes += count * bytesOf(operands[0].dtype) * operands.length;
-    if (at === words.length) {
-      const grown = new Int32Array(2 * at);
-      grown.set(words);
-      [words, floats, doubles] = [grown, new Float32Array(grown.buffer), new Float64Array(grown.buffer)];
-    }
-    let place = this.#places.get(instruction);
-    if (place === undefined) {
-      place = this.instructions.push(instruction) - 1;
-      this.#places.set(instruction, place);
-    }
-    words[at + HEADER.opcode] = place;
-    words[at + HEADER.count] = instruction.run ? count : count / lengths[0];
-    for (let axis = 0; axis < AXES; axis++) words[at + HEADER.lengths + axis] = axis < rank ? lengths[axis] : 1;
-    for (let k = 0; k < operands.length; k++) {
-      const first = at + operandWord(k);
-      const { binding } = operands[k].block as Block;
+    const { id } = instruction;
+    while (places.length <= id) places.push(0);
+    if (places[id] >= this.instructions.length || this.instructions[places[id]] !== instruction)
+      places[id] = this.instructions.push(instruction) - 1;
+    words[at + HEADER.opcode] = places[id];
+    words[at + HEADER.count] = instruction.run ? count : count / words[lengthWord(at, 0)];
+    let first = at + HEADER.words;
+    for (let k = 0; k < operands.length; k++, first += OPERAND.words) {
+      const { block, offset, dtype } = operands[k];
+      const { binding, start } = block as Block;
       if (binding && binding.launch !== this.launches.length) {
         binding.launch = this.launches.length;
         binding.slot = launch.bindings.push(binding) - 1;
       }
-      words[first + OPERAND.low] = offsets[k];
-      words[first + OPERAND.high] = 256 * Math.floor(offsets[k] / 2 ** 32) + (binding ? binding.slot : SLOTS);
-      for (let axis = 0; axis < AXES; axis++)
-        words[first + OPERAND.strides + axis] = axis < rank ? strides[axis * MAX_OPERANDS + k] : 0;
+      const bytes = start + offset * (binding ? bytesOf(dtype) : 1);
+      const high = (bytes | 0) === bytes ? bytes >> 31 : Math.floor(bytes / 2 ** 32);
+      words[first + OPERAND.low] = bytes;
+      words[first + OPERAND.high] = 256 * high + (binding ? binding.slot : SLOTS);
     }
     const types = instruction.scalarTypes as readonly ScalarType[];
-    for (let k = 0; k < types.length; k++) writeScalar(at + operandWord(operands.length) + 2 * k, types[k], numbers[k]);
+    for (let k = 0; k < types.length; k++) writeScalar(first + 2 * k, types[k], numbers[k]);
   }
 }

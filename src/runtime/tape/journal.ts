@@ -16,8 +16,11 @@ const MAX_JOURNALS = 1024;
 /** The share of each buffer that journals have saved since it was made. */
 const journalled = new WeakMap<Storage, number>();
 
-export const isWorthAJournal = (storage: Storage): boolean =>
-  storage.bytes > COPIED_BYTES && !storage.shared && (journalled.get(storage) ?? 0) < 1;
+/** Past this share of an array, saving what a write covers costs more than copying it all. */
+const MAX_SAVED_SHARE = 1 / 4;
+
+export const isWorthAJournal = (storage: Storage, share: number): boolean =>
+  storage.bytes > COPIED_BYTES && share <= MAX_SAVED_SHARE && !storage.shared && (journalled.get(storage) ?? 0) < 1;
 
 interface RestoreParams {
   readonly undos: readonly ((tape: Tape, relocate: Relocate) => void)[];
@@ -40,8 +43,8 @@ export const restore = primitive<RestoreParams>({
   },
 });
 
-export const ownFaultsOf = ({ op, params }: Node): readonly Fault[] | undefined =>
-  op === restore ? (params as RestoreParams).faults : undefined;
+/** For a node of `restore`. */
+export const ownFaultsOf = ({ params }: Node): readonly Fault[] => (params as RestoreParams).faults;
 
 /** The writes of one tape into one array. */
 export class ArrayJournal implements Journal {

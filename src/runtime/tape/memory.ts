@@ -33,7 +33,7 @@ export class Block {
   /** The position of the node whose elements it has, in their order. It is -1 once they must not change. */
   owner = -1;
   /** The positions of the views that were taken of it. */
-  views: number[] = [];
+  readonly views: number[] = [];
   /** How many nodes that are still to be read lie in it. */
   users = 0;
   /** For launches of several groups: the last ones that used it and that wrote it, and how. See `Encoder.#clashes`. */
@@ -56,16 +56,16 @@ export class Scratch {
   readonly #free: Block[][] = [];
 
   take(bytes: number): Block {
-    const sizeClass = bytes <= 2 ** SMALLEST_CLASS ? SMALLEST_CLASS : Math.ceil(Math.log2(bytes));
-    return this.#free[sizeClass]?.pop() ?? new Block(this.binding, this.binding.extend(2 ** sizeClass), sizeClass);
+    const sizeClass = bytes <= 2 ** SMALLEST_CLASS ? SMALLEST_CLASS : 32 - Math.clz32(bytes - 1);
+    while (this.#free.length <= sizeClass) this.#free.push([]);
+    return this.#free[sizeClass].pop() ?? new Block(this.binding, this.binding.extend(2 ** sizeClass), sizeClass);
   }
 
   /** Blocks from elsewhere are passed over. */
   giveBack(block: Block): void {
     if (block.sizeClass < 0) return;
     block.owner = -1;
-    if (block.views.length > 0) block.views = [];
-    this.#free[block.sizeClass] ??= [];
+    if (block.views.length > 0) block.views.length = 0;
     this.#free[block.sizeClass].push(block);
   }
 }

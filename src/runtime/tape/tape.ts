@@ -16,6 +16,7 @@ import { FAULT_WORDS } from "../../ir/faults.js";
 import { scatter } from "../../ops/scatter.js";
 import { update } from "../../ops/update.js";
 import { explainerFor } from "../execute.js";
+import { workspace } from "../workspace.js";
 import { SLOTS } from "./descriptor.js";
 import { Encoder } from "./encoder.js";
 import { FaultTable, joinSuspects, type Suspects } from "./faults.js";
@@ -39,14 +40,21 @@ const counting = memo((dtype: RealDType) =>
 
 export const overwrites = ({ op }: Node): boolean => op === update || op === scatter || op === restore;
 
+const takesOverInput = (node: Node): boolean =>
+  overwrites(node) || (node.op?.kind === "view" && node.size === node.inputs[0].size);
+
 /** A temporary of more bytes than this has a buffer of its own, since scratch is handed out in powers of two. */
 const MAX_SCRATCH_BYTES = 2 ** 24;
 
 const NO_STRIDES: readonly number[] = [];
+const UNIT_STRIDE: readonly number[] = [1];
 
 /** An output's `readers` are never used up. */
 const OUTPUT = 2 ** 30;
 
+const [newReaders, newNeedsBuffer] = [workspace(), workspace()];
+
+/** Only one is in use at a time, since they share their tables. */
 export class TapeRun implements Tape {
   readonly traits: Traits;
   journal: ArrayJournal | undefined;
@@ -60,7 +68,7 @@ export class TapeRun implements Tape {
   /** How many nodes have yet to read it. */
   readonly #readers: Int32Array;
   /** Whether its memory will end as an output's, and so must be a buffer of its own. */
-  readonly #needsBuffer: Uint8Array;
+  readonly #needsBuffer: Int32Array;
   #suspects: (Suspects | undefined)[] | undefined;
   #inherited: (readonly Fault[] | undefined)[] | undefined;
 
@@ -80,16 +88,19 @@ export class TapeRun implements Tape {
     this.#node = nodes[0];
     this.#encoder = new Encoder(this.traits);
     this.#arrays = new Array(nodes.length).fill(undefined);
-    const readers = new Int32Array(nodes.length);
-    const needsBuffer = new Uint8Array(nodes.length);
+    const readers = newReaders(nodes.length);
+    const needsBuffer = newNeedsBuffer(nodes.length);
     this.#readers = readers;
     this.#needsBuffer = needsBuffer;
-    for (const { position } of outputs) [readers[position], needsBuffer[position]] = [OUTPUT, 1];
+    for (let k = 0; k < outputs.length; k++) {
+      readers[outputs[k].position] = OUTPUT;
+      needsBuffer[outputs[k].position] = 1;
+    }
     for (let k = nodes.length - 1; k >= 0; k--) {
       const { inputs } = nodes[k];
       if (readers[k] === 0 || inputs.length === 0) continue;
-      const passesOn = overwrites(nodes[k]) || (nodes[k].op?.kind === "view" && nodes[k].size === inputs[0].size);
-      if (needsBuffer[k] && passesOn && readers[inputs[0].position] === 0) needsBuffer[inputs[0].position] = 1;
+      if (needsBuffer[k] && readers[inputs[0].position] === 0 && takesOverInput(nodes[k]))
+        needsBuffer[inputs[0].position] = 1;
       for (let i = 0; i < inputs.length; i++) readers[inputs[i].position]++;
     }
   }
@@ -147,6 +158,14 @@ export class TapeRun implements Tape {
     return result;
   }
 
+  operands(): Strided[] {
+    const count = this.#node.inputs.length;
+    const operands: Strided[] = new Array(1 + count);
+    operands[0] = this.result();
+    for (let k = 0; k < count; k++) operands[1 + k] = this.input(k);
+    return operands;
+  }
+
   temporary(shape: Shape, dtype: DType): Strided {
     const array = this.#allocate(shape, dtype, false);
     this.#temporaries.push(array.block as Block);
@@ -159,9 +178,7 @@ export class TapeRun implements Tape {
     const block = array.block as Block;
     const { storage } = target;
     const isFree = block.owner === target.position && this.#readers[target.position] === 1;
-    // An old value that took a buffer back would only make the new one pay in turn.
-    const mayJournal = this.#node.op !== restore && this.#holdsAlone(storage, block);
-    if (!isFree || (storage && !mayJournal) || !this.#moveViewsFrom(block, target.size)) {
+    if (!isFree || (storage && !this.#mayJournal(storage, block)) || !this.#moveViewsFrom(block, target.size)) {
       const result = this.result();
       this.copy(result, array);
       return result;
@@ -206,15 +223,24 @@ export class TapeRun implements Tape {
       this.#count(partOf(to, axis, start, length), partOf(from, axis, start, length));
   }
 
-  #holdsAlone(storage: Storage | undefined, { binding }: Block): boolean {
-    return storage !== undefined && binding?.storage === storage && isWorthAJournal(storage);
+  /** An old value that took a buffer back would only make the new one pay in turn. */
+  #mayJournal(storage: Storage, { binding }: Block): boolean {
+    const { op, size } = this.#node;
+    const share = (op?.positions?.(this.#node) ?? size) / size;
+    return op !== restore && binding?.storage === storage && isWorthAJournal(storage, share);
   }
 
   #allocate(shape: Shape, dtype: DType, alone: boolean): Strided {
     const bytes = sizeOf(shape) * bytesOf(dtype);
     const block =
       alone || bytes > MAX_SCRATCH_BYTES ? new Block(new Binding(this.#newStorage(bytes))) : this.#scratch.take(bytes);
-    return { block, dtype, shape, offset: 0, strides: shape.length === 0 ? NO_STRIDES : stridesOf(shape) };
+    return {
+      block,
+      dtype,
+      shape,
+      offset: 0,
+      strides: shape.length > 1 ? stridesOf(shape) : shape.length > 0 ? UNIT_STRIDE : NO_STRIDES,
+    };
   }
 
   #newStorage(bytes: number): Storage {
@@ -224,10 +250,13 @@ export class TapeRun implements Tape {
   /** Copies out the views of a block that are still to be read, unless that is more work than `size`. */
   #moveViewsFrom(block: Block, size: number): boolean {
     if (block.views.length === 0) return true;
-    const views = block.views.filter((position) => this.#readers[position] > 0);
-    if (views.reduce((sum, position) => sum + this.#nodes[position].size, 0) >= size) return false;
-    block.views = [];
-    for (const position of views) {
+    let work = 0;
+    for (let k = 0; k < block.views.length; k++)
+      if (this.#readers[block.views[k]] > 0) work += this.#nodes[block.views[k]].size;
+    if (work >= size) return false;
+    while (block.views.length > 0) {
+      const position = block.views.pop() as number;
+      if (this.#readers[position] === 0) continue;
       const view = this.#arrays[position] as Strided;
       const moved = this.#allocate(view.shape, view.dtype, false);
       this.copy(moved, view);
@@ -260,6 +289,15 @@ export class TapeRun implements Tape {
     this.#inherited[position] = before && before !== faults ? joinFaults(before, faults) : faults;
   }
 
+  #passOnFaults(node: Node): void {
+    const { inputs, position } = node;
+    for (let i = 0; i < inputs.length; i++) {
+      const from = inputs[i].position;
+      this.#inherit(node, this.#inherited?.[from] ?? NO_FAULTS);
+      if (this.#suspects) this.#suspects[position] = joinSuspects(this.#suspects[position], this.#suspects[from]);
+    }
+  }
+
   #stored(node: Node, storage: Storage): Strided {
     const { device } = this.#placement;
     const own = storage.on(device);
@@ -275,15 +313,8 @@ export class TapeRun implements Tape {
     const { op, inputs, position, storage } = node;
     this.#node = node;
     this.journal = undefined;
-    const ownFaults = ownFaultsOf(node);
-    if (ownFaults) this.#inherit(node, ownFaults);
-    else if (this.#suspects || this.#inherited) {
-      for (const input of inputs) {
-        this.#inherit(node, this.#inherited?.[input.position] ?? NO_FAULTS);
-        if (this.#suspects)
-          this.#suspects[position] = joinSuspects(this.#suspects[position], this.#suspects[input.position]);
-      }
-    }
+    if (op === restore) this.#inherit(node, ownFaultsOf(node));
+    else if (this.#suspects || this.#inherited) this.#passOnFaults(node);
     let array = storage ? this.#stored(node, storage) : (op?.interpret?.(this, node) as Strided);
     if (!storage && this.#readers[position] >= OUTPUT) array = this.#keep(node, array);
     const block = array.block as Block;
