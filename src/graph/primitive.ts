@@ -2,6 +2,7 @@
 
 import type { DType } from "../core/dtype.js";
 import type { Shape } from "../core/shape.js";
+import type { Traits } from "../device/backend.js";
 import type { Rule } from "./rule.js";
 import type { Strided, Tape } from "./tape.js";
 
@@ -42,6 +43,7 @@ export interface Operation<Params> extends ArrayType {
   readonly params: Params;
   readonly inputs: readonly (ArrayType & { readonly size: number })[];
   readonly numbers: readonly (number | bigint)[];
+  readonly placement: { readonly device: { readonly traits: Traits } };
 }
 
 export interface Identified {

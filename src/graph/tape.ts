@@ -44,6 +44,17 @@ export const partOf = (array: Strided, axis: number, start: number, length: numb
     start * array.strides[axis],
   );
 
+/** Only the first element, for an instruction that reads or writes ahead of it. */
+export const startOf = (array: Strided): Strided => viewOf(array, [], []);
+
+/** The array itself if it is dense, and else a copy that lasts until the next node. */
+export function denseOn(tape: Tape, array: Strided): Strided {
+  if (isDense(array)) return array;
+  const dense = tape.temporary(array.shape, array.dtype);
+  tape.copy(dense, array);
+  return dense;
+}
+
 /** Whether it is row-major with no gaps. */
 export function isDense({ shape, strides }: Strided): boolean {
   for (let axis = shape.length - 1, stride = 1; axis >= 0; stride *= shape[axis--])

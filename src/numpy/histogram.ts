@@ -13,7 +13,7 @@ import { DTypeError, ShapeError } from "../core/errors.js";
 import { sameShape, showShape } from "../core/shape.js";
 import { checkIndex, checkIndexParams } from "../ops/check-index.js";
 import { evenBins, evenBinsParams } from "../ops/even-bins.js";
-import { astype, where } from "./choosing.js";
+import { astype, complex, where } from "./choosing.js";
 import { item } from "./download.js";
 import { le, sub } from "./elementwise.js";
 import { max, min } from "./reductions.js";
@@ -108,8 +108,9 @@ function binEvenly(
   // As in NumPy, the edges of a given range are worked out in float64, and then rounded.
   const precision = given && placement.device.traits.float64 ? "float64" : dtype;
   const [low, high] = given?.map((end) => filled([], end, precision, placement)) ?? [min(x), max(x)];
+  const ends = complex(low, high);
   const find = (what: "bin" | "edges", { node }: NDArray): NDArray =>
-    bind(evenBins, evenBinsParams(what, node.dtype, precision), [node, low.node, high.node], [bins]);
+    bind(evenBins, evenBinsParams(what, node.dtype, precision), [node, ends.node], [bins]);
   return [find("bin", x), astype(find("edges", positions([bins + 1], placement)), dtype)];
 }
 

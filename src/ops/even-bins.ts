@@ -1,4 +1,4 @@
-// Equal bins from input 1 up to input 2. The node's number is how many there are.
+// Equal bins between two ends, which are the parts of input 1 so that they take one operand on the tape. The node's number is how many there are.
 
 import type { DType, FloatDType } from "../core/dtype.js";
 import type { Value } from "../ir/value.js";
@@ -60,7 +60,7 @@ export const evenBins = pointwise<ReturnType<typeof evenBinsParams>>("evenBins",
   cost: 12,
   scalarTypes: ["int32"],
   explainFault: explainRange,
-  emit({ args: [[x], [low], [high]], scalars: [count], fail }) {
+  emit({ args: [[x], [low, high]], scalars: [count], fail }) {
     const bins = binsBetween(low, high, count);
     fail(low.isFinite().and(high.isFinite()).not(), count, 0);
     fail(bins.distinct.not(), count, 1);

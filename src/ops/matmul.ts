@@ -100,6 +100,22 @@ const folding = memo((dtype: DType) =>
   instruction({ name: "matmul", dtypes: [dtype, dtype, dtype], cost: 2, reducer: sumOfProducts(dtype) }),
 );
 
+// These take a factor's shape or strides. They avoid `concat` and `toSpliced`, which take longer than a small product.
+
+function withColumns(values: readonly number[]): number[] {
+  const all = values.slice();
+  all.push(all[all.length - 1]);
+  all[all.length - 2] = 1;
+  return all;
+}
+
+function withRows(values: readonly number[], hasRows: boolean): number[] {
+  const all = values.slice(0, -2);
+  if (hasRows) all.push(1);
+  all.push(values[values.length - 1], values[values.length - 2]);
+  return all;
+}
+
 /** Leading axes broadcast. A vector on the left is a row, and on the right a column. The depth is at least 1. */
 export const matmul = primitive<undefined>({
   name: "matmul",
@@ -125,20 +141,22 @@ export const matmul = primitive<undefined>({
   },
   interpret(tape, { shape, dtype }) {
     const result = tape.result();
-    let left = tape.input(0);
-    let right = tape.input(1);
-    const depth = left.shape[left.shape.length - 1];
-
+    const left = tape.input(0);
+    const right = tape.input(1);
+    const rank = right.shape.length;
     // The axes become those of the stack, the rows, the columns and the depth, as far as there are any.
-
-    if (right.shape.length > 1) {
-      const rows = left.shape.length > 1 ? [1] : [];
-      const swap = (values: readonly number[]): number[] =>
-        values.slice(0, -2).concat(rows, values.slice(-2).reverse());
-      left = viewOf(left, left.shape.toSpliced(-1, 0, 1), left.strides.toSpliced(-1, 0, 0));
-      right = viewOf(right, swap(right.shape), swap(right.strides));
-    }
-    tape.emit(folding(dtype), shape.concat(depth), [result, left, right]);
+    const hasRows = left.shape.length > 1;
+    const operands =
+      rank > 1
+        ? [
+            result,
+            viewOf(left, withColumns(left.shape), withColumns(left.strides)),
+            viewOf(right, withRows(right.shape, hasRows), withRows(right.strides, hasRows)),
+          ]
+        : [result, left, right];
+    const positions = shape.slice();
+    positions.push(left.shape[left.shape.length - 1]);
+    tape.emit(folding(dtype), positions, operands);
     return result;
   },
 });

@@ -6,11 +6,12 @@ import { sizeOf } from "../core/shape.js";
 import { primitive } from "../graph/primitive.js";
 import {
   bitsOf,
+  denseOn,
   instruction,
-  isDense,
   type Journal,
   type Step,
   type Strided,
+  startOf,
   type Tape,
   viewOf,
 } from "../graph/tape.js";
@@ -44,8 +45,6 @@ const writeIfLast = memo((bits: DType, positions: DType) =>
   }),
 );
 
-const startOf = (array: Strided): Strided => viewOf(array, [], []);
-
 function scatterInto(tape: Tape, target: Strided, positions: Strided, values: Strided, distinct: boolean): void {
   const [{ shape, dtype }, bits] = [positions, bitsOf(values.dtype)];
   const operands = [startOf(target), positions, values];
@@ -60,11 +59,7 @@ function scatterInto(tape: Tape, target: Strided, positions: Strided, values: St
 }
 
 /** Dense and along one axis, so that an element's position on the tape is its turn. */
-function flattened(tape: Tape, array: Strided): Strided {
-  const dense = isDense(array) ? array : tape.temporary(array.shape, array.dtype);
-  if (dense !== array) tape.copy(dense, array);
-  return viewOf(dense, [sizeOf(array.shape)], [1]);
-}
+const flattened = (tape: Tape, array: Strided): Strided => viewOf(denseOn(tape, array), [sizeOf(array.shape)], [1]);
 
 /** The closure in here must not see the tape, which it would keep alive. */
 function save(tape: Tape, journal: Journal, target: Strided, positions: Strided): void {

@@ -30,6 +30,16 @@ underOclgrind(
       expect(of(a)).toEqual(of(a.to("embedded")));
     });
 
+    test("short scans, sorts, searches and counts", () => {
+      const of = (x) => {
+        const sorted = x.cumsum({ axis: 0 }).sort({ axis: 0 });
+        const places = sorted.get(":", 0).searchsorted(x);
+        return cl.gatherSync([sorted, places.flatten().bincount({ length: 10 }), x.get(0).convolve(x.get(1))]);
+      };
+      const a = definite([9, 9], "float32");
+      expect(of(a)).toEqual(of(a.to("embedded")));
+    });
+
     test("instructions of several groups, and a write that is undone", () => {
       const a = cl.array(new Float64Array(9000).fill(1), { shape: [90, 100] });
       const old = a.copy();

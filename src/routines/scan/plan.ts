@@ -1,16 +1,16 @@
 // Plans a scan. Lines that are cut into chunks take three steps: total each chunk, scan the totals, scan each chunk.
 
-import { identityOf } from "../../codegen/accumulator.js";
-import { isSpecialised } from "../../codegen/launch.js";
+import { identityOf, Total } from "../../codegen/accumulator.js";
+import { forEachUnit, isSpecialised } from "../../codegen/launch.js";
 import { sizeOf } from "../../core/shape.js";
 import type { RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
-import type { Coords } from "../../graph/symbolic.js";
+import { type Coords, unflatten } from "../../graph/symbolic.js";
 import { select } from "../../ir/ops/complex.js";
 import type { State } from "../../ir/ops/reducers.js";
 import { walkAcross } from "./across.js";
 import { walkAlongOnCpu } from "./along-cpu.js";
 import { walkAlongOnGpu } from "./along-gpu.js";
-import { type Scan, sidesOf, type Walk } from "./job.js";
+import { coordsOf, type Scan, sidesOf, type Walk, WORK_PER_ELEMENT } from "./job.js";
 
 /** GPU items side by side need this many lines to use a whole memory transaction. */
 const MIN_GPU_WIDTH = 8;
@@ -30,6 +30,21 @@ function walkOf(plan: RoutinePlan, scan: Scan): Walk {
   if (plan.traits.schedule === "cpu") return (inner === 1 ? walkAlongOnCpu : walkAcross)(plan, scan);
   const fewAndLong = !isSpecialised(sizeOf(scan.shape)) && length > MAX_LONE_WALK;
   return (inner < MIN_GPU_WIDTH || fewAndLong ? walkAlongOnGpu : walkAcross)(plan, scan);
+}
+
+/** One item goes through each line, element by element. */
+export function planWalks(plan: RoutinePlan, scan: Scan): void {
+  const { outer, length, inner } = sidesOf(scan);
+  const count = outer * inner;
+  forEachUnit(plan, { name: scan.name, count, work: WORK_PER_ELEMENT * count * length }, (k, line) => {
+    const [before, after] = unflatten(k.index(line, count), [outer, inner]);
+    const total = new Total(k.b, scan.monoid);
+    k.b.for(0, k.sizes(length)[0], 1, (position) => {
+      const at = coordsOf(scan, [before, k.index(position, length), after]);
+      total.add(scan.read(k, at));
+      scan.write(k, at, total.state);
+    });
+  });
 }
 
 export function planScan(plan: RoutinePlan, scan: Scan): void {
