@@ -27,6 +27,8 @@ export interface SheetSetting {
 /** From the first up to, but not including, the second. */
 type Bounds = readonly [Operand, Operand];
 
+type Cell = readonly [row: Operand, column: Operand | Run];
+
 export class Sheet {
   readonly b: Builder;
   readonly width: Value;
@@ -53,6 +55,12 @@ export class Sheet {
 
   update(row: Operand, column: Operand | Run, change: (element: Element) => Element): void {
     this.set(row, column, change(this.get(row, column)));
+  }
+
+  swap(first: Cell, second: Cell): void {
+    const [x, y] = [this.get(...first), this.get(...second)];
+    this.set(...first, y);
+    this.set(...second, x);
   }
 
   /** Every member takes every turn. */

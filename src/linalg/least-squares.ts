@@ -12,7 +12,7 @@ import { concat } from "../numpy/joining.js";
 import { matmul } from "../numpy/products.js";
 import { max } from "../numpy/reductions.js";
 import { broadcastTo, expandDims, reshape, transpose } from "../numpy/shapes.js";
-import { factorised, lengthened, triangularise } from "./qr.js";
+import { factorised, lengthened, triangleOf } from "./qr.js";
 import { decompose } from "./spectra.js";
 import { adjoint, largestOf, systemOf, unitScales } from "./stack.js";
 
@@ -25,10 +25,10 @@ const epsilonOf = (dtype: DType): number => (partOf(dtype) === "float32" ? 2 ** 
 function shortened(system: NDArray, unknowns: number): NDArray {
   const [batches, rows, columns] = system.shape;
   const chunks = Math.floor(rows / Math.max(CHUNK_ROWS, 8 * unknowns));
-  if (chunks < 2) return triangularise(system, unknowns).r;
+  if (chunks < 2) return triangleOf(system, unknowns);
   const height = Math.ceil(rows / chunks);
   const stacked = reshape(lengthened(system, chunks * height), [batches * chunks, height, columns]);
-  const { r } = triangularise(stacked, unknowns);
+  const r = triangleOf(stacked, unknowns);
   return shortened(reshape(r, [batches, chunks * unknowns, columns]), unknowns);
 }
 

@@ -7,7 +7,8 @@ import { div, mul } from "../numpy/elementwise.js";
 import { get } from "../numpy/indexing.js";
 import { pad, triu } from "../numpy/padding.js";
 import type { FactorisationName } from "./ops/factorise.js";
-import { identityLike, largestOf, run, safeScales, stackOf } from "./stack.js";
+import { SMALL } from "./ops/small-jobs.js";
+import { identityLike, ifSmall, largestOf, run, safeScales, stackOf } from "./stack.js";
 
 const MODES = ["reduced", "complete"] as const;
 
@@ -35,6 +36,12 @@ export function triangularise(matrices: NDArray, steps: number): { r: NDArray; q
   return { r: triu(r), q };
 }
 
+/** The top `steps` rows of R. */
+export function triangleOf(matrices: NDArray, steps: number): NDArray {
+  const whole = ifSmall(SMALL.onlyR, matrices);
+  return whole ? get(whole, ":", `:${steps}`) : triangularise(matrices, steps).r;
+}
+
 export function timesQ(q: Orthogonal, matrices: NDArray, how: FactorisationName = "reflect"): NDArray {
   return q.length === 0 || q[0].size === 0 ? matrices : run(how, [...q, matrices])[0];
 }
@@ -47,6 +54,9 @@ export const lengthened = (matrices: NDArray, rows: number): NDArray =>
 /** Both factors of a stack of three axes, where `q` has `inner` columns. */
 export function factorised(matrices: NDArray, inner?: number): Record<keyof QR<DType>, NDArray> {
   const steps = Math.min(...matrices.shape.slice(1));
+  const columns = matrices.shape[2];
+  const both = ifSmall((inner ?? steps) > steps ? SMALL.completeQR : SMALL.reducedQR, matrices);
+  if (both) return { q: get(both, ":", ":", `${columns}:`), r: get(both, ":", `:${inner ?? steps}`, `:${columns}`) };
   const { r, q } = triangularise(matrices, steps);
   return { q: timesQ(q, identityLike(matrices, inner ?? steps), "reflectIdentity"), r: lengthened(r, inner ?? steps) };
 }

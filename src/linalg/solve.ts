@@ -10,7 +10,7 @@ import { get } from "../numpy/indexing.js";
 import { tril, triu } from "../numpy/padding.js";
 import { broadcastTo, expandDims } from "../numpy/shapes.js";
 import { determinant } from "./ops/determinant.js";
-import { SMALL } from "./ops/small.js";
+import { SMALL } from "./ops/small-jobs.js";
 import {
   checkSystem,
   identityLike,
@@ -54,6 +54,7 @@ export const solve = define(
 
 /** The inverse of each matrix. If one is singular, reading the result throws a `LinAlgError`. */
 export const inv = define("inv", ["array"], <D extends DType>(a: NDArray<D>): NDArray<QuotientOf<D>> => {
+  sideOf(a);
   const result = ifSmall<QuotientOf<D>>(SMALL.inv, a);
   if (result) return result;
   const { matrices, restore } = squareStackOf(a);
@@ -65,6 +66,7 @@ export const inv = define("inv", ["array"], <D extends DType>(a: NDArray<D>): ND
  * reading the result throws a `LinAlgError`.
  */
 export const cholesky = define("cholesky", ["array"], <D extends DType>(a: NDArray<D>): NDArray<QuotientOf<D>> => {
+  sideOf(a);
   const result = ifSmall<QuotientOf<D>>(SMALL.cholesky, a);
   if (result) return result;
   const { matrices, restore } = squareStackOf(a);
@@ -105,6 +107,7 @@ export const lu = define("lu", ["array"], <D extends DType>(a: NDArray<D>): LU<Q
 
 /** The determinant of each matrix. */
 export const det = define("det", ["array"], <D extends DType>(a: NDArray<D>): NDArray<QuotientOf<D>> => {
+  sideOf(a);
   const result = ifSmall<QuotientOf<D>>(SMALL.det, a);
   if (result) return result;
   const stack = squareStackOf(a);

@@ -3,6 +3,7 @@ import { bind } from "../array/bind.js";
 import { define } from "../array/define.js";
 import { filled } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
+import { call } from "../core/call.js";
 import { type DType, type PartOf, partOf, type QuotientOf } from "../core/dtype.js";
 import { where } from "../numpy/choosing.js";
 import { conformed } from "../numpy/conformed.js";
@@ -10,10 +11,13 @@ import { add, div, lt, maximum, mul, neg, real } from "../numpy/elementwise.js";
 import { get } from "../numpy/indexing.js";
 import { concat, stack } from "../numpy/joining.js";
 import { tril, triu } from "../numpy/padding.js";
+import { matmul } from "../numpy/products.js";
 import { expandDims, reshape } from "../numpy/shapes.js";
 import { mapAxes } from "../ops/map-axes.js";
+import { isSmall } from "./ops/small.js";
+import { SMALL } from "./ops/small-jobs.js";
 import { factorised, lengthened, timesQ, triangularise } from "./qr.js";
-import { adjoint, identityLike, largestOf, run, squareStackOf, stackOf, unitScales } from "./stack.js";
+import { adjoint, identityLike, ifSmall, largestOf, run, sideOf, stackOf, unitScales } from "./stack.js";
 
 /** The matrices with their largest elements brought near 1, and for each the power of two that it was multiplied by. */
 function normalise(matrices: NDArray): [NDArray, NDArray] {
@@ -34,7 +38,13 @@ export interface Eigensystem<D extends DType> {
 
 /** The eigenvalues and eigenvectors of symmetric or Hermitian matrices, from their lower triangles. */
 export const eigh = define("eigh", ["array"], <D extends DType>(a: NDArray<D>): Eigensystem<QuotientOf<D>> => {
-  const { matrices, rows, restore } = squareStackOf(a);
+  const side = sideOf(a);
+  const both = ifSmall<QuotientOf<D>>(SMALL.eigh, a);
+  if (both)
+    return { values: real(get(both, "...", side, ":")), vectors: get(both, "...", `:${side}`, ":") } as Eigensystem<
+      QuotientOf<D>
+    >;
+  const { matrices, rows, restore } = stackOf(a);
   if (a.size === 0) return { values: restore(noValues(matrices, rows)), vectors: restore(matrices) };
   const below = tril(matrices, { k: -1 });
   const [scaled, scales] = normalise(add(add(below, adjoint(below)), real(triu(tril(matrices)))));
@@ -62,6 +72,16 @@ function orthonormalised(columns: NDArray): NDArray {
   return where(lt(expandDims(diagonals, 1), 0), neg(q), q);
 }
 
+/** The same as `squareSVD`, if the matrices are small enough for rotations. */
+function smallSVD(matrices: NDArray): Factors | undefined {
+  const all = ifSmall(SMALL.svd(call.name), matrices);
+  if (!all) return undefined;
+  const side = matrices.shape[1];
+  const [first, rest] = [`:${side}`, `${side}:`];
+  const u = orthonormalised(get(all, ":", first, first));
+  return { u, s: real(get(all, ":", side, rest)), vh: adjoint(get(all, ":", first, rest)) };
+}
+
 /**
  * A bidiagonal matrix's elements, laid beside a diagonal of zeros, make a tridiagonal one whose eigenvalues are plus and
  * minus the singular values. Its eigenvectors interleave the right and left singular vectors. Those of values near zero
@@ -87,12 +107,19 @@ export function decompose(matrices: NDArray, full: boolean): Factors {
     const { u, s, vh } = decompose(adjoint(matrices), full);
     return { u: adjoint(vh), s, vh: adjoint(u) };
   }
+  const square = rows === columns && smallSVD(matrices);
+  if (square) return square;
   const identity = identityLike(matrices, full ? rows : columns);
   if (matrices.size === 0)
     return { u: identity, s: noValues(matrices, columns), vh: get(matrices, ":", `:${columns}`) };
   const [scaled, scales] = normalise(matrices);
+  if (rows > columns && !full && isSmall(matrices.device.traits, SMALL.reducedQR, rows, columns)) {
+    const { q, r } = factorised(scaled);
+    const { u, s, vh } = decompose(r, false);
+    return { u: matmul(q, u), s: div(s, scales), vh };
+  }
   const { r, q } = rows > columns ? triangularise(scaled, columns) : { r: scaled, q: [] };
-  const { u, s, vh } = squareSVD(r);
+  const { u, s, vh } = smallSVD(r) ?? squareSVD(r);
   const completed = concat([lengthened(u, rows), get(identity, "...", `${columns}:`)], { axis: 2 });
   return { u: timesQ(q, completed), s: div(s, scales), vh };
 }

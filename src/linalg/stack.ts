@@ -15,7 +15,8 @@ import { max } from "../numpy/reductions.js";
 import { broadcastTo, expandDims, reshape, squeeze, transpose } from "../numpy/shapes.js";
 import { type FactorisationName, factorise } from "./ops/factorise.js";
 import { scale, scaleParams } from "./ops/scale.js";
-import { isSmall, type SmallJob, small } from "./ops/small.js";
+import { isSmall, small } from "./ops/small.js";
+import type { SmallJob } from "./ops/small-jobs.js";
 
 export interface Stack {
   /** Of the shape `[batches, rows, columns]`. */
@@ -59,11 +60,11 @@ export function squareStackOf(a: NDArray): Stack {
   return stackOf(a);
 }
 
-/** The result for square matrices and any right-hand sides, if they are small enough to be done as one node. */
+/** The result for matrices and any right-hand sides, if they are small enough to be done as one node. */
 export function ifSmall<D extends DType>(job: SmallJob, a: NDArray, b?: NDArray): NDArray<D> | undefined {
   const isVector = b?.ndim === 1;
-  const columns = isVector ? 1 : b?.node.shape.at(-1);
-  if (!isSmall(a.node.placement.device.traits, job, sideOf(a), columns)) return undefined;
+  const columns = isVector ? 1 : ((b ?? a).node.shape.at(-1) as number);
+  if (!isSmall(a.node.placement.device.traits, job, rowsOf(a), columns)) return undefined;
   const arrays = b ? [a, isVector ? expandDims(b, 1) : b] : [a];
   const dtype = workingDType(...arrays);
   const nodes = arrays.map((each) => conformed(each, dtype).node);

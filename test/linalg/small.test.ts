@@ -15,6 +15,8 @@ function resultsOn(device, shape, dtype) {
   const inputs = [randomArray(shape, dtype), definite(shape, dtype), randomArray([shape.at(-1), 5], dtype)];
   const [a, spd, b] = inputs.map((each) => cl.array(cl.gatherSync(each), { device }));
   const results = [linalg.solve(a, b), linalg.inv(adjoint(a)), linalg.det(a), linalg.cholesky(spd)];
+  results.push(linalg.solve(a, b.get(":", 0)), ...Object.values(linalg.qr(b)), linalg.qr(b.get(":", ":1")).q);
+  if (shape.at(-1) <= 8) results.push(...Object.values(linalg.eigh(spd)), linalg.svd(a).s);
   cl.submit(...results);
   return results.map(bitsOf);
 }
@@ -48,6 +50,32 @@ onDevices([...bothTiers, ...openclDevices.map(fusingAll)], () => {
     const { p, u } = linalg.lu(a.to("embedded"));
     const wanted = u.mul(square.to("embedded")).sum({ axis: -1 }).prod({ axis: -1 }).mul(linalg.det(p));
     expect(linalg.det(a).to("embedded").div(wanted).sub(1).abs().max().item()).toBeLessThan(1e-3);
+  });
+
+  it.each(["float32", "complex128"])("rotations and reflections hold for hard matrices of %s", (dtype) => {
+    for (const side of [2, 3, 8, 12]) {
+      const ramp = cl.arange(side);
+      const { q } = linalg.qr(randomArray([side, side], dtype));
+      const spectra = [ramp, ramp.lt(1), ramp.mod(2).add(ramp.mul(1e-15)), cl.logspace(0, -30, side), ramp.mul(1e-33)];
+      const turned = spectra.map((values) => q.mul(values).matmul(adjoint(q)));
+      const square = [side, side];
+      const others = [cl.zeros(square), cl.ones(square), cl.eye(side), cl.div(1, ramp.expandDims(1).add(ramp).add(1))];
+      for (const each of [...turned.map((a) => a.add(adjoint(a))), ...others]) {
+        const a = each.astype(dtype);
+        cl.submit(a);
+        for (const check of ["qr", "eigh", "svd"])
+          expect(errorOf[check](a), `${check} ${side}`).toBeLessThan(TOLERANCE);
+      }
+    }
+    for (const shape of [
+      [300, 5, 5],
+      [2, 30, 4],
+      [4, 30],
+    ]) {
+      const a = randomArray(shape, dtype);
+      const errors = [errorOf.qr(a), errorOf.qr(a, { mode: "complete" }), errorOf.svd(a, { fullMatrices: false })];
+      expect(Math.max(...errors)).toBeLessThan(TOLERANCE);
+    }
   });
 
   it("a stack of small matrices takes one launch, and names the one that fails", () => {

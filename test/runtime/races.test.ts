@@ -25,8 +25,16 @@ underOclgrind(
 
     test.each([[[21, 21]], [[6, 5, 5]]])("jobs that a group shares, on %j", (shape) => {
       const a = definite(shape, "float32");
-      const { inv, solve, det, cholesky } = cl.linalg;
-      const of = (x) => cl.gatherSync([solve(x, x.flip()), inv(x.flip()), det(x), cholesky(x)]);
+      const { inv, solve, det, cholesky, qr, eigh } = cl.linalg;
+      const of = (x) =>
+        cl.gatherSync([
+          solve(x, x.flip()),
+          inv(x.flip()),
+          det(x),
+          cholesky(x),
+          qr(x).q,
+          eigh(x.get("...", ":4", ":4")).values,
+        ]);
       expect(of(a)).toEqual(of(a.to("embedded")));
     });
 

@@ -4,108 +4,76 @@
 import { forEachUnit, groupSizeFor, lanesFor } from "../../codegen/launch.js";
 import { Sheet, type SheetSetting } from "../../codegen/sheet.js";
 import { Scratch } from "../../codegen/variables.js";
+import type { Run } from "../../codegen/vector-loops.js";
 import { broadcastShapes } from "../../core/check.js";
 import { type DType, isComplex, partTypesOf } from "../../core/dtype.js";
 import { memo } from "../../core/memo.js";
 import { type Shape, sizeOf } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
-import { type ArrayType, identified, primitive } from "../../graph/primitive.js";
+import { type ArrayType, primitive } from "../../graph/primitive.js";
 import type { RoutineKernel, RoutinePlan } from "../../graph/routine.js";
 import { broadcastCoords, unflatten } from "../../graph/symbolic.js";
 import { instruction, type Strided, viewOf } from "../../graph/tape.js";
 import type { Value } from "../../ir/value.js";
-import { choleskyOfSheet, determinantOfSheet, solveSheet } from "../../routines/linalg/small-elimination.js";
-import { explainerOf, PROBLEMS } from "./problems.js";
+import { explainerOf } from "./problems.js";
+import type { Pair, SmallJob } from "./small-jobs.js";
 
-/** Past these, blocks and products are faster, for all their launches. `work` counts multiplications. */
-const LIMITS = { cells: 2 ** 14, work: { cpu: 2 ** 17, gpu: 2 ** 20 } };
+const MAX_CELLS = 2 ** 14;
 /** In a plan, a sheet this small gets a kernel for its size, and a single item even on a GPU. */
-const TINY = { side: 8, cells: 144, unrolledCells: 40 };
+const TINY = { side: 8, cells: 144 };
+/** Writing the loops out takes long to build, so it is only for many very small sheets. */
+const UNROLLED = { cells: 40, fromCount: 64 };
 /** Members of a GPU's team, for sheets of up to `cells` and for larger ones. */
 const TEAM = { cells: 1024, small: 64, large: 256 };
 
-type Pair = readonly [rows: number, columns: number];
-
-interface Job {
-  /** For a matrix of side `n` with `m` right-hand sides. */
-  sheet(n: number, m: number): Pair;
-  /** The result is the sheet's top right corner. Without this, it is that corner's one element. */
-  result?(n: number, m: number): Pair;
-  run(sheet: Sheet, n: Value, dtype: DType): void;
-  readonly problem?: string;
-}
-
-const job = (name: string, definition: Job) => identified({ name, ...definition });
-
-export const SMALL = {
-  solve: job("solve", {
-    sheet: (n, m) => [n + 1, n + m],
-    result: (n, m) => [n, m],
-    run: (sheet, n) => solveSheet(sheet, n, false),
-    problem: PROBLEMS.singular,
-  }),
-  inv: job("inv", {
-    sheet: (n) => [n, 2 * n],
-    result: (n) => [n, n],
-    run: (sheet, n) => solveSheet(sheet, n, true),
-    problem: PROBLEMS.singular,
-  }),
-  det: job("det", { sheet: (n) => [n, n + 1], run: determinantOfSheet }),
-  cholesky: job("cholesky", {
-    sheet: (n) => [n, n],
-    result: (n) => [n, n],
-    run: choleskyOfSheet,
-    problem: PROBLEMS.indefinite,
-  }),
-};
-
-export type SmallJob = (typeof SMALL)["solve"];
-
-const lastOf = (input: ArrayType | undefined): number => (input ? input.shape[input.shape.length - 1] : 0);
+const lastOf = ({ shape }: ArrayType): number => shape[shape.length - 1];
 
 const leadingOf = (inputs: readonly ArrayType[]): Shape =>
   inputs.length > 1
     ? broadcastShapes(inputs[0].shape.slice(0, -2), inputs[1].shape.slice(0, -2))
     : inputs[0].shape.slice(0, -2);
 
-const workOf = (n: number, [rows, columns]: Pair): number => Math.ceil((n * rows * columns) / 2);
+/** The `n` and `m` of a job. */
+const sidesOf = (inputs: readonly ArrayType[]): Pair => [
+  inputs[0].shape[inputs[0].shape.length - 2],
+  lastOf(inputs[inputs.length - 1]),
+];
 
-/** Whether a matrix of side `n` with `m` right-hand sides goes this way. Only shapes decide, since other ways round otherwise. */
-export function isSmall({ schedule }: Traits, { sheet }: SmallJob, n: number, m = 0): boolean {
-  const size = sheet(n, m);
-  return n > 0 && sizeOf(size) <= LIMITS.cells && workOf(n, size) <= LIMITS.work[schedule];
-}
+/** Only shapes decide, since the other ways round otherwise. */
+export const isSmall = ({ schedule }: Traits, job: SmallJob, n: number, m: number): boolean =>
+  n > 0 && m > 0 && sizeOf(job.sheet(n, m)) <= MAX_CELLS && job.suits(schedule, n, m);
 
 const lanesOf = (traits: Traits, dtype: DType): number => (traits.schedule === "gpu" ? 1 : lanesFor(traits, [dtype]));
 
-const instructionOf = memo(({ name, run, problem }: SmallJob, dtype: DType, lanes: number) =>
-  instruction({
-    name,
-    dtypes: [dtype],
-    scalarTypes: ["int32", "int32"],
-    cost: 4,
-    explainFault: explainerOf(name, problem),
-    runTeam({ b, scalars: [n, width], position, load, store, fail }) {
-      const memory = { load: (at: Value, count: number) => load(0, at, count), store };
-      const team = { isShared: true, lanes, unrolls: false };
-      run(new Sheet({ b, width, ...team, ...memory, fail: (condition) => fail(condition, position) }), n, dtype);
-    },
-  }),
+const instructionOf = memo(
+  (name: string, run: SmallJob["run"], problem: string | undefined, dtype: DType, lanes: number) =>
+    instruction({
+      name,
+      dtypes: [dtype],
+      scalarTypes: ["int32", "int32", "int32"],
+      cost: 4,
+      explainFault: explainerOf(name, problem),
+      runTeam({ b, scalars: [n, m, width], position, load, store, fail }) {
+        const memory = { load: (at: Value, count: number) => load(0, at, count), store };
+        const team = { isShared: true, lanes, unrolls: false };
+        run(new Sheet({ b, width, ...team, ...memory, fail: (condition) => fail(condition, position) }), n, m, dtype);
+      },
+    }),
 );
 
-function planSheets(plan: RoutinePlan, { name, sheet: sheetOf, result: resultOf, run }: SmallJob): void {
+function planSheets(plan: RoutinePlan, { name, sheet: sheetOf, result: resultOf, run, work }: SmallJob): void {
   const { traits, inputs } = plan;
-  const [{ dtype }, leading, n, m] = [inputs[0], leadingOf(inputs), lastOf(inputs[0]), lastOf(inputs[1])];
+  const [{ dtype }, leading, [n, m]] = [inputs[0], leadingOf(inputs), sidesOf(inputs)];
   const [size, corner] = [sheetOf(n, m), resultOf?.(n, m)];
   const [count, cells] = [sizeOf(leading), sizeOf(size)];
   const isTiny = n <= TINY.side && cells <= TINY.cells;
   const isShared = traits.schedule === "gpu" && !isTiny;
   const shared = isShared ? plan.temporary({ shape: [count, cells], dtype }) : undefined;
-  const unrolls = cells <= TINY.unrolledCells && !isComplex(dtype);
+  const unrolls = cells <= UNROLLED.cells && count >= UNROLLED.fromCount && !isComplex(dtype);
 
   const memoryOf = (k: RoutineKernel, matrix: Value): Pick<SheetSetting, "load" | "store"> => {
     if (!shared) {
-      const own = new Scratch(k.b, "private", partTypesOf(dtype), isTiny ? cells : LIMITS.cells);
+      const own = new Scratch(k.b, "private", partTypesOf(dtype), isTiny ? cells : MAX_CELLS);
       return { load: (at, lanes) => own.load(at, lanes), store: (at, element) => own.store(at, element) };
     }
     k.memory(shared, "write");
@@ -127,31 +95,30 @@ function planSheets(plan: RoutinePlan, { name, sheet: sheetOf, result: resultOf,
       });
     }
     sheet.sync();
-    run(sheet, side, dtype);
+    run(sheet, side, int(m), dtype);
     sheet.sync();
-    if (!corner) {
-      sheet.once(() => k.write(stack, sheet.get(0, width.minus(1))));
-      return;
-    }
-    const [rows, columns] = corner.map(int);
-    sheet.eachCell([0, rows], [0, columns], (i) => (run) => {
-      const within = [k.index(i, corner[0]), k.index(run.first, corner[1], run.lanes)];
-      k.write([...stack, ...within], sheet.get(i, { ...run, first: width.minus(columns).plus(run.first) }));
-    });
+    const [rows, columns] = corner ?? [1, 1];
+    const copyRow = (i: Value) => (run: Run) => {
+      const within = corner ? [k.index(i, rows), k.index(run.first, columns, run.lanes)] : [];
+      k.write([...stack, ...within], sheet.get(i, { ...run, first: width.minus(int(columns)).plus(run.first) }));
+    };
+    // An axis of length 1 can have no lanes.
+    if (columns === 1) sheet.each([0, int(rows)], (i) => copyRow(i)({ first: b.int(0) }));
+    else sheet.eachCell([0, int(rows)], [0, int(columns)], copyRow);
   };
-  if (!isShared) forEachUnit(plan, { name, count, work: 4 * count * workOf(n, size), maxGroupSize: 64 }, build);
+  if (!isShared) forEachUnit(plan, { name, count, work: 4 * count * work(n, m), maxGroupSize: 64 }, build);
   else {
     const members = groupSizeFor(traits, cells <= TEAM.cells ? TEAM.small : TEAM.large);
     plan.kernel(name, members, (k) => build(k, k.b.groupId().cast(k.indexType)))(count);
   }
 }
 
-/** Input 0 has the square matrices, and input 1 any right-hand sides. Their leading axes broadcast. */
+/** Input 0 has the matrices, and input 1 any right-hand sides. Their leading axes broadcast. */
 export const small = primitive<SmallJob>({
   name: "small",
   kind: "routine",
   type: (inputs, { result }) => ({
-    shape: leadingOf(inputs).concat(result?.(lastOf(inputs[0]), lastOf(inputs[1])) ?? []),
+    shape: leadingOf(inputs).concat(result?.(...sidesOf(inputs)) ?? []),
     dtype: inputs[0].dtype,
   }),
   mayFail: ({ problem }) => problem !== undefined,
@@ -163,11 +130,10 @@ export const small = primitive<SmallJob>({
     plan: (plan) => planSheets(plan, job),
     explainFault: explainerOf(job.name, job.problem),
   }),
-  positions: ({ inputs, params: { sheet } }) =>
-    sizeOf(leadingOf(inputs)) * sizeOf(sheet(lastOf(inputs[0]), lastOf(inputs[1]))),
+  positions: ({ inputs, params: { sheet } }) => sizeOf(leadingOf(inputs)) * sizeOf(sheet(...sidesOf(inputs))),
   cost: ({ inputs }) => 2 * lastOf(inputs[0]),
   interpret(tape, { inputs, shape, dtype, params: job }) {
-    const [leading, n, m] = [leadingOf(inputs), lastOf(inputs[0]), lastOf(inputs[1])];
+    const [leading, [n, m]] = [leadingOf(inputs), sidesOf(inputs)];
     const [size, result] = [job.sheet(n, m), tape.result()];
     const sheets = tape.temporary(leading.concat(size), dtype);
     const columnsOf = (part: Shape, first: number): Strided => viewOf(sheets, part, sheets.strides, first);
@@ -175,10 +141,10 @@ export const small = primitive<SmallJob>({
       tape.copy(columnsOf(leading.concat(n, lastOf(inputs[k])), k * n), tape.input(k));
     const count = sizeOf(leading);
     tape.emit(
-      instructionOf(job, dtype, lanesOf(tape.traits, dtype)),
-      [count, workOf(n, size)],
+      instructionOf(job.name, job.run, job.problem, dtype, lanesOf(tape.traits, dtype)),
+      [count, job.work(n, m)],
       [viewOf(sheets, [count], [sizeOf(size)])],
-      [n, size[1]],
+      [n, m, size[1]],
     );
     tape.copy(result, columnsOf(shape, size[1] - (job.result ? lastOf(result) : 1)));
     return result;

@@ -20,6 +20,7 @@ import {
 } from "../../ir/ops/complex.js";
 import { unitScale } from "../../ir/ops/exponents.js";
 import { arithmetic, extreme } from "../../ir/ops/reducers.js";
+import type { Value } from "../../ir/value.js";
 import { blockMultiplier } from "./block-product.js";
 import { BLOCK, blocksOf, Matrix, openList, realLike, type Span, subtractProduct } from "./matrix.js";
 import { substitution, type Triangle } from "./triangular.js";
@@ -32,6 +33,28 @@ export interface Reflectors {
 
 /** A GPU's teams stay smaller than they might be where there is one for each column. */
 const LONGEST_SHARED = 1024;
+
+/**
+ * For a column that starts with `head`, and whose other elements times `shrink` have squares that add up to `tail`: what
+ * turns those products into `v`, τ, and what becomes of the head.
+ */
+export function reflectorFor(
+  head: Element,
+  tail: Value,
+  shrink: Value,
+): Record<"stretch" | "tau" | "diagonal", Element> {
+  const alpha = scale(head, shrink);
+  const beta = squaredLength(alpha).add(tail).sqrt().copySign(alpha[0]).neg();
+  const reflects = isNonZero([tail, ...alpha.slice(1)]);
+  const [gap, zero] = [sub(alpha, realLike(alpha, beta)), realLike(alpha, 0)];
+  const stretch = select(reflects, div(realLike(alpha, 1), gap), zero);
+  const tau = select(
+    reflects,
+    gap.map((each) => each.neg().div(beta)),
+    zero,
+  );
+  return { stretch, tau, diagonal: select(reflects, realLike(alpha, beta.div(shrink)), head) };
+}
 
 /** Queues the making of reflector j, whose adjoint turns column j from row `top` down into a real number at `top`. */
 export function reflectorMaker(
@@ -52,18 +75,13 @@ export function reflectorMaker(
     const [tail] = team.fold(arithmetic("sum", part), top.plus(1), rows, (run) => [
       squaredLength(scale(a.get(run, j), shrink)),
     ]);
-    const alpha = scale(head, shrink);
-    const beta = squaredLength(alpha).add(tail).sqrt().copySign(alpha[0]).neg();
-    const reflects = isNonZero([tail, ...alpha.slice(1)]);
-    const [gap, zero] = [sub(alpha, realLike(alpha, beta)), realLike(alpha, 0)];
-    const stretch = select(reflects, div(realLike(alpha, 1), gap), zero);
+    const { stretch, tau, diagonal } = reflectorFor(head, tail, shrink);
     team.each(top.plus(1), rows, (run) => v.set(run, j, mul(scale(a.get(run, j), shrink), stretch)));
     team.sync();
     team.once(() => {
-      v.set(top, j, realLike(alpha, 1));
-      const tau = gap.map((each) => each.neg().div(beta));
-      taus.set(j, select(reflects, tau, zero));
-      a.set(top, j, select(reflects, realLike(alpha, beta.div(shrink)), head));
+      v.set(top, j, realLike(head, 1));
+      taus.set(j, tau);
+      a.set(top, j, diagonal);
     });
   });
   return (j, top) => launch(1, [j, top, matrix.rows]);

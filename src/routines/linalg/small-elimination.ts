@@ -43,13 +43,7 @@ function eliminate(s: Sheet, n: Value, end: Value, onPivot: (pivot: Element, isS
       return select(other[1].le(leader[1]).or(leader[1].isNaN()), leader, other);
     });
     s.sync();
-    s.at(best, [j.plus(1), n], (i) =>
-      s.eachRun([j, end], (run) => {
-        const [x, y] = [s.get(i, run), s.get(j, run)];
-        s.set(i, run, y);
-        s.set(j, run, x);
-      }),
-    );
+    s.at(best, [j.plus(1), n], (i) => s.eachRun([j, end], (run) => s.swap([i, run], [j, run])));
     s.sync();
     const pivot = s.get(j, j);
     onPivot(pivot, best.ne(j));
