@@ -77,10 +77,12 @@ export const isPartial = ({ op, size, inputs }: Node): boolean =>
 function inheritance(node: Node, isView: boolean, inherited: number, flags: Int32Array): number {
   const { op, inputs, site } = node;
   const follows = isView || op?.kind === "pointwise" || op === gather;
+  // A routine computes all its elements, however few are read.
+  const failsByElement = site && op?.kind !== "routine";
   const readsPart = inherited & MAY_FAIL && flags[inputs[0].position] & MAY_FAIL && isPartial(node);
   return (
     (isView ? inherited & GIANT : 0) |
-    (site || (follows && inherited & MAY_FAIL) ? MAY_FAIL : 0) |
+    (failsByElement || (follows && inherited & MAY_FAIL) ? MAY_FAIL : 0) |
     (inherited & GIANT || readsPart ? NEEDS_FUSING : 0)
   );
 }
