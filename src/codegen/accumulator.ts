@@ -13,6 +13,10 @@ export const BLOCK_STEPS = 16;
 export const identityOf = (b: Builder, reducer: Pick<Reducer, "types" | "identity">): State =>
   reducer.types.map((type, part) => b.constant(type, reducer.identity[part]));
 
+/** The identity that changes no bit: for a float sum, that is -0. */
+export const neutralOf = (b: Builder, reducer: Monoid): State =>
+  identityOf(b, reducer.sumsFloats ? { ...reducer, identity: reducer.types.map(() => -0) } : reducer);
+
 const splatAll = (state: State, lanes: number): State => state.map((part) => part.splat(lanes));
 
 /** The state in each lane. */
@@ -26,6 +30,12 @@ export function combineAll(reducer: Combiner, states: readonly State[]): State {
   if (states.length === 1) return states[0];
   const half = Math.ceil(states.length / 2);
   return reducer.combine(combineAll(reducer, states.slice(0, half)), combineAll(reducer, states.slice(half)));
+}
+
+/** Combines the states of each block in turn, and then those totals, as a loop would. */
+export function combineInBlocks(reducer: Combiner, states: readonly State[], block: number): State {
+  const inTurn = (some: readonly State[]): State => some.reduce((total, state) => reducer.combine(total, state));
+  return inTurn(range(Math.ceil(states.length / block)).map((k) => inTurn(states.slice(k * block, (k + 1) * block))));
 }
 
 export function combineLanes(reducer: Reducer, state: State, lanes: number): State {
@@ -150,10 +160,11 @@ export class Accumulator {
 
   /**
    * Folds one block into all the accumulators. Vectors are faster without the checks against overflow and underflow (see
-   * `Usually` and `Shortcut`), so they leave them out, and fold the block again if it needed them.
+   * `Usually` and `Shortcut`), so they leave them out, and fold the block again if it needed them. A shortcut changes the
+   * order, so single lanes take it too.
    */
   static runBlock(b: Builder, all: readonly Accumulator[], run: () => void): void {
-    const optimistic = all.filter((each) => (each.reducer.usually ?? each.reducer.shortcut) && each.#lanes > 1);
+    const optimistic = all.filter((each) => each.reducer.shortcut || (each.reducer.usually && each.#lanes > 1));
     if (optimistic.length === 0) {
       run();
       for (const each of all) each.#endBlock(b);
@@ -232,4 +243,34 @@ export function foldVectors(
   return reducers.map((reducer, k) =>
     reducer.combine(combineLanes(reducer, vectors[k].state, lanes), singles[k].state),
   );
+}
+
+/** Each lane folds a row of its own, in the order in which `foldVectors` would with `chains` lanes and one stream. */
+export function foldAsVectors(
+  b: Builder,
+  reducers: readonly Reducer[],
+  length: Value,
+  { chains, lanes }: { chains: number; lanes: number },
+  lift: (position: Value) => State[],
+): State[] {
+  const totals = reducers.map(({ types }) => types.map((type) => b.scratch("private", type, (chains + 1) * lanes)));
+  const whole = length.and(-chains);
+  // The last turn is for the positions that fill no vector.
+  b.for(length.like(0), chains + 1, 1, (chain) => {
+    const isRest = chain.eq(chains);
+    const accumulators = reducers.map((reducer) => new Accumulator(b, reducer, lanes));
+    inBlocks(b, accumulators, [isRest.select(whole, chain), isRest.select(length, whole), chains], (start, end) =>
+      b.for(start, end, isRest.select(length.like(1), chains), (position) => {
+        for (const [k, state] of lift(position).entries()) accumulators[k].add(state);
+      }),
+    );
+    for (const [k, { state }] of accumulators.entries())
+      for (const [part, value] of state.entries()) b.store(totals[k][part], chain.times(lanes), value);
+  });
+  return reducers.map((reducer, k) => {
+    const totalOf = (chain: number): State => totals[k].map((memory) => b.load(memory, chain * lanes, { lanes }));
+    const halved = (first: number, step: number): State =>
+      step === chains ? totalOf(first) : reducer.combine(halved(first, 2 * step), halved(first + step, 2 * step));
+    return reducer.combine(halved(0, 1), totalOf(chains));
+  });
 }

@@ -7,14 +7,12 @@
 
 import { range } from "../core/shape.js";
 import type { Traits } from "../device/backend.js";
+import { isLargeReduction } from "../graph/grain.js";
 import type { Builder } from "../ir/builder.js";
 import type { Reducer, State } from "../ir/ops/reducers.js";
 import { anyOf, type Value } from "../ir/value.js";
 import { BLOCK_STEPS, compensated, identityOf, type Monoid, splitLanes, Total } from "./accumulator.js";
 import { Register, Scratch } from "./variables.js";
-
-/** Past these, a reduction needs several launches or an order that suits its memory, and takes longer than planning it. */
-const LIMITS = { cpu: { length: 2 ** 17, elements: 2 ** 19 }, gpu: { length: 2 ** 15, elements: 2 ** 21 } };
 
 export const SHORT_LENGTH = 16;
 export const CPU_CHAINS = 8;
@@ -29,9 +27,8 @@ export const largeTeamOf = ({ maxGroupSize }: Traits): number =>
 export const teamSizeFor = (traits: Traits, length: number): number =>
   length <= SMALL_TEAM * BLOCK_STEPS ? SMALL_TEAM : largeTeamOf(traits);
 
-export function hasFixedOrder({ schedule }: Traits, rows: number, length: number): boolean {
-  return length <= LIMITS[schedule].length && rows * length <= LIMITS[schedule].elements;
-}
+export const hasFixedOrder = (traits: Traits, rows: number, length: number): boolean =>
+  !isLargeReduction(traits, rows, length);
 
 /** Whether another order could round differently. */
 export const rounds = ({ types, idempotent, values }: Reducer): boolean =>

@@ -27,8 +27,9 @@ interface IndexWriter {
   readonly lowering: IndexLowering;
 }
 
-/** Builds the work for one position of the loop's variable, or for `lanes` of them. */
-export type LoopBody = (lanes: number) => void;
+/** Builds the work for one position of the loop's variable, or for `lanes` of them. With `meetsBorders`, a single
+ * position need not be one of the last. */
+export type LoopBody = (lanes: number, meetsBorders?: boolean) => void;
 
 interface Vector {
   readonly variable: IndexVariable;
@@ -45,7 +46,7 @@ function assume(
   vector: Vector,
   around: (build: () => void) => void,
   build: () => void,
-): { statements: Statement[]; reach: Value } {
+): { statements: Statement[]; reach: Value; assumes: boolean } {
   const { variable, counter, lanes, end } = vector;
   let assumptions: Assumption[] = [];
   // Reading the counter inside keeps what depends on it in the loop, and lets the builder hoist everything else.
@@ -57,7 +58,11 @@ function assume(
   }, false);
   const first = b.get(counter);
   lowering.bind(variable, first, lanes);
-  return { statements, reach: lowering.reach(assumptions, end ? end.minus(first) : first.like(lanes.count)) };
+  return {
+    statements,
+    reach: lowering.reach(assumptions, end ? end.minus(first) : first.like(lanes.count)),
+    assumes: assumptions.length > 0,
+  };
 }
 
 /** Builds one vector, and `otherwise` for when what that assumed doesn't hold. */
@@ -110,8 +115,9 @@ export function vectorLoop(
   }
   const counter = b.variable(start);
   const stop = b.declare(start.type);
+  let meetsBorders = false;
   const run = (count: number): void => {
-    body(count);
+    body(count, meetsBorders);
     b.set(counter, b.get(counter).plus(count));
   };
   const untilStop = (vector: () => void): void =>
@@ -140,9 +146,10 @@ export function vectorLoop(
   b.loop((whole) => {
     const first = b.get(counter);
     b.breakIf(first.ge(end), whole);
-    const { statements, reach } = assume(writer, vectorOf(lanes), untilStop, () => run(lanes));
+    const { statements, reach, assumes } = assume(writer, vectorOf(lanes), untilStop, () => run(lanes));
+    meetsBorders = assumes;
     b.set(stop, first.plus(reach).minus(lanes - 1));
-    const condition = tail === "aligned" ? reach.ge(lanes).and(first.and(lanes - 1).eq(0)) : reach.ge(lanes);
+    const condition = tail === "aligned" && assumes ? reach.ge(lanes).and(first.and(lanes - 1).eq(0)) : reach.ge(lanes);
     b.add({ kind: "if", condition, whenTrue: statements, whenFalse: b.nest(tailStep, true) });
   });
 }

@@ -5,6 +5,7 @@ import type { DType } from "../core/dtype.js";
 import { type Shape, sizeOf } from "../core/shape.js";
 import type { Placement } from "../device/registry.js";
 import type { Storage } from "../device/storage.js";
+import { findGrain, type Grain, holdInputsBack } from "./grain.js";
 import type { Identified, Primitive } from "./primitive.js";
 
 export type Numbers = readonly (number | bigint)[];
@@ -51,6 +52,11 @@ export class Node {
   declare runs: number;
   /** Whether it was stored in case later work reads it, and none has yet. */
   declare isGuess: boolean;
+  /** As it was recorded. See `grain.ts`. */
+  declare grain: Grain;
+  declare chain: number;
+  /** Whether storing it unasked could change the bits of a reduction. */
+  declare staysPending: boolean;
   /** Scratch for walks: the last one that came by, and the node's place in it. */
   declare visit: number;
   declare position: number;
@@ -78,6 +84,9 @@ export class Node {
     this.place = 0;
     this.runs = 0;
     this.isGuess = false;
+    this.grain = "rows";
+    this.chain = 0;
+    this.staysPending = false;
     this.visit = 0;
     this.position = 0;
   }
@@ -91,6 +100,8 @@ export class Node {
     this.numbers = numbers;
     for (let i = 0; i < inputs.length; i++) inputs[i].holders++;
     this.measure();
+    findGrain(this, this, inputs);
+    if (op.kind === "reduction") holdInputsBack(this);
     this.serial = ++recorded;
     trail =
       ((trail << 6) ^ (Math.imul(op.kind === "pointwise" ? (params as Identified).id : op.id, 0x2545f491) >>> 20)) &
@@ -158,6 +169,9 @@ export class Node {
     this.inputs = NO_INPUTS;
     this.siblings = NO_INPUTS;
     this.depth = 0;
+    this.grain = "rows";
+    this.chain = 0;
+    this.staysPending = false;
   }
 }
 

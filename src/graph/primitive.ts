@@ -33,6 +33,8 @@ export interface Definition<Params> {
   interpret?(tape: Tape, node: Operation<Params>): Strided;
   /** How many positions that goes through, if not one for each element. Infinity if it can't be interpreted. */
   positions?(node: Operation<Params>): number;
+  /** For a view: whether its last axis is not its input's. */
+  turns?(node: Operation<Params>): boolean;
   /** In additions for each of those, roughly. */
   cost?(node: Operation<Params>): number;
 }
@@ -59,8 +61,8 @@ export const identified = <T extends object>(value: T): T & Identified => Object
 
 /** All primitives have the same fields, so that V8 reads them as fast as those of one class. */
 export function primitive<Params>(definition: Definition<Params>): Primitive<Params> {
-  const { name, kind, isTracedOnly, type, moreTypes, mayFail, lower, interpret, positions, cost } = definition;
-  return identified({ name, kind, isTracedOnly, type, moreTypes, mayFail, lower, interpret, positions, cost });
+  const { name, kind, isTracedOnly, type, moreTypes, mayFail, lower, interpret, positions, cost, turns } = definition;
+  return identified({ name, kind, isTracedOnly, type, moreTypes, mayFail, lower, interpret, positions, cost, turns });
 }
 
 /** Stands for a routine's result at this position, from 1 on. Its input is the node of the first. */

@@ -17,6 +17,10 @@ export const mapAxes = primitive<MapAxesParams>({
   kind: "view",
   type: (inputs, { shape }) => ({ shape, dtype: inputs[0].dtype }),
   lower: ([{ shape: from }], { follows }) => view((at) => follows.map((axis, k) => (from[k] === 1 ? ZERO : at[axis]))),
+  turns({ shape, inputs, params: { follows } }) {
+    const isLong = (length: number): boolean => length > 1;
+    return follows[inputs[0].shape.findLastIndex(isLong)] !== shape.findLastIndex(isLong);
+  },
   interpret(tape, { shape, params: { follows } }) {
     const source = tape.source();
     const strides = shape.map(() => 0);

@@ -60,7 +60,7 @@ function rereadNodes(survey: Survey, roots: readonly Node[]): Node[] {
   const kept: Node[] = [];
   for (let [k, bytes] = [nodes.length - 1, 0]; k >= start; k--) {
     const node = nodes[k];
-    if (node.runs === 0 || (flags[k] & VIEW && reads[k] !== UNREAD)) {
+    if (node.runs === 0 || ((flags[k] & VIEW || node.staysPending) && reads[k] !== UNREAD)) {
       const how = isPartial(node) || (flags[k] & VIEW && reads[k] === IN_PART) ? IN_PART : WHOLE;
       for (const [i, { position }] of node.inputs.entries())
         reads[position] = Math.max(reads[position], i === 0 ? how : WHOLE);
@@ -100,7 +100,7 @@ export function worthKeeping(survey: Survey, roots: readonly Node[], guesses: bo
   for (let k = nodes.length - 1; k >= start; k--) {
     const node = nodes[k];
     const credit = node.runs === 0 && !(flags[k] & (VIEW | GIANT | MAY_FAIL)) ? credits.get(node.place) : undefined;
-    if (!credit || seen.has(node.place)) continue;
+    if (!credit || node.staysPending || seen.has(node.place)) continue;
     seen.add(node.place);
     if (roots.includes(node)) continue;
     credits.set(node.place, credit - 1);

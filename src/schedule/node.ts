@@ -4,6 +4,7 @@ import { hasFixedOrder, rounds } from "../codegen/fixed-order.js";
 import { bytesOf, type DType } from "../core/dtype.js";
 import { type Shape, sizeOf } from "../core/shape.js";
 import type { Traits } from "../device/backend.js";
+import { findGrain, type Grain } from "../graph/grain.js";
 import type { Node } from "../graph/node.js";
 import type { ArrayType } from "../graph/primitive.js";
 import type { Slot } from "../graph/routine.js";
@@ -41,8 +42,13 @@ export class ScheduleNode {
   level = 0;
   /** The size of the largest array that goes into one element of this one. */
   sourceSize: number;
+  /** See `graph/grain.ts`. */
+  grain: Grain = "rows";
+  chain = 0;
   /** The latest reduction that this node is, or follows from. */
   reduction: ScheduleNode | undefined;
+  /** From its `Spread`. */
+  chains: number | undefined;
   /** Whether the result has to outlive the plan. */
   wanted = false;
   /** Set once it is decided that the node gets a buffer, with the reason. */
@@ -116,6 +122,7 @@ export function itemsOf(traits: Traits, nodes: readonly Node[]): ScheduleNode[] 
     const rule = node.op?.lower?.(inputs, node.params, type);
     const isFixed = rule?.kind === "reduce" && hasFixedOrder(traits, node.size, rule.length);
     const item = new ScheduleNode(type, node.position, isFixed ? { ...rule, fixedOrder: true } : rule, inputs);
+    if (rule) findGrain(item, node, inputs);
     item.siblings = node.siblings.map(({ shape, dtype }) => ({ shape, dtype }));
     items.push(item);
   }
@@ -159,6 +166,11 @@ export const sharesFold = (x: ScheduleNode, y: ScheduleNode): boolean =>
 
 /** Whether it must add in the order of `codegen/fixed-order.ts`. */
 export const keepsOrder = ({ fixedOrder, reducer }: ReduceRule): boolean => fixedOrder === true && rounds(reducer);
+
+/** Whether its order is chosen for speed, and yet must not depend on what is stored. */
+export const isLargeAndRounds = ({ fixedOrder, reducer }: ReduceRule): boolean => !fixedOrder && rounds(reducer);
+
+export const readsTable = ({ inputs }: ScheduleNode): boolean => inputs.some(({ grain }) => grain === "table");
 
 /** A variable for each axis. */
 export const variablesOf = (shape: Shape): IndexVariable[] => shape.map((length) => newVariable(0, length - 1));

@@ -50,6 +50,8 @@ function keepSpareResults(items: readonly ScheduleNode[]): void {
   let room = SPARE_RESULT_BYTES;
   for (const item of items.toReversed()) {
     if (!item.slot || !(item.rule?.kind === "routine" || item.isLongReduction)) continue;
+    // A later reduction may have to see through it: see `graph/grain.ts`.
+    if (item.grain !== "rows") continue;
     // A routine with several results is always kept, since the others may be read only later.
     item.wanted ||= room > 0 || item.siblings.length > 0;
     room -= bytesIn(item.slot);

@@ -12,8 +12,8 @@ export interface Load {
   readonly size: number;
 }
 
-/** The loads behind some elements, supposing that only long reductions and routines get buffers of their own. */
-export function loadsBehind(elements: readonly NodeAt[]): Load[] {
+/** The loads behind some elements, supposing that only long reductions and routines get buffers of their own, and any `asIfStored`. */
+export function loadsBehind(elements: readonly NodeAt[], asIfStored?: (node: ScheduleNode) => boolean): Load[] {
   const loads: Load[] = [];
   const seen = new Map<ScheduleNode, string>();
   const queue = [...elements];
@@ -22,7 +22,14 @@ export function loadsBehind(elements: readonly NodeAt[]): Load[] {
     const { rule } = node;
     if (seen.get(node) === keyOf(at)) continue;
     seen.set(node, keyOf(at));
-    if (!rule || node.slot || node.isLongReduction || rule.kind === "routine" || rule.kind === "result") {
+    if (
+      !rule ||
+      node.slot ||
+      node.isLongReduction ||
+      rule.kind === "routine" ||
+      rule.kind === "result" ||
+      asIfStored?.(node)
+    ) {
       loads.push({ position: flatten(at, node.shape), size: node.size });
       continue;
     }

@@ -4,11 +4,13 @@ import { CPU_CHAINS, SHORT_LENGTH } from "../../codegen/fixed-order.js";
 import { MAX_TASKS, TASK_WORK } from "../../codegen/launch.js";
 import { roundUp } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
+import { isSeenThrough, SHORT_FOLD } from "../../graph/grain.js";
 import type { ReduceRule } from "../../graph/rule.js";
 import { Index, type IndexVariable, newVariable } from "../../graph/symbolic.js";
 import { MAX_LANES } from "../../ir/kernel.js";
-import { type ScheduleNode, variablesOf } from "../node.js";
+import { isLargeAndRounds, readsTable, type ScheduleNode, variablesOf } from "../node.js";
 import { loadsBehind } from "./loads.js";
+import { needsOwnLanes, ownLanesOf } from "./order.js";
 import { CACHED_ELEMENTS, CPU, GPU, gpuUnitsOf, REDUCTION } from "./tuning.js";
 
 /** "along": lanes, and on a GPU several items, share one result. "across": each lane has a result of its own. */
@@ -20,6 +22,8 @@ export interface Spread {
   readonly chunk?: number;
   /** For the column sums of a narrow array: how many partial results, of which row `i` goes into `i % interleave`. */
   readonly interleave?: number;
+  /** For "across": each lane adds its row in the order in which this many lanes along it would. */
+  readonly chains?: number;
 }
 
 export const isSplit = ({ chunk, interleave }: Spread, { length }: ReduceRule): boolean =>
@@ -38,9 +42,13 @@ export function fillsDevice(traits: Traits, direction: Direction, rows: number, 
 function layoutOf(node: ScheduleNode, rule: ReduceRule): { along: boolean; across: boolean; packed: boolean } {
   const [axes, position] = [variablesOf(node.shape), newVariable(0, rule.length - 1)];
   const reads = rule.reads(axes.map(Index.of), Index.of(position));
-  const bulk = loadsBehind(reads.map(({ input, at }) => ({ node: node.inputs[input], at }))).filter(
-    ({ size }) => 4 * size >= node.size * rule.length,
-  );
+  const reader = readsTable(node) ? "table" : "rows";
+  const asIfStored = (each: ScheduleNode): boolean =>
+    isLargeAndRounds(rule) && !each.isView && !isSeenThrough(each.grain, reader);
+  const bulk = loadsBehind(
+    reads.map(({ input, at }) => ({ node: node.inputs[input], at })),
+    asIfStored,
+  ).filter(({ size }) => 4 * size >= node.size * rule.length);
   const runsWith = (variable: IndexVariable | undefined, longestStep: number): boolean =>
     bulk.some((load) => {
       const step = variable ? Math.abs(load.position.stride(variable)) : 0;
@@ -67,13 +75,22 @@ export function spreadOf(traits: Traits, node: ScheduleNode, rule: ReduceRule): 
         : rows >= CPU_CHAINS && (layout.along ? length < CPU.alongLength : layout.across || fills("across"));
     return { direction: alone ? "across" : "along" };
   }
+  const isBound = isLargeAndRounds(rule);
+  // These may also be computed where they are read, and must add there as they do here.
+  const isShortOverPairs = readsTable(node) && length <= SHORT_FOLD && !layout.along && !layout.across;
+  if (isBound && (!node.isLongReduction || isShortOverPairs)) return { direction: "across" };
   const { belowColumns, fromElements, width } = REDUCTION.interleave;
   if (layout.packed && rows < belowColumns && rows % MAX_LANES !== 0 && rows * length >= fromElements) {
     return { direction: "across", interleave: roundUp(width / rows, MAX_LANES) };
   }
   // A reduction of reductions, as in a search for the nearest point, does best with one outer result in each lane.
   const inner = node.inputs[0].reduction;
-  const nests = inner?.size === rows * length && inner.isLongReduction && inner.fitsRegisters && fills("across");
+  const nests =
+    (!isBound || readsTable(node)) &&
+    inner?.size === rows * length &&
+    inner.isLongReduction &&
+    inner.fitsRegisters &&
+    fills("across");
   if (traits.schedule === "gpu") {
     const units = GPU.oversubscription * gpuUnitsOf(traits);
     const [items, groups] = [units * GPU.perUnit.items, units * GPU.perUnit.groups];
@@ -90,5 +107,12 @@ export function spreadOf(traits: Traits, node: ScheduleNode, rule: ReduceRule): 
     const streams = layout.across && !nests && !cached && length > 2 * CPU.prefetchedRows;
     return streams ? { direction: "across", chunk: CPU.prefetchedRows } : { direction: "across" };
   }
-  return fills("along") ? { direction: "along" } : { direction: "along", chunk: parts(MAX_TASKS / rows, CPU.chunk) };
+  if (!fills("along")) return { direction: "along", chunk: parts(MAX_TASKS / rows, CPU.chunk) };
+  // Distances that are still to be computed do best with a point in each lane, and stored ones with lanes along the row.
+  const chains = ownLanesOf(traits, node);
+  const findsDistances = node.inputs[0].grain === "pairs" && inner?.size === rows * length;
+  const keepsItsOrder = needsOwnLanes(node) && length < CPU.streams.fromVectors * chains;
+  return findsDistances && keepsItsOrder && fills("across") && rows >= REDUCTION.acrossResults
+    ? { direction: "across", chains }
+    : { direction: "along" };
 }

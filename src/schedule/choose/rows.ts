@@ -9,8 +9,12 @@ import type { Traits } from "../../device/backend.js";
 import type { ReduceRule } from "../../graph/rule.js";
 import { MAX_LANES } from "../../ir/kernel.js";
 import { type FusionGroup, lengthsOf, type RowPass, type Rows } from "../group.js";
-import { keepsOrder } from "../node.js";
+import { keepsOrder, readsTable, type ScheduleNode } from "../node.js";
+import { needsOwnLanes, ownLanesOf } from "./order.js";
 import { GPU } from "./tuning.js";
+
+export const leaderOf = ({ reductions }: RowPass): ScheduleNode | undefined =>
+  reductions.find(({ node }) => needsOwnLanes(node))?.node;
 
 /** The sizes of a row-wise kernel. */
 export class RowLayout {
@@ -40,6 +44,11 @@ export class RowLayout {
       ?.length;
   }
 
+  /** A large float reduction, if there is one. All the kernel's loops then go its way. */
+  get leader(): ScheduleNode | undefined {
+    return this.passes.map(leaderOf).find(Boolean);
+  }
+
   /** The lengths of all loops over a row. */
   get loopLengths(): number[] {
     return [
@@ -56,12 +65,16 @@ const rereads = ({ loopLengths, passes }: RowLayout): boolean =>
   loopLengths.length > 1 && loopLengths.every((length) => length === loopLengths[0]) && !passes[0].chunk;
 
 /** A larger team keeps a longer row in registers, or failing that, leaves fewer rows to share the cache. */
-export function groupSizeOver(traits: Traits, layout: RowLayout): number {
-  const wanted =
-    rereads(layout) && layout.orderedLength === undefined && hasSubgroups(traits)
-      ? powerOfTwoAbove(longestLoop(layout) / GPU.rowInRegisters.perItem)
-      : 0;
+function groupSizeToHold(traits: Traits, length: number): number {
+  const wanted = hasSubgroups(traits) ? powerOfTwoAbove(length / GPU.rowInRegisters.perItem) : 0;
   return Math.max(groupSizeFor(traits), groupSizeFor(traits, Math.min(wanted, GPU.rowInRegisters.team)));
+}
+
+export function groupSizeOver(traits: Traits, layout: RowLayout): number {
+  const { leader, orderedLength } = layout;
+  if (traits.schedule === "cpu" || orderedLength !== undefined) return groupSizeFor(traits);
+  if (leader) return Math.max(groupSizeFor(traits), ownSharingOf(traits, leader).teamSize);
+  return rereads(layout) ? groupSizeToHold(traits, longestLoop(layout)) : groupSizeFor(traits);
 }
 
 /** How a team of a GPU's items shares a row. The walks are in `emit/gpu-rows.ts`. */
@@ -71,15 +84,14 @@ interface Sharing {
   readonly teamSize: number;
 }
 
-export function sharingOf(traits: Traits, layout: RowLayout, widestLanes: number, specialised: boolean): Sharing {
-  const [groupSize, length, { rowCount }] = [groupSizeOver(traits, layout), longestLoop(layout), layout];
-  if (layout.orderedLength !== undefined) {
-    const teamSize = teamSizeFor(traits, layout.orderedLength);
-    const staysInRegisters = specialised && rereads(layout) && length <= teamSize * BLOCK_STEPS;
-    return { walk: staysInRegisters ? "unrolled" : "looping", lanes: 1, teamSize };
-  }
-  const genericTeam = length > GPU.smallTeam.length ? groupSize : Math.min(groupSize, GPU.smallTeam.size);
-  if (!specialised) return { walk: "looping", lanes: 1, teamSize: genericTeam };
+/** With `holds`, the row stays in registers if it fits. */
+function shareRows(
+  traits: Traits,
+  [rowCount, length]: readonly number[],
+  widestLanes: number,
+  holds: boolean,
+): Sharing {
+  const groupSize = holds ? groupSizeToHold(traits, length) : groupSizeFor(traits);
   const sharing = (walk: Sharing["walk"], lanes: number): Sharing => {
     const share =
       rowCount * length >= GPU.share.fromSize ? Math.max(Math.min(GPU.share.elements, length / 2), lanes) : lanes;
@@ -87,10 +99,35 @@ export function sharingOf(traits: Traits, layout: RowLayout, widestLanes: number
   };
   const isWhole = length % widestLanes === 0;
   const capacity = Math.min(groupSize * GPU.rowInRegisters.perItem, GPU.rowInRegisters.vectors * widestLanes);
-  if (rereads(layout) && length > 1 && length <= capacity) return sharing("unrolled", isWhole ? widestLanes : 1);
+  if (holds && length > 1 && length <= capacity) return sharing("unrolled", isWhole ? widestLanes : 1);
   if (!isWhole && rowCount > 1 && length >= groupSize * GPU.raggedBatch) return sharing("batched", 1);
   // Two loads in flight hide more of the wait for memory, in a loop whose body is too long for the compiler to unroll.
   const doubled = Math.min(MAX_LANES, 2 * widestLanes);
   if (length % doubled === 0 && length >= groupSize * doubled) return sharing("looping", doubled);
   return sharing("looping", isWhole || length >= 4 * widestLanes ? widestLanes : 1);
+}
+
+/** For a large float reduction. Whether its row is read again depends on what is stored, so it is taken to be. */
+export function ownSharingOf(traits: Traits, node: ScheduleNode): Sharing {
+  const { length, chunk } = node.rule as ReduceRule;
+  return shareRows(traits, [node.size, chunk ?? length], ownLanesOf(traits, node), !chunk && !readsTable(node));
+}
+
+export function sharingOf(traits: Traits, layout: RowLayout, widestLanes: number, specialised: boolean): Sharing {
+  const [length, { rowCount, leader, loopLengths, group }] = [longestLoop(layout), layout];
+  if (layout.orderedLength !== undefined) {
+    const teamSize = teamSizeFor(traits, layout.orderedLength);
+    const staysInRegisters = specialised && rereads(layout) && length <= teamSize * BLOCK_STEPS;
+    return { walk: staysInRegisters ? "unrolled" : "looping", lanes: 1, teamSize };
+  }
+  if (leader) {
+    const own = ownSharingOf(traits, leader);
+    const isCheap = loopLengths.length === 1 && group.work <= GPU.rowInRegisters.cost * rowCount * length;
+    // A loop adds in the same order.
+    return own.walk === "unrolled" && !rereads(layout) && !isCheap ? { ...own, walk: "looping" } : own;
+  }
+  if (specialised) return shareRows(traits, [rowCount, length], widestLanes, rereads(layout));
+  const groupSize = groupSizeOver(traits, layout);
+  const teamSize = length > GPU.smallTeam.length ? groupSize : Math.min(groupSize, GPU.smallTeam.size);
+  return { walk: "looping", lanes: 1, teamSize };
 }

@@ -106,8 +106,11 @@ export const GPU = {
   vectorsFrom: 2 ** 17,
   /** The elements of a row for each item. More of them mean less combining, but in a smaller array leave the GPU idle. */
   share: { elements: 16, fromSize: 2 ** 22 },
-  /** A row stays in registers between passes up to these. The vectors are half of a compute unit's registers. */
-  rowInRegisters: { perItem: 32, vectors: 8192, team: 1024 },
+  /**
+   * A row stays in registers between passes up to these. The vectors are half of a compute unit's registers. A single
+   * pass is unrolled too, up to `cost` for each element.
+   */
+  rowInRegisters: { perItem: 32, vectors: 8192, team: 1024, cost: 32 },
   /** Generic kernels have just two sizes of team, which saves compiles: this one for short rows, and a whole group. */
   smallTeam: { size: 32, length: 256 },
   /** From long rows that don't start on whole vectors, an item loads this many single elements at once. */

@@ -19,6 +19,7 @@ import { equal, hasNaN } from "../../ir/ops/complex.js";
 import { extreme, type Reducer, type State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
 import type { Domain } from "../choose/domain.js";
+import { ownLanesOf } from "../choose/order.js";
 import type { RowLayout } from "../choose/rows.js";
 import { CPU } from "../choose/tuning.js";
 import { crossTiling } from "./cross-tiling.js";
@@ -115,6 +116,38 @@ function fold(
   );
 }
 
+/** The same for a large float reduction: positions that a border leaves single still go to the lanes that they would have. */
+function foldByLanes(writer: Writer, pass: RowFold, position: IndexVariable, lanes: number, streams: number): State[] {
+  const { b } = writer;
+  const at = Index.of(position);
+  return foldVectors(b, pass.reducers, pass.span, { lanes, streams }, (start, end, add) => {
+    const body = (count: number, meetsBorders?: boolean): void => {
+      const states = pass.lift(at);
+      if (count > 1 || !meetsBorders) {
+        add(states, count);
+        return;
+      }
+      const [own, waiting] = [
+        writer.valueAt(at),
+        states.map((state) => state.map(({ type }) => b.scratch("private", type, lanes))),
+      ];
+      const lane = own.and(lanes - 1);
+      const collect = (): void => {
+        for (const [k, state] of states.entries())
+          for (const [part, value] of state.entries()) b.store(waiting[k][part], lane, value);
+        b.if(lane.eq(lanes - 1), () =>
+          add(
+            waiting.map((parts) => parts.map((memory) => b.load(memory, 0, { lanes }))),
+            lanes,
+          ),
+        );
+      };
+      b.if(own.lt(end.and(-lanes)), collect, () => add(states, 1));
+    };
+    vectorLoop(writer, position, [start, end], lanes, body, "aligned");
+  });
+}
+
 /** The totals of a pass, in the fixed order. */
 function foldInOrder(writer: Writer, pass: RowFold, position: IndexVariable): State[] {
   const { b, lowering } = writer;
@@ -198,11 +231,15 @@ export function cpuRows(evaluator: Evaluator, layout: RowLayout, lanes: number):
       const length = each.chunk ?? each.length;
       const searches =
         writer.specialised && length >= CPU.search.fromLength && pass.reducers.every(({ values }) => values);
-      const streams =
-        length >= CPU.streams.fromVectors * lanes && passNumber === 0 && !pass.reducers.some(({ append }) => append);
+      const streamsOf = (count: number): number =>
+        length >= CPU.streams.fromVectors * count && !pass.reducers.some(({ append }) => append)
+          ? CPU.streams.count
+          : 1;
+      const ownLanes = pass.leader && ownLanesOf(writer.traits, pass.leader);
       if (pass.keepsOrder) pass.finish(foldInOrder(writer, pass, position));
+      else if (ownLanes) pass.finish(foldByLanes(writer, pass, position, ownLanes, streamsOf(ownLanes)));
       else if (searches) pass.finish(search(writer, pass, position, lanes));
-      else pass.finish(fold(writer, pass, position, lanes, streams ? CPU.streams.count : 1));
+      else pass.finish(fold(writer, pass, position, lanes, passNumber === 0 ? streamsOf(lanes) : 1));
       passNumber++;
     }
     if (layout.innerSize === 1) row.storeOutputs();

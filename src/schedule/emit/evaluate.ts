@@ -1,9 +1,17 @@
 // Emits the code for one element of a node: a load if it is stored, and else its rule applied to its inputs' elements.
 
-import { Accumulator, BLOCK_STEPS, combineAll, inBlocks } from "../../codegen/accumulator.js";
+import {
+  Accumulator,
+  BLOCK_STEPS,
+  combineAll,
+  combineInBlocks,
+  foldAsVectors,
+  inBlocks,
+} from "../../codegen/accumulator.js";
 import { type Fold, foldAlone, foldShort, hopefully, SHORT_LENGTH } from "../../codegen/fixed-order.js";
 import { partCount, partOf, partTypesOf } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
+import { SHORT_FOLD } from "../../graph/grain.js";
 import type { Slot } from "../../graph/routine.js";
 import type { ChooseRule, GatherRule, MapRule, Read, ReduceRule } from "../../graph/rule.js";
 import { type Coords, Index, keyOf, newVariable } from "../../graph/symbolic.js";
@@ -13,8 +21,8 @@ import type { Reducer, State } from "../../ir/ops/reducers.js";
 import type { Scope, Value } from "../../ir/value.js";
 import { REDUCTION } from "../choose/tuning.js";
 import type { FusionGroup, NodeAt } from "../group.js";
-import { keepsOrder, mapReads, type ScheduleNode, sharesFold } from "../node.js";
-import { inBatches } from "./batches.js";
+import { isLargeAndRounds, keepsOrder, mapReads, type ScheduleNode, sharesFold } from "../node.js";
+import { foldInBlocks, inBatches, SHORT_BLOCK } from "./batches.js";
 import type { Writer } from "./writer.js";
 
 /** Supplies a node's element in a schedule's own way. `compute` is the usual one. */
@@ -96,6 +104,7 @@ export class Evaluator {
     const { reductions, finish } = distinctFolds(writer, all);
     const rules = reductions.map(ruleOf);
     const [{ length, chunk }] = rules;
+    const reducers = rules.map(({ reducer }) => reducer);
     const lifted = (position: Index): State[] => reductions.map(({ node, at }) => this.lift(node, at, position));
     const cost = reductions.reduce((sum, { node }) => sum + this.#loopCost(node), 0);
     const lanes = Math.max(...reductions.map(({ at }) => this.lanesOf(at)));
@@ -111,10 +120,14 @@ export class Evaluator {
     if (rules.some(keepsOrder)) {
       if (unrolls && length <= SHORT_LENGTH)
         return finish(unrolled((reducer, states) => foldShort(b, reducer, states)));
-      const reducers = rules.map(({ reducer }) => reducer);
       const fold: Fold = (some) =>
         foldAlone(b, some, writer.size(length), lanes, (position) => lifted(writer.index(position, length)));
       return finish(writer.traits.schedule === "cpu" ? hopefully(b, reducers, lanes, fold) : fold(reducers));
+    }
+    const { chains } = reductions[0].node;
+    if (chains) {
+      const lift = (position: Value): State[] => lifted(writer.index(position, length));
+      return finish(foldAsVectors(b, reducers, writer.size(length), { chains, lanes }, lift));
     }
     const looped = (changes: Partial<Reducer>): Element[] => {
       const accumulators = rules.map(({ reducer }) => new Accumulator(b, { ...reducer, ...changes }, lanes));
@@ -126,17 +139,26 @@ export class Evaluator {
       });
       return finish(accumulators.map(({ state }) => state));
     };
+    const isShortAndRounds = chunk === undefined && length <= SHORT_FOLD && rules.some(isLargeAndRounds);
+    const loop = { length, cost: cost / length, lanes };
+    const inShortBlocks: Fold = (reducers) => foldInBlocks(writer, reducers, loop, lifted);
+    if (!unrolls && isShortAndRounds)
+      return finish(
+        writer.traits.schedule === "cpu" ? hopefully(b, reducers, lanes, inShortBlocks) : inShortBlocks(reducers),
+      );
     if (!unrolls) {
       // A part that is one block long needs no compensated total.
       return looped(chunk !== undefined && chunk <= BLOCK_STEPS ? { sumsFloats: false } : {});
     }
-    const states = unrolled(combineAll);
+    const states = unrolled(
+      isShortAndRounds ? (reducer, all) => combineInBlocks(reducer, all, SHORT_BLOCK) : combineAll,
+    );
     const { usually } = rules[0].reducer;
     if (!usually || all.length > 1 || writer.traits.schedule === "gpu") return finish(states);
     // As in `Accumulator.runBlock`, a CPU computes the extra sums against overflow only when a lane needs them.
     const usual = states[0].map((part, k) => (k < usually.parts ? part : part.like(0)));
     const isRare = usually.suffice(usual).not().splat(lanes);
-    return [unless(b, isRare, finish([usual])[0], () => looped({ usually: undefined })[0])];
+    return [unless(b, isRare, finish([usual])[0], () => finish(inShortBlocks(reducers))[0])];
   }
 
   lanesOf(at: Coords): number {

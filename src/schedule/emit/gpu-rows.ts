@@ -1,8 +1,19 @@
 // The GPU schedule for reductions along rows: a team of neighbouring items takes each row, and walks it together.
 
-import { Accumulator, combineAll, combineLanes, identityOf, inBlocks } from "../../codegen/accumulator.js";
+import {
+  Accumulator,
+  BLOCK_STEPS,
+  combineAll,
+  combineInBlocks,
+  combineLanes,
+  identityOf,
+  inBlocks,
+  neutralOf,
+  splitLanes,
+} from "../../codegen/accumulator.js";
 import { foldChain, foldShort } from "../../codegen/fixed-order.js";
 import { combineTeams } from "../../codegen/team.js";
+import { Register } from "../../codegen/variables.js";
 import { vectorAt } from "../../codegen/vector-loops.js";
 import { powerOfTwoAbove, range, roundUp } from "../../core/shape.js";
 import { Index, newVariable } from "../../graph/symbolic.js";
@@ -36,12 +47,26 @@ function fewSizesAbove(value: number): number {
   return roundUp(value, Math.max(1, powerOfTwoAbove(value) / 8));
 }
 
+/** As a vector that falls apart at a border adds its lanes. */
+const inLaneOrder = (reducer: Reducer, state: State, lanes: number): State =>
+  lanes === 1
+    ? state
+    : combineInBlocks(
+        reducer,
+        splitLanes(
+          state.map((part) => part.splat(lanes)),
+          lanes,
+        ),
+        lanes,
+      );
+
 /** `count` vectors a team's width apart, with no loop. One past `end` repeats the last, and its result is ignored. */
 function straightWalk(
   { writer, teamSize, lanes }: Member,
   [start, end]: readonly Value[],
   count: number,
   length: number,
+  isWholeRow = false,
 ): Walk {
   const { b } = writer;
   const steps = range(count).map((step) => {
@@ -60,11 +85,17 @@ function straightWalk(
       const lifted = steps.map(({ position }) => pass.lift(position));
       const counted = (reducer: Reducer, k: number): State[] =>
         steps.map(({ active }, step) =>
-          select(active, combineLanes(reducer, lifted[step][k], lanes), identityOf(b, reducer)),
+          select(
+            active,
+            (pass.leader ? inLaneOrder : combineLanes)(reducer, lifted[step][k], lanes),
+            identityOf(b, reducer),
+          ),
         );
-      return pass.reducers.map((reducer, k) =>
-        pass.keepsOrder ? foldShort(b, reducer, counted(reducer, k)) : combineAll(reducer, counted(reducer, k)),
-      );
+      return pass.reducers.map((reducer, k) => {
+        if (pass.keepsOrder) return foldShort(b, reducer, counted(reducer, k));
+        if (!pass.leader || !isWholeRow) return combineAll(reducer, counted(reducer, k));
+        return reducer.combine(identityOf(b, reducer), combineInBlocks(reducer, counted(reducer, k), BLOCK_STEPS));
+      });
     },
   };
 }
@@ -73,7 +104,7 @@ function straightWalk(
 function unrolledWalk(member: Member, length: number): Walk {
   const { writer, place, teamSize, lanes } = member;
   const count = fewSizesAbove(length / lanes / teamSize);
-  return straightWalk(member, [place.times(lanes), writer.size(length)], count, length);
+  return straightWalk(member, [place.times(lanes), writer.size(length)], count, length, true);
 }
 
 /** Strides through the row in loops. With a `batch`, each turn takes that many single positions and no vector. */
@@ -103,9 +134,20 @@ function loopingWalk(member: Member, batch = 1): Walk {
       const add = (states: readonly State[], count = 1): void => {
         for (const [k, state] of states.entries()) accumulators[k].add(combineLanes(pass.reducers[k], state, count));
       };
+      const addInLaneOrder = (span: readonly Value[]): void => {
+        const totals = pass.reducers.map((reducer) => new Register(b, neutralOf(b, reducer)));
+        vector(span, pass.length, (position, count) => {
+          for (const [k, state] of pass.lift(position).entries()) {
+            const [reducer, total] = [pass.reducers[k], totals[k]];
+            total.set(count > 1 ? inLaneOrder(reducer, state, count) : reducer.combine(total.get(), state));
+          }
+        });
+        add(totals.map((total) => total.get()));
+      };
       inBlocks(b, accumulators, [...pass.span, stride], (start, end) => {
         turns(start, end, (span) => {
           if (batch > 1) add(straightWalk(member, span, batch, pass.length).reduce(pass));
+          else if (pass.leader && lanes > 1) addInLaneOrder(span);
           else vector(span, pass.length, (position, count) => add(pass.lift(position), count));
         });
       });

@@ -5,10 +5,10 @@ import { type Coords, Index, type IndexVariable, unflatten, ZERO } from "../../g
 import type { Element } from "../../ir/ops/complex.js";
 import type { Reducer, State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
-import type { RowLayout } from "../choose/rows.js";
+import { leaderOf, type RowLayout } from "../choose/rows.js";
 import { REDUCTION } from "../choose/tuning.js";
 import { lengthsOf, type RowPass } from "../group.js";
-import { keepsOrder } from "../node.js";
+import { keepsOrder, type ScheduleNode } from "../node.js";
 import { inBatches } from "./batches.js";
 import { distinctFolds, type Evaluator } from "./evaluate.js";
 
@@ -18,6 +18,8 @@ export interface RowFold {
   readonly reducers: readonly Reducer[];
   /** Whether it must add in the fixed order. */
   readonly keepsOrder: boolean;
+  /** Set if it is a large float reduction, whose order must not depend on how its elements are made. */
+  readonly leader: ScheduleNode | undefined;
   readonly span: readonly [Value, Value];
   lift(position: Index): State[];
   /** Makes the totals known to all that follows. */
@@ -44,6 +46,7 @@ export class Row {
     return {
       length: pass.length,
       keepsOrder: rules.some(keepsOrder),
+      leader: leaderOf(pass),
       reducers: rules.map(({ reducer }) => reducer),
       span: this.#evaluator.spanOf(rules[0], reductions[0].at),
       lift: (position) => reductions.map(({ node, at }) => this.#evaluator.lift(node, at, position)),

@@ -7,11 +7,13 @@ import { sameShape, sizeOf } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { MapRule, ReduceRule, RoutineRule } from "../../graph/rule.js";
 import { flatten, Index, type IndexVariable, keyOf, newVariable, ZERO } from "../../graph/symbolic.js";
-import { type Direction, fillsDevice, isSplit, spreadOf } from "../choose/reduction.js";
+import { canSharePass, needsOwnLanes } from "../choose/order.js";
+import { type Direction, fillsDevice, isSplit, type Spread, spreadOf } from "../choose/reduction.js";
+import { ownSharingOf } from "../choose/rows.js";
 import { tryToStage } from "../choose/tile.js";
 import { FUSION, REDUCTION } from "../choose/tuning.js";
-import { type Access, FusionGroup, lengthsOf, plainAccess } from "../group.js";
-import { keepsOrder, readsOf, type ScheduleNode, sharesFold, variablesOf } from "../node.js";
+import { type Access, FusionGroup, lengthsOf, plainAccess, type RowPass } from "../group.js";
+import { isLargeAndRounds, keepsOrder, readsOf, type ScheduleNode, sharesFold, variablesOf } from "../node.js";
 import { reasonToStore, sharesOf, worthRowCache } from "./recompute.js";
 import { splitComponents, splitReduction } from "./split.js";
 
@@ -151,9 +153,13 @@ class Partition {
   ): void {
     const nested = ({ at, loops }: Access): boolean =>
       at.some((index) => loops.some((loop) => index.variables().has(loop)));
-    const needsTeam = this.#teamOf(rule) !== undefined;
-    const short = !needsTeam && (rule.length <= REDUCTION.nestedLength || node.fitsRegisters);
-    if (!demand && short && accesses.length === 1 && nested(accesses[0])) {
+    const mayNest = (): boolean => {
+      if (!isLargeAndRounds(rule)) return !this.#needsTeam(rule);
+      const spread = spreadOf(this.#traits, node, rule);
+      return spread.direction === "across" && !spread.chains && !isSplit(spread, rule);
+    };
+    const short = rule.length <= REDUCTION.nestedLength || node.fitsRegisters;
+    if (!demand && short && accesses.length === 1 && nested(accesses[0]) && mayNest()) {
       if (accesses[0].count <= node.size && accesses[0].group.hasRoomFor(node, 1)) {
         this.#compute(node, accesses);
         return;
@@ -170,7 +176,7 @@ class Partition {
       }
       return;
     }
-    const spread = direction ? { direction } : spreadOf(this.#traits, node, rule);
+    const spread: Spread = direction ? { direction } : spreadOf(this.#traits, node, rule);
     if (isSplit(spread, rule)) {
       const partials = splitReduction(node, rule, spread);
       for (const partial of partials) this.#needBuffer(partial, []);
@@ -181,6 +187,7 @@ class Partition {
       for (const partial of partials) this.place(partial, spread.interleave ? undefined : spread.direction);
       return;
     }
+    node.chains = spread.chains;
     const [only] = accesses;
     const fused = !demand && accesses.length === 1 && this.#fitsRows(rule, only, spread.direction, node);
     const suits = (group: FusionGroup): boolean =>
@@ -191,10 +198,17 @@ class Partition {
     this.#addToPass(node, rule, fused ? only : this.#giveKernel(node, reason, accesses, suits), spread.direction);
   }
 
-  /** The size of the team that a reduction needs on a GPU for its fixed order, if it does. */
-  #teamOf(rule: ReduceRule): number | undefined {
-    const needsTeam = this.#traits.schedule === "gpu" && keepsOrder(rule) && rule.length > SHORT_LENGTH;
-    return needsTeam ? teamSizeFor(this.#traits, rule.length) : undefined;
+  /** Whether a reduction needs a team of a GPU's items for its fixed order. */
+  #needsTeam(rule: ReduceRule): boolean {
+    return this.#traits.schedule === "gpu" && keepsOrder(rule) && rule.length > SHORT_LENGTH;
+  }
+
+  /** Describes the team that a reduction's order rests on, if there is one. */
+  #teamOf(node: ScheduleNode, direction: Direction): string | undefined {
+    const rule = node.rule as ReduceRule;
+    if (this.#needsTeam(rule)) return `${teamSizeFor(this.#traits, rule.length)}`;
+    if (this.#traits.schedule !== "gpu" || direction !== "along" || !needsOwnLanes(node)) return undefined;
+    return Object.values(ownSharingOf(this.#traits, node)).join();
   }
 
   /** Whether a kernel can work out a reduction once for each of its rows, ahead of the places that read it. */
@@ -209,7 +223,7 @@ class Partition {
     if (rows > node.size || (!asOnItsOwn && !fillsDevice(this.#traits, direction, rows, longestLoop))) return false;
     if (!group.rows) return true;
     const all = [node, ...group.rows.passes.flatMap(({ reductions }) => reductions.map(({ node }) => node))];
-    if (new Set(all.flatMap((each) => this.#teamOf(each.rule as ReduceRule) ?? [])).size > 1) return false;
+    if (new Set(all.flatMap((each) => this.#teamOf(each, direction) ?? [])).size > 1) return false;
     const stateBytes = all
       .filter((x, k) => all.findIndex((y) => sharesFold(x, y)) === k)
       .flatMap((each) => (each.rule as ReduceRule).reducer.types)
@@ -228,7 +242,14 @@ class Partition {
     const { group, at } = access;
     group.rows ??= { axes: rowAxesOf(access) ?? [], direction, passes: [] };
     const { passes, axes } = group.rows;
-    let pass = passes.find((other) => other.level === node.level && other.length === length && other.chunk === chunk);
+    const suits = ({ reductions }: RowPass): boolean =>
+      this.#traits.schedule === "gpu" ||
+      reductions.every((other) =>
+        direction === "across" ? other.node.chains === node.chains : canSharePass(this.#traits, node, other.node),
+      );
+    let pass = passes.find(
+      (other) => other.level === node.level && other.length === length && other.chunk === chunk && suits(other),
+    );
     if (!pass) {
       pass = { level: node.level, length, chunk, position: newVariable(0, length - 1), reductions: [] };
       passes.push(pass);

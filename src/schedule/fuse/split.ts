@@ -6,7 +6,16 @@ import { select } from "../../ir/ops/complex.js";
 import type { State } from "../../ir/ops/reducers.js";
 import type { Spread } from "../choose/reduction.js";
 import { FUSION } from "../choose/tuning.js";
-import { ScheduleNode } from "../node.js";
+import { isLargeAndRounds, ScheduleNode } from "../node.js";
+
+/** The cost of a table's element, as if all that the table is made of were stored. */
+function costWithin(table: ScheduleNode): number {
+  const members = new Set([table]);
+  for (const { inputs } of members) for (const input of inputs) if (input.grain !== "rows") members.add(input);
+  const costOf = ({ rule, ownCost, inputs }: ScheduleNode): number =>
+    (ownCost + inputs.length) * (rule?.kind === "reduce" ? rule.length : 1);
+  return [...members].reduce((sum, member) => sum + costOf(member), 0);
+}
 
 /**
  * In a sum of vectors over all pairs, such as the forces on bodies, a vector's components share costly work. As separate
@@ -15,7 +24,11 @@ import { ScheduleNode } from "../node.js";
  */
 export function splitComponents(node: ScheduleNode, rule: ReduceRule): ScheduleNode[] {
   const { shape, dtype, inputs } = node;
-  const [{ size, isTableOfPairs, cost }] = inputs;
+  const [table] = inputs;
+  const { size } = table;
+  const [isTableOfPairs, cost] = isLargeAndRounds(rule)
+    ? [table.grain === "table", costWithin(table)]
+    : [table.isTableOfPairs, table.cost];
   const axis = shape.findLastIndex((length) => length > 1 && length <= FUSION.components.most);
   if (
     axis < 0 ||
