@@ -5,7 +5,7 @@
 import { bytesOf } from "../core/dtype.js";
 import { counters } from "../device/counters.js";
 import type { Node } from "../graph/node.js";
-import { GIANT, isPartial, MAY_FAIL, type Survey, VIEW } from "./survey.js";
+import { GIANT, isPartial, MAY_FAIL, NEEDS_FUSING, type Survey, VIEW } from "./survey.js";
 import { GROUPS } from "./tape/encoder.js";
 import { STORE_COST } from "./tuning.js";
 
@@ -84,7 +84,7 @@ function rereadNodes(survey: Survey, roots: readonly Node[]): Node[] {
   return kept;
 }
 
-/** With `guesses`, also the nodes that later work will likely read. */
+/** With `guesses`, also the nodes that later work will likely read. It flags those that must not be stored. */
 export function worthKeeping(survey: Survey, roots: readonly Node[], guesses: boolean): Node[] {
   const { nodes, start, flags } = survey;
   let anyHasRun = false;
@@ -93,6 +93,8 @@ export function worthKeeping(survey: Survey, roots: readonly Node[], guesses: bo
     if (k >= start) anyHasRun ||= node.runs > 0 && !(flags[k] & VIEW) && node.inputs.length > 0;
     else if (node.isGuess) learn(node.place);
     node.isGuess = false;
+    // A tape would store it.
+    if (node.staysPending) flags[k] |= NEEDS_FUSING;
   }
   const kept = anyHasRun ? rereadNodes(survey, roots) : [];
   if (!guesses || credits.size === 0) return kept;

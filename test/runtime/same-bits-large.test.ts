@@ -111,3 +111,19 @@ test("a matrix of pairs that is multiplied again and again is still stored", () 
   expect(counted(step).recomputed).toBe(0);
   cl.setDefaultDevice(undefined);
 });
+
+test("work on a transpose keeps its bits when its sizes keep changing", () => {
+  cl.setDefaultDevice(embedded);
+  for (let rows = 1000; rows < 1006; rows++) {
+    const x = cl.random.generator(1).normal([rows, 1000], { dtype: "float32" });
+    cl.submit(x);
+    const sums = () =>
+      Array(10)
+        .fill(0.1)
+        .reduce((y, step) => y.add(step), x.T)
+        .sum({ axis: 0 })
+        .toArray();
+    expect(sums()).toEqual(sums());
+  }
+  cl.setDefaultDevice(undefined);
+});
