@@ -30,7 +30,7 @@ export class FaultTable {
 
   /** What spoils a result, given what spoils its inputs. */
   faultsOf(suspects: Suspects | undefined, inherited = NO_FAULTS): readonly Fault[] {
-    if (suspects === undefined) return inherited;
+    if (suspects === undefined || this.#errors?.size === 0) return inherited;
     const outcome = (): Error | null | undefined => this.#errors && this.#firstError(suspects);
     const fault: Fault = {
       get outcome() {
@@ -41,13 +41,16 @@ export class FaultTable {
         if (!this.#errors) await this.storage?.read(asBytes(words));
         this.#conclude(words);
       },
-      settleSync: () => {
-        const words = this.#blank();
-        if (!this.#errors) this.storage?.readSync(asBytes(words));
-        this.#conclude(words);
-      },
+      settleSync: () => this.settleSync(),
     };
     return joinFaults(inherited, [fault]);
+  }
+
+  settleSync(): void {
+    if (this.#errors) return;
+    const words = this.#blank();
+    this.storage?.readSync(asBytes(words));
+    this.#conclude(words);
   }
 
   #blank(): Int32Array {

@@ -378,6 +378,8 @@ export class TapeRun implements Tape {
       first ??= last;
     }
     device.pool.submitted();
+    // Results then need not carry faults that never were.
+    if (this.#faults && device.backend.fence().succeeded) this.#faults.table.settleSync();
     return timed && last ? { device, first, last } : undefined;
   }
 
