@@ -5,6 +5,7 @@ import { expected, expectNothing, expectSequel, takeExpected } from "./predictio
 import { realize, realizeEarlierPart, runAsBefore } from "./realize.js";
 import { noteIfSmallResult, smallResultsBeside } from "./small-results.js";
 import { inRecordedOrder } from "./survey.js";
+import { noteIfTip, takeTipsBeside } from "./tips.js";
 import { MAX_DEPTH } from "./tuning.js";
 
 /** For the work behind a node. It brings the depths up to date, which go stale when nodes behind them are computed. */
@@ -28,7 +29,8 @@ const isExpected = (node: Node): boolean => expected.serial > 0 && node.serial >
 function shorten(latest: Node): void {
   const nodes = inRecordedOrder([latest]);
   if (nodes.length < 2 * MAX_DEPTH && !isStillDeep(nodes)) return;
-  const roots = [latest, ...smallResultsBeside(nodes)];
+  const ends = [latest, ...takeTipsBeside(nodes)];
+  const roots = [...ends, ...smallResultsBeside(ends.length > 1 ? inRecordedOrder(ends) : nodes)];
   realizeEarlierPart(roots, roots.length > 1 ? inRecordedOrder(roots) : nodes);
   if (expected.serial > 0)
     for (const node of inRecordedOrder(roots)) if (node.op && isExpected(node)) runIfExpected(node);
@@ -38,5 +40,6 @@ function shorten(latest: Node): void {
 export function recorded(node: Node): void {
   noteIfSmallResult(node);
   if (isExpected(node)) runIfExpected(node);
+  noteIfTip(node);
   if (node.depth >= MAX_DEPTH) shorten(node);
 }

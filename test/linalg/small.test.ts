@@ -99,3 +99,22 @@ onDevices([embedded], () => {
     expect((await launched(() => expect(total().item()).toBeCloseTo(19, 10))).names).toEqual(["tape"]);
   });
 });
+
+onDevices([embedded], () => {
+  it("a filter that logs every step computes nearly nothing twice", () => {
+    const [steps, one] = [1500, cl.eye(3)];
+    const log = cl.zeros([steps, 3, 3]);
+    let [p, total] = [one, cl.zeros([])];
+    const { launches, recomputed } = counted(() => {
+      for (let t = 0; t < steps; t++) {
+        p = linalg.inv(linalg.inv(p).add(one));
+        total = total.add(linalg.det(p));
+        log.set([t], p);
+      }
+      cl.submit(log, total);
+    });
+    expect(log.get(-1, 0, 0).item()).toBeCloseTo(1 / (steps + 1), 12);
+    expect(recomputed).toBeLessThan(steps / 2);
+    expect(launches).toBeLessThan(steps / 10);
+  });
+});

@@ -1,0 +1,38 @@
+// The ends of the chains that a loop carries beside its deepest, such as a running total or an array that each step writes
+// to. They are shortened together with it. Left behind, they would have every step's values computed again, and stored.
+
+import { whenJobEnds } from "../core/job.js";
+import type { Node } from "../graph/node.js";
+import { update } from "../ops/update.js";
+import { MAX_DEPTH } from "./tuning.js";
+
+/** Nodes this deep are from the last few steps before a loop is shortened. */
+const NEARLY_DEEP = MAX_DEPTH - 64;
+const MAX_TIPS = 256;
+/** Only small work counts, since it may have been dropped. */
+const MAX_SIZE = 2 ** 13;
+/** Only this last share of the work counts, all of which stays pending. */
+const LATEST_SHARE = 1 / 8;
+
+let tips: Node[] = [];
+
+function forget(): void {
+  tips = [];
+}
+
+export function noteIfTip(node: Node): void {
+  if (node.depth < NEARLY_DEEP || (node.op === update ? node.inputs[1] : node).size > MAX_SIZE) return;
+  if (tips.length === 0) whenJobEnds(forget);
+  if (tips.push(node) > 2 * MAX_TIPS) tips = tips.slice(MAX_TIPS);
+}
+
+/** Those outside a walk in recorded order that has just been made. */
+export function takeTipsBeside(walk: readonly Node[]): Node[] {
+  const { visit, placement, serial } = walk[walk.length - 1];
+  const since = serial - LATEST_SHARE * walk.length;
+  const beside = tips.filter(
+    (tip) => tip.op && tip.visit !== visit && tip.placement === placement && tip.serial > since,
+  );
+  forget();
+  return beside;
+}
