@@ -2,23 +2,25 @@
 
 import type { Run } from "../codegen/vector-loops.js";
 import { broadcastShapes, checkShape } from "../core/check.js";
-import type { DType } from "../core/dtype.js";
+import { bytesOf, type DType } from "../core/dtype.js";
 import { memo } from "../core/memo.js";
 import { type Shape, sizeOf } from "../core/shape.js";
+import type { Traits } from "../device/backend.js";
 import { primitive } from "../graph/primitive.js";
 import type { RoutinePlan } from "../graph/routine.js";
 import type { Rule } from "../graph/rule.js";
 import { broadcastCoords, type Coords, unflatten } from "../graph/symbolic.js";
-import { instruction, viewOf } from "../graph/tape.js";
+import { denseOn, instruction, partOf, viewOf } from "../graph/tape.js";
 import { mul } from "../ir/ops/complex.js";
 import { arithmetic, logical, type Reducer } from "../ir/ops/reducers.js";
+import { sumLikeTile } from "../routines/products/cpu-tiles.js";
 import { multiplier } from "../routines/products/product.js";
 import { ALIGNMENT, type Extent, type Layout } from "../routines/products/tile.js";
 
 /** A tile reads each element of a factor about once for this many rows or columns of the other. */
 export const TILE_SIDE = 128;
 /** Up to these sizes, tiles would be mostly empty or not worth a kernel that fuses less. */
-const SMALL = { depth: 4, matrix: 8 ** 3, whole: 2 ** 14 };
+const SMALL = { depth: 4, matrix: 8 ** 3, whole: { cpu: 2 ** 14, gpu: 2 ** 18 } };
 
 /** Sums the products of two elements of `dtype`. For bools, that is whether any pair is true. */
 function sumOfProducts(dtype: DType): Reducer {
@@ -85,19 +87,42 @@ function byTile(dtype: DType, stack: Shape, extent: Extent, shapes: readonly Sha
   };
 }
 
-/** Whether a product with this result is worth tiles. */
-export function isTiled(left: Shape, right: Shape, result: Shape): boolean {
+const shapeOf = (left: Shape, right: Shape): Shape => {
+  const shape = left.length > 2 || right.length > 2 ? [...broadcastShapes(left.slice(0, -2), right.slice(0, -2))] : [];
+  if (left.length > 1) shape.push(left[left.length - 2]);
+  if (right.length > 1) shape.push(right[right.length - 1]);
+  return shape;
+};
+
+/** Whether a product is worth tiles. They round otherwise, so only shapes decide. */
+export function isTiled({ schedule }: Traits, left: Shape, right: Shape): boolean {
   if (left.length === 1 || right.length === 1) return false;
   const rows = left[left.length - 2];
   const columns = right[right.length - 1];
   const depth = left[left.length - 1];
   const isSmall =
-    depth <= SMALL.depth || rows * columns * depth <= SMALL.matrix || sizeOf(result) * depth <= SMALL.whole;
+    depth <= SMALL.depth ||
+    rows * columns * depth <= SMALL.matrix ||
+    sizeOf(shapeOf(left, right)) * depth <= SMALL.whole[schedule];
   return !isSmall && rows > 1 && columns > 1;
 }
 
 const folding = memo((dtype: DType) =>
   instruction({ name: "matmul", dtypes: [dtype, dtype, dtype], cost: 2, reducer: sumOfProducts(dtype) }),
+);
+
+/** For a CPU. The scalars are the depth, and both factors' strides along it. */
+const likeTiles = memo((dtype: DType) =>
+  instruction({
+    name: "matmul_blocks",
+    dtypes: [dtype, dtype, dtype],
+    scalarTypes: ["int32", "int64", "int64"],
+    cost: 64,
+    run: ({ b, read, write, scalars: [depth, ...strides] }) =>
+      write(
+        sumLikeTile(b, dtype, depth, (step) => strides.map((stride, k) => read(k + 1, step.cast("int64").mul(stride)))),
+      ),
+  }),
 );
 
 // These take a factor's shape or strides. They avoid `concat` and `toSpliced`, which take longer than a small product.
@@ -116,34 +141,39 @@ function withRows(values: readonly number[], hasRows: boolean): number[] {
   return all;
 }
 
-/** Leading axes broadcast. A vector on the left is a row, and on the right a column. The depth is at least 1. */
-export const matmul = primitive<undefined>({
+/** Leading axes broadcast. A vector on the left is a row, and on the right a column. The depth is at least 1. The params are from `isTiled`. */
+export const matmul = primitive<boolean>({
   name: "matmul",
   kind: "reduction",
   type(inputs) {
-    const { shape: left, dtype } = inputs[0];
-    const right = inputs[1].shape;
-    const shape =
-      left.length > 2 || right.length > 2 ? [...broadcastShapes(left.slice(0, -2), right.slice(0, -2))] : [];
-    if (left.length > 1) shape.push(left[left.length - 2]);
-    if (right.length > 1) shape.push(right[right.length - 1]);
+    const { dtype } = inputs[0];
+    const shape = shapeOf(inputs[0].shape, inputs[1].shape);
     return { shape: shape.length > 1 ? checkShape(shape) : shape, dtype };
   },
-  lower([{ shape: left }, { shape: right }], _, { shape, dtype }) {
-    if (!isTiled(left, right, shape)) return byElement(dtype, left, right);
+  lower([{ shape: left }, { shape: right }], tiled, { shape, dtype }) {
+    if (!tiled) return byElement(dtype, left, right);
     const stack = shape.slice(0, -2);
     const [rows, columns] = shape.slice(-2);
     return byTile(dtype, stack, { batches: sizeOf(stack), rows, columns, depth: left[left.length - 1] }, [left, right]);
   },
-  positions({ shape, size, inputs }) {
+  positions({ size, dtype, inputs, params: tiled, placement }) {
     const left = inputs[0].shape;
-    return isTiled(left, inputs[1].shape, shape) ? Infinity : size * left[left.length - 1];
+    const needsPlan = tiled && (placement.device.traits.schedule === "gpu" || bytesOf(dtype) < 4);
+    return needsPlan ? Infinity : size * left[left.length - 1];
   },
-  interpret(tape, { shape, dtype }) {
+  interpret(tape, { shape, dtype, params: tiled }) {
     const result = tape.result();
     const left = tape.input(0);
     const right = tape.input(1);
     const rank = right.shape.length;
+    if (tiled) {
+      const rows = right.strides[rank - 1] === 1 ? right : denseOn(tape, right);
+      const depthAxis = left.shape.length - 1;
+      const operands = [result, partOf(left, depthAxis, 0, 1), partOf(rows, rank - 2, 0, 1)];
+      const numbers = [left.shape[depthAxis], left.strides[depthAxis], rows.strides[rank - 2]];
+      tape.emit(likeTiles(dtype), shape, operands, numbers);
+      return result;
+    }
     // The axes become those of the stack, the rows, the columns and the depth, as far as there are any.
     const hasRows = left.shape.length > 1;
     const operands =

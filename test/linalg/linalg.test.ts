@@ -25,7 +25,7 @@ function expectSquareFactors(shape, dtype) {
 
 onDevices(realDevices.slice(1), () => {
   it("solves a stack of matrices of several blocks", () => {
-    expect(errorOf.solve(randomArray([2, 70, 70]))).toBeLessThan(TOLERANCE);
+    expect(errorOf.solve(randomArray([2, 130, 130]))).toBeLessThan(TOLERANCE);
   });
 });
 
@@ -33,6 +33,7 @@ onDevices([withEmulatedSubgroups(embedded)], () => {
   it.each([
     [[70, 3, 3], "float32"],
     [[2, 37, 37], "complex64"],
+    [[2, 65, 65], "complex64"],
     [[66, 66], "float64"],
   ])("factors %j of %s", expectSquareFactors);
 
@@ -49,7 +50,7 @@ onDevices([embedded], () => {
     });
 
     it.each(INEXACT)("hold for stacks of %s", (dtype) => {
-      for (const side of [3, 37, 70]) expectSquareFactors([2, 1, side, side], dtype);
+      for (const side of [3, 37, 70, 130]) expectSquareFactors([2, 1, side, side], dtype);
     });
 
     it.each([

@@ -21,6 +21,7 @@ const CALLS = {
     a.real().astype("float32").histogram({ bins: 4 }).counts,
   ],
   scatterAdd: (a) => [bins(a).scatterAdd(bins(a).get("::-1", 0), bins(a))],
+  product: (a) => [a.tile([1, 8]).T.matmul(a.tile([1, 7]))],
   convolve: (a) => ["full", "same"].map((mode) => a.get(":", 1).convolve(a.get(2), { mode })),
 };
 
@@ -47,3 +48,24 @@ it.each(Object.keys(CALLS))("%s of new sizes plans nothing", (name) => {
   for (const rows of [40, 39]) run(rows);
   for (let rows = 10; rows < 39; rows++) expect(counted(() => run(rows))).toMatchObject({ planningMs: 0, compiles: 0 });
 });
+
+it.each(["float32", "float64", "complex64", "int32"])(
+  "a CPU interprets a middling product of %s with the bits of its tiles",
+  (dtype) => {
+    for (const [rows, depth, columns] of [
+      [33, 40, 37],
+      [9, 700, 21],
+      [200, 31, 3],
+    ]) {
+      const hosts = [
+        [2, rows, depth],
+        [2, columns, depth],
+      ].map((shape) => cl.gatherSync(randomArray(shape, dtype)));
+      const on = (device) => {
+        const [a, b] = hosts.map((host) => cl.array(host, { device }));
+        return cl.gatherSync([a.matmul(b.transpose([0, 2, 1])), a.get(0).flip().matmul(b.get(1).T)]);
+      };
+      expect(on(embedded)).toEqual(on(fusingAll(embedded)));
+    }
+  },
+);

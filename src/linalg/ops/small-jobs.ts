@@ -29,14 +29,20 @@ export interface SmallJob extends Identified {
 
 type Definition = Omit<SmallJob, "id">;
 
-const MAX_WORK = { cpu: 2 ** 17, gpu: 2 ** 20 };
+const MAX_WORK = 2 ** 20;
+/** One item of a GPU looks for each pivot, and solves for each column. */
+const MAX_GPU_SIDE = 64;
 /** A column is summed plainly, and by one item. So it can't be long, and on a GPU nor can all of them together. */
 const MAX_REFLECTED = { rows: 256, onGpu: 512 };
 const MAX_JACOBI_SIDE = { cpu: 12, gpu: 8 };
 
 function elimination(job: Omit<Definition, "work" | "suits">): SmallJob {
   const work = (n: number, m: number): number => Math.ceil((n * n * job.sheet(n, m)[1]) / 2);
-  return identified<Definition>({ ...job, work, suits: (schedule, n, m) => work(n, m) <= MAX_WORK[schedule] });
+  return identified<Definition>({
+    ...job,
+    work,
+    suits: (schedule, n, m) => work(n, m) <= MAX_WORK && (schedule === "cpu" || n <= MAX_GPU_SIDE),
+  });
 }
 
 /** Gives R, and beside it the first `inner` columns of Q. */
@@ -49,7 +55,7 @@ function reflections(inner: (n: number, m: number) => number): SmallJob {
     work,
     suits: (schedule, n, m) =>
       n <= MAX_REFLECTED.rows &&
-      work(n, m) <= MAX_WORK[schedule] &&
+      work(n, m) <= MAX_WORK &&
       (schedule === "cpu" || n * Math.min(n, m) <= MAX_REFLECTED.onGpu),
     run: qrOfSheet,
   });

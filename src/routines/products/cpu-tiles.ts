@@ -1,13 +1,13 @@
 // The product on a CPU: a task packs blocks of both factors into its cache, and sweeps a tile of registers over them.
 
-import { Register, Scratch } from "../../codegen/variables.js";
+import { foldOver, Register, Scratch } from "../../codegen/variables.js";
 import { inRuns, type Run } from "../../codegen/vector-loops.js";
-import { bytesOf, type DType, partCount } from "../../core/dtype.js";
+import { bytesOf, type DType, partCount, partTypesOf } from "../../core/dtype.js";
 import { range, roundUp } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { Builder } from "../../ir/builder.js";
 import type { ScalarType } from "../../ir/kernel.js";
-import type { Element } from "../../ir/ops/complex.js";
+import { add, type Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
 import {
   type Axis,
@@ -40,13 +40,31 @@ interface Blocking {
   readonly line: number;
 }
 
+const lineOf = (dtype: DType): number => BLOCK.lineBytes / (partCount(dtype) * bytesOf(accumulatorOf(dtype)));
+
 /** Sixteen registers hold the sums, a row of the right factor, an element of the left and, if not fused, a product. */
 function blockingFor({ vectorBytes }: Traits, dtype: DType): Blocking {
   const [type, parts] = [accumulatorOf(dtype), partCount(dtype)];
   const lanes = Math.min(vectorBytes / bytesOf(type), 16 / parts);
   const height = vectorBytes > 16 && parts === 1 ? 6 : 4;
-  const line = BLOCK.lineBytes / (parts * bytesOf(type));
-  return { type, parts, lanes, height, width: (2 / parts) * lanes, line };
+  return { type, parts, lanes, height, width: (2 / parts) * lanes, line: lineOf(dtype) };
+}
+
+/** Adds one element's products, or a vector's, in the order of a tile whose depth is not split, and so gives its bits. */
+export function sumLikeTile(b: Builder, dtype: DType, depth: Value, factorsAt: (step: Value) => Element[]): Element {
+  const lanes = Math.max(...factorsAt(depth.like(0)).map(([part]) => part.lanes));
+  // WebAssembly fuses a multiplication and an addition only in vectors.
+  const spread = (element: Element): Element => element.map((part) => part.splat(Math.max(2, lanes)));
+  const zeros = (zero: number): Element => spread(partTypesOf(dtype).map((type) => b.constant(type, zero)));
+  const total = new Register(b, zeros(-0));
+  b.for(0, depth, lineOf(dtype), (from) => {
+    const sum = foldOver(b, from, from.plus(lineOf(dtype)).min(depth), zeros(0), (step, running) => {
+      const [x, y] = factorsAt(step).map(spread);
+      return multiplyAdd(x, y, running);
+    });
+    total.set(add(total.get(), sum));
+  });
+  return total.get().map((part) => (lanes > 1 ? part : part.lane(0)));
 }
 
 /** Copies `steps` of a factor's depth from `from` on, and fills its outer axis with zeros up to a multiple of `unit`. */

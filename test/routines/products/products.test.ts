@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import "../../support/small-tiles.js";
 import { ALL_DTYPES, isInexact } from "../../../src/core/dtype.js";
 import { range, sizeOf } from "../../../src/core/shape.js";
 import * as cl from "../../../src/index.js";
@@ -113,7 +114,7 @@ onDevices([...bothTiers, withGpuSchedule(fusedEmbedded)], () => {
     });
 
     it("is one kernel with the work on both sides of it, and stores only the result", () => {
-      const [x, w, bias] = [[96, 64], [80, 64], [80]].map((shape) => whole(shape));
+      const [x, w, bias] = [[128, 64], [80, 64], [80]].map((shape) => whole(shape));
       const layer = (multiply) => multiply(x.mul(2), w.transpose().astype("float64")).add(bias).maximum(0);
       const result = layer(cl.matmul);
       expect(counted(() => cl.submit(result).waitSync()).launches).toBe(1);

@@ -1,5 +1,6 @@
 // Products and factorisations with the GPU schedule under Oclgrind, which sees races and stray accesses.
 import { expect, test } from "vitest";
+import "../../support/small-tiles.js";
 import { definite, errorOf, productError, randomArray } from "../../support/matrices.js";
 import { underOclgrind } from "../../support/oclgrind.js";
 
@@ -13,8 +14,12 @@ underOclgrind(() => {
     expect(productError(a.matmul(b), a, b)).toBeLessThan(12);
   });
 
-  test.each(["solve", "cholesky", "qr"])("%s of two blocks", (name) => {
-    expect(errorOf[name](definite([37, 37], "float64"))).toBeLessThan(40);
+  test.each([
+    ["solve", 66],
+    ["cholesky", 66],
+    ["qr", 37],
+  ])("%s of several blocks", (name, side) => {
+    expect(errorOf[name](definite([side, side], "float64"))).toBeLessThan(40);
   });
 
   test.each(["eigh", "svd"])("%s", (name) => {

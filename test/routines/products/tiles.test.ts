@@ -2,6 +2,7 @@
 // among the kernels is narrowed to one at a time.
 // @module-tag exhaustive
 import { describe, expect, it, vi } from "vitest";
+import "../../support/small-tiles.js";
 import { partCount, partOf } from "../../../src/core/dtype.js";
 import * as cl from "../../../src/index.js";
 import { plainEngines } from "../../../src/routines/products/engine.js";
