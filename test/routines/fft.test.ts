@@ -18,6 +18,21 @@ onDevices(bothSchedules, () => {
     for (const length of [8, 7, 64]) checkTransform([3, length], 1, "complex64");
   });
 
+  it("transforms small planes, whose lines fill no whole vectors, in one pass for each axis", () => {
+    for (const shape of [
+      [64, 33],
+      [30, 35],
+      [3, 2, 175],
+      [175, 3],
+      [13, 7, 6],
+    ])
+      for (const dtype of ["complex64", "complex128"])
+        for (const axis of shape.keys()) if (shape[axis] !== 33) checkTransform(shape, axis, dtype);
+    const plane = cl.array(wholeNumbers([64, 64], "complex128"));
+    // All four passes share one table of roots.
+    expect(counted(() => ifft2(fft2(plane)).toArray()).launches).toBe(5);
+  });
+
   it("transforms many lines, one long line, and columns", () => {
     checkTransform([9, 4096], 1, "complex64");
     checkTransform([101, 360], 1, "complex64");
@@ -43,21 +58,6 @@ onDevices(bothTiers, () => {
       [4000, 5, 2],
     ])
       checkTransform(shape, 1, "complex128");
-  });
-
-  it("transforms small planes, whose lines fill no whole vectors, in one pass for each axis", () => {
-    for (const shape of [
-      [64, 33],
-      [30, 35],
-      [3, 2, 175],
-      [175, 3],
-      [13, 7, 6],
-    ])
-      for (const dtype of ["complex64", "complex128"])
-        for (const axis of shape.keys()) if (shape[axis] !== 33) checkTransform(shape, axis, dtype);
-    const plane = cl.array(wholeNumbers([64, 64], "complex128"));
-    // All four passes share one table of roots.
-    expect(counted(() => ifft2(fft2(plane)).toArray()).launches).toBe(5);
   });
 
   it("gives the closed form for a ramp of prime length", () => {

@@ -6,19 +6,17 @@ import type { RoutineKernel, RoutinePlan } from "../../graph/routine.js";
 import type { Memory } from "../../ir/kernel.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
-import { butterfliesOf, Columns, lineOf, type PassSchedule, SMALL_RADIX } from "./pass.js";
+import { butterfliesOf, Columns, lineOf, type PassSchedule, SMALL_RADIX, SMALL_SIZE } from "./pass.js";
 
 /** A task takes as many columns as it needs to use up each cache line that it loads. */
 const COLUMN_BYTES = 64;
 /** The two copies of a task's columns then take 256 KiB. */
 const PASS_RADIX = 2048;
 const STAGE_RADIX = 4;
-/** From this many elements on, a kernel for the length saves more than a launch. */
-const VECTORS_FROM = 512;
 
 export function cpuPasses(plan: RoutinePlan, dtype: ComplexDType, size: number): PassSchedule {
   const type = partOf(dtype);
-  const large = size >= VECTORS_FROM;
+  const large = size >= SMALL_SIZE;
   const lanes = large ? COLUMN_BYTES / bytesOf(dtype) : 1;
   return {
     passRadix: large ? Math.min(PASS_RADIX, size / lanes) : SMALL_RADIX,

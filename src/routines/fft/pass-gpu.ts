@@ -1,14 +1,14 @@
 // An FFT pass on a GPU. A group takes a tile of columns. Butterflies are in registers, and between stages the points
 // change hands in local memory.
 
-import { groupSizeFor, isSpecialised } from "../../codegen/launch.js";
+import { groupSizeFor } from "../../codegen/launch.js";
 import { bytesOf, type ComplexDType, partOf } from "../../core/dtype.js";
 import { powerOfTwoBelow, range, roundUp } from "../../core/shape.js";
 import { localBudget } from "../../device/backend.js";
 import type { RoutineKernel, RoutinePlan } from "../../graph/routine.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
-import { butterfliesOf, Columns, type FftPass, type PassSchedule, runsOf, SMALL_RADIX } from "./pass.js";
+import { butterfliesOf, Columns, type FftPass, type PassSchedule, runsOf, SMALL_RADIX, SMALL_SIZE } from "./pass.js";
 
 /** An item holds about this many points. */
 const STAGE_RADIX = 16;
@@ -90,7 +90,7 @@ export function gpuPasses(
   const run = Math.ceil(RUN_BYTES / bytes);
   const whole = length * Math.min(inner, run) <= capacity;
   return {
-    passRadix: isSpecialised(size) ? (whole ? length : capacity / run) : SMALL_RADIX,
+    passRadix: size >= SMALL_SIZE ? (whole ? length : capacity / run) : SMALL_RADIX,
     stageRadix: STAGE_RADIX,
     launch(pass): void {
       const { radix, stages } = pass;

@@ -8,7 +8,8 @@ import type { Value } from "../../ir/value.js";
 import { rotate, transformPoints } from "./butterflies.js";
 import type { Lookup, Table, Twiddles } from "./twiddles.js";
 
-/** A small array takes a pass for each stage, so that all lengths share a few kernels. */
+/** An array of fewer elements takes a pass for each stage, so that all lengths share a few kernels. */
+export const SMALL_SIZE = 512;
 export const SMALL_RADIX = 8;
 
 export interface RadixStep {
