@@ -48,6 +48,9 @@ export interface DeviceFacts {
   readonly traits: Traits;
 }
 
+/** Gives the executable once it is built, and then is spent. It throws if the build has failed. */
+export type AsideBuild<Executable = unknown> = () => Executable | undefined;
+
 /** A point in a device's queue. */
 export interface Fence {
   /** Polls, and never throws: failed work is done too. */
@@ -90,6 +93,8 @@ export interface Backend<Memory = unknown, Executable = unknown> {
   /** For compilers slow enough to hold up the event loop. */
   compileAsync?(kernel: Kernel): Promise<Executable>;
   /** Safe while launches of it are still queued. */
+  /** Where builds take long, as on a GPU: starts one that a program can poll without ever yielding. */
+  readonly compileAside?: (kernel: Kernel) => AsideBuild<Executable>;
   discard(executable: Executable): void;
   /**
    * Queues a kernel over at least one group in each dimension. `args` has a buffer or a number for each parameter; a

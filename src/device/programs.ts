@@ -3,7 +3,7 @@ import { BuildError, DeviceError } from "../core/errors.js";
 import { missingAbility } from "../ir/abilities.js";
 import { describe } from "../ir/describe.js";
 import type { Kernel } from "../ir/kernel.js";
-import type { Backend } from "./backend.js";
+import type { AsideBuild, Backend } from "./backend.js";
 import { counters, timing } from "./counters.js";
 
 const MAX_PROGRAMS = 1024;
@@ -23,6 +23,7 @@ export class Programs {
   readonly #backend: Backend;
   readonly #byKey = new Map<string, Program>();
   readonly #compiled = new Set<Program>();
+  #aside: { readonly program: Program; readonly poll: AsideBuild } | undefined;
   #clock = 0;
 
   constructor(backend: Backend) {
@@ -80,7 +81,38 @@ export class Programs {
     return program.building;
   }
 
+  /**
+   * Whether launching it would wait for no long build. If it would, it is built meanwhile on another thread, unless
+   * another kernel is: drivers compile only one at a time.
+   */
+  isReady(program: Program): boolean {
+    const { compileAside } = this.#backend;
+    if (program.executable !== undefined || !compileAside) return true;
+    this.#pollAside();
+    if (program.executable === undefined && !this.#aside && !program.failure) {
+      this.#aside = { program, poll: timing("compilingMs", () => compileAside(program.kernel)) };
+      this.#pollAside();
+    }
+    return program.executable !== undefined;
+  }
+
+  #pollAside(): void {
+    if (!this.#aside) return;
+    const { program, poll } = this.#aside;
+    try {
+      const executable = poll();
+      if (executable === undefined) return;
+      this.#adopt(program, executable);
+    } catch (error) {
+      // The work goes on being interpreted.
+      if (!(error instanceof BuildError)) throw error;
+      program.failure = error;
+    }
+    this.#aside = undefined;
+  }
+
   clear(): void {
+    this.#aside = undefined;
     this.#evict(0);
   }
 

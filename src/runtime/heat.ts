@@ -1,7 +1,9 @@
 // Decides whether a stretch of work is worth a plan: at once if it is large, and else when it has come often enough.
+
 import type { Device } from "../device/device.js";
 import type { Identified } from "../graph/primitive.js";
 import { update } from "../ops/update.js";
+import type { Plan } from "../schedule/plan.js";
 import { NEEDS_FUSING, NEEDS_PLAN, type Survey, VIEW } from "./survey.js";
 import { GROUPS } from "./tape/encoder.js";
 import { tuningOf } from "./tuning.js";
@@ -19,10 +21,14 @@ const MANY_SIZES = 4;
 
 /** What is remembered of a stretch of work. */
 interface History {
-  /** What a plan would have saved so far. Infinity once it has one. */
+  /** What a plan would have saved so far. Infinity once it has one, and -Infinity if that proved no faster. */
   saved: number;
   /** The serial of its last node when it last ran. */
   seenAt: number;
+  /** How many results had been asked for by then. */
+  requests: number;
+  /** Whether the program waits for its builds, which only a long loop that reads nothing is sure to repay. */
+  waits: boolean;
 }
 
 /** What is remembered for one device, by hashes. */
@@ -30,6 +36,13 @@ class Memory {
   readonly histories = new Map<number, History>();
   /** For work of any size: how many it has come in. */
   readonly sizes = new Map<number, number>();
+}
+
+let requests = 0;
+
+/** The program has asked for a result. */
+export function noteRequest(): void {
+  requests++;
 }
 
 const memories = new WeakMap<Device, Memory>();
@@ -50,6 +63,8 @@ export interface Estimate {
   readonly largestFusable: number;
   /** By a plan, in microseconds for each run. */
   readonly saving: number;
+  /** How many launches that expects the plan to have. */
+  readonly launches: number;
 }
 
 /** For the nodes from `start` up to `end`. */
@@ -75,10 +90,11 @@ export function estimate(survey: Survey, start: number, end: number): Estimate {
     else spared += op === update ? 2 * count - size : count;
   }
   const { perOperation, perPosition, launch, tape } = tuningOf(device);
+  const launches = 1 + reductions / 2;
   // A plan that stands between two tapes makes one more of them.
-  const launches = (start === survey.start && end === nodes.length ? tape : -tape) - launch * (1 + reductions / 2);
-  const saving = launches + perOperation * (operations - uninterpreted) + perPosition * spared;
-  return { operations, uninterpreted, mustFuse: (all & NEEDS_FUSING) !== 0, largest, largestFusable, saving };
+  const tapes = start === survey.start && end === nodes.length ? 1 : -1;
+  const saving = tape * tapes - launch * launches + perOperation * (operations - uninterpreted) + perPosition * spared;
+  return { operations, uninterpreted, mustFuse: (all & NEEDS_FUSING) !== 0, largest, largestFusable, saving, launches };
 }
 
 const mix = (hash: number, value: number): number => Math.imul(hash ^ value, 0x01000193) ^ (hash >>> 15);
@@ -101,13 +117,18 @@ function hashesOf({ nodes }: Survey, start: number, end: number): { structure: n
 export const isCandidate = ({ device }: Survey, { uninterpreted, mustFuse, largest, saving }: Estimate): boolean =>
   mustFuse || uninterpreted > 0 || saving > 0 || largest > tuningOf(device).large;
 
-/** It counts as one more run of that work. */
-export function isWorthAPlan(survey: Survey, start: number, end: number, estimated: Estimate): boolean {
+/** Says, once the plan is known, whether to run it this time. If not, the work is interpreted. */
+export type Approval = (plan: Plan) => boolean;
+
+export const ANY_PLAN: Approval = () => true;
+
+/** Undefined if the work is not worth a plan. It counts as one more run of that work. */
+export function approvalFor(survey: Survey, start: number, end: number, estimated: Estimate): Approval | undefined {
   const { operations, uninterpreted, mustFuse, largest, saving } = estimated;
   const { device, nodes } = survey;
-  const { large, huge, atOnce, payoff } = tuningOf(device);
-  if (mustFuse || largest > huge || (uninterpreted > 0 && operations <= NEIGHBOURS * uninterpreted)) return true;
-  if (operations === 0 || !isCandidate(survey, estimated)) return false;
+  const { large, huge, atOnce, payoff, launch } = tuningOf(device);
+  if (mustFuse || largest > huge || (uninterpreted > 0 && operations <= NEIGHBOURS * uninterpreted)) return ANY_PLAN;
+  if (operations === 0 || !isCandidate(survey, estimated)) return undefined;
   const memory = memories.get(device) ?? new Memory();
   const { structure, exact } = hashesOf(survey, start, end);
   const [history, now] = [memory.histories.get(exact), nodes[end - 1].serial];
@@ -116,13 +137,27 @@ export function isWorthAPlan(survey: Survey, start: number, end: number, estimat
     const isPlanned = estimated.largestFusable > large && sizes < MANY_SIZES;
     memories.set(device, memory);
     remember(memory.sizes, structure, sizes + 1);
-    remember(memory.histories, exact, { saved: isPlanned ? Infinity : saving, seenAt: now });
-    return isPlanned;
+    remember(memory.histories, exact, {
+      saved: isPlanned ? Infinity : saving,
+      seenAt: now,
+      requests,
+      waits: isPlanned,
+    });
+    return isPlanned ? ANY_PLAN : undefined;
   }
+  if (history.saved === -Infinity) return undefined;
+  const isSmall = largest <= GROUPS[device.traits.schedule].alone;
   const isLoopBody = now - history.seenAt <= LOOP_SHARE * Math.max(end - start, LEAST_BUILD);
-  const paysAtOnce = isLoopBody && (saving >= atOnce || largest > GROUPS[device.traits.schedule].alone);
+  const paysAtOnce = isLoopBody && (saving >= atOnce || !isSmall);
   history.saved =
     paysAtOnce || history.saved >= payoff * (operations + LEAST_BUILD) ? Infinity : history.saved + saving;
+  history.waits ||= paysAtOnce && history.requests === requests;
   history.seenAt = now;
-  return history.saved === Infinity;
+  history.requests = requests;
+  if (history.saved < Infinity) return undefined;
+  if (uninterpreted > 0) return ANY_PLAN;
+  return ({ steps }) => {
+    if (isSmall && saving <= launch * (steps.length - estimated.launches)) history.saved = -Infinity;
+    return history.saved > 0 && (history.waits || steps.every(({ program }) => device.programs.isReady(program)));
+  };
 }

@@ -4,8 +4,9 @@ import type { QueuedWork } from "../device/event.js";
 import { isDeviceFailure, withFallback } from "../device/fallback.js";
 import type { Placement } from "../device/registry.js";
 import { type Node, nodesBehind } from "../graph/node.js";
-import type { Plan } from "../schedule/plan.js";
+import type { Plan, Step } from "../schedule/plan.js";
 import { execute } from "./execute.js";
+import { ANY_PLAN, type Approval, noteRequest } from "./heat.js";
 import { worthKeeping } from "./keeping.js";
 import { hasPlans, knownPlan, newPlan, planFor } from "./plan-cache.js";
 import { expectNothing, expectSequel } from "./prediction.js";
@@ -82,10 +83,11 @@ const MAX_WAITS = 2;
 function* runSegment(
   home: Placement,
   wanted: readonly Node[],
-  fused: boolean,
+  approval: Approval | undefined,
   manner: Manner,
   known?: readonly Node[],
 ): Work {
+  let fused = approval !== undefined;
   for (let waits = manner.awaits ? 0 : MAX_WAITS; ; known = undefined) {
     const outputs = wanted.filter(isPending);
     if (outputs.length === 0) return;
@@ -93,6 +95,10 @@ function* runSegment(
     const unplannable = fused ? interpretedOnly(nodes) : [];
     if (unplannable.length > 0) {
       yield* realizing(unplannable, manner);
+      continue;
+    }
+    if (fused && approval !== ANY_PLAN && !approval?.(planFor(home.device, nodes, outputs))) {
+      fused = false;
       continue;
     }
     const wait = waits++ < MAX_WAITS && prepare(home, nodes, outputs, fused);
@@ -136,6 +142,8 @@ function* realizing(roots: readonly Node[], manner: Manner): Work {
   }
 }
 
+const isBuilt = ({ program }: Step): boolean => program.executable !== undefined;
+
 const isFresh = (node: Node, home: Placement): boolean =>
   !node.isGuess &&
   (!node.op ||
@@ -151,7 +159,7 @@ export function runAsBefore(roots: readonly Node[], nodes: readonly Node[], span
   const { placement } = roots[0];
   for (let k = 0; k < nodes.length; k++) if (!isFresh(nodes[k], placement)) return undefined;
   const plan = knownPlan(placement.device, nodes, roots);
-  if (!plan) return undefined;
+  if (!plan?.steps.every(isBuilt)) return undefined;
   const span = withFallback(placement, (at) =>
     execute(at === placement ? plan : planFor(at.device, nodes, roots), nodes, at, spans !== undefined),
   );
@@ -163,6 +171,7 @@ export function runAsBefore(roots: readonly Node[], nodes: readonly Node[], span
 /** Starts the work. With `spans`, its launches are timed and added there. */
 export function realize(roots: readonly Node[], spans?: QueuedWork[]): void {
   if (roots.length === 0) return;
+  noteRequest();
   const { op, depth, placement } = roots[0];
   const mayBeKnown = op && depth <= PLAN_OPERATIONS && hasPlans(placement.device);
   if (mayBeKnown && runAsBefore(roots, nodesBehind(roots), spans)) return;
@@ -178,6 +187,7 @@ export function realizeEarlierPart(roots: readonly Node[], nodes: readonly Node[
 
 /** The same as `realize` with the event loop free. It gives a promise only if it has had to wait. */
 export function realizeAwaiting(roots: readonly Node[]): Promise<void> | undefined {
+  noteRequest();
   const work = realizing(roots, { awaits: true });
   const goOn = (): Promise<void> | undefined => work.next().value?.then(goOn);
   return goOn();

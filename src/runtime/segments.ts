@@ -1,7 +1,7 @@
 // Cuts pending work, in the order in which it was recorded, into segments that are each interpreted or fused. A cut
 // depends only on the work around it, so a loop is cut in the same phase each time, wherever it starts and whatever it reads.
 import type { Node } from "../graph/node.js";
-import { type Estimate, estimate, isCandidate, isWorthAPlan } from "./heat.js";
+import { ANY_PLAN, type Approval, approvalFor, type Estimate, estimate, isCandidate } from "./heat.js";
 import { GIANT, IN_PLACE, NEEDS_PLAN, OVERWRITTEN, type Survey, VIEW } from "./survey.js";
 import { GROUPS } from "./tape/encoder.js";
 import { PLAN_OPERATIONS } from "./tuning.js";
@@ -11,7 +11,8 @@ import { workspace } from "./workspace.js";
 const SMALL_RUN = 16;
 
 export interface Segment {
-  readonly fused: boolean;
+  /** Set if it is to be fused. */
+  readonly fused: Approval | undefined;
   /** The position after its last node. */
   end: number;
   /** What it must store: the nodes that were asked for, and those that later ones read. */
@@ -47,7 +48,7 @@ class Cutter {
     for (let k = start; k < nodes.length && !this.#stopped; k++) {
       if (flags[k] & IN_PLACE) {
         takeUpTo(k);
-        this.#add(false, k + 1);
+        this.#add(undefined, k + 1);
         start = k + 1;
       } else if (positions[k] <= alone) {
         run += flags[k] & VIEW ? 0 : 1;
@@ -59,12 +60,12 @@ class Cutter {
     takeUpTo(nodes.length);
   }
 
-  #add(fused: boolean, end: number): void {
+  #add(fused: Approval | undefined, end: number): void {
     if (this.#stopped) return;
     this.#stopped = end >= this.#limit;
     // A plan is never cut short, or its phase would change.
     if (fused && end > this.#limit && this.segments.length > 0) return;
-    if (!fused && this.#last?.fused === false) this.#last.end = Math.min(end, this.#limit);
+    if (!fused && this.#last && !this.#last.fused) this.#last.end = Math.min(end, this.#limit);
     else {
       this.#last = { fused, end: Math.min(end, this.#limit), outputs: [] };
       this.segments.push(this.#last);
@@ -74,7 +75,7 @@ class Cutter {
   #take(first: number, end: number): void {
     if (first === end || this.#stopped) return;
     const whole = estimate(this.#survey, first, end);
-    if (!isCandidate(this.#survey, whole)) this.#add(false, end);
+    if (whole.operations <= PLAN_OPERATIONS && !isCandidate(this.#survey, whole)) this.#add(undefined, end);
     else {
       for (let start = first; start < end && !this.#stopped; ) {
         const next = this.#nextCut(start, end);
@@ -88,7 +89,7 @@ class Cutter {
 
   #takePiece(start: number, end: number, guess: Estimate): void {
     const { flags } = this.#survey;
-    const fused = isWorthAPlan(this.#survey, start, end, guess);
+    const fused = approvalFor(this.#survey, start, end, guess);
     if (fused || guess.uninterpreted === 0) {
       this.#add(fused, end);
       return;
@@ -96,10 +97,10 @@ class Cutter {
     let isPlanned = false;
     for (let k = start; k < end; k++) {
       if (flags[k] & VIEW || Boolean(flags[k] & NEEDS_PLAN) === isPlanned) continue;
-      if (k > start) this.#add(isPlanned, k);
+      if (k > start) this.#add(isPlanned ? ANY_PLAN : undefined, k);
       isPlanned = !isPlanned;
     }
-    this.#add(isPlanned, end);
+    this.#add(isPlanned ? ANY_PLAN : undefined, end);
   }
 
   /** Where the fewest elements cross, which in a loop is between two steps. Among equals, the recorded operations decide. */

@@ -92,8 +92,11 @@ export function noteIfSmallResult(node: Node): void {
 export function smallResultsBeside(walk: readonly Node[]): Node[] {
   const { visit, placement } = walk[walk.length - 1];
   const outside = waiting().filter((root) => root.visit !== visit && root.placement === placement);
-  const largest = outside.length > 0 ? walk.reduce((most, { size }) => Math.max(most, size), 0) : 0;
+  if (outside.length === 0) return outside;
+  const largest = walk.reduce((most, { size }) => Math.max(most, size), 0);
+  const earliest = walk.reduce((least, { op, serial }) => (op ? Math.min(least, serial) : least), Infinity);
   return outside.filter((root) => {
+    if (root.serial < earliest) return false;
     const branch = new Set([root]);
     let joins = false;
     for (const node of branch) {

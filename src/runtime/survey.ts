@@ -11,7 +11,7 @@ import { workspace } from "./workspace.js";
 
 /** A region of up to this share of its array is written in place. */
 const SMALL_SHARE = 1 / 4;
-/** A few small writes to a pending array, such as a stencil's borders, are fused. More are made in place. */
+/** A few small writes to a pending array, such as a stencil's borders, are fused. If there are more, all are made in place. */
 const MAX_FUSED_WRITES = 8;
 /** Of a device's memory. An array that is larger, and larger than its sources, is not stored only to be read later. */
 const GIANT_SHARE = 1 / 16;
@@ -129,6 +129,9 @@ export class Survey {
           const base = inputs[0].position;
           writes[k] = writes[base] + 1;
           if (base < start || flags[base] & IN_PLACE || writes[k] > MAX_FUSED_WRITES) own |= IN_PLACE;
+          if (writes[k] === MAX_FUSED_WRITES + 1)
+            for (let write = inputs[0]; writes[write.position] > 0; write = write.inputs[0])
+              flags[write.position] |= IN_PLACE;
         } else if (!op.lower) own = IN_PLACE;
         else if (
           size > 2 * largestSource &&

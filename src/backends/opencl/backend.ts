@@ -2,12 +2,12 @@
 
 import { DEBUG, logDebug } from "../../core/debug.js";
 import { DeviceError, OutOfMemoryError } from "../../core/errors.js";
-import type { Backend, DeviceFacts, Fence } from "../../device/backend.js";
+import { type AsideBuild, type Backend, type DeviceFacts, type Fence, isGpuLike } from "../../device/backend.js";
 import { checksForStop, contains, type Kernel, type Statement, type Triple, usesSubgroups } from "../../ir/kernel.js";
 import { expandMaths } from "../../ir/maths/expand.js";
 import { runPasses } from "../../ir/passes/pipeline.js";
 import type { Executable as HostExecutable } from "../wasm/program.js";
-import { build, buildOffThread } from "./compiler.js";
+import { build, buildAside, buildOffThread } from "./compiler.js";
 import { Connection, type DeviceBuffer } from "./connection.js";
 import type { Handle } from "./driver.js";
 import { HostBuffer, HostMemory } from "./host-memory.js";
@@ -52,6 +52,7 @@ interface Started {
 export class OpenCLBackend implements Backend<Allocation, Executable> {
   readonly facts: DeviceFacts;
   readonly native = nativeCompiler(() => this.#started.connection);
+  readonly compileAside?: (kernel: Kernel) => AsideBuild<Executable>;
   readonly #hardware: Hardware;
   #open: Started | undefined;
   /** Those whose work was abandoned, and a new one that is waiting to be served behind that work. */
@@ -61,6 +62,7 @@ export class OpenCLBackend implements Backend<Allocation, Executable> {
   constructor(hardware: Hardware) {
     this.facts = hardware.facts;
     this.#hardware = hardware;
+    if (isGpuLike(this.facts.kind)) this.compileAside = (kernel) => this.#buildAside(kernel);
   }
 
   get #started(): Started {
@@ -225,6 +227,15 @@ export class OpenCLBackend implements Backend<Allocation, Executable> {
   #build(kernel: Kernel): Built {
     const { connection } = this.#started;
     return this.#executable(connection, kernel, build(connection, ...this.#buildOf(kernel)));
+  }
+
+  #buildAside(kernel: Kernel): AsideBuild<Built> {
+    const { connection } = this.#started;
+    const poll = buildAside(connection, ...this.#buildOf(kernel));
+    return () => {
+      const program = poll();
+      return program ? this.#executable(connection, kernel, program) : undefined;
+    };
   }
 
   #buildOf(kernel: Kernel): [source: string, options: string] {

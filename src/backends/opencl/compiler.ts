@@ -1,10 +1,12 @@
 // Turns OpenCL C into a built `cl_program`, from the disk cache where it can.
+
 import { promisify } from "node:util";
 import { BuildError } from "../../core/errors.js";
 import type { Connection } from "./connection.js";
 import { CL, errorName } from "./constants.js";
 import { loadBinary, storeBinary } from "./disk-cache.js";
 import { check, create, type Handle, queryNumber, queryText, words } from "./driver.js";
+import { waitUntil } from "./wait-until.js";
 
 /** Builds take turns in this many lanes, which leaves libuv threads for file I/O. */
 const lanes: Promise<unknown>[] = [Promise.resolve(), Promise.resolve()];
@@ -86,4 +88,46 @@ export async function buildOffThread(connection: Connection, source: string, opt
   checkBuilt(connection, program, await turn);
   storeBinary(key, () => binaryOf(connection, program));
   return program;
+}
+
+/** The longest that an ending process waits for a build. A driver can crash if it is unloaded in the middle of one. */
+const EXIT_WAIT_MS = 10_000;
+/** Asynchronous calls end only when the program yields, and koffi allows a few hundred. */
+const MAX_UNENDED = 128;
+
+const unended = new Set<() => boolean>();
+
+const awaitUnended = (): void => void waitUntil(() => [...unended].every((isOver) => isOver()), EXIT_WAIT_MS);
+
+/** Gives a function that polls the build, and gives the program once it is there. */
+export function buildAside(connection: Connection, source: string, options: string): () => Handle | undefined {
+  const { driver, hardware } = connection;
+  const key = keyOf(connection, source, options);
+  const isPossible = driver.buildsOffThread && unended.size < MAX_UNENDED;
+  const ready = isPossible ? fromCache(connection, key, options) : build(connection, source, options);
+  if (ready) return () => ready;
+  const program = fromSource(connection, source);
+  let returned: number | undefined;
+  const statusOf = (): number => {
+    const status = Int32Array.of(CL.CL_BUILD_ERROR);
+    driver.clGetProgramBuildInfo(program, hardware.handle, CL.CL_PROGRAM_BUILD_STATUS, 4, status, null);
+    return status[0];
+  };
+  const isOver = (): boolean => [CL.CL_BUILD_SUCCESS, CL.CL_BUILD_ERROR].some((status) => status === statusOf());
+  // The call has a hold of its own, since the program may be used and released before it ends.
+  driver.clRetainProgram(program);
+  if (unended.size === 0) process.on("exit", awaitUnended);
+  unended.add(isOver);
+  driver.clBuildProgram.async(program, 0, null, options, null, null, (_: unknown, status: number) => {
+    returned = status;
+    driver.clReleaseProgram(program);
+    unended.delete(isOver);
+    if (unended.size === 0) process.off("exit", awaitUnended);
+  });
+  return () => {
+    if (returned === undefined && statusOf() !== CL.CL_BUILD_SUCCESS) return undefined;
+    checkBuilt(connection, program, returned ?? 0);
+    storeBinary(key, () => binaryOf(connection, program));
+    return program;
+  };
 }

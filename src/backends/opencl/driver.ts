@@ -25,6 +25,7 @@ const SIGNATURES = {
   clBuildProgram: "pupspp",
   clGetProgramInfo: "puzpp",
   clGetProgramBuildInfo: "ppuzpp",
+  clRetainProgram: "p",
   clReleaseProgram: "p",
   clCreateKernel: "psp",
   clGetKernelInfo: "puzpp",

@@ -1,0 +1,74 @@
+// When the runtime builds a plan, and what it does meanwhile.
+import { afterEach, expect, test } from "vitest";
+import { Device } from "../../src/device/device.js";
+import * as cl from "../../src/index.js";
+import { backendLike, counted, launched, stored } from "../support/common.js";
+import { embedded } from "../support/devices.js";
+
+afterEach(() => cl.setDefaultDevice(undefined));
+
+/** A device whose builds on another thread end only when the test says so. */
+function withSlowBuilds() {
+  const builds = { started: 0, areOver: false };
+  const compileAside = (kernel) => {
+    builds.started++;
+    return () => (builds.areOver ? embedded.backend.compile(kernel) : undefined);
+  };
+  cl.setDefaultDevice(new Device(backendLike(embedded.backend, { methods: { compileAside } })));
+  return builds;
+}
+
+const step = (x) => x.mul(0.5).add(1).sin();
+
+test("work that was interpreted goes on being so until its plan is built, with the same bits", async () => {
+  const builds = withSlowBuilds();
+  const x = stored(cl.linspace(0, 1, 50_000));
+  const first = cl.gatherSync(step(x));
+  const { compiles } = counted(() => {
+    for (let turn = 0; turn < 20; turn++) expect(cl.gatherSync(step(x))).toEqual(first);
+  });
+  expect([compiles, builds.started]).toEqual([0, 1]);
+  builds.areOver = true;
+  expect(cl.gatherSync(step(x))).toEqual(first);
+  expect(await launched(() => cl.gatherSync(step(x)))).not.toContain("tape");
+});
+
+test("a long loop that reads nothing waits for its plan", () => {
+  const builds = withSlowBuilds();
+  let x = stored(cl.linspace(0, 1, 50_000));
+  for (let turn = 0; turn < 400; turn++) x = step(x);
+  expect(builds.started).toBe(0);
+  const { launches } = counted(() => {
+    for (let turn = 0; turn < 420; turn++) x = step(x);
+  });
+  expect(launches).toBeLessThanOrEqual(12);
+});
+
+test("a plan of so many launches that it is slower than the tape is never built", () => {
+  cl.setDefaultDevice(new Device(embedded.backend));
+  const slope = (s) => cl.stack([s.get(1).sub(s.get(0)), s.get(0).mul(s.get(2)), s.get(0).mul(s.get(1)).sub(s.get(2))]);
+  let state = stored(cl.ones([3]));
+  const run = (turns) =>
+    counted(() => {
+      for (let turn = 0; turn < turns; turn++) state = state.add(slope(state.add(slope(state).mul(1e-6))).mul(1e-6));
+    });
+  run(10_000);
+  expect(run(2000).launches).toBeLessThan(400);
+});
+
+test("a settled loop runs each plan as soon as it is recorded, and gives what a plain model does", () => {
+  cl.setDefaultDevice(embedded);
+  let [x, model] = [stored(cl.ones([2000])), 1];
+  const log = [];
+  for (let turn = 0; turn < 3000; turn++) {
+    [x, model] = [x.mul(0.999).add(turn % 7), model * 0.999 + (turn % 7)];
+    if (turn % 1000 === 999) log.push([x.max(), model]);
+  }
+  let depth = 0;
+  for (let turn = 0; turn < 2000; turn++) {
+    x = x.mul(1).add(0);
+    if (turn > 1000) depth = Math.max(depth, x.node.depth);
+  }
+  expect(depth).toBeLessThanOrEqual(128);
+  for (const [got, want] of [...log, [x.min(), model]]) expect(got.item()).toBe(want);
+});
