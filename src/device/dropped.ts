@@ -11,6 +11,9 @@ const WORTH_A_STOP = { bytesPerHeapByte: 3, heapBytesPerBuffer: 2 ** 12 };
 /** Looking through this many claims takes about a millisecond. */
 const PAGE_CLAIMS = 1024;
 
+/** However large the heap, no more than this waits for a full collection. */
+const MAX_WAITING_BYTES = 2 ** 30;
+
 const MAX_NURSERY = 32;
 
 export interface Claimable {
@@ -106,9 +109,10 @@ export class DroppedBuffers<T extends Claimable> {
     });
   }
 
-  /** Collects everything now if that is quick, and else in steps. */
-  collectSoon(): void {
+  /** Collects everything now if that is quick, and else in steps, once the `bytes` that it may find are worth the heap's marking. */
+  collectSoon(bytes: number): void {
     const heap = heapBytes();
+    if (bytes < Math.min(heap / 2, MAX_WAITING_BYTES)) return;
     const isWorthAStop =
       this.all.bytes >= WORTH_A_STOP.bytesPerHeapByte * heap ||
       this.all.buffers * WORTH_A_STOP.heapBytesPerBuffer >= heap;
@@ -126,6 +130,8 @@ export class DroppedBuffers<T extends Claimable> {
     this.#incremental = "asked";
     await nextTurn();
     this.#incremental = "running";
+    // While the heap is being marked, a young collection takes some twenty times as long.
+    this.nursery = MAX_NURSERY;
     // A loop that has only now yielded may have had its full collection already.
     if (this.all.buffers > 0) {
       this.all.bytes = this.all.buffers = 0;

@@ -163,11 +163,13 @@ export class Pool {
 
   #collectYoungIfDue(): void {
     const { bytes, buffers, backoff } = this.#dropped.young;
-    if (
-      buffers >= SLACK.young.leases * backoff ||
-      bytes >= this.#slackBytes(SLACK.young) * Math.max(backoff, this.#onGpu ? 1 : this.#dropped.nursery)
-    )
-      this.#dropped.collectYoung();
+    if (buffers >= SLACK.young.leases * backoff || bytes >= this.#youngSlackBytes) this.#dropped.collectYoung();
+  }
+
+  get #youngSlackBytes(): number {
+    return (
+      this.#slackBytes(SLACK.young) * Math.max(this.#dropped.young.backoff, this.#onGpu ? 1 : this.#dropped.nursery)
+    );
   }
 
   /** A new kernel's IR takes two collections, of a millisecond each, to move. They belong with its build, not in a loop. */
@@ -179,12 +181,14 @@ export class Pool {
 
   #obtain(bin: number): unknown {
     const { memoryBytes, name } = this.#backend.facts;
-    const { all } = this.#dropped;
+    const { all, young } = this.#dropped;
     const slackBytes = Math.min(this.#slackBytes(SLACK.all) * Math.min(all.backoff, 2), memoryBytes / 4);
     const slackLeases = SLACK.all.leases * all.backoff;
     if (!this.#onGpu && this.#claimed.length === 0) this.#collectYoungIfDue();
-    if (this.#idle.countOf(bin) === 0 && (all.bytes >= slackBytes || all.buffers >= slackLeases))
-      this.#dropped.collectSoon();
+    // What the next young collection will look at is no reason for a full one.
+    const oldBytes = all.bytes - (this.#onGpu ? 0 : Math.min(young.bytes, this.#youngSlackBytes));
+    if (this.#idle.countOf(bin) === 0 && (oldBytes >= slackBytes || all.buffers >= slackLeases))
+      this.#dropped.collectSoon(all.buffers >= slackLeases ? Infinity : oldBytes);
     const reused = this.#idle.take(bin);
     if (reused !== undefined) return reused;
     // Memory that has been used before costs far less than the first touch of new pages.

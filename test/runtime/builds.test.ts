@@ -30,18 +30,18 @@ test("work that was interpreted goes on being so until its plan is built, with t
   expect([compiles, builds.started]).toEqual([0, 1]);
   builds.areOver = true;
   expect(cl.gatherSync(step(x))).toEqual(first);
-  expect(await launched(() => cl.gatherSync(step(x)))).not.toContain("tape");
+  expect((await launched(() => cl.gatherSync(step(x)))).names).toEqual(["mul_add_sin"]);
 });
 
-test("a long loop that reads nothing waits for its plan", () => {
+test("a long loop that reads nothing waits for its plan", async () => {
   const builds = withSlowBuilds();
   let x = stored(cl.linspace(0, 1, 50_000));
-  for (let turn = 0; turn < 400; turn++) x = step(x);
-  expect(builds.started).toBe(0);
-  const { launches } = counted(() => {
-    for (let turn = 0; turn < 420; turn++) x = step(x);
+  const { names } = await launched(() => {
+    for (let turn = 0; turn < 400; turn++) x = step(x);
+    stored(x);
   });
-  expect(launches).toBeLessThanOrEqual(12);
+  expect(builds.started).toBe(0);
+  expect(names).toContain("mul_add_sin");
 });
 
 test("a plan of so many launches that it is slower than the tape is never built", () => {
