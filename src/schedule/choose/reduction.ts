@@ -9,7 +9,7 @@ import type { ReduceRule } from "../../graph/rule.js";
 import { Index, type IndexVariable, newVariable } from "../../graph/symbolic.js";
 import { MAX_LANES } from "../../ir/kernel.js";
 import { isLargeAndRounds, readsTable, type ScheduleNode, variablesOf } from "../node.js";
-import { loadsBehind } from "./loads.js";
+import { type Load, loadsBehind } from "./loads.js";
 import { needsOwnLanes, ownLanesOf } from "./order.js";
 import { CACHED_ELEMENTS, CPU, GPU, gpuUnitsOf, REDUCTION } from "./tuning.js";
 
@@ -43,12 +43,15 @@ function layoutOf(node: ScheduleNode, rule: ReduceRule): { along: boolean; acros
   const [axes, position] = [variablesOf(node.shape), newVariable(0, rule.length - 1)];
   const reads = rule.reads(axes.map(Index.of), Index.of(position));
   const reader = readsTable(node) ? "table" : "rows";
-  const asIfStored = (each: ScheduleNode): boolean =>
-    isLargeAndRounds(rule) && !each.isView && !isSeenThrough(each.grain, reader);
-  const bulk = loadsBehind(
-    reads.map(({ input, at }) => ({ node: node.inputs[input], at })),
-    asIfStored,
-  ).filter(({ size }) => 4 * size >= node.size * rule.length);
+  const bulkOf = (asIfStored: boolean): Load[] =>
+    loadsBehind(
+      reads.map(({ input, at }) => ({ node: node.inputs[input], at })),
+      (each) => asIfStored && !each.isView && !isSeenThrough(each.grain, reader),
+    ).filter(({ size }) => 4 * size >= node.size * rule.length);
+  const own = bulkOf(isLargeAndRounds(rule));
+  // With no memory to follow, it goes the way that a sum would, so that the two can share a kernel.
+  const followsSums = own.length === 0 && !rule.fixedOrder && node.inputs.every(({ grain }) => grain === "rows");
+  const bulk = followsSums ? bulkOf(true) : own;
   const runsWith = (variable: IndexVariable | undefined, longestStep: number): boolean =>
     bulk.some((load) => {
       const step = variable ? Math.abs(load.position.stride(variable)) : 0;
