@@ -48,8 +48,8 @@ export interface DeviceFacts {
   readonly traits: Traits;
 }
 
-/** Gives the executable once it is built, and then is spent. It throws if the build has failed. */
-export type AsideBuild<Executable = unknown> = () => Executable | undefined;
+/** Gives the executables once they are built, and then is spent. It throws if the build has failed. */
+export type AsideBuild<Executable = unknown> = () => Executable[] | undefined;
 
 /** A point in a device's queue. */
 export interface Fence {
@@ -90,11 +90,13 @@ export interface Backend<Memory = unknown, Executable = unknown> {
   /** The kernel as the device's compiler gets it, for people to read. */
   source(kernel: Kernel): string;
   compile(kernel: Kernel): Executable;
-  /** For compilers slow enough to hold up the event loop. */
-  compileAsync?(kernel: Kernel): Promise<Executable>;
+  /** For compilers that take long to start: makes one build of several kernels. So do the next two. */
+  compileTogether?(kernels: readonly Kernel[]): Executable[];
+  /** Leaves the event loop free. */
+  compileAsync?(kernels: readonly Kernel[]): Promise<Executable[]>;
+  /** Builds on another thread, for a program that may never yield. */
+  compileAside?(kernels: readonly Kernel[]): AsideBuild<Executable>;
   /** Safe while launches of it are still queued. */
-  /** Where builds take long, as on a GPU: starts one that a program can poll without ever yielding. */
-  readonly compileAside?: (kernel: Kernel) => AsideBuild<Executable>;
   discard(executable: Executable): void;
   /**
    * Queues a kernel over at least one group in each dimension. `args` has a buffer or a number for each parameter; a

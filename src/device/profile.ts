@@ -1,7 +1,9 @@
 // Times every launch that a function makes, by the devices' own clocks.
+
 import { AsyncContext } from "#host/context";
 import { saveTrace } from "#host/trace-file";
 import type { Fence } from "./backend.js";
+import { counters, type Stats } from "./counters.js";
 
 interface Launch {
   readonly name: string;
@@ -21,8 +23,8 @@ export interface KernelProfile {
   gigabytesPerSecond: number;
 }
 
-/** What `profile` gives. */
-export interface Profile<T> {
+/** What `profile` gives. The figures that `stats` has too are how much they grew meanwhile, in the whole thread. */
+export interface Profile<T> extends Pick<Stats, "planningMs" | "compilingMs" | "recomputed"> {
   /** What the function returned. */
   result: T;
   /** The slowest first. */
@@ -75,11 +77,19 @@ function traceOf(launches: readonly Launch[]): string {
 }
 
 export async function profile<T>(fn: () => T, tracePath: string | undefined): Promise<Profile<Awaited<T>>> {
+  const before = { ...counters };
   const launches: Launch[] = [];
   const lists = [...(profiles.current ?? []), launches];
   const result = await profiles.run(lists, async (): Promise<Awaited<T>> => await fn());
   for (const { fence } of launches) await fence.wait();
   if (tracePath !== undefined) await saveTrace(tracePath, traceOf(launches));
   const kernels = summarise(launches);
-  return { result, kernels, totalMs: kernels.reduce((total, kernel) => total + kernel.totalMs, 0) };
+  return {
+    result,
+    kernels,
+    totalMs: kernels.reduce((total, kernel) => total + kernel.totalMs, 0),
+    planningMs: counters.planningMs - before.planningMs,
+    compilingMs: counters.compilingMs - before.compilingMs,
+    recomputed: counters.recomputed - before.recomputed,
+  };
 }

@@ -3,7 +3,7 @@ import { BuildError, DeviceError } from "../core/errors.js";
 import { missingAbility } from "../ir/abilities.js";
 import { describe } from "../ir/describe.js";
 import type { Kernel } from "../ir/kernel.js";
-import type { AsideBuild, Backend } from "./backend.js";
+import { type AsideBuild, type Backend, isGpuLike } from "./backend.js";
 import { counters, timing } from "./counters.js";
 
 const MAX_PROGRAMS = 1024;
@@ -19,11 +19,19 @@ export interface Program {
   lastUse: number;
 }
 
+export const isBuilt = ({ executable }: Program): boolean => executable !== undefined;
+
+const missingAmong = (programs: readonly Program[]): Program[] => [
+  ...new Set(programs.filter((program) => !isBuilt(program) && !program.failure)),
+];
+
+const kernelsOf = (programs: readonly Program[]): Kernel[] => programs.map(({ kernel }) => kernel);
+
 export class Programs {
   readonly #backend: Backend;
   readonly #byKey = new Map<string, Program>();
   readonly #compiled = new Set<Program>();
-  #aside: { readonly program: Program; readonly poll: AsideBuild } | undefined;
+  #aside: { readonly programs: readonly Program[]; readonly poll: AsideBuild } | undefined;
   #clock = 0;
 
   constructor(backend: Backend) {
@@ -64,51 +72,82 @@ export class Programs {
     return program.executable;
   }
 
-  /** Compiles off the main thread, if there is anything to wait for. A failure is left for `executable` to throw. */
-  prepare(program: Program): Promise<void> | undefined {
-    if (program.executable !== undefined || program.failure) return undefined;
-    program.building ??= this.#backend
-      .compileAsync?.(program.kernel)
-      .then(
-        (executable) => this.#adopt(program, executable),
-        (error) => {
-          if (error instanceof BuildError) program.failure = error;
-        },
-      )
-      .finally(() => {
-        program.building = undefined;
-      });
-    return program.building;
+  /** Where one build is much quicker than several, builds those that are missing. A failure is left for `executable` to throw. */
+  buildTogether(programs: readonly Program[]): void {
+    const missing = this.#startsSlowly ? missingAmong(programs) : [];
+    if (missing.length < 2) return;
+    try {
+      this.#adoptAll(
+        missing,
+        timing("compilingMs", () => this.#backend.compileTogether?.(kernelsOf(missing))),
+      );
+    } catch (error) {
+      if (!(error instanceof BuildError)) throw error;
+    }
+  }
+
+  /** Compiles off the main thread, and gives what there is to wait for. A failure is left for `executable` to throw. */
+  prepare(programs: readonly Program[]): Promise<void>[] {
+    const missing = missingAmong(programs);
+    const unstarted = missing.filter(({ building }) => !building);
+    for (const batch of this.#startsSlowly && unstarted.length > 0
+      ? [unstarted]
+      : unstarted.map((program) => [program])) {
+      const building = this.#backend
+        .compileAsync?.(kernelsOf(batch))
+        .then(
+          (executables) => this.#adoptAll(batch, executables),
+          (error) => {
+            if (error instanceof BuildError && batch.length === 1) batch[0].failure = error;
+          },
+        )
+        .finally(() => {
+          for (const program of batch) program.building = undefined;
+        });
+      for (const program of batch) program.building = building;
+    }
+    return missing.flatMap(({ building }) => building ?? []);
   }
 
   /**
-   * Whether launching it would wait for no long build. If it would, it is built meanwhile on another thread, unless
-   * another kernel is: drivers compile only one at a time.
+   * Whether launching them would wait for no long build. If it would, they are built meanwhile on another thread, unless
+   * others are: drivers run only one build at a time.
    */
-  isReady(program: Program): boolean {
-    const { compileAside } = this.#backend;
-    if (program.executable !== undefined || !compileAside) return true;
+  areReady(programs: readonly Program[]): boolean {
+    if (!this.#startsSlowly || programs.every(isBuilt)) return true;
     this.#pollAside();
-    if (program.executable === undefined && !this.#aside && !program.failure) {
-      this.#aside = { program, poll: timing("compilingMs", () => compileAside(program.kernel)) };
+    const missing = missingAmong(programs);
+    if (missing.length > 0 && !this.#aside) {
+      const poll = timing("compilingMs", () => this.#backend.compileAside?.(kernelsOf(missing)));
+      if (!poll) return true;
+      this.#aside = { programs: missing, poll };
       this.#pollAside();
     }
-    return program.executable !== undefined;
+    return programs.every(isBuilt);
+  }
+
+  /** A GPU's compiler takes a tenth of a second over the smallest kernel. */
+  get #startsSlowly(): boolean {
+    return isGpuLike(this.#backend.facts.kind);
   }
 
   #pollAside(): void {
     if (!this.#aside) return;
-    const { program, poll } = this.#aside;
-    try {
-      const executable = poll();
-      if (executable === undefined) return;
-      this.#adopt(program, executable);
-    } catch (error) {
-      // The work goes on being interpreted.
-      if (!(error instanceof BuildError)) throw error;
-      program.failure = error;
-    }
+    const { programs, poll } = this.#aside;
     this.#aside = undefined;
+    try {
+      const executables = poll();
+      if (executables) this.#adoptAll(programs, executables);
+      else this.#aside = { programs, poll };
+    } catch (error) {
+      if (!(error instanceof BuildError)) throw error;
+      // The work goes on being interpreted.
+      for (const program of programs) program.failure = error;
+    }
+  }
+
+  #adoptAll(programs: readonly Program[], executables: readonly unknown[] = []): void {
+    for (const [k, executable] of executables.entries()) this.#adopt(programs[k], executable);
   }
 
   clear(): void {

@@ -156,8 +156,8 @@ export function approvalFor(survey: Survey, start: number, end: number, estimate
   history.requests = requests;
   if (history.saved < Infinity) return undefined;
   if (uninterpreted > 0) return ANY_PLAN;
-  return ({ steps }) => {
+  return ({ steps, programs }) => {
     if (isSmall && saving <= launch * (steps.length - estimated.launches)) history.saved = -Infinity;
-    return history.saved > 0 && (history.waits || steps.every(({ program }) => device.programs.isReady(program)));
+    return history.saved > 0 && (history.waits || device.programs.areReady(programs));
   };
 }

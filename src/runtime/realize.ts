@@ -2,9 +2,10 @@
 
 import type { QueuedWork } from "../device/event.js";
 import { isDeviceFailure, withFallback } from "../device/fallback.js";
+import { isBuilt } from "../device/programs.js";
 import type { Placement } from "../device/registry.js";
 import { type Node, nodesBehind } from "../graph/node.js";
-import type { Plan, Step } from "../schedule/plan.js";
+import type { Plan } from "../schedule/plan.js";
 import { execute } from "./execute.js";
 import { ANY_PLAN, type Approval, noteRequest } from "./heat.js";
 import { worthKeeping } from "./keeping.js";
@@ -64,9 +65,9 @@ function prepare(
     let waits = nodes.flatMap(({ storage }) => storage?.prefetch(device) ?? []);
     if (waits.length === 0) {
       const programs = fused
-        ? planFor(device, nodes, outputs).steps.map(({ program }) => program)
+        ? planFor(device, nodes, outputs).programs
         : TapeRun.programsFor(placement, nodes, outputs);
-      waits = programs.flatMap((program) => device.programs.prepare(program) ?? []);
+      waits = device.programs.prepare(programs);
     }
     const earlier = device.traits.sharesHostMemory && (!fused || runsOnHost(device, nodes)) && device.backend.fence();
     if (earlier && !earlier.done) waits.push(earlier.wait());
@@ -110,6 +111,7 @@ function* runSegment(
     let plan: Plan | undefined;
     const span = withFallback(home, (placement) => {
       plan = fused ? planFor(placement.device, nodes, outputs) : undefined;
+      if (plan) placement.device.programs.buildTogether(plan.programs);
       return plan ? execute(plan, nodes, placement, timed) : new TapeRun(placement, nodes, outputs).run(timed);
     });
     if (plan && manner.leavesLatest) expectSequel(plan, outputs);
@@ -142,8 +144,6 @@ function* realizing(roots: readonly Node[], manner: Manner): Work {
   }
 }
 
-const isBuilt = ({ program }: Step): boolean => program.executable !== undefined;
-
 const isFresh = (node: Node, home: Placement): boolean =>
   !node.isGuess &&
   (!node.op ||
@@ -159,7 +159,7 @@ export function runAsBefore(roots: readonly Node[], nodes: readonly Node[], span
   const { placement } = roots[0];
   for (let k = 0; k < nodes.length; k++) if (!isFresh(nodes[k], placement)) return undefined;
   const plan = knownPlan(placement.device, nodes, roots);
-  if (!plan?.steps.every(isBuilt)) return undefined;
+  if (!plan?.programs.every(isBuilt)) return undefined;
   const span = withFallback(placement, (at) =>
     execute(at === placement ? plan : planFor(at.device, nodes, roots), nodes, at, spans !== undefined),
   );

@@ -33,6 +33,8 @@ export interface Step {
 
 export interface Plan {
   readonly steps: readonly Step[];
+  /** Those of the steps, each once. */
+  readonly programs: readonly Program[];
   /** An input's buffer has the position of its node. */
   readonly buffers: readonly { readonly bytes: number; readonly node: number | undefined; readonly kept: boolean }[];
   /** The nodes that end up computed. `sibling` picks one of a routine's further results, and is else -1. */
@@ -113,6 +115,7 @@ export function makePlan(device: Device, nodes: readonly Node[], roots: readonly
   for (const [buffer, step] of lastUse) if (!buffers[buffer].kept) step.closes.push(buffer);
   return {
     steps,
+    programs: [...new Set(programs.values())],
     buffers,
     results,
     fallible: [...fallible].map((node) => ({ node, explain: explainers[node] as FaultExplainer })),

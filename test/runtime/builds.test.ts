@@ -3,18 +3,18 @@ import { afterEach, expect, test } from "vitest";
 import { Device } from "../../src/device/device.js";
 import * as cl from "../../src/index.js";
 import { backendLike, counted, launched, stored } from "../support/common.js";
-import { embedded } from "../support/devices.js";
+import { embedded, opencl } from "../support/devices.js";
 
 afterEach(() => cl.setDefaultDevice(undefined));
 
 /** A device whose builds on another thread end only when the test says so. */
 function withSlowBuilds() {
   const builds = { started: 0, areOver: false };
-  const compileAside = (kernel) => {
+  const compileAside = (kernels) => {
     builds.started++;
-    return () => (builds.areOver ? embedded.backend.compile(kernel) : undefined);
+    return () => (builds.areOver ? kernels.map((kernel) => embedded.backend.compile(kernel)) : undefined);
   };
-  cl.setDefaultDevice(new Device(backendLike(embedded.backend, { methods: { compileAside } })));
+  cl.setDefaultDevice(new Device(backendLike(embedded.backend, { kind: "gpu", methods: { compileAside } })));
   return builds;
 }
 
@@ -71,4 +71,31 @@ test("a settled loop runs each plan as soon as it is recorded, and gives what a 
   }
   expect(depth).toBeLessThanOrEqual(128);
   for (const [got, want] of [...log, [x.min(), model]]) expect(got.item()).toBe(want);
+});
+
+test.runIf(opencl).for(["blocking", "awaited"])(
+  "a GPU builds all the kernels of a plan at once, %s",
+  async (manner) => {
+    const sizes = [];
+    const counting = (name) => (kernels) => {
+      sizes.push(kernels.length);
+      return opencl.backend[name](kernels);
+    };
+    const methods = { compileTogether: counting("compileTogether"), compileAsync: counting("compileAsync") };
+    const traits = { fusesAll: true, sharesHostMemory: false };
+    const x = cl.arange(6, { device: new Device(backendLike(opencl.backend, { kind: "gpu", traits, methods })) });
+    const work = [x.add(1), x.get(":3").add(1), x.get(":2").floor().sum()];
+    const results = manner === "awaited" ? await cl.gather(work) : cl.gatherSync(work);
+    expect(results.map(({ data }) => [...data])).toEqual([[1, 2, 3, 4, 5, 6], [1, 2, 3], [1]]);
+    expect(sizes.length).toBe(1);
+    expect(sizes[0]).toBeGreaterThan(1);
+  },
+);
+
+test("a profile shows the host's time in planning and compiling, and what was computed again", async () => {
+  const x = step(cl.linspace(0, 1, 300_000, { device: new Device(embedded.backend) }));
+  const first = await cl.profile(() => x.max().item());
+  expect(Math.min(first.planningMs, first.compilingMs)).toBeGreaterThan(0);
+  expect(first.recomputed).toBe(0);
+  expect((await cl.profile(() => x.min().item())).recomputed).toBeGreaterThanOrEqual(3);
 });

@@ -15,7 +15,17 @@ export function available(what, isThere) {
 
 /** A device over another's back end, with other facts or traits, and some methods replaced. */
 export function backendLike(backend, { traits, methods = {}, ...facts }) {
-  const changed = { ...methods, facts: { ...backend.facts, ...facts, traits: { ...backend.facts.traits, ...traits } } };
+  // Builds of several kernels would pass by a `compile` that has been replaced.
+  const { compile } = methods;
+  const builds = compile && {
+    compileTogether: (kernels) => kernels.map(compile),
+    compileAsync: async (kernels) => kernels.map(compile),
+  };
+  const changed = {
+    ...builds,
+    ...methods,
+    facts: { ...backend.facts, ...facts, traits: { ...backend.facts.traits, ...traits } },
+  };
   return new Proxy(backend, {
     get: (target, name) => changed[name] ?? target[name]?.bind(target),
   });

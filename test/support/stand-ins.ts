@@ -61,7 +61,6 @@ export function standIn(answers) {
     ...Object.fromEntries(["free", "write", "read", "readSync", "copy", "discard"].map((name) => [name, nothing])),
     allocate: () => ({}),
     compile: (kernel) => sources.push(backend.source(kernel)),
-    compileAsync: async (kernel) => methods.compile(kernel),
     launch: fence,
     fence,
   };

@@ -2,7 +2,7 @@
 
 import { DEBUG, logDebug } from "../../core/debug.js";
 import { DeviceError, OutOfMemoryError } from "../../core/errors.js";
-import { type AsideBuild, type Backend, type DeviceFacts, type Fence, isGpuLike } from "../../device/backend.js";
+import type { AsideBuild, Backend, DeviceFacts, Fence } from "../../device/backend.js";
 import { checksForStop, contains, type Kernel, type Statement, type Triple, usesSubgroups } from "../../ir/kernel.js";
 import { expandMaths } from "../../ir/maths/expand.js";
 import { runPasses } from "../../ir/passes/pipeline.js";
@@ -15,7 +15,7 @@ import type { Hardware } from "./inspect.js";
 import { KernelHandle } from "./kernel-handle.js";
 import { nativeCompiler } from "./native.js";
 import { lendPinned } from "./pinned.js";
-import { entryName, printKernel } from "./print.js";
+import { entryName, printProgram } from "./print.js";
 import { type Allocation, Slabs } from "./slabs.js";
 import { Transfers } from "./transfers.js";
 
@@ -52,7 +52,6 @@ interface Started {
 export class OpenCLBackend implements Backend<Allocation, Executable> {
   readonly facts: DeviceFacts;
   readonly native = nativeCompiler(() => this.#started.connection);
-  readonly compileAside?: (kernel: Kernel) => AsideBuild<Executable>;
   readonly #hardware: Hardware;
   #open: Started | undefined;
   /** Those whose work was abandoned, and a new one that is waiting to be served behind that work. */
@@ -62,7 +61,6 @@ export class OpenCLBackend implements Backend<Allocation, Executable> {
   constructor(hardware: Hardware) {
     this.facts = hardware.facts;
     this.#hardware = hardware;
-    if (isGpuLike(this.facts.kind)) this.compileAside = (kernel) => this.#buildAside(kernel);
   }
 
   get #started(): Started {
@@ -147,22 +145,33 @@ export class OpenCLBackend implements Backend<Allocation, Executable> {
   }
 
   source(kernel: Kernel): string {
-    const { dialect } = this.#hardware;
-    // On a CPU our own formulas beat the driver's functions, most of them severalfold.
-    const passes = this.facts.traits.schedule === "cpu" ? { expandMaths } : { ...dialect.passes };
-    return printKernel(runPasses(kernel, passes), dialect);
+    return this.#sourceOf([kernel]);
   }
 
   compile(kernel: Kernel): Executable {
-    return this.#forHost(kernel) ?? this.#build(kernel);
+    return this.#forHost(kernel) ?? this.compileTogether([kernel])[0];
   }
 
-  async compileAsync(kernel: Kernel): Promise<Executable> {
+  compileTogether(kernels: readonly Kernel[]): Built[] {
     const { connection } = this.#started;
-    return (
-      this.#forHost(kernel) ??
-      this.#executable(connection, kernel, await buildOffThread(connection, ...this.#buildOf(kernel)))
-    );
+    return this.#executables(connection, kernels, build(connection, ...this.#buildOf(kernels)));
+  }
+
+  async compileAsync(kernels: readonly Kernel[]): Promise<Executable[]> {
+    const { connection } = this.#started;
+    const hosted = kernels.length === 1 && this.#forHost(kernels[0]);
+    return hosted
+      ? [hosted]
+      : this.#executables(connection, kernels, await buildOffThread(connection, ...this.#buildOf(kernels)));
+  }
+
+  compileAside(kernels: readonly Kernel[]): AsideBuild<Built> {
+    const { connection } = this.#started;
+    const poll = buildAside(connection, ...this.#buildOf(kernels));
+    return () => {
+      const program = poll();
+      return program ? this.#executables(connection, kernels, program) : undefined;
+    };
   }
 
   discard(executable: Executable): void {
@@ -174,7 +183,7 @@ export class OpenCLBackend implements Backend<Allocation, Executable> {
     if ("onHost" in executable) {
       const isOnHost = args.every((arg) => typeof arg !== "object" || arg instanceof HostBuffer);
       if (isOnHost) return this.#started.host?.run(executable.onHost, groups, args, timed);
-      executable.built ??= this.#build(executable.kernel);
+      executable.built ??= this.compileTogether([executable.kernel])[0];
       return this.launch(executable.built, groups, args, timed);
     }
     const { kernel, handle } = executable;
@@ -224,34 +233,33 @@ export class OpenCLBackend implements Backend<Allocation, Executable> {
       : undefined;
   }
 
-  #build(kernel: Kernel): Built {
-    const { connection } = this.#started;
-    return this.#executable(connection, kernel, build(connection, ...this.#buildOf(kernel)));
+  #sourceOf(kernels: readonly Kernel[]): string {
+    const { dialect } = this.#hardware;
+    // On a CPU our own formulas beat the driver's functions, most of them severalfold.
+    const passes = this.facts.traits.schedule === "cpu" ? { expandMaths } : { ...dialect.passes };
+    return printProgram(
+      kernels.map((kernel) => runPasses(kernel, passes)),
+      dialect,
+    );
   }
 
-  #buildAside(kernel: Kernel): AsideBuild<Built> {
-    const { connection } = this.#started;
-    const poll = buildAside(connection, ...this.#buildOf(kernel));
-    return () => {
-      const program = poll();
-      return program ? this.#executable(connection, kernel, program) : undefined;
-    };
-  }
-
-  #buildOf(kernel: Kernel): [source: string, options: string] {
+  #buildOf(kernels: readonly Kernel[]): [source: string, options: string] {
     const { exactDivision, subgroupOptions } = this.#hardware.dialect;
-    const source = this.source(kernel);
-    if (DEBUG.sources) logDebug(`source of ${kernel.name}\n${source}`);
+    const source = this.#sourceOf(kernels);
+    if (DEBUG.sources) logDebug(`source of ${kernels.map(({ name }) => name).join(", ")}\n${source}`);
     // `-w`, because PoCL prints the count of its warnings on the user's terminal.
     const options = exactDivision ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
-    return [source, subgroupOptions && usesSubgroups(kernel) ? `${options} ${subgroupOptions}` : options];
+    return [source, subgroupOptions && kernels.some(usesSubgroups) ? `${options} ${subgroupOptions}` : options];
   }
 
-  #executable(connection: Connection, kernel: Kernel, program: Handle): Built {
+  #executables(connection: Connection, kernels: readonly Kernel[], program: Handle): Built[] {
     try {
       if (connection.closed) throw new DeviceError(`${this.facts.name} was reset while a kernel was being built.`);
-      const handle = new KernelHandle(connection, program, entryName(kernel));
-      return { kernel, handle, checksForStop: checksForStop(kernel) };
+      return kernels.map((kernel, place) => ({
+        kernel,
+        handle: new KernelHandle(connection, program, entryName(kernel, place)),
+        checksForStop: checksForStop(kernel),
+      }));
     } finally {
       connection.driver.clReleaseProgram(program);
     }

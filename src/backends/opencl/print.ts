@@ -27,8 +27,8 @@ import {
   vectorAt,
 } from "./print-value.js";
 
-/** Prefixed, so that it can't be a keyword or a built-in function. */
-export const entryName = (kernel: Kernel): string => `k_${kernel.name}`;
+/** Prefixed, so that it can't be a keyword, a built-in function, or the name of the kernel at another `place` in its program. */
+export const entryName = (kernel: Kernel, place = 0): string => `k${place || ""}_${kernel.name}`;
 
 function printParameter(parameter: Parameter): string {
   const type = cType(parameter.type);
@@ -179,18 +179,15 @@ function printScratch(memory: Memory, kernel: Kernel, dialect: Dialect): string[
   ];
 }
 
-export function printKernel(kernel: Kernel, dialect: Dialect): string {
+function printEntry(kernel: Kernel, place: number, dialect: Dialect): string {
   const body = new BodyPrinter(dialect);
   body.print(kernel.body, "  ");
   const parameters = kernel.parameters.map(printParameter);
   if (checksForStop(kernel)) parameters.push("volatile __global int *stop");
   return [
-    ...printPreamble(kernel, dialect),
-    ...(dialect.splitsVectors ? printWholeMoves(kernel) : []),
-    ...(dialect.misroundsNaN ? printRoundings(kernel) : []),
     `__kernel __attribute__((reqd_work_group_size(${kernel.groupSize.join(", ")})))`,
     ...(dialect.subgroupAttribute && usesSubgroups(kernel) ? [dialect.subgroupAttribute] : []),
-    `void ${entryName(kernel)}(${parameters.join(", ")}) {`,
+    `void ${entryName(kernel, place)}(${parameters.join(", ")}) {`,
     ...kernel.scratch.flatMap((memory) => printScratch(memory, kernel, dialect)),
     // A pass may copy a variable before it is set. In C that is undefined, and Intel's compiler made an endless loop of it.
     ...kernel.variables.map(
@@ -200,4 +197,13 @@ export function printKernel(kernel: Kernel, dialect: Dialect): string {
     "}",
     "",
   ].join("\n");
+}
+
+export function printProgram(kernels: readonly Kernel[], dialect: Dialect): string {
+  const definitions = kernels.flatMap((kernel) => [
+    ...printPreamble(kernel, dialect),
+    ...(dialect.splitsVectors ? printWholeMoves(kernel) : []),
+    ...(dialect.misroundsNaN ? printRoundings(kernel) : []),
+  ]);
+  return [...new Set(definitions), ...kernels.map((kernel, place) => printEntry(kernel, place, dialect))].join("\n");
 }

@@ -72,7 +72,7 @@ describe.runIf(opencl).each(["gpu", "cpu"])("without 64-bit atomics, on the %s s
     return opencl.backend.compile(kernel);
   };
   const traits = { schedule, vectorBytes: 16, atomics64: false };
-  const methods = { compile, compileAsync: async (kernel) => compile(kernel) };
+  const methods = { compile };
   const device = opencl && new Device(backendLike(opencl.backend, { traits, methods }));
   const count = 50_000;
   // Large and of both signs, so that the low halves carry often.

@@ -1,6 +1,6 @@
 // What the source must look like for drivers that the tests don't run on.
 import { expect, test } from "vitest";
-import { printKernel } from "../../../src/backends/opencl/print.js";
+import { printProgram } from "../../../src/backends/opencl/print.js";
 import { Builder } from "../../../src/ir/builder.js";
 import { inspected, nvidia } from "../../support/stand-ins.js";
 
@@ -17,13 +17,13 @@ function readingLocalMemory(onBothSides) {
 
 test("on NVIDIA, local memory that both sides of a branch read has no alignment for the compiler to infer", () => {
   const { dialect } = inspected(nvidia(9, 0));
-  expect(printKernel(readingLocalMemory(true), dialect)).toContain("__local float *s0 = s0_array + s0_zero;");
-  expect(printKernel(readingLocalMemory(false), dialect)).not.toContain("asm");
-  expect(printKernel(readingLocalMemory(true), PLAIN)).not.toContain("asm");
+  expect(printProgram([readingLocalMemory(true)], dialect)).toContain("__local float *s0 = s0_array + s0_zero;");
+  expect(printProgram([readingLocalMemory(false)], dialect)).not.toContain("asm");
+  expect(printProgram([readingLocalMemory(true)], PLAIN)).not.toContain("asm");
 });
 
 test("no variable is read before it has a value", () => {
   const b = new Builder("unset");
   b.store(b.buffer("int32", "write"), 0, b.get(b.declare("int32", 4)));
-  expect(printKernel(b.finish(), PLAIN)).toContain("int4 r0 = 0;");
+  expect(printProgram([b.finish()], PLAIN)).toContain("int4 r0 = 0;");
 });
