@@ -34,7 +34,7 @@ const TUNING: Record<"cpu" | "gpu", Tuning> = {
   },
   gpu: {
     large: 2 ** 17,
-    huge: 2 ** 23,
+    huge: 2 ** 24,
     perOperation: 0.6,
     perPosition: 5e-5,
     launch: 7,

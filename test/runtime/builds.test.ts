@@ -99,3 +99,23 @@ test("a profile shows the host's time in planning and compiling, and what was co
   expect(first.recomputed).toBe(0);
   expect((await cl.profile(() => x.min().item())).recomputed).toBeGreaterThanOrEqual(3);
 });
+
+test("the tape reuses its large temporaries", () => {
+  const device = new Device(embedded.backend);
+  const run = (size) => {
+    let z = stored(cl.ones([size], { dtype: "complex128", device }));
+    for (let turn = 0; turn < 40; turn++) z = z.neg();
+    const before = cl.stats().bytesInUse;
+    let most = 0;
+    const { acquire } = device.pool;
+    device.pool.acquire = (bytes) => {
+      most = Math.max(most, cl.stats().bytesInUse - before);
+      return acquire.call(device.pool, bytes);
+    };
+    stored(z).dispose();
+    device.pool.acquire = acquire;
+    return most / (16 * size);
+  };
+  // Work that has come in several sizes is no longer planned.
+  expect(Math.max(...[0, 1, 2, 3, 4, 5].map((more) => run(1_100_000 + more)))).toBeLessThanOrEqual(4);
+});

@@ -28,7 +28,7 @@ export class Block {
   readonly binding: Binding | undefined;
   /** In bytes. */
   readonly start: number;
-  /** For a part of the scratch buffer: it has 2 to this power of bytes. */
+  /** For a temporary: it needs at most 2 to this power of bytes. */
   readonly sizeClass: number;
   /** The position of the node whose elements it has, in their order. It is -1 once they must not change. */
   owner = -1;
@@ -49,6 +49,8 @@ export class Block {
 }
 
 const SMALLEST_CLASS = 6;
+/** A temporary of more bytes than 2 to this power has a buffer of its own, since parts are handed out in powers of two. */
+const LARGEST_SHARED_CLASS = 24;
 
 export class Scratch {
   readonly binding = new Binding();
@@ -56,9 +58,15 @@ export class Scratch {
   readonly #free: Block[][] = [];
 
   take(bytes: number): Block {
-    const sizeClass = bytes <= 2 ** SMALLEST_CLASS ? SMALLEST_CLASS : 32 - Math.clz32(bytes - 1);
+    const sizeClass = bytes <= 2 ** SMALLEST_CLASS ? SMALLEST_CLASS : bytes < 2 ** 31 ? 32 - Math.clz32(bytes - 1) : 32;
     while (this.#free.length <= sizeClass) this.#free.push([]);
-    return this.#free[sizeClass].pop() ?? new Block(this.binding, this.binding.extend(2 ** sizeClass), sizeClass);
+    const free = this.#free[sizeClass].pop();
+    if (sizeClass <= LARGEST_SHARED_CLASS)
+      return free ?? new Block(this.binding, this.binding.extend(2 ** sizeClass), sizeClass);
+    const block = free ?? new Block(new Binding(), 0, sizeClass);
+    const binding = block.binding as Binding;
+    binding.bytes = Math.max(binding.bytes, bytes);
+    return block;
   }
 
   /** Blocks from elsewhere are passed over. */

@@ -43,9 +43,6 @@ export const overwrites = ({ op }: Node): boolean => op === update || op === sca
 const takesOverInput = (node: Node): boolean =>
   overwrites(node) || (node.op?.kind === "view" && node.size === node.inputs[0].size);
 
-/** A temporary of more bytes than this has a buffer of its own, since scratch is handed out in powers of two. */
-const MAX_SCRATCH_BYTES = 2 ** 24;
-
 const NO_STRIDES: readonly number[] = [];
 const UNIT_STRIDE: readonly number[] = [1];
 
@@ -232,8 +229,7 @@ export class TapeRun implements Tape {
 
   #allocate(shape: Shape, dtype: DType, alone: boolean): Strided {
     const bytes = sizeOf(shape) * bytesOf(dtype);
-    const block =
-      alone || bytes > MAX_SCRATCH_BYTES ? new Block(new Binding(this.#newStorage(bytes))) : this.#scratch.take(bytes);
+    const block = alone ? new Block(new Binding(this.#newStorage(bytes))) : this.#scratch.take(bytes);
     return {
       block,
       dtype,
