@@ -18,7 +18,8 @@ import { isMask, type Picking, selectPicks } from "./index-arrays.js";
 import { broadcastTo, reshape } from "./shapes.js";
 
 /** The row-major position of each element that an index with index arrays selects. */
-function positionsOf({ source, region, offsets, picks, picksAt, positions, whole }: Picking): NDArray {
+function positionsOf({ selection, source, positions }: Picking): NDArray {
+  const { region, offsets, picks, picksAt, whole } = selection;
   const { shape, size, placement } = source.node;
   if (whole && region.shape.length === 1) return positions[0];
   const all = { block: undefined, dtype: source.dtype, shape, offset: 0, strides: stridesOf(shape) };

@@ -81,7 +81,8 @@ function resolveMasks(
   return { shape: [...merged, ...rest], items: resolved, known };
 }
 
-export interface Picking extends Selection {
+export interface Picking {
+  readonly selection: Selection;
   /** The array, with the axes of each mask merged. */
   readonly source: NDArray;
   /** For each of the picks, and known to be in range. */
@@ -98,7 +99,7 @@ export function selectPicks(a: NDArray, items: readonly IndexItem[]): Picking {
       masked?.known.find((each) => each === indices) ??
       positionsIn(indices, selection.region.shape[axis], a.node.placement),
   );
-  return { ...selection, source, positions };
+  return { selection, source, positions };
 }
 
 /** Picks along some axes. The positions broadcast together, and their axes stand in the result from `first` on. */
@@ -118,5 +119,11 @@ export function gatherAt<D extends DType>(
   return bind(gather, { shape, picked, follows, rank: first + common.length }, [node, ...inputs]);
 }
 
-export const gatherAlong = <D extends DType>(a: NDArray<D>, positions: NDArray, axis: number): NDArray<D> =>
-  gatherAt(a, [positions], [axis], axis);
+/** `gatherAt` for one array of positions, whose axes take the place of `axis`. Loops call it for few elements at a time. */
+export function gatherAlong<D extends DType>({ node }: NDArray<D>, positions: NDArray, axis: number): NDArray<D> {
+  const picks = positions.node;
+  const added = picks.shape.length - 1;
+  const shape = node.shape.length === 1 ? picks.shape : checkShape(node.shape.toSpliced(axis, 1, ...picks.shape));
+  const follows = node.shape.map((_, k) => (k < axis ? k : k === axis ? -1 : k + added));
+  return bind(gather, { shape, picked: [axis], follows, rank: axis + 1 + added }, [node, picks]);
+}

@@ -2,7 +2,7 @@
 
 import { bind } from "../array/bind.js";
 import { define, sameDType } from "../array/define.js";
-import type { NDArray } from "../array/ndarray.js";
+import { NDArray } from "../array/ndarray.js";
 import type { AxisOptions } from "../array/reduce.js";
 import { boxOf, type IndexArray, type IndexItem, isIndexArray, Slice, sliceOf } from "../array/selection.js";
 import { named } from "../core/call.js";
@@ -35,9 +35,12 @@ type Get = <D extends DType>(a: NDArray<D>, ...items: IndexItem[]) => NDArray<D>
  */
 export const get = define("get", ["array", "rest"], (a: NDArray, ...items: IndexItem[]): NDArray => {
   if (!items.some(isIndexArray)) return sliceOf(a, items);
-  const picking = selectPicks(a, items);
-  const axes = picking.picks.map(({ axis }) => axis);
-  return gatherAt(boxOf(picking.source, picking), picking.positions, axes, picking.picksAt);
+  const first = items[0];
+  if (items.length === 1 && first instanceof NDArray && first.dtype !== "bool" && a.ndim > 0)
+    return gatherAlong(a, positionsIn(first, a.node.shape[0], a.node.placement), 0);
+  const { selection, source, positions } = selectPicks(a, items);
+  const axes = selection.picks.map(({ axis }) => axis);
+  return gatherAt(boxOf(source, selection), positions, axes, selection.picksAt);
 }) as Get;
 
 /** The elements at `indices` along an axis, or without one, in the flattened array. */
