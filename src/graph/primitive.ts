@@ -33,7 +33,7 @@ export interface Definition<Params> {
   interpret?(tape: Tape, node: Operation<Params>): Strided;
   /** How many positions that goes through, if not one for each element. Infinity if it can't be interpreted. */
   positions?(node: Operation<Params>): number;
-  /** For a view: whether its last axis is not its input's. */
+  /** For a view: whether it is no broadcast, and its last axis is not its input's. */
   turns?(node: Operation<Params>): boolean;
   /** In additions for each of those, roughly. */
   cost?(node: Operation<Params>): number;

@@ -17,9 +17,9 @@ export const mapAxes = primitive<MapAxesParams>({
   kind: "view",
   type: (inputs, { shape }) => ({ shape, dtype: inputs[0].dtype }),
   lower: ([{ shape: from }], { follows }) => view((at) => follows.map((axis, k) => (from[k] === 1 ? ZERO : at[axis]))),
-  turns({ shape, inputs, params: { follows } }) {
+  turns({ shape, size, inputs, params: { follows } }) {
     const isLong = (length: number): boolean => length > 1;
-    return follows[inputs[0].shape.findLastIndex(isLong)] !== shape.findLastIndex(isLong);
+    return size <= inputs[0].size && follows[inputs[0].shape.findLastIndex(isLong)] !== shape.findLastIndex(isLong);
   },
   interpret(tape, { shape, params: { follows } }) {
     const source = tape.source();

@@ -6,12 +6,14 @@ import { realize, realizeEarlierPart, runAsBefore } from "./realize.js";
 import { noteIfSmallResult, smallResultsBeside } from "./small-results.js";
 import { inRecordedOrder } from "./survey.js";
 import { noteIfTip, takeTipsBeside } from "./tips.js";
-import { MAX_DEPTH } from "./tuning.js";
+import { EARLY, MAX_DEPTH } from "./tuning.js";
+
+let maxDepth = MAX_DEPTH;
 
 /** For the work behind a node. It brings the depths up to date, which go stale when nodes behind them are computed. */
 function isStillDeep(nodes: readonly Node[]): boolean {
   for (let k = 0; k < nodes.length; k++) if (nodes[k].op) nodes[k].measure();
-  return nodes[nodes.length - 1].depth >= MAX_DEPTH;
+  return nodes[nodes.length - 1].depth >= maxDepth;
 }
 
 function runIfExpected(node: Node): void {
@@ -28,18 +30,21 @@ const isExpected = (node: Node): boolean => expected.serial > 0 && node.serial >
 /** Keeps the graph of a loop that never reads from growing. */
 function shorten(latest: Node): void {
   const nodes = inRecordedOrder([latest]);
-  if (nodes.length < 2 * MAX_DEPTH && !isStillDeep(nodes)) return;
+  if (nodes.length < 2 * maxDepth && !isStillDeep(nodes)) return;
   const ends = [latest, ...takeTipsBeside(nodes)];
   const roots = [...ends, ...smallResultsBeside(ends.length > 1 ? inRecordedOrder(ends) : nodes)];
   realizeEarlierPart(roots, roots.length > 1 ? inRecordedOrder(roots) : nodes);
   if (expected.serial > 0)
     for (const node of inRecordedOrder(roots)) if (node.op && isExpected(node)) runIfExpected(node);
   if (isStillDeep(inRecordedOrder([latest]))) realize([latest]);
+  maxDepth = MAX_DEPTH;
 }
 
 export function recorded(node: Node): void {
   noteIfSmallResult(node);
   if (isExpected(node)) runIfExpected(node);
-  noteIfTip(node);
-  if (node.depth >= MAX_DEPTH) shorten(node);
+  if (node.size >= EARLY.size && node.op?.kind === "pointwise" && node.placement.device.traits.schedule === "gpu")
+    maxDepth = EARLY.depth;
+  noteIfTip(node, maxDepth);
+  if (node.depth >= maxDepth) shorten(node);
 }

@@ -87,6 +87,15 @@ function inheritance(node: Node, isView: boolean, inherited: number, flags: Int3
   );
 }
 
+/** Says of a run of small writes, given its last, whether they are made in place. */
+function placeWrites(last: Node, inPlace: boolean, flags: Int32Array, writes: Int32Array): void {
+  for (let write = last; writes[write.position] > 0; write = write.inputs[0]) {
+    const [own, base] = [write.position, write.inputs[0].position];
+    flags[own] = inPlace ? flags[own] | IN_PLACE : flags[own] & ~IN_PLACE;
+    flags[base] = inPlace ? flags[base] | OVERWRITTEN : flags[base] & ~OVERWRITTEN;
+  }
+}
+
 /** Only the latest is valid, since they share their tables. */
 export class Survey {
   readonly device: Device;
@@ -129,9 +138,10 @@ export class Survey {
           const base = inputs[0].position;
           writes[k] = writes[base] + 1;
           if (base < start || flags[base] & IN_PLACE || writes[k] > MAX_FUSED_WRITES) own |= IN_PLACE;
-          if (writes[k] === MAX_FUSED_WRITES + 1)
-            for (let write = inputs[0]; writes[write.position] > 0; write = write.inputs[0])
-              flags[write.position] |= IN_PLACE;
+          if (writes[k] === MAX_FUSED_WRITES + 1) placeWrites(inputs[0], true, flags, writes);
+        } else if (op === update && writes[inputs[0].position] <= MAX_FUSED_WRITES) {
+          // A large write goes through the whole array anyway, and so takes the small ones before it along for nothing.
+          placeWrites(inputs[0], false, flags, writes);
         } else if (!op.lower) own = IN_PLACE;
         else if (
           size > 2 * largestSource &&

@@ -4,10 +4,9 @@
 import { whenJobEnds } from "../core/job.js";
 import type { Node } from "../graph/node.js";
 import { update } from "../ops/update.js";
-import { MAX_DEPTH } from "./tuning.js";
 
-/** Nodes this deep are from the last few steps before a loop is shortened. */
-const NEARLY_DEEP = MAX_DEPTH - 64;
+/** Nodes this near the depth at which a loop is shortened are from its last few steps. */
+const NEARLY = 64;
 const MAX_TIPS = 256;
 /** Only small work counts, since it may have been dropped. */
 const MAX_SIZE = 2 ** 13;
@@ -20,8 +19,8 @@ function forget(): void {
   tips = [];
 }
 
-export function noteIfTip(node: Node): void {
-  if (node.depth < NEARLY_DEEP || (node.op === update ? node.inputs[1] : node).size > MAX_SIZE) return;
+export function noteIfTip(node: Node, maxDepth: number): void {
+  if (node.depth < maxDepth - NEARLY || (node.op === update ? node.inputs[1] : node).size > MAX_SIZE) return;
   if (tips.length === 0) whenJobEnds(forget);
   if (tips.push(node) > 2 * MAX_TIPS) tips = tips.slice(MAX_TIPS);
 }

@@ -73,6 +73,8 @@ export const RESIDENT = { positions: { cpu: 2 ** 16, gpu: 2 ** 15 }, leastOperat
 
 /** A chain of this many pending operations is computed, all but its latest. */
 export const MAX_DEPTH = 512;
+/** With work of this size in it, a shorter one is, so that a GPU is busy while the host records. It still has room for a whole plan. */
+export const EARLY = { depth: 192, size: 2 ** 18 };
 
 /** Storing an element and loading it again costs about this many additions. */
 export const STORE_COST = 12;

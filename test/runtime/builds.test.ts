@@ -119,3 +119,14 @@ test("the tape reuses its large temporaries", () => {
   // Work that has come in several sizes is no longer planned.
   expect(Math.max(...[0, 1, 2, 3, 4, 5].map((more) => run(1_100_000 + more)))).toBeLessThanOrEqual(4);
 });
+
+test("a large iteration from a filled array settles at once", () => {
+  let x = cl.zeros([300_000], { device: new Device(embedded.backend) });
+  const { compiles } = counted(() => {
+    for (let turn = 0; turn < 30; turn++) {
+      x = x.mul(0.99).add(0.01).sin();
+      x.sum().item();
+    }
+  });
+  expect(compiles).toBeLessThanOrEqual(6);
+});
