@@ -109,15 +109,23 @@ function resolveEnd(end: number, size: number, step: number): number {
 
 const NO_PICKS: readonly AxisPick[] = [];
 
-/** Spans of step 1 whose start is left to run time, by their axis plus 1. Sharing them makes a loop's slices cheaper. */
-const USUAL_SPANS: readonly Span[] = range(MAX_RANK + 1).map((k) => ({ axis: k - 1, step: 1, lowest: -1 }));
+/** Spans of step 1 whose start is left to run time, or is near the front. Sharing them makes a loop's slices and plans cheaper to find. */
+const usualSpans: (Span | undefined)[] = [];
+
+function spanOf(axis: number, step: number, lowest: number): Span {
+  if (step !== 1) return { axis, step, lowest };
+  const key = (lowest + 1) * (MAX_RANK + 1) + axis + 1;
+  while (usualSpans.length <= key) usualSpans.push(undefined);
+  usualSpans[key] ??= identified({ axis, step, lowest });
+  return usualSpans[key];
+}
 
 /** Reused, so that the lists which a node keeps are no longer than they must be. */
 const offsets: number[] = [];
 
 /** One element, by the rank of its array. */
 const ELEMENTS: readonly Region[] = range(MAX_RANK + 1).map((rank) =>
-  identified({ shape: [], spans: range(rank).map(() => USUAL_SPANS[0]) }),
+  identified({ shape: [], spans: range(rank).map(() => spanOf(-1, 1, -1)) }),
 );
 
 /** Loops over single elements spend most of their time here. */
@@ -189,8 +197,7 @@ function selectBox(source: Node, items: readonly IndexItem[]): Selection {
       const isFixed = slack <= fixedSlack && 2 * slack <= length;
       const own = isPosition ? -1 : next - 1;
       if (!isFixed) offsets[count++] = lowest;
-      spans[axis++] =
-        !isFixed && step === 1 ? USUAL_SPANS[own + 1] : { axis: own, step, lowest: isFixed ? lowest : -1 };
+      spans[axis++] = spanOf(own, step, isFixed ? lowest : -1);
       whole &&= length === size && step === 1;
     }
   }

@@ -78,6 +78,10 @@ function rereadNodes(survey: Survey, roots: readonly Node[]): Node[] {
     const isWorthIt = spent[k] > price || iterates[k] || node.size <= GROUPS[device.traits.schedule].alone;
     if (!isWorthIt || (kept.length >= MAX_KEPT.count && bytes >= MAX_KEPT.bytes)) continue;
     learn(node.place);
+    // A loop's first step has other operations ahead of it than the rest have, and so another place.
+    const isAlike = ({ op, params, size, runs }: Node): boolean =>
+      runs === 0 && op === node.op && params === node.params && size === node.size;
+    if (kept.length === 0) learn((nodes.findLast(isAlike) ?? node).place);
     kept.push(node);
     bytes += node.size * bytesOf(node.dtype);
   }

@@ -98,7 +98,8 @@ function* runSegment(
       yield* realizing(unplannable, manner);
       continue;
     }
-    if (fused && approval !== ANY_PLAN && !approval?.(planFor(home.device, nodes, outputs))) {
+    let plan = fused && approval !== ANY_PLAN ? planFor(home.device, nodes, outputs) : undefined;
+    if (plan && !approval?.(plan)) {
       fused = false;
       continue;
     }
@@ -108,9 +109,8 @@ function* runSegment(
       continue;
     }
     const timed = manner.spans !== undefined;
-    let plan: Plan | undefined;
     const span = withFallback(home, (placement) => {
-      plan = fused ? planFor(placement.device, nodes, outputs) : undefined;
+      if (fused && (!plan || placement !== home)) plan = planFor(placement.device, nodes, outputs);
       if (plan) placement.device.programs.buildTogether(plan.programs);
       return plan ? execute(plan, nodes, placement, timed) : new TapeRun(placement, nodes, outputs).run(timed);
     });

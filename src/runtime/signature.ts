@@ -55,15 +55,14 @@ export class Signature {
       this.#add(value);
     } else if (value === undefined || value === null) this.#add(NOTHING);
     else if (typeof value === "string" || typeof value === "boolean") {
-      if (!words.has(value)) words.set(value, words.size);
       this.#add(WORD);
-      this.#add(words.get(value) as number);
-    } else if (Array.isArray(value)) {
+      this.#add(words.get(value) ?? words.set(value, words.size).size - 1);
+    } else if ((value as Partial<Identified>).id !== undefined) this.#add((value as Identified).id);
+    else if (Array.isArray(value)) {
       this.#add(LIST);
       for (let k = 0; k < value.length; k++) this.#addValue(value[k]);
       this.#add(END);
-    } else if ((value as Partial<Identified>).id !== undefined) this.#add((value as Identified).id);
-    else if (Object.getPrototypeOf(value) === Object.prototype) {
+    } else if (Object.getPrototypeOf(value) === Object.prototype) {
       this.#add(OBJECT);
       for (const name in value) {
         this.#addValue(name);

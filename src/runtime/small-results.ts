@@ -95,17 +95,19 @@ export function smallResultsBeside(walk: readonly Node[]): Node[] {
   if (outside.length === 0) return outside;
   const largest = walk.reduce((most, { size }) => Math.max(most, size), 0);
   const earliest = walk.reduce((least, { op, serial }) => (op ? Math.min(least, serial) : least), Infinity);
-  return outside.filter((root) => {
-    if (root.serial < earliest) return false;
-    const branch = new Set([root]);
-    let joins = false;
-    for (const node of branch) {
-      if (branch.size > CHEAP.operations || workOf(node) > CHEAP.growth * largest) return false;
-      for (const input of node.inputs) {
-        if (input.op && input.visit === visit) joins = true;
-        else if (input.op) branch.add(input);
-      }
+  let [budget, joins] = [0, false];
+  const isCheapBranch = (node: Node): boolean => {
+    if (budget-- === 0 || workOf(node) > CHEAP.growth * largest) return false;
+    for (let i = 0; i < node.inputs.length; i++) {
+      const input = node.inputs[i];
+      if (input.op && input.visit === visit) joins = true;
+      else if (input.op && !isCheapBranch(input)) return false;
     }
-    return joins;
+    return true;
+  };
+  return outside.filter((root) => {
+    budget = CHEAP.operations;
+    joins = false;
+    return root.serial >= earliest && isCheapBranch(root) && joins;
   });
 }
