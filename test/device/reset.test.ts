@@ -49,6 +49,8 @@ test.runIf(opencl)("workers start a driver together, though one of them is termi
   const { status, stdout, stderr } = runScript(`
     import { Worker } from "node:worker_threads";
     const code = \`const { parentPort, workerData: { ready, entry, isFirst } } = require("node:worker_threads");
+      // Node aborts if a worker is terminated while it loads an addon, so that comes first.
+      if (isFirst) require("koffi");
       import(entry).then((cl) => {
         for (Atomics.add(ready, 0, 1); Atomics.load(ready, 0) < 4; );
         if (isFirst) parentPort.postMessage("starting");

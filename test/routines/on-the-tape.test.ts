@@ -2,7 +2,7 @@
 import { describe, expect, it } from "vitest";
 import * as cl from "../../src/index.js";
 import { counted, EXHAUSTIVE, fusingAll, withGpuSchedule } from "../support/common.js";
-import { buildsTapesSlowly, embedded, openclDevices } from "../support/devices.js";
+import { buildsTapesSlowly, embedded, fusedEmbedded, openclDevices } from "../support/devices.js";
 import { randomArray } from "../support/matrices.js";
 
 const bins = (a) => a.real().abs().mul(7).astype("int32").mod(5);
@@ -36,7 +36,9 @@ for (const device of [
       for (const dtype of ["float32", "complex128", "int16"]) {
         const host = cl.gatherSync(randomArray([40, 6], dtype));
         const on = (where) => cl.gatherSync(CALLS[name](cl.array(host, { device: where })));
-        expect(on(device), dtype).toEqual(on(twin));
+        // A CPU driver's small plans run on the host, whose tiles have no fused multiply-add. The twin's run in the driver.
+        const fused = name === "product" && device.traits.sharesHostMemory ? fusedEmbedded : twin;
+        expect(on(device), dtype).toEqual(on(fused));
       }
     });
   });
