@@ -117,17 +117,20 @@ function hashesOf({ nodes }: Survey, start: number, end: number): { structure: n
 export const isCandidate = ({ device }: Survey, { uninterpreted, mustFuse, largest, saving }: Estimate): boolean =>
   mustFuse || uninterpreted > 0 || saving > 0 || largest > tuningOf(device).large;
 
-/** Says, once the plan is known, whether to run it this time. If not, the work is interpreted. */
+/** Says, once the plan is known, whether to run it this time. If not, the work runs as it did when it was new. */
 export type Approval = (plan: Plan) => boolean;
 
 export const ANY_PLAN: Approval = () => true;
 
+/** Whether it is fused however new it is. */
+export const needsPlan = ({ device }: Survey, { mustFuse, largest, operations, uninterpreted }: Estimate): boolean =>
+  mustFuse || largest > tuningOf(device).huge || (uninterpreted > 0 && operations <= NEIGHBOURS * uninterpreted);
+
 /** Undefined if the work is not worth a plan. It counts as one more run of that work. */
 export function approvalFor(survey: Survey, start: number, end: number, estimated: Estimate): Approval | undefined {
-  const { operations, uninterpreted, mustFuse, largest, saving } = estimated;
+  const { operations, uninterpreted, largest, saving } = estimated;
   const { device, nodes } = survey;
-  const { large, huge, atOnce, payoff, launch } = tuningOf(device);
-  if (mustFuse || largest > huge || (uninterpreted > 0 && operations <= NEIGHBOURS * uninterpreted)) return ANY_PLAN;
+  const { large, atOnce, payoff, launch } = tuningOf(device);
   if (operations === 0 || !isCandidate(survey, estimated)) return undefined;
   const memory = memories.get(device) ?? new Memory();
   const { structure, exact } = hashesOf(survey, start, end);
@@ -155,9 +158,9 @@ export function approvalFor(survey: Survey, start: number, end: number, estimate
   history.seenAt = now;
   history.requests = requests;
   if (history.saved < Infinity) return undefined;
-  if (uninterpreted > 0) return ANY_PLAN;
   return ({ steps, programs }) => {
-    if (isSmall && saving <= launch * (steps.length - estimated.launches)) history.saved = -Infinity;
+    if (isSmall && uninterpreted === 0 && saving <= launch * (steps.length - estimated.launches))
+      history.saved = -Infinity;
     return history.saved > 0 && (history.waits || device.programs.areReady(programs));
   };
 }

@@ -11,18 +11,16 @@ import { ANY_PLAN, type Approval, noteRequest } from "./heat.js";
 import { worthKeeping } from "./keeping.js";
 import { hasPlans, knownPlan, newPlan, planFor } from "./plan-cache.js";
 import { expectNothing, expectSequel } from "./prediction.js";
-import { segmentsOf } from "./segments.js";
+import { type Cutting, segmentsOf } from "./segments.js";
 import { inRecordedOrder, Survey } from "./survey.js";
 import { TapeRun } from "./tape/tape.js";
 import { PLAN_OPERATIONS, runsOnHost } from "./tuning.js";
 
-interface Manner {
+interface Manner extends Cutting {
   /** The launches are timed, and added here. */
   readonly spans?: QueuedWork[];
   /** Whether builds and moves between devices leave the event loop free. */
   readonly awaits?: boolean;
-  /** Whether the latest work stays pending, as in a loop that has read nothing for long. */
-  readonly leavesLatest?: boolean;
 }
 
 /** Work that yields whatever it has to wait for. */
@@ -88,7 +86,7 @@ function* runSegment(
   manner: Manner,
   known?: readonly Node[],
 ): Work {
-  let fused = approval !== undefined;
+  const fused = approval !== undefined;
   for (let waits = manner.awaits ? 0 : MAX_WAITS; ; known = undefined) {
     const outputs = wanted.filter(isPending);
     if (outputs.length === 0) return;
@@ -100,8 +98,7 @@ function* runSegment(
     }
     let plan = fused && approval !== ANY_PLAN ? planFor(home.device, nodes, outputs) : undefined;
     if (plan && !approval?.(plan)) {
-      fused = false;
-      continue;
+      return yield* realizing(outputs, { spans: manner.spans, awaits: manner.awaits, isCold: true });
     }
     const wait = waits++ < MAX_WAITS && prepare(home, nodes, outputs, fused);
     if (wait) {
@@ -124,10 +121,13 @@ function* runSegment(
 
 /** `nodes` are those behind `roots`, in recorded order and all for one device. */
 function* runInSegments(roots: readonly Node[], nodes: readonly Node[], manner: Manner): Work {
-  const { leavesLatest = false } = manner;
   const home = roots[0].placement;
   const survey = new Survey(home.device, nodes);
-  const segments = segmentsOf(survey, roots.concat(worthKeeping(survey, roots, !leavesLatest)), leavesLatest);
+  const segments = segmentsOf(
+    survey,
+    manner.isCold ? roots : roots.concat(worthKeeping(survey, roots, !manner.leavesLatest)),
+    manner,
+  );
   for (let k = 0; k < segments.length; k++) {
     const { fused, end, outputs } = segments[k];
     const known = k > 0 || fused ? undefined : end === nodes.length ? nodes : nodes.slice(0, end);

@@ -1,7 +1,7 @@
 // Cuts pending work, in the order in which it was recorded, into segments that are each interpreted or fused. A cut
 // depends only on the work around it, so a loop is cut in the same phase each time, wherever it starts and whatever it reads.
 import type { Node } from "../graph/node.js";
-import { ANY_PLAN, type Approval, approvalFor, type Estimate, estimate, isCandidate } from "./heat.js";
+import { ANY_PLAN, type Approval, approvalFor, type Estimate, estimate, isCandidate, needsPlan } from "./heat.js";
 import { GIANT, IN_PLACE, NEEDS_PLAN, OVERWRITTEN, type Survey, VIEW } from "./survey.js";
 import { GROUPS } from "./tape/encoder.js";
 import { PLAN_OPERATIONS } from "./tuning.js";
@@ -24,11 +24,13 @@ class Cutter {
   readonly #survey: Survey;
   /** Nothing from here on is run. */
   readonly #limit: number;
+  readonly #isCold: boolean;
   #crossing: Float64Array | undefined;
   #last: Segment | undefined;
   #stopped = false;
 
-  constructor(survey: Survey, limit: number) {
+  constructor(survey: Survey, limit: number, isCold: boolean) {
+    this.#isCold = isCold;
     this.#survey = survey;
     this.#limit = limit;
   }
@@ -89,7 +91,11 @@ class Cutter {
 
   #takePiece(start: number, end: number, guess: Estimate): void {
     const { flags } = this.#survey;
-    const fused = approvalFor(this.#survey, start, end, guess);
+    const fused = needsPlan(this.#survey, guess)
+      ? ANY_PLAN
+      : this.#isCold
+        ? undefined
+        : approvalFor(this.#survey, start, end, guess);
     if (fused || guess.uninterpreted === 0) {
       this.#add(fused, end);
       return;
@@ -203,10 +209,24 @@ function findOutputs(survey: Survey, segments: readonly Segment[], wanted: reado
   }
 }
 
-/** With `leavesLatest`, the latest work stays pending: only what follows a node shows whether anything still needs it. */
-export function segmentsOf(survey: Survey, wanted: readonly Node[], leavesLatest: boolean): Segment[] {
+export interface Cutting {
+  /** Whether the latest work stays pending, as in a loop that has read nothing for long. Only what follows a node shows whether anything still needs it. */
+  readonly leavesLatest?: boolean;
+  /** Whether only what needs a plan gets one, however often it has come. */
+  readonly isCold?: boolean;
+}
+
+export function segmentsOf(
+  survey: Survey,
+  wanted: readonly Node[],
+  { leavesLatest, isCold = false }: Cutting,
+): Segment[] {
   const { nodes, start } = survey;
-  const cutter = new Cutter(survey, leavesLatest ? nodes.length - Math.ceil((nodes.length - start) / 4) : nodes.length);
+  const cutter = new Cutter(
+    survey,
+    leavesLatest ? nodes.length - Math.ceil((nodes.length - start) / 4) : nodes.length,
+    isCold,
+  );
   cutter.cut();
   const { segments } = cutter;
   if (segments.length === 1 && !leavesLatest)

@@ -33,6 +33,15 @@ test("work that was interpreted goes on being so until its plan is built, with t
   expect((await launched(() => cl.gatherSync(step(x)))).names).toEqual(["mul_add_sin"]);
 });
 
+test("so does work around a routine, which alone has a plan meanwhile", () => {
+  const builds = withSlowBuilds();
+  const x = stored(cl.linspace(0, 1, 50_000));
+  const run = () => cl.gatherSync(step(step(step(step(x)).cumsum())));
+  const first = run();
+  expect(counted(() => [0, 1, 2].map(() => expect(run()).toEqual(first))).compiles).toBe(0);
+  expect(builds.started).toBe(1);
+});
+
 test("a long loop that reads nothing waits for its plan", async () => {
   const builds = withSlowBuilds();
   let x = stored(cl.linspace(0, 1, 50_000));
