@@ -67,4 +67,21 @@ export * as opencl from "./numpy/opencl.js";
 export * as tree from "./numpy/tree.js";
 /** Seeded random arrays. */
 export * as random from "./random/generator.js";
+/** Special functions. */
+export * as special from "./special/api.js";
+export { checkpoint, customVjp, stopGradient } from "./transforms/custom.js";
+export {
+  type Gradient,
+  type GradOptions,
+  grad,
+  hessian,
+  type Jacobian,
+  jacobian,
+  jvp,
+  type ValueAndGrad,
+  type ValueAndGradOptions,
+  valueAndGrad,
+  vjp,
+} from "./transforms/gradients.js";
 export { type ScanOptions, scan, whileLoop } from "./transforms/loops.js";
+export { type Axes, type VmapOptions, vmap } from "./transforms/vmap.js";

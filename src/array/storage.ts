@@ -10,6 +10,7 @@ import { Node } from "../graph/node.js";
 import { realize, realizeAwaiting } from "../runtime/realize.js";
 import { NDArray } from "./ndarray.js";
 import { refuseChangeFromOutside } from "./tracing.js";
+import { refuseToLoseDerivative } from "./transforming.js";
 
 export type AnyTyped = TypedArray | Uint8ClampedArray;
 
@@ -38,6 +39,7 @@ export function upload<D extends DType>(
 /** Computes an array if need be, and gives its storage, to be read only. Retain it to keep it past an `await`. */
 export function storageOf(a: NDArray): Storage {
   const { node } = a;
+  refuseToLoseDerivative(node);
   if (!node.storage) realize([node]);
   return node.storage as Storage;
 }
@@ -58,6 +60,7 @@ export function writableStorageOf(a: NDArray, placement: Placement): Storage {
 
 /** Computes nodes without blocking and, unless that found a fault, lends their storage, which can't change meanwhile. */
 export async function withStorages<T>(nodes: readonly Node[], use: (storages: Storage[]) => Promise<T>): Promise<T> {
+  for (const node of nodes) refuseToLoseDerivative(node);
   for (const node of nodes) node.retain();
   let storages: Storage[];
   try {

@@ -1,7 +1,9 @@
 // The loop body that is being traced, if any, for the few functions whose meaning depends on that.
+
 import { named } from "../core/call.js";
 import { ClarrayError } from "../core/errors.js";
 import type { Node } from "../graph/node.js";
+import { findLevel, transforming } from "./transforming.js";
 
 export interface Trace {
   readonly outer: Trace | undefined;
@@ -20,7 +22,11 @@ export function refuseChangeFromOutside({ serial }: { readonly serial: number })
   if (tracing.current && serial < tracing.current.firstArray)
     throw new ClarrayError(
       named(
-        "the body of scan or whileLoop can't change an array from outside. Put it in the carry, or change a copy().",
+        "a function under vmap, or the body of scan or whileLoop can't change an array from outside. Put it in the carry, or change a copy().",
       ),
+    );
+  if (transforming.current && findLevel(({ firstArray = 0 }) => serial < firstArray))
+    throw new ClarrayError(
+      named("a function under checkpoint can't change an array from outside. Change a copy(), and return that."),
     );
 }

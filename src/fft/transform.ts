@@ -1,6 +1,7 @@
 // The transform along one axis, of any length. A real signal of even length goes in pairs of samples through a complex
 // transform of half that length.
 
+import { asOne } from "../array/as-one.js";
 import { bind } from "../array/bind.js";
 import { positions } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
@@ -63,31 +64,31 @@ function byConvolution(z: Spectrum, axis: number, direction: Direction, scale: n
 }
 
 /** The sum over `j` of `scale * z[j] * exp(-direction * 2 pi i * j * k / n)`, for each `k`. */
-export function transform(z: Spectrum, axis: number, direction: Direction, scale: number): Spectrum {
+export const transform = asOne("fft", (z: Spectrum, axis: number, direction: Direction, scale: number): Spectrum => {
   const { node } = z;
   const n = node.shape[axis];
   if (n === 1) return scale === 1 ? reshape(z, node.shape) : mul(z, scale);
   if (!primeFactors(n)) return byConvolution(z, axis, direction, scale);
   return bind(fourier, axis, [node], transformNumbers(n, direction, scale));
-}
+});
 
 /** As an array of their own, the roots are computed once for all lines. */
 const withRoots = (z: Spectrum, n: number): Node[] => [z.node, rootsOf("powers", z, n / 2 + 1, [n]).node];
 
 /** The first `n / 2 + 1` elements of the forward transform. */
-export function realToSpectrum(x: NDArray<FloatDType>, axis: number, scale: number): Spectrum {
+export const realToSpectrum = asOne("rfft", (x: NDArray<FloatDType>, axis: number, scale: number): Spectrum => {
   const n = x.node.shape[axis];
   if (n % 2 === 1) return resized(transform(astype(x, complexOf(x.dtype)), axis, 1, scale), axis, (n + 1) / 2);
   const pairs = transform(bind(realStep, { name: "pair", axis, length: n / 2 }, [x.node]), axis, 1, scale / 2);
   return bind(realStep, { name: "rfft", axis, length: n / 2 + 1 }, withRoots(pairs, n));
-}
+});
 
 /** The real signal of length `n`, from the first `n / 2 + 1` elements of its spectrum. */
-export function spectrumToReal(z: Spectrum, axis: number, n: number, scale: number): NDArray {
+export const spectrumToReal = asOne("irfft", (z: Spectrum, axis: number, n: number, scale: number): NDArray => {
   if (n % 2 === 1) {
     const whole: Spectrum = bind(realStep, { name: "mirror", axis, length: n }, [z.node], [z.node.shape[axis]]);
     return real(transform(whole, axis, -1, scale));
   }
   const joined: Spectrum = bind(realStep, { name: "irfft", axis, length: n / 2 }, withRoots(z, n));
   return bind(realStep, { name: "unpair", axis, length: n }, [transform(joined, axis, -1, 4 * scale).node]);
-}
+});

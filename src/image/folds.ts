@@ -1,5 +1,6 @@
 // Sums, minima and maxima of a square window, in time that grows with the logarithm of its size.
 
+import { asOne } from "../array/as-one.js";
 import { bind } from "../array/bind.js";
 import { isFloat } from "../core/dtype.js";
 import { asPixels, defineFilter, type Image } from "./image.js";
@@ -10,11 +11,11 @@ import { filterWindows, MEAN_OPTIONS, type MeanOptions, WINDOW_OPTIONS, type Win
 /** A longer run is folded from the results for shorter ones. */
 const LONGEST_DIRECT = 9;
 
-function foldAlong(image: Image, axis: number, length: number, fold: Fold): Image {
+export const foldAlong = asOne("foldAlong", (image: Image, axis: number, length: number, fold: Fold): Image => {
   const part = length > LONGEST_DIRECT ? Math.floor(length / PARTS) : 0;
   const inputs = part > 0 ? [image.node, foldAlong(image, axis, part, fold).node] : [image.node];
   return bind(foldRuns, { name: fold.name, dtype: fold.dtype, scale: fold.scale, axis, length, part }, inputs);
-}
+});
 
 const foldSquares = (image: Image, size: number, fold: Fold): Image =>
   foldAlong(foldAlong(image, 1, size, fold), 0, size, fold);

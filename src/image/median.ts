@@ -1,5 +1,6 @@
 // The median filter: a network of comparisons for small windows, and counting for large ones.
 
+import { asOne } from "../array/as-one.js";
 import { bind } from "../array/bind.js";
 import { filled } from "../array/fill.js";
 import { defineFilter, type Image } from "./image.js";
@@ -15,7 +16,7 @@ const LARGEST_NETWORK = { bytes: 7, others: 9 };
 const LARGEST_MEDIAN = 255;
 
 /** Finds the median's key bit by bit. A window with a NaN ends with all bits set, which is a NaN's key. */
-function search(image: Image, size: number): Image {
+const search = asOne("searchMedian", (image: Image, size: number): Image => {
   const { node, dtype } = image;
   let trial: Image = filled(placesOf(node.shape, [size, size]), topBitOf(dtype), keyTypeOf(dtype), node.placement);
   for (let bit = topBitOf(dtype); bit > 0n; bit >>= 1n) {
@@ -23,7 +24,7 @@ function search(image: Image, size: number): Image {
     trial = bind(narrow, narrowParams(dtype, size, bit === 1n), [trial.node, counts.node], [bit]);
   }
   return trial;
-}
+});
 
 /** The middle pixel, by value, of each `size` by `size` window, or NaN if it has one. `size` is at most 255. */
 export const median = defineFilter(

@@ -1,4 +1,5 @@
 // The primitive behind `cl.map`: one result of a translated function. Its inputs are the array operands, then the tables.
+
 import { broadcastShapes } from "../core/check.js";
 import type { RealDType } from "../core/dtype.js";
 import type { Shape } from "../core/shape.js";
@@ -9,6 +10,7 @@ import type { MapOperands, Rule } from "../graph/rule.js";
 import { broadcastCoords } from "../graph/symbolic.js";
 import type { Builder } from "../ir/builder.js";
 import { costOfBody } from "../ir/cost.js";
+import type { Kernel } from "../ir/kernel.js";
 import { type Memory, type Parameter, walk } from "../ir/kernel.js";
 import { IRREGULAR } from "../ir/passes/divergence.js";
 import { LaneWriter } from "../ir/passes/lane-writer.js";
@@ -20,7 +22,7 @@ import { faultOf } from "./function-source.js";
 
 type Operands = Pick<MapOperands, "b" | "args" | "scalars" | "fail">;
 
-interface MapParams extends Identified {
+export interface MapParams extends Identified {
   readonly fn: MappedFunction;
   /** Which of the function's results. */
   readonly position: number;
@@ -49,12 +51,22 @@ export class MappedFunction {
   /** What stands for each operand that is an array. */
   readonly elements: readonly Read[];
   readonly #frame: MapFrame;
+  /** That of the translation, or a derivative of it. */
+  readonly #kernel: Kernel;
+  readonly #derivatives: MappedFunction[] = [];
   /** How to read each run-time number. */
   readonly #numbers: readonly Read[];
   /** Results that are asked for together are computed once. */
   readonly #latest = new WeakMap<Builder, { inputs: readonly Value[]; results: readonly Value[] }>();
 
-  constructor(signature: string, frame: MapFrame, operands: readonly unknown[], translation: Translation) {
+  constructor(
+    signature: string,
+    frame: MapFrame,
+    operands: readonly unknown[],
+    translation: Translation,
+    kernel = translation.kernel,
+  ) {
+    this.#kernel = kernel;
     this.signature = signature;
     this.translation = translation;
     this.results = frame.dtypes.map((dtype, position) => identified({ fn: this, position, dtype }));
@@ -66,13 +78,26 @@ export class MappedFunction {
     );
   }
 
+  /** The function whose results are the derivatives of this one's by an operand that is an array. */
+  derivative(element: number, differentiate: (kernel: Kernel, by: Parameter | undefined) => Kernel): MappedFunction {
+    const [kernel, { sources }] = [this.#kernel, this.translation];
+    this.#derivatives[element] ??= new MappedFunction(
+      this.signature,
+      this.#frame,
+      this.#frame.elements.map((each) => this.elements.includes(each)),
+      this.translation,
+      differentiate(kernel, kernel.parameters[sources.indexOf(this.elements[element])]),
+    );
+    return this.#derivatives[element];
+  }
+
   numbersOf(call: Call): Numbers {
     return this.#numbers.map((read) => read(call) as number | bigint);
   }
 
   /** A function that indexes tables needs their buffers, which only a routine is given. */
   lower(result: number, shape: Shape): Rule {
-    const { kernel, sources, arrays, sites } = this.translation;
+    const [kernel, { sources, arrays, sites }] = [this.#kernel, this.translation];
     const count = this.elements.length;
     const explain: FaultExplainer = (site, value, numbers = []) => faultOf(sites[site], value, this.#numbers, numbers);
     const common = {
@@ -110,7 +135,7 @@ export class MappedFunction {
       latest?.results.every(({ scope }) => scope.open) && this.translation.sites.length + tables.length === 0;
     if (latest && isCurrent && given.every((value, at) => value === latest.inputs[at])) return latest.results;
 
-    const { kernel, sources, arrays } = this.translation;
+    const [kernel, { sources, arrays }] = [this.#kernel, this.translation];
     const reads = [...this.elements, ...this.#numbers];
     const sourceOf = (parameter: Parameter): (typeof sources)[number] => sources[kernel.parameters.indexOf(parameter)];
     const inputs = new Map<Value, { value: Value; stride: number }>();

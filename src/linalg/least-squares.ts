@@ -1,5 +1,5 @@
 // Least squares, by a QR factorisation of the tall system and then the SVD of its triangle.
-import { define } from "../array/define.js";
+import { defineAsOne } from "../array/as-one.js";
 import { filled } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
 import { named } from "../core/call.js";
@@ -51,7 +51,7 @@ export interface LeastSquaresOptions {
 }
 
 /** The `x` that brings `a x` nearest to `b`, and if there are several, the shortest. `b` is as for `solve`. */
-export const lstsq = define(
+export const lstsq = defineAsOne(
   "lstsq",
   ["array", "array", ["rcond"]],
   <A extends DType, B extends DType>(

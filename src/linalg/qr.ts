@@ -1,5 +1,5 @@
 // The QR factorisation, and products with its Q.
-import { define } from "../array/define.js";
+import { defineAsOne } from "../array/as-one.js";
 import type { NDArray } from "../array/ndarray.js";
 import { checkChoice } from "../core/check.js";
 import type { DType, QuotientOf } from "../core/dtype.js";
@@ -62,7 +62,7 @@ export function factorised(matrices: NDArray, inner?: number): Record<keyof QR<D
 }
 
 /** `a = q r`, by Householder reflections. */
-export const qr = define(
+export const qr = defineAsOne(
   "qr",
   ["array", ["mode"]],
   <D extends DType>(a: NDArray<D>, options: QROptions = {}): QR<QuotientOf<D>> => {

@@ -1,6 +1,6 @@
 // Linear systems, and the factorisations by elimination.
+import { defineAsOne } from "../array/as-one.js";
 import { bind } from "../array/bind.js";
-import { define } from "../array/define.js";
 import { filled, positions } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
 import { type DType, type PartOf, type Promote, partOf, type QuotientOf } from "../core/dtype.js";
@@ -35,7 +35,7 @@ function balanced(matrices: NDArray, sides: NDArray): NDArray[] {
  * Solves `a x = b` by LU factorisation with partial pivoting. `b` is a vector, or matrices whose columns are each solved
  * for; leading axes broadcast. If a matrix is singular, reading the result throws a `LinAlgError`.
  */
-export const solve = define(
+export const solve = defineAsOne(
   "solve",
   ["array", "array"],
   <A extends DType, B extends DType>(a: NDArray<A>, b: NDArray<B>): NDArray<Promote<QuotientOf<A>, QuotientOf<B>>> => {
@@ -53,7 +53,7 @@ export const solve = define(
 );
 
 /** The inverse of each matrix. If one is singular, reading the result throws a `LinAlgError`. */
-export const inv = define("inv", ["array"], <D extends DType>(a: NDArray<D>): NDArray<QuotientOf<D>> => {
+export const inv = defineAsOne("inv", ["array"], <D extends DType>(a: NDArray<D>): NDArray<QuotientOf<D>> => {
   sideOf(a);
   const result = ifSmall<QuotientOf<D>>(SMALL.inv, a);
   if (result) return result;
@@ -65,7 +65,7 @@ export const inv = define("inv", ["array"], <D extends DType>(a: NDArray<D>): ND
  * The lower triangular `l` with `a = l lᴴ`, from the lower triangle of `a`. If a matrix is not positive definite,
  * reading the result throws a `LinAlgError`.
  */
-export const cholesky = define("cholesky", ["array"], <D extends DType>(a: NDArray<D>): NDArray<QuotientOf<D>> => {
+export const cholesky = defineAsOne("cholesky", ["array"], <D extends DType>(a: NDArray<D>): NDArray<QuotientOf<D>> => {
   sideOf(a);
   const result = ifSmall<QuotientOf<D>>(SMALL.cholesky, a);
   if (result) return result;
@@ -91,7 +91,7 @@ export interface LU<D extends DType> {
 }
 
 /** `a = p l u`, with partial pivoting. The matrices may be of any shape, and singular. */
-export const lu = define("lu", ["array"], <D extends DType>(a: NDArray<D>): LU<QuotientOf<D>> => {
+export const lu = defineAsOne("lu", ["array"], <D extends DType>(a: NDArray<D>): LU<QuotientOf<D>> => {
   const stack = stackOf(a);
   const { rows, columns, restore } = stack;
   const [factors, , order] = factor(stack);
@@ -106,7 +106,7 @@ export const lu = define("lu", ["array"], <D extends DType>(a: NDArray<D>): LU<Q
 });
 
 /** The determinant of each matrix. */
-export const det = define("det", ["array"], <D extends DType>(a: NDArray<D>): NDArray<QuotientOf<D>> => {
+export const det = defineAsOne("det", ["array"], <D extends DType>(a: NDArray<D>): NDArray<QuotientOf<D>> => {
   sideOf(a);
   const result = ifSmall<QuotientOf<D>>(SMALL.det, a);
   if (result) return result;

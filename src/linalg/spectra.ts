@@ -1,4 +1,5 @@
 // Eigenvalues of Hermitian matrices, and singular values. Both come down to a tridiagonal matrix.
+import { asOne, defineAsOne } from "../array/as-one.js";
 import { bind } from "../array/bind.js";
 import { define } from "../array/define.js";
 import { filled } from "../array/fill.js";
@@ -37,7 +38,7 @@ export interface Eigensystem<D extends DType> {
 }
 
 /** The eigenvalues and eigenvectors of symmetric or Hermitian matrices, from their lower triangles. */
-export const eigh = define("eigh", ["array"], <D extends DType>(a: NDArray<D>): Eigensystem<QuotientOf<D>> => {
+export const eigh = defineAsOne("eigh", ["array"], <D extends DType>(a: NDArray<D>): Eigensystem<QuotientOf<D>> => {
   const side = sideOf(a);
   const both = ifSmall<QuotientOf<D>>(SMALL.eigh, a);
   if (both)
@@ -101,7 +102,7 @@ function squareSVD(matrices: NDArray): Factors {
 }
 
 /** Of a stack of three axes. With `full`, both `u` and `vh` are square. */
-export function decompose(matrices: NDArray, full: boolean): Factors {
+export const decompose = asOne("svd", (matrices: NDArray, full: boolean): Factors => {
   const [, rows, columns] = matrices.shape;
   if (rows < columns) {
     const { u, s, vh } = decompose(adjoint(matrices), full);
@@ -122,7 +123,7 @@ export function decompose(matrices: NDArray, full: boolean): Factors {
   const { u, s, vh } = smallSVD(r) ?? squareSVD(r);
   const completed = concat([lengthened(u, rows), get(identity, "...", `${columns}:`)], { axis: 2 });
   return { u: timesQ(q, completed), s: div(s, scales), vh };
-}
+});
 
 /** Options of `svd`. */
 export interface SVDOptions {

@@ -1,9 +1,11 @@
 // Starting the work, and getting results back to the host.
+
 import { define } from "../array/define.js";
 import { describeValue, NDArray } from "../array/ndarray.js";
 import { elementAt, type NestedTo, toNested } from "../array/nested.js";
 import type { Complex } from "../array/scalar.js";
 import { withStorages } from "../array/storage.js";
+import { refuseToLoseDerivative } from "../array/transforming.js";
 import { mapTrees, nodesOf, type Tree, type TreeLike } from "../array/tree.js";
 import { named } from "../core/call.js";
 import {
@@ -85,6 +87,7 @@ function hostFor({ shape, dtype, size }: Node, into: TypedArray | undefined): Ho
 function prepare(arrays: unknown, { into }: GatherOptions): { nodes: Node[]; hosts: HostArray[]; result: unknown } {
   if (into && !(arrays instanceof NDArray)) throw new TypeError(named("into is for a single array."));
   const nodes = nodesOf(arrays);
+  for (const node of nodes) refuseToLoseDerivative(node);
   const hosts = nodes.map((node) => hostFor(node, into));
   let next = 0;
   return { nodes, hosts, result: arrays instanceof NDArray ? hosts[0] : mapTrees([arrays], () => hosts[next++]) };

@@ -1,5 +1,6 @@
 // Matrix, inner and outer products, and convolution.
 
+import { defineAsOne } from "../array/as-one.js";
 import { bind } from "../array/bind.js";
 import { define } from "../array/define.js";
 import { filled } from "../array/fill.js";
@@ -81,7 +82,7 @@ export interface ConvolveOptions {
 }
 
 /** The discrete convolution of two vectors, summed directly. */
-export const convolve = define(
+export const convolve = defineAsOne(
   "convolve",
   ["array", "array", ["mode"]],
   <A extends DType, B extends DType>(

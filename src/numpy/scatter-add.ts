@@ -1,5 +1,6 @@
 // Adds values up by position: for `scatterAdd`, which is NumPy's `add.at` into a new array, and for counting.
 
+import { asOne } from "../array/as-one.js";
 import { bind } from "../array/bind.js";
 import { sameDType } from "../array/define.js";
 import type { NDArray } from "../array/ndarray.js";
@@ -21,11 +22,11 @@ export type Job = Omit<Accumulation, "copies">;
  * `target`, of shape `[length, width]`, with each row of `values` added to the row at its position. Both have one dtype,
  * of 32 bits or more, and neither is empty.
  */
-export function addRows(job: Job, target: NDArray, rows: NDArray, values: NDArray): NDArray {
+export const addRows = asOne("addRows", (job: Job, target: NDArray, rows: NDArray, values: NDArray): NDArray => {
   const copies = copiesFor(target.device.traits, target.node, values.size);
   const partial = bind(accumulate, { ...job, copies }, [target.node, rows.node, values.node]);
   return copies === 1 ? reshape(partial, target.shape) : astype(sum(partial, { axis: 0 }), target.dtype);
-}
+});
 
 /**
  * A copy of `a` with `values[i]` added to `a[indices[i]]` for each `i`, so that repeated indices add up. The values are

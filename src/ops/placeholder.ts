@@ -4,9 +4,9 @@ import { type ArrayType, primitive } from "../graph/primitive.js";
 
 export function refuseToRead(): never {
   throw new ClarrayError(
-    "An array inside the body of scan or whileLoop has no values: the body is traced once, for all steps. So it can't " +
-      "be read, used as a mask, given to cl.kernel or kept for later. Choose with cl.where, return what you want to " +
-      "see as part of y or the carry, or write a plain loop.",
+    "An array inside vmap or the body of scan or whileLoop has no values: the function is traced once, for all rows or " +
+      "steps. So it can't be read, used as a mask or given to cl.kernel. Nor can it be kept for later, and neither can one " +
+      "inside checkpoint. Choose with cl.where, return what you want to see, or write a plain loop.",
   );
 }
 

@@ -1,31 +1,19 @@
 // `scan` and `whileLoop`: loops whose body is traced once.
-import { define } from "../array/define.js";
+import { define, outsideCall } from "../array/define.js";
 import { describeValue, NDArray } from "../array/ndarray.js";
-import { tracing } from "../array/tracing.js";
 import { leavesOf, mapTrees, type TreeLike } from "../array/tree.js";
 import { named, naming } from "../core/call.js";
 import { checkWhole } from "../core/check.js";
-import { ClarrayError, DTypeError, ShapeError } from "../core/errors.js";
+import { DTypeError, ShapeError } from "../core/errors.js";
 import { sameShape, showShape } from "../core/shape.js";
-import { type Placement, place } from "../device/registry.js";
 import { astype } from "../numpy/choosing.js";
-import { item } from "../numpy/download.js";
 import { reshape } from "../numpy/shapes.js";
-import { runLoop } from "./run-loop.js";
-import { instantiate, type Traced, trace } from "./trace.js";
+import { loopOverUsers } from "./loop-over.js";
+import { record, replay, typeOf } from "./program.js";
+import { isAbsent, leavesIfAny, withLeaves } from "./trees.js";
 
 /** A loop is sliced by int32 positions. */
 const MAX_LENGTH = 2 ** 30;
-
-const isAbsent = (tree: unknown): tree is null | undefined => tree === null || tree === undefined;
-
-const leavesIfAny = (tree: unknown): NDArray[] => (isAbsent(tree) ? [] : leavesOf(tree));
-
-/** The structure of `tree`, with these arrays in place of its own. */
-function withLeaves<T>(tree: T, leaves: readonly NDArray[]): T {
-  let next = 0;
-  return (isAbsent(tree) ? null : mapTrees([tree], () => leaves[next++])) as T;
-}
 
 /** The arrays of `next`, in the order of those of `init`, whose types they must have. */
 function nextCarries(init: unknown, next: unknown): NDArray[] {
@@ -60,24 +48,6 @@ function lengthOf(sequences: readonly NDArray[], given: number | undefined): num
   return length;
 }
 
-const placementOf = ([first]: readonly NDArray[]): Placement => first?.node.placement ?? place();
-
-/** Gives the last carries and the stacks. */
-function run(traced: Traced, carries: readonly NDArray[], length: number | undefined, placement: Placement): NDArray[] {
-  const [count, ...results] = runLoop({ body: traced.body, length, placement }, [...carries, ...traced.captured]);
-  const steps = (): number => {
-    if (length === undefined && tracing.current)
-      throw new ClarrayError(
-        named(
-          "inside another loop it can't draw random numbers, since nobody knows how many it takes. Draw them ahead of it.",
-        ),
-      );
-    return length ?? Number(item(count));
-  };
-  for (const end of traced.endings) end(steps);
-  return results;
-}
-
 /** The options of `scan`. */
 export interface ScanOptions {
   /** How many steps to take. It is needed only without `xs`. */
@@ -101,9 +71,8 @@ export const scan = define(
   ): { carry: Carry; ys: Y } => {
     const [carries, sequences] = [init, xs].map(leavesIfAny);
     const length = lengthOf(sequences, options.length);
-    const placement = placementOf([...carries, ...sequences]);
     let y: Y | undefined;
-    const traced = trace({ carries, sequences, placement }, (carry, rows) => {
+    const results = loopOverUsers({ carries, sequences, length }, (carry, rows) => {
       const given = body(withLeaves(init, carry), withLeaves(xs as X, rows));
       return naming("scan", () => {
         if (!Array.isArray(given) || given.length < 1 || given.length > 2)
@@ -114,7 +83,6 @@ export const scan = define(
         return [...nextCarries(init, given[0]), ...leavesIfAny(y)];
       });
     });
-    const results = run(traced, carries, length, placement);
     return { carry: withLeaves(init, results), ys: withLeaves(y as Y, results.slice(carries.length)) };
   },
 );
@@ -144,21 +112,19 @@ export const whileLoop = define(
     init: Carry,
   ): Carry => {
     const carries = leavesOf(init);
-    const placement = placementOf(carries);
-    const test = trace({ carries, placement }, (carry) => {
-      const holds = condition(withLeaves(init, carry));
+    const test = record(carries.map(typeOf), (carry) => {
+      const holds = outsideCall(() => condition(withLeaves(init, carry)));
       return [naming("whileLoop", () => checkCondition(holds))];
     });
     // The condition's value goes ahead of the carry.
     const withTest = (carry: readonly NDArray[]): NDArray[] => [
-      ...instantiate(test.body, [...carry, ...test.captured]),
+      ...replay(test.program, [...carry, ...test.captured]),
       ...carry,
     ];
-    const first = withTest(carries);
-    const traced = trace({ carries: first, sequences: [], placement }, ([, ...carry]) => {
+    const results = loopOverUsers({ carries: withTest(carries), sequences: [], length: undefined }, ([, ...carry]) => {
       const next = body(withLeaves(init, carry));
       return withTest(naming("whileLoop", () => nextCarries(init, next)));
     });
-    return withLeaves(init, run(traced, first, undefined, placement).slice(1));
+    return withLeaves(init, results.slice(1));
   },
 );

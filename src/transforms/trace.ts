@@ -21,8 +21,8 @@ export interface Traced {
 
 export interface Signature {
   readonly carries: readonly NDArray[];
-  /** The function gets one row of each. Without them, it is no step of a loop. */
-  readonly sequences?: readonly NDArray[];
+  /** The function gets one row of each. */
+  readonly sequences: readonly NDArray[];
   readonly placement: Placement;
 }
 
@@ -93,8 +93,9 @@ function bodyOf(
 }
 
 /** An array that left the function would keep the captured ones alive. It now has no values, and says so. */
-function detach(node: Node): void {
-  const { shape, dtype, inputs } = node.retain();
+export function detach(node: Node): void {
+  const { shape, dtype, inputs, storage } = node.retain();
+  storage?.release();
   node.define(placeholder, { shape, dtype }, NO_INPUTS);
   for (const input of inputs) input.release();
 }
@@ -106,13 +107,13 @@ export function trace(
   // Row 0 of an empty sequence is never read, so only its type matters.
   const rowOf = (xs: NDArray): NDArray =>
     xs.shape[0] > 0 ? sliceOf(xs, [0]) : filled(xs.shape.slice(1), 0, xs.dtype, xs.node.placement);
-  const sources = [filled([], 0, "int64", placement), ...(sequences ?? []).map(rowOf)];
+  const sources = [filled([], 0, "int64", placement), ...sequences.map(rowOf)];
   const [step, ...parameters] = [...sources, ...carries].map(({ node }, k) =>
     node.size === 0 && k < sources.length ? node : placeholderFor(node, node.placement),
   );
   const firstArray = new NDArray(step).serial;
   const [rows, carried] = [parameters.slice(0, sources.length - 1), parameters.slice(sources.length - 1)];
-  const own: Trace = { outer: tracing.current, firstArray, step: sequences && step, whenTraced: [] };
+  const own: Trace = { outer: tracing.current, firstArray, step, whenTraced: [] };
   const arraysOf = (nodes: readonly Node[]): NDArray[] => nodes.map((node) => new NDArray(node));
   const args = [arraysOf(carried), arraysOf(rows)] as const;
   tracing.current = own;

@@ -1,0 +1,24 @@
+// The table of rules.
+import { pixelAt } from "../../image/ops/sampling.js";
+import { checkIndex } from "../../ops/check-index.js";
+import { broadcasting, type Entry, rules } from "../rule.js";
+import { elementwiseRules } from "./elementwise.js";
+import { functionRules } from "./functions.js";
+import { imageRules } from "./images.js";
+import { layoutRules } from "./layout.js";
+import { linalgRules } from "./linalg.js";
+import { productRules } from "./products.js";
+import { reductionRules } from "./reductions.js";
+
+export const allRules = (): Entry[] => [
+  ...elementwiseRules(),
+  ...layoutRules(),
+  ...reductionRules(),
+  ...productRules(),
+  ...linalgRules(),
+  ...imageRules(),
+  ...functionRules(),
+  // These give positions, which have no derivative.
+  rules(checkIndex, { batch: broadcasting }),
+  rules(pixelAt, { batch: broadcasting }),
+];

@@ -1,0 +1,352 @@
+// Functions that between them use every rule of the transforms, and the checks of a function's derivatives.
+import { expect } from "vitest";
+import * as cl from "../../src/index.js";
+
+const { linalg, fft, image } = cl;
+
+const named = (names, make) => Object.fromEntries(names.split(/\s+/).map((name) => [name, make(name)]));
+const prefixed = (prefix, cases) =>
+  Object.fromEntries(Object.entries(cases).map(([name, own]) => [`${prefix} ${name}`, own]));
+const z = (a) => cl.complex(a, a.flip().mul(0.7).sub(0.2));
+const adjoint = (a) => a.T.conj();
+const dominant = (a) => a.add(cl.eye(a.shape.at(-1)).mul(3));
+const ints = (values) => cl.array(values, { dtype: "int32" });
+
+const OF_COMPLEX = `neg abs sign sqrt square exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh asinh
+  acosh atanh real imag conj angle`;
+
+/** Signs and phases of vectors are arbitrary, so only what is free of them is compared. */
+const FACTORISATIONS = (make) => ({
+  solve: [(a, b) => linalg.solve(dominant(make(a)), b), [2, 3, 3], [3]],
+  "solve for a stack of sides": [(a, b) => linalg.solve(dominant(make(a)), make(b)), [3, 3], [2, 3, 2]],
+  "inv and det": [(a) => [linalg.inv(dominant(make(a))), linalg.det(make(a))], [3, 3]],
+  cholesky: [(a) => linalg.cholesky(dominant(make(a))), [3, 3]],
+  eigh: [(a) => Object.values(linalg.eigh(make(a))).map((each) => each.abs().square()), [3, 3]],
+  ...Object.fromEntries(
+    [
+      [3, 3],
+      [4, 2],
+      [2, 4],
+    ].flatMap((shape) => [
+      [`lu of ${shape}`, [(a) => linalg.lu(make(a)), shape]],
+      [`qr of ${shape}`, [(a) => [linalg.qr(make(a)), linalg.qr(make(a), { mode: "complete" }).r], shape]],
+      [`lstsq of ${shape}`, [(a, b) => linalg.lstsq(make(a), b), shape, [shape[0]]]],
+      [
+        `svd of ${shape}`,
+        [
+          (a) => {
+            const { u, vh } = linalg.svd(make(a), { fullMatrices: false });
+            return [u.matmul(vh), u.abs().square(), linalg.svd(make(a)).s];
+          },
+          shape,
+        ],
+      ],
+    ]),
+  ),
+});
+
+const TABLE = [0.5, 2, 3];
+
+/** Each is a function, and the shapes of its arguments. Their elements are between 0.1 and 0.9. */
+export const CASES = {
+  ...named(`${OF_COMPLEX} cbrt sind cosd tand cotd erf erfc gamma lgamma floor ceil trunc round`, (name) => [
+    (a) => cl[name](name === "acosh" ? a.add(1) : a),
+    [3],
+  ]),
+  ...prefixed(
+    "complex",
+    named(OF_COMPLEX, (name) => [(a) => cl[name](z(a)), [3]]),
+  ),
+  ...named("add sub mul div floorDiv mod rem pow atan2 hypot minimum maximum", (name) => [
+    (a, b) => [cl[name](a, b), cl[name](a, 0.43), cl[name](0.57, b)],
+    [2, 3],
+    [3],
+  ]),
+  ...prefixed(
+    "complex",
+    named("add sub mul div pow", (name) => [
+      (a, b) => [cl[name](z(a), z(b)), cl[name](a, { re: 1, im: 2 }), cl[name](b, z(a))],
+      [2, 3],
+      [3],
+    ]),
+  ),
+  powers: [(a) => [0, 1, 2, 3, -1, -2, 1.5, -0.5].map((n) => a.pow(n)), [3]],
+  polygamma: [(a) => [cl.special.digamma(a), cl.special.polygamma(1, a.sub(2))], [3]],
+  choices: [
+    (a, b) => [cl.where(a.gt(0.5), a, b), cl.where(a.gt(0.5), 2, b), cl.where(a, b, 1), a.clip(0.3, b)],
+    [2, 3],
+    [3],
+  ],
+  conversions: [(a) => [a.astype("complex128"), cl.complex(1, a), a.mul(9).astype("int32").mul(a)], [3]],
+  ...named("sum prod mean min max meansq sumsq var std", (name) => [
+    (a) => [cl[name](a), cl[name](a, { axis: [0, 2] }), cl[name](a, { axis: 1, keepDims: true })],
+    [2, 3, 2],
+  ]),
+  "complex reductions": [(a) => [z(a).prod(), z(a).std({ ddof: 1 }), linalg.norm(z(a)), z(a).cumprod()], [4]],
+  "products with zeros": [(a) => [a.mul(cl.array([1, 0, 1, 1])).prod(), a.mul(cl.array([1, 0, 1, 1])).cumprod()], [4]],
+  ...named("cumsum cumprod cummin cummax", (name) => [(a) => [cl[name](a), cl[name](a, { axis: 0 })], [3, 2]]),
+  norms: [(a) => [undefined, 1, "nuc", 2].map((ord) => linalg.norm(a, { ord })), [3, 2]],
+  order: [(a) => [a.sort({ axis: 0 }), a.topK(2).values, a.median(), a.quantile(0.3, { axis: 1 })], [3, 4]],
+  searching: [
+    (a, b) => [a.take(a.sort().searchsorted(b).minimum(3)), b.mul(cl.array([0.3, 0.6]).searchsorted(b))],
+    [4],
+    [3],
+  ],
+  views: [
+    (a) => [a.transpose([1, 2, 0]), a.broadcastTo([2, 2, 3, 4]), a.flip(), a.roll(1, { axis: 1 }), a.reshape([6, 4])],
+    [2, 3, 4],
+  ],
+  slices: [(a) => [a.get("::-2", "1:"), a.get(1, 2), a.get(2, 3), a.get(null, ":", 0), a.get(":0")], [3, 4]],
+  diagonals: [(a) => [a.diag(), a.get(0).diag(), a.tril(), cl.einsum("ii", a)], [3, 3]],
+  joins: [
+    (a, b) => [
+      cl.concat([a, b.get(null), cl.ones([1, 3])]),
+      cl.stack([b, b], { axis: 1 }),
+      a.tile([2, 1]),
+      a.repeat(2),
+    ],
+    [2, 3],
+    [3],
+  ],
+  pads: [(a) => ["constant", "edge", "reflect", "symmetric", "wrap"].map((mode) => a.pad([1, 2], { mode })), [3, 3]],
+  gathers: [
+    (a) => [
+      a.get([2, 0, 2]),
+      a.get([0, 2, 0], [1, 1, 1]),
+      a.take([[1, 1]], { axis: 1 }),
+      z(a).get([1, 1]),
+      a.get(a.argmax({ axis: 0 })),
+    ],
+    [3, 3],
+  ],
+  set: [
+    (a, b) => {
+      const c = a.square();
+      c.set([1, "::2"], b.get(":2"));
+      c.set([":2"], c.get("1:").mul(b));
+      c.set(
+        [
+          [0, 2, 0],
+          [1, 1, 1],
+        ],
+        b,
+      );
+      c.set([b.argmax(), [0, 2]], 5);
+      c.set([a.gt(0.6)], b.get(0));
+      return c;
+    },
+    [3, 3],
+    [3],
+  ],
+  scatterAdd: [
+    (a, b) => [a.scatterAdd([1, 1, 2], b), cl.bincount(ints([0, 2, 2]), { weights: b.get(":", 0), length: 3 })],
+    [3, 2],
+    [3, 2],
+  ],
+  histogram: [(a, b) => cl.histogram(a, { bins: 2, range: [0.3, 0.8], weights: b }).counts, [5], [5]],
+  ...Object.fromEntries(
+    [
+      [[3], [3]],
+      [[2, 3], [3]],
+      [[3], [3, 2]],
+      [
+        [2, 3],
+        [3, 2],
+      ],
+      [
+        [2, 2, 3],
+        [3, 2],
+      ],
+      [
+        [2, 3],
+        [2, 3, 2],
+      ],
+      [[3], [2, 3, 2]],
+      [
+        [2, 1, 2, 3],
+        [2, 3, 1],
+      ],
+    ].map((shapes) => [`matmul of ${shapes.join(" and ")}`, [(a, b) => [a.matmul(b), z(a).matmul(z(b))], ...shapes]]),
+  ),
+  convolve: [
+    (a, b) => ["full", "same", "valid"].flatMap((mode) => [a.convolve(b, { mode }), z(b).convolve(z(a), { mode })]),
+    [5],
+    [4],
+  ],
+  fft: [(a) => [fft.fft2(z(a)), fft.ifft(a, { n: 17, norm: "ortho" })], [2, 4]],
+  "real fft": [(a) => [4, 5].flatMap((n) => [fft.rfft(a, { n, axis: 0 }), fft.irfft(z(a), { n, axis: 0 })]), [4, 2]],
+  ...FACTORISATIONS((a) => a),
+  ...prefixed("complex", FACTORISATIONS(z)),
+  map: [
+    (a, b) =>
+      cl
+        .map(
+          (x, y, k) => {
+            let sum = 0;
+            for (let i = 0; i < 3; i++) sum += x > 0.5 ? Math.cos(i * x) * y * k : Math.max(x * sum, y - 0.3) + (x % y);
+            const kept = [x * y, Math.sqrt(y)];
+            return [sum, kept[x > y ? 0 : 1] * TABLE[y > 0.5 ? 1 : 2], x < y];
+          },
+          a,
+          b,
+          1.5,
+        )
+        .slice(0, 2),
+    [2, 3],
+    [3],
+  ],
+  "the functions of map": [
+    (a, b) =>
+      cl.map(
+        (x, y) =>
+          Math.exp(x) * Math.log(y) +
+          Math.log2(x) * Math.log10(y) +
+          Math.expm1(x) * Math.log1p(y) +
+          Math.sin(x) * Math.tan(y) +
+          Math.asin(x) * Math.acos(y) +
+          Math.atan(x) * Math.sinh(y) +
+          Math.cosh(x) * Math.tanh(y) +
+          Math.asinh(x) * Math.acosh(y + 1) +
+          Math.atanh(x) * Math.cbrt(y) +
+          Math.atan2(x, y) * Math.hypot(x, y) +
+          x ** y / Math.abs(x - 2) +
+          Math.min(x, y) * Math.sign(x) +
+          (-x % 0.25) * Math.round(y),
+        a,
+        b,
+      ),
+    [3],
+    [3],
+  ],
+  filters: [
+    (a) => [
+      image.gaussian(a, 3),
+      image.box(a, 3, { border: "constant", value: 2 }),
+      image.sobel(a),
+      image.convolve(a, [[1, 2, 4]]),
+    ],
+    [4, 5],
+  ],
+  "wide filters": [
+    (a) => [image.box(a, 11), image.convolve(a, cl.arange(99).reshape([9, 11]).div(99).toArray())],
+    [4, 5],
+  ],
+  "rank filters": [(a) => [image.erode(a, 3), image.median(a, 3)], [3, 4, 2]],
+  "a wide median": [(a) => image.median(a, 11), [3, 3]],
+  resizing: [
+    (a) =>
+      ["linear", "bilinear", "nearest"].map((interpolation) => image.resize(a, [2, 3], { interpolation, alpha: true })),
+    [4, 6, 4],
+  ],
+  colours: [
+    (a) => [
+      image.toGray(a),
+      image.warpAffine(a, [
+        [1, 0.2, 0.1],
+        [0.1, 1, 0.3],
+      ]),
+      image.integral(a),
+    ],
+    [3, 3, 3],
+  ],
+  scan: [
+    (a, b) =>
+      cl.scan(
+        ({ h, n }, x) => {
+          const next = h.matmul(a).add(x).tanh();
+          return [{ h: next, n: n.add(1) }, [next.mul(n), linalg.det(a.add(h)), n]];
+        },
+        { h: cl.ones([2]), n: cl.zeros([]) },
+        b,
+      ),
+    [2, 2],
+    [3, 2],
+  ],
+  "a scan in a scan": [
+    (a, b) => cl.scan((h, row) => [cl.scan((g, x) => [g.mul(x).add(b).sin()], h, row).carry], b, a).carry,
+    [2, 3],
+    [2],
+  ],
+  "a scan with draws": [
+    (a) => {
+      const random = cl.random.generator(1);
+      return [
+        cl.scan((h) => [h.mul(random.normal([2])).sin()], a, null, { length: 3 }).carry,
+        a.mul(random.normal([2])),
+      ];
+    },
+    [2],
+  ],
+  checkpoint: [
+    (a, b) =>
+      cl.checkpoint((x) => [
+        cl
+          .checkpoint(() => x.matmul(b).tanh())()
+          .mul(x),
+        x,
+        adjoint(b),
+      ])(a),
+    [2, 2],
+    [2, 2],
+  ],
+};
+
+const flat = (tree) =>
+  cl.concat(
+    cl.tree
+      .leaves(tree)
+      .flatMap((a) => (a.dtype.startsWith("complex") ? [a.real(), a.imag()] : [a]))
+      .map((a) => a.flatten().astype("float64")),
+  );
+
+export function expectClose(got, want, tolerance, what = "") {
+  const [x, y] = [got, want].map((tree) => flat(tree).toArray());
+  const scale = Math.max(1, ...y.map(Math.abs));
+  expect(x.length, what).toBe(y.length);
+  expect(Math.max(...x.map((value, k) => Math.abs(value - y[k]))) / scale, what).toBeLessThan(tolerance);
+}
+
+function slopeOf(fn, args, directions) {
+  const at = (step) => flat(fn(...args.map((arg, k) => arg.add(directions[k].mul(step)))));
+  return at(1e-6).sub(at(-1e-6)).div(2e-6);
+}
+
+const along = (gradients, directions) => flat(gradients).mul(flat(directions)).sum();
+
+/** Both modes and second derivatives against finite differences, and `vmap` against a loop. */
+export function expectRightTransforms([fn, ...shapes]) {
+  const random = cl.random.generator(3);
+  const draw = (lead = []) =>
+    shapes.map((shape) =>
+      cl.array(
+        cl.gatherSync(
+          random
+            .uniform([...lead, ...shape])
+            .mul(0.8)
+            .add(0.1),
+        ),
+      ),
+    );
+  const [args, directions, rows] = [draw(), draw(), draw([2])];
+  const weights = random.normal(flat(fn(...args)).shape);
+  const loss = (...own) =>
+    flat(fn(...own))
+      .sin()
+      .mul(weights)
+      .sum();
+  const gradient = cl.grad(loss, { argnums: shapes.map((_, k) => k) });
+
+  const { value, tangent } = cl.jvp(fn, args, directions);
+  expectClose(value, fn(...args), 1e-14, "value");
+  expectClose(tangent, slopeOf(fn, args, directions), 1e-6, "jvp");
+  expectClose(along(gradient(...args), directions), cl.jvp(loss, args, directions).tangent, 1e-10, "grad");
+  const second = cl.grad((own) => along(gradient(...own), directions))(args);
+  expectClose(second, slopeOf(gradient, args, directions), 2e-5, "grad of grad");
+  for (const mapped of shapes.length > 1 ? [[0, 1], [0], [1]] : [[0]]) {
+    const inAxes = shapes.map((_, k) => (mapped.includes(k) ? 0 : null));
+    const both = (...own) => flat([fn(...own), mapped.length === shapes.length ? gradient(...own) : []]);
+    const given = args.map((arg, k) => (mapped.includes(k) ? rows[k] : arg));
+    const looped = [0, 1].map((row) => both(...given.map((arg, k) => (mapped.includes(k) ? arg.get(row) : arg))));
+    expectClose(cl.vmap(both, { inAxes })(...given), looped, 1e-10, `vmap over ${mapped}`);
+  }
+}
