@@ -59,12 +59,16 @@ export { LocalMemory, local, type ProgramArgument } from "./kernel/program-argum
 export type { ArgumentFor, KernelRange, RandomStream, RangeOptions, Vector, WorkItem } from "./kernel/types.js";
 /** Norms, solvers and factorisations of matrices, and of stacks of them. */
 export * as linalg from "./linalg/api.js";
+/** The layers of neural networks, as functions. Channels come last. */
+export * as nn from "./nn/api.js";
 export * from "./numpy/api.js";
 export type * from "./numpy/methods.js";
 /** The numbers of the OpenCL standard. They need no driver. */
 export * as opencl from "./numpy/opencl.js";
 /** Walks trees: an array, or lists and records of trees. */
 export * as tree from "./numpy/tree.js";
+/** Optimisers, for trees of parameters. */
+export * as optim from "./optim/api.js";
 /** Seeded random arrays. */
 export * as random from "./random/generator.js";
 /** Special functions. */

@@ -12,7 +12,7 @@ import { reshape } from "../ops/reshape.js";
 import { recorded } from "../runtime/recorded.js";
 import { NDArray } from "./ndarray.js";
 import { tracing } from "./tracing.js";
-import { type Applicable, handTo, type Level, levelFollowing, transforming } from "./transforming.js";
+import { type Applicable, handTo, levelFollowing, transforming } from "./transforming.js";
 
 const isWide = ({ dtype }: ArrayType): boolean => needsFloat64(dtype);
 
@@ -32,39 +32,31 @@ function pendingNode<Params>(
   return node;
 }
 
-/** Has a transform apply the primitive. */
-function bindAt<Params>(
-  level: Level,
+/** The primitive with all but its inputs, as transforms take it. */
+const applicable = <Params>(
   op: Primitive<Params>,
   params: Params,
-  inputs: readonly Node[],
   numbers: Numbers,
   placement: Placement,
-): NDArray[] {
-  const types = [op.type(inputs, params), ...(op.moreTypes?.(inputs, params) ?? [])];
-  const operation: Applicable = {
-    key: op,
-    params,
-    numbers,
-    types: types.map(({ shape, dtype }) => ({ shape, dtype, placement })),
-    run: runnerOf(op, params, numbers, placement),
-  };
-  return handTo(
-    level,
-    operation,
-    inputs.map((node) => new NDArray(node)),
-  );
-}
-
-/** A closure of its own, so that it keeps no inputs alive. */
-const runnerOf =
-  <Params>(op: Primitive<Params>, params: Params, numbers: Numbers, placement: Placement): Applicable["run"] =>
-  (inputs) => {
+): Applicable => ({
+  key: op,
+  params,
+  numbers,
+  types: (inputs) =>
+    [op.type(inputs, params), ...(op.moreTypes?.(inputs, params) ?? [])].map(({ shape, dtype }) => ({
+      shape,
+      dtype,
+      placement,
+    })),
+  run(inputs) {
     const nodes = inputs.map(({ node }) => node);
     return op.moreTypes
       ? bindAll(op, params, nodes, numbers, placement)
       : [bind(op, params, nodes, numbers, placement)];
-  };
+  },
+});
+
+const arraysOf = (nodes: readonly Node[]): NDArray[] => nodes.map((node) => new NDArray(node));
 
 /** A lazy array: the result of a primitive. It goes on the first input's device unless told otherwise. */
 export function bind<Params, D extends DType = DType>(
@@ -75,7 +67,7 @@ export function bind<Params, D extends DType = DType>(
   placement: Placement = inputs[0].placement,
 ): NDArray<D> {
   const level = transforming.current && levelFollowing(inputs);
-  if (level) return bindAt(level, op, params, inputs, numbers, placement)[0] as NDArray<D>;
+  if (level) return handTo(level, applicable(op, params, numbers, placement), arraysOf(inputs))[0] as NDArray<D>;
   const node = pendingNode(op, params, inputs, numbers, placement);
   const result = new NDArray<D>(node);
   if (!tracing.current) recorded(node);
@@ -91,7 +83,7 @@ export function bindAll<Params>(
   placement: Placement = inputs[0].placement,
 ): NDArray[] {
   const level = transforming.current && levelFollowing(inputs);
-  if (level) return bindAt(level, op, params, inputs, numbers, placement);
+  if (level) return handTo(level, applicable(op, params, numbers, placement), arraysOf(inputs));
   const first = pendingNode(op, params, inputs, numbers, placement);
   first.siblings = (op.moreTypes?.(inputs, params) ?? []).map(({ shape, dtype }, k) =>
     new Node(shape, dtype, first.placement).define(laterResult, { shape, dtype, position: k + 1 }, [first]),

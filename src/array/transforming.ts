@@ -18,7 +18,7 @@ export interface Applicable<Params = unknown> {
   readonly params: Params;
   readonly numbers: Numbers;
   /** Those of its results, if they are known without running it. */
-  readonly types?: readonly PlacedType[];
+  types?(inputs: readonly ArrayType[]): readonly PlacedType[];
   run(inputs: readonly NDArray[]): NDArray[];
 }
 

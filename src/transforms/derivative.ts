@@ -4,9 +4,9 @@ import { NDArray } from "../array/ndarray.js";
 import { type Applicable, atLevel, type Level, type PlacedType, transforming } from "../array/transforming.js";
 import { isInexact } from "../core/dtype.js";
 import { ClarrayError } from "../core/errors.js";
-import { NO_NUMBERS, type Node } from "../graph/node.js";
+import type { Node } from "../graph/node.js";
 import { stopGradient } from "../ops/stop-gradient.js";
-import { apply, fresh, heldFrom, type Program, Recorder, type Step, takeOver, typeOf } from "./program.js";
+import { apply, fresh, heldFrom, type Program, Recorder, type Step, takeOver, typed, typeOf } from "./program.js";
 import {
   converted,
   type Dual,
@@ -59,8 +59,7 @@ class Derivative implements Level {
   }
 
   apply(operation: Applicable, inputs: readonly NDArray[]): NDArray[] {
-    const isConstant = operation.key === stopGradient || operation.types?.every(({ dtype }) => !isInexact(dtype));
-    if (isConstant) return apply(operation, inputs);
+    if (operation.key === stopGradient) return apply(operation, inputs);
     const { values, tangents } = this.#dualOf(operation, inputs);
     // Only a primitive is sure to give nodes of its own.
     return values.map((value, k) => this.pair(typeof operation.key === "string" ? fresh(value) : value, tangents[k]));
@@ -73,7 +72,7 @@ class Derivative implements Level {
     const use = new Use(operation, inputs, inputs.map(typeOf));
     if (differentiate && !failure) return differentiate(use, given as Maybe[], this.#inReverse);
     const values = apply(operation, inputs);
-    if (values.every(({ size }) => size === 0)) return { values, tangents: [] };
+    if (values.every(({ size, dtype }) => size === 0 || !isInexact(dtype))) return { values, tangents: [] };
     if (jvp && !failure) return { values, tangents: listOf(jvp(use, given as Maybe[], ...values)) };
     return { values, tangents: values.map(() => failure ?? noDerivative(`"${nameOf(operation)}"`, CUSTOM)) };
   }
@@ -201,5 +200,5 @@ export function tangentsBy(
   const active = tangents.flatMap((tangent, k) => (tangent ? k : []));
   const params: PullbackParams = { pullback, active };
   const inputs = [...active.map((k) => tangents[k] as NDArray), ...saved];
-  return apply({ key: "pullback", params, numbers: NO_NUMBERS, types, run: onlyTransposed }, inputs);
+  return apply(typed("pullback", params, types, onlyTransposed), inputs);
 }

@@ -7,10 +7,9 @@ import { transforming } from "../array/transforming.js";
 import { named } from "../core/call.js";
 import { ClarrayError } from "../core/errors.js";
 import { type Placement, place } from "../device/registry.js";
-import { NO_NUMBERS } from "../graph/node.js";
 import { item } from "../numpy/download.js";
 import { add } from "../numpy/elementwise.js";
-import { apply, type Program, type Recording, record, replay, typeOf } from "./program.js";
+import { apply, type Program, type Recording, record, replay, typed, typeOf } from "./program.js";
 import { runLoop } from "./run-loop.js";
 import { trace } from "./trace.js";
 
@@ -77,7 +76,7 @@ function recordedLoop({ carries, sequences, length }: LoopOver, fn: LoopBody, co
     const type = program.types[result];
     return k < count ? type : { ...type, shape: [length ?? 0, ...type.shape] };
   });
-  const operation = { key: "loop", params, numbers: NO_NUMBERS, types, run: runnerOf(params) };
+  const operation = typed("loop", params, types, runnerOf(params));
   const results = apply(operation, [...carries, ...sequences, ...captured]);
   if (counter !== undefined) endDraws(endings, length, results[counter]);
   return results;

@@ -16,7 +16,7 @@ import {
 } from "../array/transforming.js";
 import { sizeOf } from "../core/shape.js";
 import { place } from "../device/registry.js";
-import { NO_INPUTS, Node } from "../graph/node.js";
+import { NO_INPUTS, NO_NUMBERS, Node } from "../graph/node.js";
 import { placeholder } from "../ops/placeholder.js";
 import { reshape } from "../ops/reshape.js";
 
@@ -42,6 +42,14 @@ export const standIn = ({ shape, dtype, placement }: PlacedType): NDArray =>
 
 /** The same values in a node of their own, which a level can follow apart from the original. */
 export const fresh = ({ node }: NDArray): NDArray => bind(reshape, node.shape, [node]);
+
+/** An operation that is only ever applied to inputs of the same types, and so has results of these. */
+export const typed = (
+  key: string,
+  params: unknown,
+  types: readonly PlacedType[],
+  run: Applicable["run"],
+): Applicable => ({ key, params, numbers: NO_NUMBERS, types: () => types, run });
 
 /** Hands an operation to the innermost level that has a part in it. A loop can't run while a function is traced. */
 export function apply(operation: Applicable, inputs: readonly NDArray[]): NDArray[] {
@@ -127,7 +135,7 @@ export class Recorder implements Level {
   }
 
   protected outputsOf(operation: Applicable, inputs: readonly NDArray[]): NDArray[] {
-    const types = operation.types ?? runUnseen(operation, inputs).map(typeOf);
+    const types = operation.types?.(inputs.map(({ node }) => node)) ?? runUnseen(operation, inputs).map(typeOf);
     // An empty array has all its values, and can be read.
     return types.map((type) =>
       sizeOf(type.shape) > 0 ? standIn(type) : filled(type.shape, 0, type.dtype, type.placement),

@@ -3,9 +3,9 @@ import type { NDArray } from "../array/ndarray.js";
 import { type Applicable, atLevel, findLevel, findLevelFrom } from "../array/transforming.js";
 import { isInexact } from "../core/dtype.js";
 import { place } from "../device/registry.js";
-import { NO_NUMBERS, type Node } from "../graph/node.js";
+import type { Node } from "../graph/node.js";
 import { stopGradient } from "../ops/stop-gradient.js";
-import { apply, fresh, type Program, Recorder, replay, runUnseen, standIn, takeOver } from "./program.js";
+import { apply, fresh, type Program, Recorder, replay, runUnseen, standIn, takeOver, typed } from "./program.js";
 import { detach } from "./trace.js";
 
 /** It takes every operation that another level would. The results have values, so that the function can branch on them. */
@@ -51,6 +51,6 @@ export function recomputed(fn: () => readonly NDArray[]): readonly NDArray[] {
   const types = program.results.map((result) => program.types[result]);
   // An array that left the function by another way would have lost its derivative.
   for (const node of rehearsal.made) detach(node);
-  const operation = { key: "checkpoint", params: program, numbers: NO_NUMBERS, types, run: runnerOf(program) };
+  const operation = typed("checkpoint", program, types, runnerOf(program));
   return apply(operation, rehearsal.captured.map(takeOver));
 }

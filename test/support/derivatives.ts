@@ -2,8 +2,10 @@
 import { expect } from "vitest";
 import * as cl from "../../src/index.js";
 
-const { linalg, fft, image } = cl;
+const { linalg, fft, image, nn } = cl;
 
+// biome-ignore lint/performance/noDynamicNamespaceImportAccess: the names come from lists
+const call = (name, ...args) => cl[name](...args);
 const named = (names, make) => Object.fromEntries(names.split(/\s+/).map((name) => [name, make(name)]));
 const prefixed = (prefix, cases) =>
   Object.fromEntries(Object.entries(cases).map(([name, own]) => [`${prefix} ${name}`, own]));
@@ -50,22 +52,22 @@ const TABLE = [0.5, 2, 3];
 /** Each is a function, and the shapes of its arguments. Their elements are between 0.1 and 0.9. */
 export const CASES = {
   ...named(`${OF_COMPLEX} cbrt sind cosd tand cotd erf erfc gamma lgamma floor ceil trunc round`, (name) => [
-    (a) => cl[name](name === "acosh" ? a.add(1) : a),
+    (a) => call(name, name === "acosh" ? a.add(1) : a),
     [3],
   ]),
   ...prefixed(
     "complex",
-    named(OF_COMPLEX, (name) => [(a) => cl[name](z(a)), [3]]),
+    named(OF_COMPLEX, (name) => [(a) => call(name, z(a)), [3]]),
   ),
   ...named("add sub mul div floorDiv mod rem pow atan2 hypot minimum maximum", (name) => [
-    (a, b) => [cl[name](a, b), cl[name](a, 0.43), cl[name](0.57, b)],
+    (a, b) => [call(name, a, b), call(name, a, 0.43), call(name, 0.57, b)],
     [2, 3],
     [3],
   ]),
   ...prefixed(
     "complex",
     named("add sub mul div pow", (name) => [
-      (a, b) => [cl[name](z(a), z(b)), cl[name](a, { re: 1, im: 2 }), cl[name](b, z(a))],
+      (a, b) => [call(name, z(a), z(b)), call(name, a, { re: 1, im: 2 }), call(name, b, z(a))],
       [2, 3],
       [3],
     ]),
@@ -79,12 +81,12 @@ export const CASES = {
   ],
   conversions: [(a) => [a.astype("complex128"), cl.complex(1, a), a.mul(9).astype("int32").mul(a)], [3]],
   ...named("sum prod mean min max meansq sumsq var std", (name) => [
-    (a) => [cl[name](a), cl[name](a, { axis: [0, 2] }), cl[name](a, { axis: 1, keepDims: true })],
+    (a) => [call(name, a), call(name, a, { axis: [0, 2] }), call(name, a, { axis: 1, keepDims: true })],
     [2, 3, 2],
   ]),
   "complex reductions": [(a) => [z(a).prod(), z(a).std({ ddof: 1 }), linalg.norm(z(a)), z(a).cumprod()], [4]],
   "products with zeros": [(a) => [a.mul(cl.array([1, 0, 1, 1])).prod(), a.mul(cl.array([1, 0, 1, 1])).cumprod()], [4]],
-  ...named("cumsum cumprod cummin cummax", (name) => [(a) => [cl[name](a), cl[name](a, { axis: 0 })], [3, 2]]),
+  ...named("cumsum cumprod cummin cummax", (name) => [(a) => [call(name, a), call(name, a, { axis: 0 })], [3, 2]]),
   norms: [(a) => [undefined, 1, "nuc", 2].map((ord) => linalg.norm(a, { ord })), [3, 2]],
   order: [(a) => [a.sort({ axis: 0 }), a.topK(2).values, a.median(), a.quantile(0.3, { axis: 1 })], [3, 4]],
   searching: [
@@ -181,11 +183,15 @@ export const CASES = {
     (a, b) =>
       cl
         .map(
-          (x, y, k) => {
-            let sum = 0;
-            for (let i = 0; i < 3; i++) sum += x > 0.5 ? Math.cos(i * x) * y * k : Math.max(x * sum, y - 0.3) + (x % y);
-            const kept = [x * y, Math.sqrt(y)];
-            return [sum, kept[x > y ? 0 : 1] * TABLE[y > 0.5 ? 1 : 2], x < y];
+          {
+            uses: () => [TABLE],
+            fn: (x, y, k) => {
+              let sum = 0;
+              for (let i = 0; i < 3; i++)
+                sum += x > 0.5 ? Math.cos(i * x) * y * k : Math.max(x * sum, y - 0.3) + (x % y);
+              const kept = [x * y, Math.sqrt(y)];
+              return [sum, kept[x > y ? 0 : 1] * TABLE[y > 0.5 ? 1 : 2], x < y];
+            },
           },
           a,
           b,
@@ -277,6 +283,12 @@ export const CASES = {
     },
     [2],
   ],
+  ...named("relu sigmoid gelu silu softplus softmax logSoftmax layerNorm rmsNorm", (name) => [
+    (a) => nn[name](a.sub(0.5)),
+    [2, 3],
+  ]),
+  pools: [(a) => [nn.maxPool(a, 2), nn.avgPool(a, 3, { stride: 2, padding: "same" })], [1, 3, 4, 1]],
+  crossEntropy: [(a) => nn.crossEntropy(a, ints([2, 0])), [2, 3]],
   checkpoint: [
     (a, b) =>
       cl.checkpoint((x) => [
@@ -349,4 +361,16 @@ export function expectRightTransforms([fn, ...shapes]) {
     const looped = [0, 1].map((row) => both(...given.map((arg, k) => (mapped.includes(k) ? arg.get(row) : arg))));
     expectClose(cl.vmap(both, { inAxes })(...given), looped, 1e-10, `vmap over ${mapped}`);
   }
+  // The rules for rows are themselves mapped and differentiated here.
+  const nested = (own) =>
+    cl
+      .vmap(cl.vmap(loss))(...own.map((each) => each.get(null)))
+      .sum();
+  const byRow = [0, 1].map((row) => gradient(...rows.map((each) => each.get(row))));
+  expectClose(
+    cl.grad(nested)(rows),
+    shapes.map((_, k) => byRow.map((each) => each[k])),
+    1e-10,
+    "grad of vmap of vmap",
+  );
 }

@@ -10,7 +10,8 @@ import { embedded, onDevices, opencl } from "../support/devices.js";
 
 /** Why a primitive needs no rules. Under `vmap`, a loop takes the rows of one that has none. */
 const EXCUSED = {
-  "it takes no floats": "centre compact constant countChunks draw iota ramp roots slidingMedian",
+  "no argument of a function reaches it as floats":
+    "centre compact constant countChunks draw iota pixelAt ramp roots slidingMedian",
   "it is only part of a function that has rules": `accumulate convolutionTerms countBelow determinant factorise foldRuns fourier
     laterResult loop narrow nestedLoop realStep scale small`,
   "no transform ever sees it": "placeholder restore",

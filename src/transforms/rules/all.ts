@@ -1,5 +1,4 @@
 // The table of rules.
-import { pixelAt } from "../../image/ops/sampling.js";
 import { checkIndex } from "../../ops/check-index.js";
 import { broadcasting, type Entry, rules } from "../rule.js";
 import { elementwiseRules } from "./elementwise.js";
@@ -18,7 +17,6 @@ export const allRules = (): Entry[] => [
   ...linalgRules(),
   ...imageRules(),
   ...functionRules(),
-  // These give positions, which have no derivative.
+  // It gives positions, which have no derivative.
   rules(checkIndex, { batch: broadcasting }),
-  rules(pixelAt, { batch: broadcasting }),
 ];

@@ -74,7 +74,7 @@ export const layoutRules = (): Entry[] => [
     jvp: linear,
     transpose: ({ types: [{ shape, placement }] }, ct) => reshaped(ct, shape, placement),
     batch: ({ inputs: [x], params, operation }, _, size) =>
-      reshaped(x, [size, ...params], operation.types?.[0].placement),
+      reshaped(x, [size, ...params], operation.types?.([x.node])[0].placement),
   }),
   rules(mapAxes, {
     jvp: linear,

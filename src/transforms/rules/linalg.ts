@@ -4,7 +4,9 @@ import type { NDArray } from "../../array/ndarray.js";
 import { sliceOf } from "../../array/selection.js";
 import { isComplex } from "../../core/dtype.js";
 import { lstsq } from "../../linalg/least-squares.js";
+import { qr } from "../../linalg/qr.js";
 import { inv, solve } from "../../linalg/solve.js";
+import { decompose } from "../../linalg/spectra.js";
 import { astype, where } from "../../numpy/choosing.js";
 import { add, div, eq, mul, neg, real, square, sub } from "../../numpy/elementwise.js";
 import { concat } from "../../numpy/joining.js";
@@ -97,24 +99,24 @@ function ofLU(t: NDArray, p: NDArray, l: NDArray, u: NDArray): Tangent[] {
   return [undefined, columnsOf(matmul(lower, below(inner)), steps), rowsOf(matmul(triu(inner), upper), steps)];
 }
 
-function ofQR(t: NDArray, whole: NDArray, wholeR: NDArray): Tangent[] {
+function ofQR(t: NDArray, q: NDArray, r: NDArray): NDArray[] {
   const steps = `:${Math.min(...sides(t))}`;
-  const [q, r] = [columnsOf(whole, steps), rowsOf(wholeR, steps)];
   const divided = matmul(columnsOf(t, steps), inv(columnsOf(r, steps)));
   const inner = matmul(adjoint(q), divided);
   const turn = skew(add(below(inner), mul(onlyDiagonal(inner), 0.5)));
-  const ofR = triu(sub(matmul(adjoint(q), t), matmul(turn, r)));
-  if (q.size === whole.size) return [add(matmul(q, sub(turn, inner)), divided), ofR];
-  const zeros = zerosOf(typeOf(rowsOf(wholeR, `${r.shape.at(-2)}:`)));
-  return [
-    noDerivative("The complete q of a tall matrix", 'Use { mode: "reduced" }.'),
-    concat([ofR, zeros], { axis: -2 }),
-  ];
+  return [add(matmul(q, sub(turn, inner)), divided), triu(sub(matmul(adjoint(q), t), matmul(turn, r)))];
 }
 
-function ofSVD(t: NDArray, wholeU: NDArray, s: NDArray, wholeVh: NDArray): Tangent[] {
-  const [[rows, columns], steps] = [sides(t), `:${s.shape.at(-1)}`];
-  const [u, v] = [columnsOf(wholeU, steps), adjoint(rowsOf(wholeVh, steps))];
+/** The further columns of `q` are arbitrary, and `r` only has further zeros. */
+function ofCompleteQR(t: NDArray, a: NDArray, wholeR: NDArray): Tangent[] {
+  const { q, r } = qr(a);
+  const zeros = zerosOf(typeOf(rowsOf(wholeR, `${r.shape.at(-2)}:`)));
+  const refusal = noDerivative("The complete q of a tall matrix", 'Use { mode: "reduced" }.');
+  return [refusal, concat([ofQR(t, q, r)[1], zeros], { axis: -2 })];
+}
+
+function ofSVD(t: NDArray, u: NDArray, s: NDArray, vh: NDArray): Tangent[] {
+  const [[rows, columns], v] = [sides(t), adjoint(vh)];
   const inner = product(adjoint(u), t, v);
   const [gaps, across, down] = [inverseGaps(square(s)), expandDims(s, -2), expandDims(s, -1)];
   const turnOf = (a: NDArray): NDArray => mul(add(a, adjoint(a)), gaps);
@@ -126,12 +128,14 @@ function ofSVD(t: NDArray, wholeU: NDArray, s: NDArray, wholeVh: NDArray): Tange
     rows > columns ? outside(u, matmul(t, v)) : undefined,
   );
   const ofV = plus(matmul(v, turnOf(mul(inner, down))), rows < columns ? outside(v, matmul(adjoint(t), u)) : undefined);
-  const refusal = (): Error => noDerivative("The full u or vh of an oblong matrix", "Use { fullMatrices: false }.");
-  return [
-    u.size < wholeU.size ? refusal() : ofU,
-    real(diagonalOf(inner)),
-    v.size < wholeVh.size ? refusal() : adjoint(ofV as NDArray),
-  ];
+  return [ofU, real(diagonalOf(inner)), adjoint(ofV as NDArray)];
+}
+
+/** The further vectors are arbitrary. */
+function ofFullSVD(t: NDArray, a: NDArray): Tangent[] {
+  const { u, vh } = decompose(a, false);
+  const refusal = noDerivative("The full u or vh of an oblong matrix", "Use { fullMatrices: false }.");
+  return [refusal, real(diagonalOf(product(adjoint(u), t, adjoint(vh)))), refusal];
 }
 
 /** For a function of one stack of matrices. */
@@ -163,9 +167,10 @@ export const linalgRules = (): Entry[] => [
     return [real(diagonalOf(inner)), matmul(vectors, mul(inner, inverseGaps(values)))];
   }),
   ofStack("lu", (t, _, p, l, u) => ofLU(t, p, l, u)),
-  ofStack("qr", (t, _, q, r) => ofQR(t, q, r)),
+  ofStack("qr", (t, a, q, r) => (q.size > a.size ? ofCompleteQR(t, a, r) : ofQR(t, q, r))),
   rules("svd", {
-    jvp: (_, [t], u, s, vh) => ofSVD(t as NDArray, u, s, vh),
+    jvp: ({ inputs: [a] }, [t], u, s, vh) =>
+      Math.max(u.size, vh.size) > a.size ? ofFullSVD(t as NDArray, a) : ofSVD(t as NDArray, u, s, vh),
     batch({ operation, inputs: [a] }) {
       const [size, batches, ...rest] = a.shape;
       const results = apply(operation, [reshape(a, [size * batches, ...rest])]);

@@ -46,8 +46,8 @@ export const productRules = (): Entry[] => [
       const [rows, cts] = [reshape(a, left), ct].map((each) => (right.length === 2 ? tall(each) : each));
       return [undefined, fitted(times(adjoint(rows), cts), right, 1)];
     },
-    batch({ inputs, types, operation }, mapped, size) {
-      const shape = [size, ...(operation.types?.[0].shape ?? [])];
+    batch({ inputs, types }, mapped, size) {
+      const shape = [size, ...matmulOp.type(types, false).shape];
       // Many vectors times one matrix are a single product.
       if (!mapped[0] && types[0].shape.length === 2 && types[1].shape.length === 1)
         return matmul(inputs[1], transpose(inputs[0]));

@@ -1,0 +1,4 @@
+// `cl.nn`
+export * from "./activations.js";
+export * from "./norms.js";
+export * from "./pools.js";

@@ -1,0 +1,3 @@
+// `cl.optim`
+export * from "./descent.js";
+export * from "./minimize.js";
