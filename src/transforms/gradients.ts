@@ -13,6 +13,7 @@ import { astype } from "../numpy/choosing.js";
 import { eq } from "../numpy/elementwise.js";
 import { reshape } from "../numpy/shapes.js";
 import { Linearised, pushForward } from "./derivative.js";
+import { withFaultsOf } from "./faults.js";
 import { typeOf } from "./program.js";
 import { converted, listOf, type Maybe, zerosOf } from "./rule.js";
 import { useRules } from "./rulebook.js";
@@ -140,7 +141,7 @@ function evaluate(
     return checkLoss(result[0]);
   }, tree);
   const { dtype, placement } = (value as NDArray).node;
-  return { value, grad: pullBack([filled([], 1, dtype, placement)], true), aux };
+  return { value, grad: withFaultsOf(value as NDArray, pullBack([filled([], 1, dtype, placement)], true)), aux };
 }
 
 /**

@@ -8,7 +8,7 @@ import { stopGradient } from "../ops/stop-gradient.js";
 import { apply, fresh, type Program, Recorder, replay, runUnseen, standIn, takeOver, typed } from "./program.js";
 import { detach } from "./trace.js";
 
-/** It takes every operation that another level would. The results have values, so that the function can branch on them. */
+/** It takes over the floats that other levels follow. The results have values, so that the function can branch on them. */
 class Rehearsal extends Recorder {
   readonly firstArray = standIn({ shape: [], dtype: "bool", placement: place() }).serial;
   readonly made: Node[] = [];
@@ -16,8 +16,9 @@ class Rehearsal extends Recorder {
   readonly #isNeeded = findLevel(({ kind }) => kind === "derivative") !== undefined;
 
   override follows(node: Node): boolean {
+    if (super.follows(node)) return true;
     return (
-      this.#isNeeded && (super.follows(node) || findLevelFrom(this.outer, (level) => level.follows(node)) !== undefined)
+      this.#isNeeded && isInexact(node.dtype) && findLevelFrom(this.outer, (level) => level.follows(node)) !== undefined
     );
   }
 

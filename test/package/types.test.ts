@@ -100,3 +100,24 @@ onDevices([embedded], () => {
     expect(errors.replace(/^.+\((\d+),\d+\): .+/gm, (_, line) => source[line - 1])).toBe("");
   });
 });
+
+test("the types of the transforms follow trees", () => {
+  const code = `
+    type Params = { w: cl.NDArray<"float32">; rest: cl.NDArray<"float64">[] };
+    declare const params: Params;
+    const loss = (p: Params, x: cl.NDArray<"float64">, k: number) => p.w.mul(x).sum().mul(k);
+    is<Params>()(cl.grad(loss)(params, float64, 2));
+    is<[Params, cl.NDArray<"float64">]>()(cl.grad(loss, { argnums: [0, 1] })(params, float64, 2));
+    const { value, grad, aux } = cl.valueAndGrad((p: Params) => [p.w.sum(), { size: 1 }], { hasAux: true })(params);
+    is<[cl.NDArray<"float32">, Params, { size: number }]>()([value, grad, aux] as [typeof value, typeof grad, typeof aux]);
+    is<cl.NDArray<"float32">>()(cl.jvp((p) => p.w.sin(), [params], [params]).tangent);
+    is<[Params]>()(cl.vjp((p) => p.w.sin(), params).pullback(float32));
+    is<{ y: Params }>()(cl.jacobian((p: Params) => ({ y: p.w }))(params));
+    is<cl.NDArray<"float32">>()(cl.vmap(cl.checkpoint((p: Params) => cl.nn.relu(p.w)))(params));
+    const optimizer = cl.optim.adam();
+    is<Params>()(optimizer.update(params, grad, optimizer.init(params)).params);
+    // @ts-expect-error: the function must give an array
+    cl.grad((p: Params) => p.w.sum().item());
+  `;
+  expect(errorsOf("transforms", code)).toBe("");
+});

@@ -1,6 +1,7 @@
 // Functions that between them use every rule of the transforms, and the checks of a function's derivatives.
 import { expect } from "vitest";
 import * as cl from "../../src/index.js";
+import { seeded } from "./common.js";
 
 const { linalg, fft, image, nn } = cl;
 
@@ -303,74 +304,102 @@ export const CASES = {
   ],
 };
 
-const flat = (tree) =>
-  cl.concat(
-    cl.tree
-      .leaves(tree)
-      .flatMap((a) => (a.dtype.startsWith("complex") ? [a.real(), a.imag()] : [a]))
-      .map((a) => a.flatten().astype("float64")),
-  );
+const partsOf = (tree) =>
+  cl.tree.leaves(tree).flatMap((a) => (a.dtype.startsWith("complex") ? [a.real(), a.imag()] : [a]));
 
-export function expectClose(got, want, tolerance, what = "") {
-  const [x, y] = [got, want].map((tree) => flat(tree).toArray());
-  const scale = Math.max(1, ...y.map(Math.abs));
-  expect(x.length, what).toBe(y.length);
-  expect(Math.max(...x.map((value, k) => Math.abs(value - y[k]))) / scale, what).toBeLessThan(tolerance);
+const numbersIn = (gathered) =>
+  gathered.data ? [...gathered.data].map(Number) : Object.values(gathered).flatMap(numbersIn);
+
+function expectNear(got, want, tolerance, what) {
+  expect(got.length, what).toBe(want.length);
+  const error = Math.max(...got.map((value, k) => Math.abs(value - want[k])));
+  expect(error / Math.max(1, ...want.map(Math.abs)), what).toBeLessThan(tolerance);
 }
 
-function slopeOf(fn, args, directions) {
-  const at = (step) => flat(fn(...args.map((arg, k) => arg.add(directions[k].mul(step)))));
-  return at(1e-6).sub(at(-1e-6)).div(2e-6);
+export const expectClose = (got, want, tolerance) =>
+  expectNear(...cl.gatherSync([got, want]).map(numbersIn), tolerance, "");
+
+const STEP = 1e-6;
+const inner = (x, y) => x.reduce((sum, value, k) => sum + value * y[k], 0);
+
+function slopeOf([ahead, behind]) {
+  const [x, y] = [ahead, behind].map(numbersIn);
+  return x.map((value, k) => (value - y[k]) / (2 * STEP));
 }
 
-const along = (gradients, directions) => flat(gradients).mul(flat(directions)).sum();
+const drawn = (random, shape) =>
+  cl
+    .array(
+      Float64Array.from({ length: shape.reduce((a, b) => a * b, 1) }, () => 0.1 + (0.8 * random(2 ** 30)) / 2 ** 30),
+    )
+    .reshape(shape);
 
-/** Both modes and second derivatives against finite differences, and `vmap` against a loop. */
-export function expectRightTransforms([fn, ...shapes]) {
-  const random = cl.random.generator(3);
-  const draw = (lead = []) =>
-    shapes.map((shape) =>
-      cl.array(
-        cl.gatherSync(
-          random
-            .uniform([...lead, ...shape])
-            .mul(0.8)
-            .add(0.1),
-        ),
-      ),
-    );
-  const [args, directions, rows] = [draw(), draw(), draw([2])];
-  const weights = random.normal(flat(fn(...args)).shape);
-  const loss = (...own) =>
-    flat(fn(...own))
-      .sin()
-      .mul(weights)
-      .sum();
+function argumentsFor(shapes) {
+  const random = seeded(3);
+  const draw = (lead) => shapes.map((shape) => drawn(random, [...lead, ...shape]));
+  const [args, directions, rows] = [draw([]), draw([]), draw([2])];
+  const around = (fn) => [STEP, -STEP].map((step) => fn(...args.map((arg, k) => arg.add(directions[k].mul(step)))));
+  return { random, args, directions, rows, around };
+}
+
+/** Records `jvp` beside finite differences, `vjp` beside `jvp`, and `vmap` beside a loop. Gives the arrays, and their check. */
+export function firstOrder([fn, ...shapes]) {
+  const { random, args, directions, rows, around } = argumentsFor(shapes);
+  const { value, pullback } = cl.vjp(fn, ...args);
+  const weight = ({ shape, dtype }) => (dtype === "complex128" ? z(drawn(random, shape)) : drawn(random, shape));
+  const weights = cl.tree.map(weight, value);
+  const mappings = (
+    shapes.length > 1
+      ? [
+          [0, 0],
+          [0, null],
+          [null, 0],
+        ]
+      : [[0]]
+  ).map((inAxes) => {
+    const given = args.map((arg, k) => (inAxes[k] === 0 ? rows[k] : arg));
+    const all = cl.vmap(fn, { inAxes })(...given);
+    return [
+      [0, 1].map((row) => cl.tree.map((each) => each.get(row), all)),
+      [0, 1].map((row) => fn(...given.map((arg, k) => (inAxes[k] === 0 ? arg.get(row) : arg)))),
+    ];
+  });
+  const { tangent } = cl.jvp(fn, args, directions);
+  const arrays = { tangent, around: around(fn), weights, directions, pulled: pullback(weights), mappings };
+  const check = (host) => {
+    const [forward, backward] = [
+      [host.tangent, host.weights],
+      [host.pulled, host.directions],
+    ].map((pair) => inner(...pair.map(numbersIn)));
+    expectNear(numbersIn(host.tangent), slopeOf(host.around), 1e-6, "jvp");
+    expectNear([backward], [forward], 1e-10, "vjp");
+    for (const pair of host.mappings) expectNear(...pair.map(numbersIn), 1e-10, "vmap");
+  };
+  return { arrays, check };
+}
+
+/** The same for rules that are themselves differentiated and mapped. */
+export function secondOrder([fn, ...shapes]) {
+  const { args, directions, rows, around } = argumentsFor(shapes);
+  const total = (arrays) => arrays.map((each) => each.sum()).reduce(cl.add);
+  const loss = (...own) => total(partsOf(fn(...own)).map((part, k) => part.add(k).sin()));
   const gradient = cl.grad(loss, { argnums: shapes.map((_, k) => k) });
-
-  const { value, tangent } = cl.jvp(fn, args, directions);
-  expectClose(value, fn(...args), 1e-14, "value");
-  expectClose(tangent, slopeOf(fn, args, directions), 1e-6, "jvp");
-  expectClose(along(gradient(...args), directions), cl.jvp(loss, args, directions).tangent, 1e-10, "grad");
-  const second = cl.grad((own) => along(gradient(...own), directions))(args);
-  expectClose(second, slopeOf(gradient, args, directions), 2e-5, "grad of grad");
-  for (const mapped of shapes.length > 1 ? [[0, 1], [0], [1]] : [[0]]) {
-    const inAxes = shapes.map((_, k) => (mapped.includes(k) ? 0 : null));
-    const both = (...own) => flat([fn(...own), mapped.length === shapes.length ? gradient(...own) : []]);
-    const given = args.map((arg, k) => (mapped.includes(k) ? rows[k] : arg));
-    const looped = [0, 1].map((row) => both(...given.map((arg, k) => (mapped.includes(k) ? arg.get(row) : arg))));
-    expectClose(cl.vmap(both, { inAxes })(...given), looped, 1e-10, `vmap over ${mapped}`);
-  }
-  // The rules for rows are themselves mapped and differentiated here.
-  const nested = (own) =>
-    cl
-      .vmap(cl.vmap(loss))(...own.map((each) => each.get(null)))
-      .sum();
   const byRow = [0, 1].map((row) => gradient(...rows.map((each) => each.get(row))));
-  expectClose(
-    cl.grad(nested)(rows),
-    shapes.map((_, k) => byRow.map((each) => each[k])),
-    1e-10,
-    "grad of vmap of vmap",
-  );
+  const arrays = {
+    around: around(gradient),
+    second: cl.grad((own) => total(gradient(...own).map((each, k) => each.mul(directions[k]))))(args),
+    looped: shapes.map((_, k) => byRow.map((each) => each[k])),
+    mapped: cl.vmap(gradient)(...rows),
+    nested: cl.grad((own) =>
+      cl
+        .vmap(cl.vmap(loss))(...own.map((each) => each.get(null)))
+        .sum(),
+    )(rows),
+  };
+  const check = (host) => {
+    expectNear(numbersIn(host.second), slopeOf(host.around), 2e-5, "grad of grad");
+    expectNear(numbersIn(host.mapped), numbersIn(host.looped), 1e-10, "vmap of grad");
+    expectNear(numbersIn(host.nested), numbersIn(host.looped), 1e-10, "grad of vmap of vmap");
+  };
+  return { arrays, check };
 }

@@ -174,7 +174,17 @@ onDevices([embedded], () => {
     expect(slope(noisy)).toEqual(second.normal([3]).toArray());
   });
 
-  test("a gradient carries the errors of the steps that it goes through", () => {
+  test("draws inside and after a checkpoint in a scan", () => {
+    const through = (wrap) => {
+      const random = cl.random.generator(1);
+      const noisy = (h) => h.mul(random.normal([3]));
+      return slope((x) => cl.scan((h) => [noisy(wrap(noisy)(h))], x, null, { length: 3 }).carry);
+    };
+    expect(through(cl.checkpoint)).toEqual(through((fn) => fn));
+  });
+
+  test("a gradient carries the errors of its forward pass", () => {
+    expect(() => slope((x) => x.add(vector().take(cl.array([7], { dtype: "int32" }))))).toThrow(cl.IndexError);
     expect(() => slope((x) => x.take(cl.array([7], { dtype: "int32" })))).toThrow(cl.IndexError);
     expect(() => slope((x) => cl.linalg.solve(cl.zeros([3, 3]), x))).toThrow(cl.LinAlgError);
   });

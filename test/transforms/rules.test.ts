@@ -1,11 +1,12 @@
 // Every primitive has rules, and every rule agrees with finite differences and with a loop.
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import * as cl from "../../src/index.js";
 import { BINARY_OPS, UNARY_OPS } from "../../src/ir/ops/table.js";
 import { useRules } from "../../src/transforms/rulebook.js";
 import { allRules } from "../../src/transforms/rules/all.js";
 import { SHARES } from "../../src/transforms/rules/elementwise.js";
-import { CASES, expectRightTransforms } from "../support/derivatives.js";
+import { CASES, firstOrder, secondOrder } from "../support/derivatives.js";
 import { embedded, onDevices, opencl } from "../support/devices.js";
 
 /** Why a primitive needs no rules. Under `vmap`, a loop takes the rows of one that has none. */
@@ -18,8 +19,8 @@ const EXCUSED = {
   "it has no derivative, and says so": "evenBins nativeCall",
 };
 
-/** These are checked in gradients.test.ts. */
-const CHECKED_ELSEWHERE = /^(stopGradient|customVjp) /;
+/** The first two are checked in gradients.test.ts. The last has the rule of the other median, and is slow to build. */
+const CHECKED_ELSEWHERE = /^(stopGradient|customVjp|searchMedian) /;
 
 const unused = new Set();
 const nameOf = (key) => key.name ?? key;
@@ -61,11 +62,32 @@ test("every row of the op table that gives floats has a derivative and a case", 
   expect(rows.map(([name]) => name).filter((name) => !SHARES[name] || !CASES[name])).toEqual([]);
 });
 
+/** Rules are written with operations that have rules, so a few cases of higher order suffice. With FUZZ_SECONDS, all run. */
+const IS_LONG = Boolean(process.env.FUZZ_SECONDS);
+const ALL = Object.keys(CASES).filter((name) => IS_LONG || name !== "a wide median");
+const SOME = IS_LONG ? ALL : ["mul", "set", "gathers", "svd of 2,4", "scan", "checkpoint"];
+
+/** Cases that are computed together share the builds of the interpreter. */
+const TOGETHER = 32;
+
+function testAll(title, names, prepare) {
+  const results = new Map();
+  test.for(names)(`${title}: %s`, (name) => {
+    if (!results.has(name)) {
+      const next = names.slice(names.indexOf(name)).slice(0, TOGETHER);
+      const cases = next.map((each) => prepare(CASES[each]));
+      const hosts = cl.gatherSync(cases.map(({ arrays }) => arrays));
+      for (const [k, each] of next.entries()) results.set(each, () => cases[k].check(hosts[k]));
+    }
+    results.get(name)();
+  });
+}
+
 onDevices([embedded], () => {
-  test.for(Object.keys(CASES))("%s", (name) => expectRightTransforms(CASES[name]));
+  testAll("first order", ALL, firstOrder);
+  testAll("second order", SOME, secondOrder);
 
   test("the cases use every rule", () => expect([...unused]).toEqual([]));
 });
 
-if (opencl)
-  onDevices([opencl], () => test.for(["set", "polygamma"])("%s", (name) => expectRightTransforms(CASES[name])));
+if (opencl) onDevices([opencl], () => testAll("first order", ["set", "polygamma", "the functions of map"], firstOrder));
