@@ -24,7 +24,9 @@ export class DrawCounter {
     if (this.#offsets.has(trace)) return this.#offsets.get(trace);
     if (!trace.step)
       throw new ClarrayError(
-        named("a loop's condition can't draw random numbers. Draw in the body, and carry the result."),
+        named(
+          "a loop's condition can't draw random numbers, nor can a customVjp under vmap or scan. Draw outside it, and pass the result in.",
+        ),
       );
     const outer = this.#offsetIn(trace.outer);
     const first = this.#draws;

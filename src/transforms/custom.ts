@@ -2,7 +2,7 @@
 import { bind } from "../array/bind.js";
 import { define, outsideCall } from "../array/define.js";
 import { describeValue, type NDArray } from "../array/ndarray.js";
-import { atLevel, findLevel, findLevelFrom, type Level, transforming } from "../array/transforming.js";
+import { atLevel, findLevel, findLevelFrom, type Level, levelFollowing, transforming } from "../array/transforming.js";
 import { leavesOf, mapTrees, type TreeLike } from "../array/tree.js";
 import { ClarrayError, ShapeError } from "../core/errors.js";
 import { sameShape, showShape } from "../core/shape.js";
@@ -12,7 +12,7 @@ import type { Pullback } from "./derivative.js";
 import { apply, fresh, typeOf } from "./program.js";
 import { recomputed } from "./recompute.js";
 import { type Maybe, zerosOf } from "./rule.js";
-import { isAbsent, isTree, leavesIfAny, withLeaves } from "./trees.js";
+import { isAbsent, isTree, leavesIfAny, mapArraysIn, withLeaves } from "./trees.js";
 
 /** The same array or tree, as a constant: no derivative passes through it, and it may be read. */
 export const stopGradient = define(
@@ -48,16 +48,19 @@ export interface CustomParams {
 
 function refuseCaptured(): never {
   throw new ClarrayError(
-    "customVjp: the forward function uses an array from outside that is being differentiated or mapped. Pass it as an argument.",
+    "customVjp: the forward function uses an array from outside that is being differentiated or mapped. Pass it as an argument, in a tree that has only arrays.",
   );
 }
 
-/** A level that refuses what the levels from `caller` outwards follow, unless they are still running. */
-function guardAgainst(caller: Level | undefined): Level {
+/**
+ * A level that refuses what the levels from `caller` outwards follow. Those that are still running may differentiate the
+ * forward function, but only for a higher derivative, which is when some level has taken the call.
+ */
+function guardAgainst(caller: Level | undefined, isTaken: boolean): Level {
   const outer = transforming.current;
-  const follows = (node: Node): boolean =>
-    findLevelFrom(caller, (level) => level.follows(node) && !findLevelFrom(outer, (running) => running === level)) !==
-    undefined;
+  const refuses = (level: Level, node: Node): boolean =>
+    findLevelFrom(outer, (running) => running === level) ? !isTaken && level.differentiates(node) : level.follows(node);
+  const follows = (node: Node): boolean => findLevelFrom(caller, (level) => refuses(level, node)) !== undefined;
   return { outer, kind: "other", follows, differentiates: follows, apply: refuseCaptured };
 }
 
@@ -80,7 +83,7 @@ function gradientsFor(trees: readonly unknown[], shapes: readonly (readonly numb
 }
 
 /**
- * A function with a derivative of your own. `forward` gives its `value`, and a tree `saved`. From that and the cotangent of
+ * A function with a derivative of your own. `forward` gives its `value`, and `saved`, with any lists and records of arrays and other values. From that and the cotangent of
  * the value, `backward` gives a list with the gradient, or null, for each argument.
  *
  * @example const clipped = cl.customVjp((x: cl.NDArray) => ({ value: x }), (_, g) => [g.clip(-1, 1)]);
@@ -88,7 +91,7 @@ function gradientsFor(trees: readonly unknown[], shapes: readonly (readonly numb
 export const customVjp = define(
   "customVjp",
   ["callback", "callback"],
-  <Args extends unknown[], R extends TreeLike<R>, Saved = null>(
+  <Args extends unknown[], R extends TreeLike<R>, Saved = undefined>(
     forward: (...args: Args) => { value: R; saved?: Saved },
     backward: (saved: Saved, cotangent: R) => readonly unknown[],
   ): ((...args: Args) => R) =>
@@ -105,12 +108,13 @@ export const customVjp = define(
       const trees = args.map((arg) => (isTree(arg) ? arg : null));
       const arrays = trees.flatMap(leavesIfAny);
       const shapes = arrays.map(({ shape }) => shape);
+      const isTaken = levelFollowing(arrays.map(({ node }) => node)) !== undefined;
       let outline: R | undefined;
       const params: CustomParams = {
         forward(inputs) {
           const own = inputs.map(fresh);
           const given = args.map((arg, k) => (trees[k] ? withLeaves(arg, own.splice(0, leavesOf(arg).length)) : arg));
-          return atLevel(guardAgainst(caller), () => {
+          return atLevel(guardAgainst(caller, isTaken), () => {
             const { value, saved } = checked(given as Args);
             const values = leavesOf(value).map(fresh);
             const types = values.map(typeOf);
@@ -123,10 +127,17 @@ export const customVjp = define(
               return gradientsFor(
                 trees,
                 shapes,
-                outsideCall(() => backward(withLeaves(saved as Saved, kept), cotangent)),
+                outsideCall(() =>
+                  backward(
+                    mapArraysIn(saved as Saved, () => kept.shift()),
+                    cotangent,
+                  ),
+                ),
               );
             };
-            return { values, saved: leavesIfAny(saved), pullback };
+            const held: NDArray[] = [];
+            mapArraysIn(saved, (array) => held.push(array));
+            return { values, saved: held, pullback };
           });
         },
       };

@@ -12,9 +12,17 @@ export function withLeaves<T>(tree: T, leaves: readonly unknown[]): T {
   return (isAbsent(tree) ? null : mapTrees([tree], () => leaves[next++])) as T;
 }
 
+const hasBranches = (value: unknown): value is object =>
+  Array.isArray(value) || Object.prototype.toString.call(value) === "[object Object]";
+
 /** Whether it is an array, or lists and records that end in nothing else. */
-export function isTree(value: unknown): boolean {
-  if (value instanceof NDArray) return true;
-  const hasBranches = Array.isArray(value) || Object.prototype.toString.call(value) === "[object Object]";
-  return hasBranches && Object.values(value as object).every(isTree);
+export const isTree = (value: unknown): boolean =>
+  value instanceof NDArray || (hasBranches(value) && Object.values(value).every(isTree));
+
+/** For lists and records that may end in anything: the same, with what `fn` gives in place of each array. */
+export function mapArraysIn<T>(value: T, fn: (array: NDArray) => unknown): T {
+  if (value instanceof NDArray) return fn(value) as T;
+  if (!hasBranches(value)) return value;
+  const branches = Object.entries(value).map(([name, branch]) => [name, mapArraysIn(branch, fn)]);
+  return Array.isArray(value) ? (branches.map(([, branch]) => branch) as T) : Object.fromEntries(branches);
 }

@@ -11,8 +11,8 @@ const slope = (fn, x = vector()) =>
     .grad((own) => fn(own).sum())(x)
     .toArray();
 const doubling = cl.customVjp(
-  (x) => ({ value: x.sin(), saved: { x } }),
-  ({ x }, g) => [g.mul(x).mul(2)],
+  (x) => ({ value: x.sin(), saved: { x, k: 2 } }),
+  ({ x, k }, g) => [g.mul(x).mul(k)],
 );
 
 onDevices(bothTiers, () => {
@@ -244,6 +244,15 @@ onDevices([embedded], () => {
           (_, g) => g,
         ),
         "list of 1",
+      ],
+      [
+        "the same, if it is all that is differentiated",
+        (x) =>
+          cl.customVjp(
+            () => ({ value: x.sin() }),
+            () => [],
+          )(),
+        "as an argument",
       ],
       ["an array that leaves checkpoint", leak, "checkpoint"],
       ["a read under vmap", cl.vmap((x) => x.mul(x.gt(0).item())), "no values"],
