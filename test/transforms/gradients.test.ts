@@ -304,12 +304,14 @@ onDevices([embedded], () => {
       const block = (a) => a.cumsum().sin().cumsum().sin().cumsum().sin();
       const keptBy = (fn) => {
         const before = cl.stats().bytesInUse;
-        const { pullback } = cl.scope(() => {
-          const result = cl.vjp(fn, x);
-          cl.submit(result.value).waitSync();
-          return { pullback: result.pullback };
+        const pullback = cl.scope(() => {
+          const { value, pullback } = cl.vjp(fn, x);
+          cl.submit(value).waitSync();
+          return pullback;
         });
-        return [cl.stats().bytesInUse - before, pullback][0];
+        const kept = cl.stats().bytesInUse - before;
+        expect(pullback(x)[0].shape).toEqual(x.shape);
+        return kept;
       };
       expect(keptBy(cl.checkpoint(block))).toBeLessThan(2 ** 20);
     });
