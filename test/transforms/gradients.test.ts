@@ -301,7 +301,7 @@ onDevices([embedded], () => {
 
     test("checkpoint keeps only its inputs", () => {
       const x = large();
-      const block = (a) => a.cumsum().sin().cumsum().sin().cumsum().sin();
+      const block = (a) => stored(stored(a.cumsum()).sin().cumsum()).sin();
       const keptBy = (fn) => {
         const before = cl.stats().bytesInUse;
         const pullback = cl.scope(() => {
@@ -314,6 +314,7 @@ onDevices([embedded], () => {
         return kept;
       };
       expect(keptBy(cl.checkpoint(block))).toBeLessThan(2 ** 20);
+      expect(keptBy(block)).toBeGreaterThan(2 ** 23);
     });
   });
 });
