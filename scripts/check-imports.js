@@ -6,7 +6,8 @@ import { posix, sep } from "node:path";
 // biome-ignore format: several layers to a line
 const LAYERS = [
   "host", "core", "ir", "device", "backends lang", "graph", "codegen", "schedule", "routines", "ops", "runtime",
-  "array", "numpy", "io", "linalg fft random special kernel", "image", "transforms", "nn optim", "index", "mpi selftest", "cli",
+  "array", "numpy", "io", "linalg fft special kernel", "random", "image signal", "transforms", "nn optim", "index",
+  "mpi selftest", "cli",
 ].map((layer) => layer.split(" "));
 
 const KNOWS_NODE = /^(host|backends\/opencl|io|image\/files|mpi|cli)\//;

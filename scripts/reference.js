@@ -4,14 +4,17 @@ import { ENTRIES, withDeclarations } from "./declarations.js";
 
 /** Each name goes under the first heading that matches the path of its file. */
 const TOPICS = {
-  "Making and moving arrays": /numpy\/(creation|upload)|array\/fill/,
+  "Making and moving arrays": /numpy\/(creation|like|upload)|array\/fill/,
   "Reading results": /numpy\/download|device\/event/,
-  "Element-wise": /numpy\/(elementwise|choosing)/,
-  Indexing: /numpy\/(indexing|assign|scatter)|array\/selection/,
-  Shapes: /numpy\/(shapes|joining|padding)/,
+  "Element-wise": /numpy\/(elementwise|choosing|formulas|logic)/,
+  Indexing: /numpy\/(indexing|assign|places|scatter)|array\/selection/,
+  Shapes: /numpy\/(shapes|axes|joining|pieces|padding)/,
   "Reductions and scans": /numpy\/(reductions|cumulative)|array\/reduced/,
-  "Order and counts": /numpy\/(sort|quantile|histogram)/,
-  Products: /numpy\/(products|einsum)/,
+  Statistics: /numpy\/(statistics|skipping)/,
+  "Order and counts": /numpy\/(sort|sets|quantile|histogram)/,
+  Products: /numpy\/(products|contractions|einsum)/,
+  "Samples and polynomials": /numpy\/calculus|linalg\/polyfit/,
+  Dtypes: /numpy\/dtypes/,
   Files: /io\//,
   "Memory and explaining": /numpy\/(memory|explain)/,
   Kernels: /kernel\/|device\/native/,

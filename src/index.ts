@@ -23,6 +23,7 @@ export type { Operand } from "./array/operands.js";
 export type { AxesOptions, AxisOptions, ReduceOptions } from "./array/reduce.js";
 export type { Complex, Scalar } from "./array/scalar.js";
 export type { IndexItem, Slice } from "./array/selection.js";
+export type { Size, Sizes } from "./array/sizes.js";
 export type { Tree } from "./array/tree.js";
 export type {
   ComplexDType,
@@ -44,7 +45,7 @@ export type { KernelParameter } from "./device/native.js";
 export type { KernelProfile, Profile } from "./device/profile.js";
 export type { DeviceSelector } from "./device/registry.js";
 /** Discrete Fourier transforms of any length. */
-export * as fft from "./fft/fft.js";
+export * as fft from "./fft/api.js";
 /** Reading, writing and filtering pictures, which are arrays of `[height, width]` or `[height, width, channels]`. */
 export * as image from "./image/api.js";
 export { type LoadOptions, load, type SaveOptions, save } from "./io/arrays.js";
@@ -61,10 +62,13 @@ export type { ArgumentFor, KernelRange, RandomStream, RangeOptions, Vector, Work
 export * as linalg from "./linalg/api.js";
 /** The layers of neural networks, as functions. Channels come last. */
 export * as nn from "./nn/api.js";
+export { type PolyfitOptions, polyfit } from "./linalg/polyfit.js";
 export * from "./numpy/api.js";
 export type * from "./numpy/methods.js";
 /** The numbers of the OpenCL standard. They need no driver. */
 export * as opencl from "./numpy/opencl.js";
+/** Assertions about arrays, for any test runner. */
+export * as testing from "./numpy/testing.js";
 /** Walks trees: an array, or lists and records of trees. */
 export * as tree from "./numpy/tree.js";
 /** Optimisers, for trees of parameters. */
@@ -87,5 +91,7 @@ export {
   valueAndGrad,
   vjp,
 } from "./transforms/gradients.js";
+/** Windows, convolution by FFT, resampling and spectra, as in `scipy.signal`. */
+export * as signal from "./signal/api.js";
 export { type ScanOptions, scan, whileLoop } from "./transforms/loops.js";
 export { type Axes, type VmapOptions, vmap } from "./transforms/vmap.js";

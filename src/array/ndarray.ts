@@ -73,6 +73,12 @@ export class NDArray<out D extends DType = DType> {
     return this.transpose();
   }
 
+  /** Goes through the slices along the first axis. A 0-d array is not iterable. */
+  get [Symbol.iterator](): () => IterableIterator<NDArray<D>> {
+    // Test runners walk whatever has this method, so one that threw would break their comparisons.
+    return (this.#node?.shape.length ? slices : undefined) as () => IterableIterator<NDArray<D>>;
+  }
+
   /** Whether `dispose` has been called. */
   get disposed(): boolean {
     return this.#node === undefined;
@@ -114,6 +120,10 @@ export class NDArray<out D extends DType = DType> {
   }
 }
 
+function* slices(this: NDArray): IterableIterator<NDArray> {
+  for (let k = 0; k < this.shape[0]; k++) yield this.get(k);
+}
+
 /** The node of an argument that has to be an array. */
 export function nodeOf(a: unknown): Node {
   if (a instanceof NDArray) return a.node;
@@ -124,6 +134,7 @@ export function nodeOf(a: unknown): Node {
 export function adviceOn(value: unknown): string {
   if (value instanceof Promise) return " Await it first.";
   if (value instanceof NDArray) return " Read it with item(), or join arrays with cl.stack.";
+  if (value instanceof ArrayBuffer) return " Make an array of its bytes with cl.array(buffer, { dtype }).";
   return typeof value === "object" && value !== null ? " Make an array of it with cl.array(data)." : "";
 }
 

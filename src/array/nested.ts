@@ -1,5 +1,6 @@
 // Converts between JavaScript's nested arrays and flat typed arrays.
 
+import { named } from "../core/call.js";
 import { checkShape } from "../core/check.js";
 import {
   type DType,
@@ -16,7 +17,8 @@ import {
 } from "../core/dtype.js";
 import { DTypeError, ShapeError } from "../core/errors.js";
 import { MAX_RANK, range, showShape, sizeOf, stridesOf } from "../core/shape.js";
-import { type Complex, dtypeOfScalar, fitsInteger, numbersOf, type Scalar } from "./scalar.js";
+import { adviceOn, describeValue, NDArray } from "./ndarray.js";
+import { type Complex, dtypeOfScalar, fitsInteger, isScalar, numbersOf, type Scalar } from "./scalar.js";
 
 /** A value, or arrays of them to any depth. */
 export type Nested<T> = T | readonly Nested<T>[];
@@ -29,6 +31,25 @@ export type NestedTo<T, Depth extends number> = Depth extends 0 | 1 | 2 | 3 | 4
 type Row = ArrayLike<unknown>;
 const isRow = (value: unknown): value is Row => Array.isArray(value) || dtypeOfTypedArray(value) !== undefined;
 
+/** A row-major position as it is written in JavaScript. */
+const pathTo = (position: number, shape: readonly number[]): string =>
+  `data${stridesOf(shape)
+    .map((stride, k) => `[${Math.floor(position / stride) % shape[k]}]`)
+    .join("")}`;
+
+function notAnElement(value: unknown, path: string): Error {
+  const isIterable = typeof value === "object" && value !== null && Symbol.iterator in value;
+  const advice =
+    value instanceof NDArray || value instanceof Promise
+      ? adviceOn(value)
+      : isIterable
+        ? " Spread it into an array."
+        : "";
+  return new TypeError(
+    named(`expected a number, a bigint or a boolean, got ${describeValue(value)} at ${path}.${advice}`),
+  );
+}
+
 /** The innermost rows, in order, after checking that the nesting is regular. */
 function rowsOf(data: unknown, shape: readonly number[]): Row[] {
   let rows: Row[] = [[data]];
@@ -36,36 +57,36 @@ function rowsOf(data: unknown, shape: readonly number[]): Row[] {
     rows = rows.flatMap((outer) => Array.from(outer) as Row[]);
     const odd = rows.findIndex((row) => !isRow(row) || row.length !== length);
     if (odd < 0) continue;
-    const path = stridesOf(shape.slice(0, axis))
-      .map((stride, k) => `[${Math.floor(odd / stride) % shape[k]}]`)
-      .join("");
     const found = isRow(rows[odd]) ? `has ${rows[odd].length} elements` : "is not an array";
     throw new ShapeError(
-      `array: the data is ragged. Its start has the shape ${showShape(shape)}, but data${path} ${found}.`,
+      `array: the data is ragged. Its start has the shape ${showShape(shape)}, but ${pathTo(odd, shape.slice(0, axis))} ${found}.`,
     );
   }
   return rows;
 }
 
-function dtypeOfRow(row: Row): DType {
+function dtypeOfRow(row: Row, pathOf: (i: number) => string): DType {
   const typed = dtypeOfTypedArray(row);
   if (typed) return typed;
   let dtype: DType = "bool";
   for (let i = 0; i < row.length; i++) {
     if (dtype === "float64" && typeof row[i] === "number") continue;
-    if (isRow(row[i])) throw new ShapeError("array: the data is ragged. Numbers and arrays stand side by side.");
+    if (isRow(row[i]))
+      throw new ShapeError(`array: the data is ragged. Numbers and arrays stand side by side at ${pathOf(i)}.`);
+    if (!isScalar(row[i])) throw notAnElement(row[i], pathOf(i));
     dtype = promote(dtype, dtypeOfScalar(row[i]));
   }
   return dtype;
 }
 
-function writeRow(data: TypedArray, start: number, row: Row, dtype: DType): void {
+function writeRow(data: TypedArray, start: number, row: Row, dtype: DType, pathOf: (i: number) => string): void {
   const parts = partCount(dtype);
   for (let i = 0; i < row.length; i++) {
     let value = row[i] as Scalar;
     if (isInteger(dtype) && typeof value !== "object") {
       value = typeof value === "bigint" ? value : Math.trunc(Number(value));
-      if (!fitsInteger(value, dtype)) throw new DTypeError(`array: ${row[i]} doesn't fit ${dtype}. Use a wider dtype.`);
+      if (!fitsInteger(value, dtype))
+        throw new DTypeError(`array: ${row[i]} doesn't fit ${dtype}, at ${pathOf(i)}. Use a wider dtype.`);
     }
     for (const [part, number] of numbersOf(value, dtype).entries()) {
       data[start + i * parts + part] = is64BitInteger(dtype) ? BigInt(number) : Number(number);
@@ -79,7 +100,8 @@ export function fromNested(nested: unknown, wanted: DType | undefined): HostArra
   for (let first = nested; isRow(first) && lengths.length <= MAX_RANK; first = first[0]) lengths.push(first.length);
   const shape = [...checkShape(lengths)];
   const rows = rowsOf(nested, shape);
-  const own = rows.map(dtypeOfRow);
+  const pathsIn = (k: number) => (i: number) => pathTo(k * rows[k].length + i, shape);
+  const own = rows.map((row, k) => dtypeOfRow(row, pathsIn(k)));
   const showsDType = sizeOf(shape) > 0 || rows.some(dtypeOfTypedArray);
   const dtype = wanted ?? (showsDType ? own.reduce(promote) : "float64");
   const data = hostArrayOf(dtype, sizeOf(shape));
@@ -88,7 +110,7 @@ export function fromNested(nested: unknown, wanted: DType | undefined): HostArra
     const plainFloats = isFloat(dtype) && dtypeOfTypedArray(row) === undefined && row.length > 0;
     if (plainFloats && Array.prototype.every.call(row, (value) => typeof value === "number")) {
       (data as Float64Array).set(row as number[], start);
-    } else writeRow(data, start, row, dtype);
+    } else writeRow(data, start, row, dtype, pathsIn(k));
   }
   return { data, shape, dtype };
 }

@@ -28,16 +28,22 @@ export function checkChoice<T extends string>(name: string, value: T, choices: r
   throw new RangeError(named(`${name} must be one of ${choices.join(", ")}; got ${String(value)}.`));
 }
 
+/** An NDArray would print as the number that is wanted. */
+const showNumber = (value: unknown): string =>
+  typeof value === "object" && value !== null && Symbol.toPrimitive in value
+    ? "an array. Read it with item()"
+    : String(value);
+
 /** Refuses anything but a whole number of at least `least`. */
 export function checkWhole(name: string, value: number, least = Number.MIN_SAFE_INTEGER): number {
   if (Number.isSafeInteger(value) && value >= least) return value;
   const bound = least > Number.MIN_SAFE_INTEGER ? `, ${least} or more` : "";
-  throw new RangeError(named(`${name} must be a whole number${bound}; got ${String(value)}.`));
+  throw new RangeError(named(`${name} must be a whole number${bound}; got ${showNumber(value)}.`));
 }
 
 export function checkFinite(name: string, value: number): number {
   if (Number.isFinite(value)) return value;
-  throw new RangeError(named(`${name} must be a finite number; got ${String(value)}.`));
+  throw new RangeError(named(`${name} must be a finite number; got ${showNumber(value)}.`));
 }
 
 /** Refuses anything but a function for each of these options that is given. */

@@ -1,4 +1,5 @@
 // Makes a colour picture of any field of numbers.
+
 import { define } from "../array/define.js";
 import type { NDArray } from "../array/ndarray.js";
 import { upload } from "../array/storage.js";
@@ -8,7 +9,8 @@ import { inexactOf, isComplex } from "../core/dtype.js";
 import { DTypeError, ShapeError } from "../core/errors.js";
 import { showShape } from "../core/shape.js";
 import { astype, where } from "../numpy/choosing.js";
-import { div, isFinite as isFiniteAt, mul, round, sub } from "../numpy/elementwise.js";
+import { div, isFinite as isFiniteAt, mul, sub } from "../numpy/elementwise.js";
+import { round } from "../numpy/formulas.js";
 import { take } from "../numpy/indexing.js";
 import { max, min } from "../numpy/reductions.js";
 

@@ -53,6 +53,10 @@ export const load = define(
   },
 ) as Load;
 
+/** Names that promise what `save` doesn't write. */
+const OTHER_FORMATS =
+  /\.(csv|tsv|txt|jsonl?|xlsx?|mat|h5|hdf5|parquet|arrow|safetensors|pt|png|jpe?g|tiff?|webp|gif|bmp)$/;
+
 /**
  * Writes an array as a `.npy` file, or a tree of arrays as a `.npz` file, with the values that they have at the call.
  * If it fails, an earlier file of that name stays whole.
@@ -71,6 +75,10 @@ export const save = define(
         named(`can't write ${path}. A .npy holds one array, uncompressed, and a .npz a record such as { x, y }.`),
       );
     }
+    if (OTHER_FORMATS.test(lowerCase))
+      throw new TypeError(
+        named(`can't write ${path}, since it writes only NumPy's formats. End the name in .npy or .npz.`),
+      );
     if (single) return withStorages(nodes, ([storage]) => writeAtomically(path, npyChunks(nodes[0], storage)));
     const contents = npzContents(arrays);
     return withStorages(

@@ -51,6 +51,8 @@ function refuseOuter(cx: Context, path: readonly string[]): never {
   const name = path.join(".");
   if (name.startsWith("console."))
     refuse('A kernel can only print on the "sequential" device. Run it there to debug it.');
+  if (/^this\.thread\b/.test(name))
+    refuse("A kernel's first parameter gives its position. Write (t, out) => { … }, with t.x for this.thread.x.");
   const namesake = path.map((_, at) => path.slice(0, at + 1)).find((start) => isListed(candidatesOf(cx, start)));
   if (namesake) {
     refuse(
@@ -61,6 +63,8 @@ function refuseOuter(cx: Context, path: readonly string[]): never {
   // Such as cl.sin, which takes arrays.
   const builtIn =
     path.length === 2 && path[0] !== "Math" && Object.hasOwn(Math, path[1]) ? ` Or write Math.${path[1]}.` : "";
+  if (path.length === 2 && path[0] === "cl" && !builtIn)
+    refuse(`\`${name}\` works on whole arrays, so a kernel can't call it. Apply it before or after the kernel.`);
   return refuse(
     `\`${name}\` comes from outside the function. List it in the options, as in { uses: () => [${name}] }.${builtIn}`,
   );

@@ -1,7 +1,22 @@
 // The public entry point `cl.linalg`.
 
+export {
+  cholesky,
+  choSolve,
+  type LUFactors,
+  luFactor,
+  luSolve,
+  slogdet,
+  solveTriangular,
+  type TriangularOptions,
+} from "./factors.js";
+export { type EighOptions, eigh, eigvalsh } from "./generalised.js";
 export { type LeastSquaresOptions, lstsq } from "./least-squares.js";
 export { type NormOptions, norm } from "./norm.js";
+export { expm, matrixPower, multiDot } from "./powers.js";
 export { type QR, type QROptions, qr } from "./qr.js";
-export { cholesky, det, inv, type LU, lu, solve } from "./solve.js";
-export { type Eigensystem, eigh, type SVD, type SVDOptions, svd } from "./spectra.js";
+export { type CutoffOptions, cond, matrixRank, pinv, svdvals } from "./rank.js";
+export { det, inv, type LU, lu, solve } from "./solve.js";
+export { type Eigensystem, type SVD, type SVDOptions, svd } from "./spectra.js";
+export { diagonal, matrixNorm, trace, vectorNorm } from "./standard.js";
+export { solveTridiagonal } from "./tridiagonal.js";

@@ -25,15 +25,20 @@ export const astype = define(
       : bind(astypeOp, astypeParams(a.dtype, dtype), [a.node]),
 );
 
-/** `a` where the condition is true or non-zero, and `b` elsewhere. */
+/** `a` where the condition is true or non-zero, and `b` elsewhere. `dtype` converts both, as two plain numbers may need. */
 export const where = define(
   "where",
-  ["operand", "operand", "operand"],
-  <A extends Operand, B extends Operand>(condition: NDArray | boolean, a: A, b: B): NDArray<Common<A, B>> => {
+  ["operand", "operand", "operand", ["dtype"]],
+  <A extends Operand, B extends Operand, D extends DType = Common<A, B>>(
+    condition: NDArray | boolean,
+    a: A,
+    b: B,
+    options?: { dtype?: D },
+  ): NDArray<NoInfer<D>> => {
     const test = typeof condition === "boolean" ? filled([], condition, "bool", place()) : condition;
-    const dtype = commonDType(a, b);
+    const dtype = options?.dtype === undefined ? commonDType(a, b) : checkDType(options.dtype);
     const params = whereParams(dtype, nodeOf(test).dtype, typeOfOperand(a), typeOfOperand(b));
-    return bindOperands(whereOp, params, [test, a, b], dtype) as NDArray<Common<A, B>>;
+    return bindOperands(whereOp, params, [test, a, b], dtype) as NDArray<D>;
   },
 );
 

@@ -1,9 +1,11 @@
 // Arrays that are a formula of their position. They take no memory until something needs them stored.
+
 import { bind } from "../array/bind.js";
 import { define } from "../array/define.js";
 import { diagonals, filled, MAKE_OPTIONS, type MakeOptions, makeOptions, positions } from "../array/fill.js";
-import type { NDArray } from "../array/ndarray.js";
+import { NDArray } from "../array/ndarray.js";
 import { dtypeOfScalar, numbersOf, type Scalar } from "../array/scalar.js";
+import { readSizes, type Size, type Sizes } from "../array/sizes.js";
 import { named } from "../core/call.js";
 import { checkFinite, checkOptions, checkShape, checkWhole } from "../core/check.js";
 import { type DType, isFloat, isInteger, partOf, type RealDType } from "../core/dtype.js";
@@ -15,23 +17,23 @@ import { astype } from "./choosing.js";
 import { eq, floor, mul, pow } from "./elementwise.js";
 
 interface Full {
-  <D extends DType = "float64">(shape: number | Shape, value: number, options?: MakeOptions<D>): NDArray<D>;
-  <D extends DType = "int64">(shape: number | Shape, value: bigint, options?: MakeOptions<D>): NDArray<D>;
-  <D extends DType = "bool">(shape: number | Shape, value: boolean, options?: MakeOptions<D>): NDArray<D>;
-  <D extends DType = DType>(shape: number | Shape, value: Scalar, options?: MakeOptions<D>): NDArray<D>;
+  <D extends DType = "float64">(shape: Sizes, value: number, options?: MakeOptions<D>): NDArray<D>;
+  <D extends DType = "int64">(shape: Sizes, value: bigint, options?: MakeOptions<D>): NDArray<D>;
+  <D extends DType = "bool">(shape: Sizes, value: boolean, options?: MakeOptions<D>): NDArray<D>;
+  <D extends DType = DType>(shape: Sizes, value: Scalar, options?: MakeOptions<D>): NDArray<D>;
 }
 
 /** An array of one value. Without a `dtype`, a bigint gives int64 and a boolean bool. */
 export const full = define(
   "full",
   ["value", "value", MAKE_OPTIONS],
-  (shape: number | Shape, value: Scalar, options: MakeOptions = {}) => {
+  (shape: Sizes, value: Scalar, options: MakeOptions = {}) => {
     const { dtype, placement } = makeOptions(options, dtypeOfScalar(value));
-    return filled(checkShape(shape), value, dtype, placement);
+    return filled(checkShape(readSizes(shape)), value, dtype, placement);
   },
 ) as Full;
 
-type Constant = <D extends DType = "float64">(shape: number | Shape, options?: MakeOptions<D>) => NDArray<D>;
+type Constant = <D extends DType = "float64">(shape: Sizes, options?: MakeOptions<D>) => NDArray<D>;
 
 /** An array of zeros. */
 export const zeros = define<Constant>("zeros", ["value", MAKE_OPTIONS], (shape, options) => full(shape, 0, options));
@@ -43,11 +45,12 @@ export const eye = define(
   "eye",
   ["value", [...MAKE_OPTIONS, "k"]],
   <D extends DType = "float64">(
-    n: number | readonly [number, number],
+    n: Size | readonly [Size, Size],
     options: MakeOptions<D> & { k?: number } = {},
   ): NDArray<D> => {
     const { dtype, placement } = makeOptions(options);
-    const shape = checkShape((Array.isArray(n) ? n : [n, n]) as Shape);
+    const sides = readSizes(n);
+    const shape = checkShape((Array.isArray(sides) ? sides : [sides, sides]) as Shape);
     if (shape.length !== 2)
       throw new TypeError(named(`expected a side or [rows, columns], got [${shape.join(", ")}].`));
     return astype(eq(diagonals(shape, placement), checkWhole("k", options.k ?? 0)), dtype);
@@ -78,13 +81,14 @@ function rampOf(
 }
 
 interface Arange {
-  <D extends DType = "float64">(stop: number, options?: MakeOptions<D>): NDArray<D>;
-  <D extends DType = "float64">(start: number, stop: number, options?: MakeOptions<D>): NDArray<D>;
-  <D extends DType = "float64">(start: number, stop: number, step?: number, options?: MakeOptions<D>): NDArray<D>;
+  <D extends DType = "float64">(stop: Size, options?: MakeOptions<D>): NDArray<D>;
+  <D extends DType = "float64">(start: Size, stop: Size, options?: MakeOptions<D>): NDArray<D>;
+  <D extends DType = "float64">(start: Size, stop: Size, step?: Size, options?: MakeOptions<D>): NDArray<D>;
 }
 
 /** The numbers from `start` (by default 0) up to but not including `stop`, `step` apart. */
-export const arange = define("arange", ["value", "value", "value", MAKE_OPTIONS], (...args: unknown[]) => {
+export const arange = define("arange", ["value", "value", "value", MAKE_OPTIONS], (...given: unknown[]) => {
+  const args = given.map((arg) => (arg instanceof NDArray ? readSizes(arg) : arg));
   const options = (typeof args.at(-1) === "object" ? args.pop() : {}) as MakeOptions;
   checkOptions(options, MAKE_OPTIONS);
   const [start, stop, step = 1] = (args[1] === undefined ? [0, args[0], args[2]] : args) as number[];
@@ -110,17 +114,13 @@ export interface SpaceOptions<D extends DType> extends MakeOptions<D> {
   endpoint?: boolean;
 }
 
-type Space = <D extends DType = "float64">(
-  start: number,
-  stop: number,
-  n?: number,
-  options?: SpaceOptions<D>,
-) => NDArray<D>;
+type Space = <D extends DType = "float64">(start: Size, stop: Size, n?: Size, options?: SpaceOptions<D>) => NDArray<D>;
 
 /** `finish` gets evenly spaced numbers, in float64 unless that would take narrower work off its device. */
 function spaced(name: string, finish: (values: NDArray, dtype: DType) => NDArray): Space {
   const parameters = ["value", "value", "value", [...MAKE_OPTIONS, "endpoint"]] as const;
-  return define<Space>(name, parameters, (start, stop, n = 50, options = {}) => {
+  return define<Space>(name, parameters, (from, to, count = 50, options = {}) => {
+    const [start, stop, n] = [readSizes(from), readSizes(to), readSizes(count)];
     const { dtype, placement } = makeOptions(options);
     const steps = checkWhole("n", n, 0) - (options.endpoint === false ? 0 : 1);
     const type = partOf(dtype) === "float32" && !placement.device.traits.float64 ? "float32" : "float64";

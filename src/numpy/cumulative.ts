@@ -5,11 +5,14 @@ import { define, sameDType } from "../array/define.js";
 import type { NDArray } from "../array/ndarray.js";
 import type { AxisOptions } from "../array/reduce.js";
 import { sliceOf } from "../array/selection.js";
+import { type Values, valuesFor } from "../array/values.js";
+import { named } from "../core/call.js";
 import { checkAxis, checkWhole } from "../core/check.js";
 import type { DType, SumOf } from "../core/dtype.js";
 import { type ScanName, scan } from "../ops/scan.js";
 import { ne, sub } from "./elementwise.js";
-import { copy, flatten } from "./shapes.js";
+import { concat } from "./joining.js";
+import { broadcastTo, copy, flatten } from "./shapes.js";
 
 /** The kinds of result that scans give for elements of `D`. */
 interface Results<D extends DType> {
@@ -34,6 +37,31 @@ const scanning = <Kind extends keyof Results<DType>>(name: ScanName): Scan<Kind>
 export const cumsum = scanning<"sum">("cumsum");
 /** The running product. Integers are multiplied in 64 bits. */
 export const cumprod = scanning<"sum">("cumprod");
+/** Options of `cumulativeSum` and `cumulativeProd`. */
+export interface CumulativeOptions extends AxisOptions {
+  /** Starts with the result for no elements, so that the axis is longer by one. */
+  includeInitial?: boolean;
+}
+
+const cumulative = (name: string, running: Scan<"sum">, initial: number) =>
+  define(
+    name,
+    ["array", ["axis", "includeInitial"]],
+    <D extends DType>(a: NDArray<D>, options: CumulativeOptions = {}): NDArray<SumOf<D>> => {
+      if (options.axis === undefined && a.ndim > 1)
+        throw new TypeError(named(`an array of ${a.ndim} axes needs the option axis.`));
+      const axis = checkAxis(options.axis ?? 0, Math.max(1, a.ndim));
+      return extended(running(a, { axis }), axis, { prepend: options.includeInitial ? initial : undefined }) as NDArray<
+        SumOf<D>
+      >;
+    },
+  );
+
+/** `cumsum` as the array API standard has it: only a vector needs no axis, and it can start with 0. */
+export const cumulativeSum = cumulative("cumulativeSum", cumsum, 0);
+/** `cumprod` as the array API standard has it: only a vector needs no axis, and it can start with 1. */
+export const cumulativeProd = cumulative("cumulativeProd", cumprod, 1);
+
 /** The least element so far, or NaN from the first one on. */
 export const cummin = scanning<"same">("cummin");
 /** The greatest element so far, or NaN from the first one on. */
@@ -47,16 +75,28 @@ export const cumargmax = scanning<"position">("cumargmax");
 export interface DiffOptions extends AxisOptions {
   /** How many times to take differences. 1 by default. */
   n?: number;
+  /** What to put ahead of the array first, in its dtype. A single value makes one slice. */
+  prepend?: Values;
+  /** What to put after it. */
+  append?: Values;
+}
+
+function extended(a: NDArray, axis: number, { prepend, append }: DiffOptions): NDArray {
+  if (prepend === undefined && append === undefined) return a;
+  const parts = [prepend, a, append].flatMap((values) => (values === undefined ? [] : valuesFor(a.node, values)));
+  return concat(
+    parts.map((part) => (part.ndim === 0 ? broadcastTo(part, a.shape.with(axis, 1)) : part)),
+    { axis },
+  );
 }
 
 /** Each element less the one before it along an axis, by default the last. For bools, whether the two differ. */
-export const diff = sameDType("diff", [["axis", "n"]], (a, options: DiffOptions = {}) => {
-  const { node } = a;
-  const axis = checkAxis(options.axis ?? -1, node.shape.length);
+export const diff = sameDType("diff", [["axis", "n", "prepend", "append"]], (a, options: DiffOptions = {}) => {
+  const axis = checkAxis(options.axis ?? -1, a.ndim);
   const ahead = Array(axis).fill(":");
   const n = checkWhole("n", options.n ?? 1, 0);
-  if (n >= node.shape[axis]) return sliceOf(a, [...ahead, ":0"]);
-  let result: NDArray = copy(a);
+  let result: NDArray = n === 0 ? copy(a) : extended(a, axis, options);
+  if (n >= result.shape[axis]) return sliceOf(result, [...ahead, ":0"]);
   for (let left = n; left > 0; left--) {
     const [later, earlier] = ["1:", ":-1"].map((part) => sliceOf(result, [...ahead, part]));
     result = a.dtype === "bool" ? ne(later, earlier) : sub(later, earlier);

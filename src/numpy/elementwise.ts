@@ -88,8 +88,6 @@ export const floor = unary("floor");
 export const ceil = unary("ceil");
 /** Rounds toward zero. */
 export const trunc = unary("trunc");
-/** Rounds to the nearest whole number, and halves to the even one. */
-export const round = unary("round");
 /** Whether an element is NaN. */
 // biome-ignore lint/suspicious/noShadowRestrictedNames: this is the name of the API
 export const isNaN = unary("isNaN");
@@ -98,6 +96,8 @@ export const isInf = unary("isInf");
 /** Whether an element is neither infinite nor NaN. */
 // biome-ignore lint/suspicious/noShadowRestrictedNames: this is the name of the API
 export const isFinite = unary("isFinite");
+/** Whether the sign is set, which it is for -0. */
+export const signbit = unary("signbit");
 /** Flips every bit, or negates a bool. */
 export const not = unary("not");
 /** The real part. */
@@ -128,6 +128,12 @@ export const pow = binary("pow");
 export const atan2 = binary("atan2");
 /** `sqrt(a * a + b * b)`, with no overflow on the way. */
 export const hypot = binary("hypot");
+/** The size of `a` with the sign of `b`. */
+export const copysign = binary("copysign");
+/** The float next to `a`, in the direction of `b`. */
+export const nextafter = binary("nextafter");
+/** The greatest common divisor of integers. That of two zeros is 0. */
+export const gcd = binary("gcd");
 /** The smaller of each pair, or NaN if either is. */
 export const minimum = binary("minimum");
 /** The larger of each pair, or NaN if either is. */

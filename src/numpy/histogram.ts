@@ -68,7 +68,7 @@ export const bincount = define(
       throw new ShapeError(named(`expected a vector, got the shape ${showShape(shape)}. Flatten it first.`));
     const length = options.length ?? (size === 0 ? 0 : Math.max(0, Number(item(max(a), { bigint: true }))) + 1);
     checkWhole("length", length, Math.min(size, 1));
-    const bins = bind(checkIndex, checkIndexParams(dtype, positionTypeFor(length), true), [a.node], [length]);
+    const bins = bind(checkIndex, checkIndexParams(dtype, positionTypeFor(length), "bins"), [a.node], [length]);
     return countBins({ name: "bincount", skips: false }, bins, length, options.weights);
   },
 ) as Bincount;

@@ -5,6 +5,7 @@ import { define, sameDType } from "../array/define.js";
 import { NDArray } from "../array/ndarray.js";
 import type { AxisOptions } from "../array/reduce.js";
 import { boxOf, type IndexArray, type IndexItem, isIndexArray, Slice, sliceOf } from "../array/selection.js";
+import { readSizes, type Size } from "../array/sizes.js";
 import { named } from "../core/call.js";
 import { broadcastShapes, checkAxis } from "../core/check.js";
 import type { DType } from "../core/dtype.js";
@@ -21,8 +22,8 @@ import { truePositions } from "./true-positions.js";
 export const slice = define(
   "slice",
   ["value", "value", "value"],
-  (start?: number | null, stop?: number | null, step?: number | null): Slice =>
-    new Slice(start ?? undefined, stop ?? undefined, step ?? undefined),
+  (start?: Size | null, stop?: Size | null, step?: Size | null): Slice =>
+    new Slice(readSizes(start) ?? undefined, readSizes(stop) ?? undefined, readSizes(step) ?? undefined),
 );
 
 type Get = <D extends DType>(a: NDArray<D>, ...items: IndexItem[]) => NDArray<D>;

@@ -3,18 +3,21 @@
 import { bind, reshaped } from "../array/bind.js";
 import { define, sameDType } from "../array/define.js";
 import { filled, positions } from "../array/fill.js";
-import { describeValue, type NDArray, nodeOf } from "../array/ndarray.js";
-import type { AxisOptions } from "../array/reduce.js";
+import { describeValue, NDArray, nodeOf } from "../array/ndarray.js";
+import { type AxisOptions, reduced } from "../array/reduce.js";
 import { Slice } from "../array/selection.js";
+import { readSizes, type Sizes } from "../array/sizes.js";
 import { upload } from "../array/storage.js";
 import { named } from "../core/call.js";
 import { checkAxis, checkShape, checkWhole } from "../core/check.js";
-import { type DType, type Promote, promote } from "../core/dtype.js";
-import { ShapeError } from "../core/errors.js";
+import { type DType, isInexact, type Promote, promote } from "../core/dtype.js";
+import { DTypeError, ShapeError } from "../core/errors.js";
 import { powerOfTwoAbove, range, sameShape, showShape } from "../core/shape.js";
 import type { Placement } from "../device/registry.js";
 import { concat as concatOp } from "../ops/concat.js";
 import { mapAxes } from "../ops/map-axes.js";
+import { scan } from "../ops/scan.js";
+import { search } from "../ops/search.js";
 import { set } from "./assign.js";
 import { astype } from "./choosing.js";
 import { add, le, mul } from "./elementwise.js";
@@ -22,8 +25,8 @@ import { gatherAlong } from "./index-arrays.js";
 import { expandDims, flatten } from "./shapes.js";
 
 /** Lays copies of the whole array side by side, `counts` of them along the last axes. */
-export const tile = sameDType("tile", ["value"], (a, counts: number | readonly number[]) => {
-  const given = [counts].flat().map((count) => checkWhole("a count", count, 0));
+export const tile = sameDType("tile", ["value"], (a, counts: Sizes) => {
+  const given = [readSizes(counts)].flat().map((count) => checkWhole("a count", count, 0));
   const rank = Math.max(given.length, a.ndim);
   const pairs = range(rank).map((axis) => [given.at(axis - rank) ?? 1, a.node.shape.at(axis - rank) ?? 1]);
   const shape = checkShape(pairs.map(([count, length]) => count * length));
@@ -45,15 +48,36 @@ function sourcesOf(counts: readonly number[], total: number, placement: Placemen
   return source;
 }
 
-/** Repeats each element `count` times, or each as often as a list says. Without an axis, the array is flattened first. */
+/** The same for counts on the device. It blocks to find their total. */
+function sourcesIn(counts: NDArray, length: number): NDArray {
+  const { shape, dtype, placement } = counts.node;
+  if (isInexact(dtype))
+    throw new DTypeError(named(`the counts must be integers, not ${dtype}. Convert them with astype.`));
+  if (!sameShape(shape, [length]))
+    throw new ShapeError(named(`the counts have the shape ${showShape(shape)}, for an axis of length ${length}.`));
+  if (length === 0) return positions([0], placement);
+  const wide = astype(counts, "int64");
+  const [least, total] = readSizes([reduced("min", wide), reduced("sum", wide)]);
+  checkWhole("count", least, 0);
+  const ends = bind(scan, { name: "cumsum", axis: 0 }, [wide.node]);
+  return bind(search, "right", [ends.node, positions(checkShape(total), placement).node]);
+}
+
+/**
+ * Repeats each element `count` times, or each as often as a list or a vector says. Without an axis, the array is
+ * flattened first. Counts in an `NDArray` make the call block.
+ */
 export const repeat = sameDType(
   "repeat",
   ["value", ["axis"]],
-  (a, count: number | readonly number[], options: AxisOptions = {}) => {
+  (a, count: Sizes, options: AxisOptions = {}): NDArray => {
     const source = options.axis === undefined ? flatten(a) : a;
     const { shape, placement } = source.node;
     const axis = checkAxis(options.axis ?? 0, shape.length);
-    const counts = [count].flat().map((each) => checkWhole("count", each, 0));
+    if (count instanceof NDArray && count.size !== 1) return gatherAlong(source, sourcesIn(count, shape[axis]), axis);
+    const counts = [readSizes(count instanceof NDArray ? reshaped(count, []) : count)]
+      .flat()
+      .map((each) => checkWhole("count", each, 0));
     if (counts.length === 1) {
       const follows = shape.map((_, k) => (k > axis ? k + 1 : k));
       const whole = checkShape(shape.with(axis, shape[axis] * counts[0]));

@@ -6,6 +6,7 @@ import { diagonals, filled } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
 import type { Scalar } from "../array/scalar.js";
 import { sliceOf } from "../array/selection.js";
+import { readSizes, type Size, type Sizes } from "../array/sizes.js";
 import { named } from "../core/call.js";
 import { checkChoice, checkShape, checkWhole } from "../core/check.js";
 import { ShapeError } from "../core/errors.js";
@@ -28,13 +29,14 @@ export interface PadOptions {
 export const pad = sameDType(
   "pad",
   ["value", ["mode", "value"]],
-  (a, widths: number | readonly number[] | readonly (readonly number[])[], options: PadOptions = {}) => {
+  (a, widths: Sizes | readonly (readonly Size[])[], options: PadOptions = {}) => {
+    const given = readSizes(widths);
     const { node } = a;
     const mode = checkChoice("mode", options.mode ?? "constant", PAD_MODES);
-    const pairs = (Array.isArray(widths) && Array.isArray(widths[0]) ? widths : [[widths].flat()]) as number[][];
+    const pairs = (Array.isArray(given) && Array.isArray(given[0]) ? given : [[given].flat()]) as number[][];
     if ((pairs.length !== 1 && pairs.length !== a.ndim) || pairs.some(({ length }) => length !== 1 && length !== 2))
       throw new ShapeError(
-        named(`${JSON.stringify(widths)} is not one [before, after] pair for each axis of ${showShape(node.shape)}.`),
+        named(`${JSON.stringify(given)} is not one [before, after] pair for each axis of ${showShape(node.shape)}.`),
       );
     const [before, after] = [0, -1].map((side) =>
       node.shape.map((_, axis) => checkWhole("a width", (pairs[axis] ?? pairs[0]).at(side) as number, 0)),

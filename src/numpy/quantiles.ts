@@ -1,7 +1,8 @@
 // Medians and quantiles, read from sorted lines.
+
 import { define } from "../array/define.js";
 import { filled } from "../array/fill.js";
-import { describeValue, type NDArray } from "../array/ndarray.js";
+import type { NDArray } from "../array/ndarray.js";
 import { REDUCE_OPTIONS, type ReduceOptions } from "../array/reduce.js";
 import { sliceOf } from "../array/selection.js";
 import { named } from "../core/call.js";
@@ -13,6 +14,7 @@ import { astype, where } from "./choosing.js";
 import { add, div, isFinite as finite, mul, ne, sub } from "./elementwise.js";
 import { stack } from "./joining.js";
 import { reshape, transpose } from "./shapes.js";
+import { checkShares } from "./shares.js";
 import { sort } from "./sort.js";
 
 /** Makes a statistic of the elements of given ranks, from 0 to `last`. */
@@ -68,27 +70,27 @@ const interpolated =
     return where(finite(gap), usual, weighted(below, above, share));
   };
 
+const quantiles = (name: string, whole: number) =>
+  define(
+    name,
+    ["array", "value", REDUCE_OPTIONS],
+    <D extends DType>(
+      a: NDArray<D>,
+      q: number | readonly number[],
+      options: ReduceOptions = {},
+    ): NDArray<QuotientOf<D>> => {
+      const { dtype } = a;
+      if (isComplex(dtype)) throw new DTypeError(named(`${dtype} has no quantiles. Take abs or real first.`));
+      const results = checkShares(q, whole).map(interpolated).map(statisticsOf(a, options));
+      return (typeof q === "number" ? results[0] : stack(results)) as NDArray<QuotientOf<D>>;
+    },
+  );
+
 /**
  * The value below which the share `q` of the elements lies, interpolated linearly, along the given axes or along all.
  * A list of shares adds a first axis to the result.
  */
-export const quantile = define(
-  "quantile",
-  ["array", "value", REDUCE_OPTIONS],
-  <D extends DType>(
-    a: NDArray<D>,
-    q: number | readonly number[],
-    options: ReduceOptions = {},
-  ): NDArray<QuotientOf<D>> => {
-    const { dtype } = a;
-    if (isComplex(dtype)) throw new DTypeError(named(`${dtype} has no quantiles. Take abs or real first.`));
-    const shares = [q].flat();
-    const odd = shares.findIndex((share) => !(typeof share === "number" && share >= 0 && share <= 1));
-    if (odd >= 0 || shares.length === 0)
-      throw new RangeError(
-        named(`q must be a number from 0 to 1, or a list of some; got ${describeValue(shares[odd] ?? q)}.`),
-      );
-    const results = shares.map(interpolated).map(statisticsOf(a, options));
-    return (typeof q === "number" ? results[0] : stack(results)) as NDArray<QuotientOf<D>>;
-  },
-);
+export const quantile = quantiles("quantile", 1);
+
+/** `quantile`, with `q` from 0 to 100. */
+export const percentile = quantiles("percentile", 100);

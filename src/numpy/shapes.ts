@@ -5,11 +5,12 @@ import { define, sameDType } from "../array/define.js";
 import { type NDArray, nodeOf } from "../array/ndarray.js";
 import type { AxesOptions } from "../array/reduce.js";
 import { sliceOf } from "../array/selection.js";
+import { readSizes, type Sizes } from "../array/sizes.js";
 import { named } from "../core/call.js";
 import { broadcastsTo, checkAxes, checkAxis, checkShape, checkWhole, resolveShape } from "../core/check.js";
 import type { DType } from "../core/dtype.js";
 import { ShapeError } from "../core/errors.js";
-import { modulo, range, type Shape, showShape } from "../core/shape.js";
+import { modulo, range, showShape } from "../core/shape.js";
 import { mapAxes } from "../ops/map-axes.js";
 import { roll as rollOp } from "../ops/roll.js";
 
@@ -17,8 +18,8 @@ import { roll as rollOp } from "../ops/roll.js";
 export const copy = sameDType("copy", [], (a) => reshaped(a, a.node.shape));
 
 /** The same elements in row-major order under a new shape. One length may be -1. */
-export const reshape = sameDType("reshape", ["value"], (a, shape: number | Shape) =>
-  reshaped(a, resolveShape(shape, a.size)),
+export const reshape = sameDType("reshape", ["value"], (a, shape: Sizes) =>
+  reshaped(a, resolveShape(readSizes(shape), a.size)),
 );
 
 /** All elements along one axis. */
@@ -52,8 +53,8 @@ export const transpose = sameDType("transpose", ["value"], (a, axes?: readonly n
 });
 
 /** Repeats the array along new leading axes and axes of length 1. */
-export const broadcastTo = sameDType("broadcastTo", ["value"], (a, shape: number | Shape) => {
-  const [from, to] = [a.node.shape, checkShape(shape)];
+export const broadcastTo = sameDType("broadcastTo", ["value"], (a, shape: Sizes) => {
+  const [from, to] = [a.node.shape, checkShape(readSizes(shape))];
   if (!broadcastsTo(from, to)) throw new ShapeError(named(`${showShape(from)} doesn't broadcast to ${showShape(to)}.`));
   return bind(mapAxes, { shape: to, follows: from.map((_, axis) => axis + to.length - from.length) }, [a.node]);
 });
@@ -66,22 +67,18 @@ export const flip = sameDType("flip", [["axis"]], (a, options: AxesOptions = {})
 });
 
 /** Moves elements on by `shift`, round the ends. Without an axis, it rolls the flattened array. */
-export const roll = sameDType(
-  "roll",
-  ["value", ["axis"]],
-  (a, shift: number | readonly number[], options: AxesOptions = {}) => {
-    const [shifts, axes] = [[shift].flat(), [options.axis ?? 0].flat()];
-    if (shifts.length !== axes.length && shifts.length !== 1 && axes.length !== 1)
-      throw new ShapeError(named(`there are ${shifts.length} shifts for ${axes.length} axes.`));
-    let rolled = options.axis === undefined ? flatten(a) : copy(a);
-    for (const k of range(Math.max(shifts.length, axes.length))) {
-      const axis = checkAxis(axes[k] ?? axes[0], rolled.ndim);
-      const ahead = modulo(-checkWhole("shift", shifts[k] ?? shifts[0]), rolled.node.shape[axis]);
-      rolled = bind(rollOp, axis, [rolled.node], [ahead]);
-    }
-    return reshaped(rolled, a.node.shape);
-  },
-);
+export const roll = sameDType("roll", ["value", ["axis"]], (a, shift: Sizes, options: AxesOptions = {}) => {
+  const [shifts, axes] = [[readSizes(shift)].flat(), [options.axis ?? 0].flat()];
+  if (shifts.length !== axes.length && shifts.length !== 1 && axes.length !== 1)
+    throw new ShapeError(named(`there are ${shifts.length} shifts for ${axes.length} axes.`));
+  let rolled = options.axis === undefined ? flatten(a) : copy(a);
+  for (const k of range(Math.max(shifts.length, axes.length))) {
+    const axis = checkAxis(axes[k] ?? axes[0], rolled.ndim);
+    const ahead = modulo(-checkWhole("shift", shifts[k] ?? shifts[0]), rolled.node.shape[axis]);
+    rolled = bind(rollOp, axis, [rolled.node], [ahead]);
+  }
+  return reshaped(rolled, a.node.shape);
+});
 
 interface Grids {
   <const T extends readonly NDArray[]>(...vectors: T): { -readonly [K in keyof T]: T[K] };

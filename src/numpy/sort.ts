@@ -1,4 +1,4 @@
-// Sorting along an axis, and what follows from sorted order: the largest elements, distinct ones, and places among them.
+// Sorting along an axis, and what follows from sorted order: the largest elements, and places among them.
 
 import { bind } from "../array/bind.js";
 import { define, sameDType } from "../array/define.js";
@@ -8,6 +8,7 @@ import { fromNested, type Nested } from "../array/nested.js";
 import type { AxisOptions } from "../array/reduce.js";
 import { fitsInteger, isScalar, type Scalar } from "../array/scalar.js";
 import { sliceOf } from "../array/selection.js";
+import { readSizes, type Size } from "../array/sizes.js";
 import { upload } from "../array/storage.js";
 import { named } from "../core/call.js";
 import { checkAxis, checkChoice, checkWhole } from "../core/check.js";
@@ -18,12 +19,12 @@ import type { Node } from "../graph/node.js";
 import { search } from "../ops/search.js";
 import { sort as sortOp } from "../ops/sort.js";
 import type { Ordering } from "../routines/order/radix.js";
-import { astype } from "./choosing.js";
-import { add, and, eq, mul, ne } from "./elementwise.js";
-import { get, takeAlongAxis } from "./indexing.js";
+import { astype, where } from "./choosing.js";
+import { add, eq, mul, neg, not } from "./elementwise.js";
+import { takeAlongAxis } from "./indexing.js";
 import { pad } from "./padding.js";
-import { max } from "./reductions.js";
-import { expandDims, flatten, reshape, transpose } from "./shapes.js";
+import { any, max, min } from "./reductions.js";
+import { expandDims, reshape, transpose } from "./shapes.js";
 
 /** `topK` first narrows rows down to their best blocks, if those can be this long and there are this many elements. */
 const MIN_BLOCK = 8;
@@ -49,64 +50,76 @@ function alongAxis(a: NDArray, options: AxisOptions, onRows: (rows: NDArray) => 
   return axis === last ? result : transpose(result, range(last).toSpliced(axis, 0, last));
 }
 
+/** Options of `sort` and `argsort`. */
+export interface SortOptions extends AxisOptions {
+  /** Puts the largest first. Equal elements still keep their order, and NaN still comes last. */
+  descending?: boolean;
+}
+
+/** Reverses the order of numbers, and is its own inverse. */
+const mirroredIf = (a: NDArray, { descending }: SortOptions): NDArray =>
+  !descending ? a : isInexact(a.dtype) ? neg(a) : not(a);
+
 /** Sorts along an axis, by default the last. It is stable, and NaN comes last. */
-export const sort = sameDType("sort", [["axis"]], (a, options: AxisOptions = {}) =>
-  alongAxis(a, options, (rows) => sortRows(rows, { origins: false, descending: false })),
+export const sort = sameDType("sort", [["axis", "descending"]], (a, options: SortOptions = {}) =>
+  alongAxis(a, options, (rows) =>
+    mirroredIf(sortRows(mirroredIf(rows, options), { origins: false, descending: false }), options),
+  ),
 );
 
 /** The positions that would sort the array along an axis, by default the last. Equal elements keep their order. */
-export const argsort = define("argsort", ["array", ["axis"]], (a: NDArray, options: AxisOptions = {}) =>
-  astype(alongAxis(a, options, argsortRows), "int64"),
+export const argsort = define("argsort", ["array", ["axis", "descending"]], (a: NDArray, options: SortOptions = {}) =>
+  astype(alongAxis(mirroredIf(a, options), options, argsortRows), "int64"),
 );
 
-/** The `k` largest elements of a row all lie in the `k` blocks whose own largest are the largest. */
-function largestIn(rows: NDArray, k: number): NDArray {
+/** NaN counts as the largest of all. */
+function peaksOf(blocks: NDArray, largest: boolean): NDArray {
+  if (largest || !isFloat(blocks.dtype)) return (largest ? max : min)(blocks, { axis: 2 });
+  const isNumber = eq(blocks, blocks);
+  return where(any(isNumber, { axis: 2 }), min(where(isNumber, blocks, Infinity), { axis: 2 }), NaN);
+}
+
+/** The `k` largest elements of a row all lie in the `k` blocks whose own largest are the largest. So do the smallest. */
+function bestIn(rows: NDArray, k: number, largest: boolean): NDArray {
   const { shape, dtype, placement } = rows.node;
   const [count, length] = shape;
-  const firstOf = (candidates: NDArray): NDArray => sliceOf(argsortRows(candidates, true), [":", `:${k}`]);
+  const firstOf = (candidates: NDArray): NDArray => sliceOf(argsortRows(candidates, largest), [":", `:${k}`]);
   const block = powerOfTwoBelow(Math.sqrt(length / Math.max(1, k)));
   const few = count * length < MIN_NARROWED[placement.device.traits.schedule];
   if (few || block < MIN_BLOCK || isComplex(dtype)) return firstOf(rows);
 
   // Padding loses every tie, since it comes last.
-  const lowest = isFloat(dtype) ? -Infinity : integerRange(dtype)[0];
+  const worst = (isFloat(dtype) ? [-Infinity, NaN] : integerRange(dtype))[largest ? 0 : 1];
   const spare = roundUp(length, block) - length;
   // biome-ignore format: a pair for each axis
-  const padded = spare === 0 ? rows : pad(rows, [[0, 0], [0, spare]], { value: lowest });
-  const peaks = max(reshape(padded, [count, (length + spare) / block, block]), { axis: 2 });
-  const blocks = astype(sort(largestIn(peaks, k)), "int64");
+  const padded = spare === 0 ? rows : pad(rows, [[0, 0], [0, spare]], { value: worst });
+  const peaks = peaksOf(reshape(padded, [count, (length + spare) / block, block]), largest);
+  const blocks = astype(sort(bestIn(peaks, k, largest)), "int64");
   const places = reshape(add(mul(expandDims(blocks, 2), block), positions([block], placement)), [count, k * block]);
   return takeAlongAxis(places, firstOf(takeAlongAxis(padded, places)));
 }
 
 /**
  * The `k` largest elements along an axis, by default the last, and their positions. The largest comes first, NaN counts
- * as the largest of all, and equal elements keep their order.
+ * as the largest of all, and equal elements keep their order. With `largest: false`, it gives the smallest.
  */
 export const topK = define(
   "topK",
-  ["array", "value", ["axis"]],
+  ["array", "value", ["axis", "largest"]],
   <D extends DType>(
     a: NDArray<D>,
-    k: number,
-    options: AxisOptions = {},
+    k: Size,
+    options: AxisOptions & { largest?: boolean } = {},
   ): { values: NDArray<D>; indices: NDArray<"int64"> } => {
-    checkWhole("k", k, 0);
+    const count = checkWhole("k", readSizes(k), 0);
     const found = alongAxis(a, options, (rows) => {
-      if (k > rows.shape[1]) throw new ShapeError(named(`k is ${k}, but the axis has only ${rows.shape[1]} elements.`));
-      return largestIn(rows, k);
+      if (count > rows.shape[1])
+        throw new ShapeError(named(`k is ${count}, but the axis has only ${rows.shape[1]} elements.`));
+      return bestIn(rows, count, Boolean(options.largest ?? true));
     });
-    return { values: takeAlongAxis(a, found, options), indices: astype(found, "int64") };
+    return { values: takeAlongAxis(a, found, { axis: options.axis }), indices: astype(found, "int64") };
   },
 );
-
-/** The distinct elements in rising order, with at most one NaN. It blocks, since their number depends on the data. */
-export const unique = sameDType("unique", [], (a) => {
-  const sorted = sort(flatten(a));
-  if (sorted.size < 2) return sorted;
-  const [earlier, later] = [":-1", "1:"].map((part) => sliceOf(sorted, [part]));
-  return get(sorted, pad(and(ne(later, earlier), eq(earlier, earlier)), [1, 0], { value: true }));
-});
 
 /** Options of `searchsorted`. */
 export interface SearchOptions {

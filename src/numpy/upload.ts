@@ -43,23 +43,37 @@ function fromTyped(data: AnyTyped, dtype: DType | undefined): HostArray {
   return { data: data as TypedArray, shape: [data.length / partCount(taken)], dtype: taken };
 }
 
+function fromBytes(buffer: ArrayBuffer, dtype: DType | undefined): TypedArray {
+  if (!dtype) throw new TypeError('array: raw bytes need a dtype, as in cl.array(buffer, { dtype: "float32" }).');
+  if (buffer.byteLength % DTYPES[dtype].bytes !== 0)
+    throw new DTypeError(`array: ${buffer.byteLength} bytes are not a whole number of elements of ${dtype}.`);
+  return new DTYPES[dtype].Host(buffer);
+}
+
+/** Raw bytes as a typed array, and an iterable such as a set or a generator as a list. */
+function listed(given: unknown, dtype: DType | undefined): unknown {
+  if (typeof given !== "object" || given === null || Array.isArray(given) || ArrayBuffer.isView(given)) return given;
+  if (given instanceof ArrayBuffer) return fromBytes(given, dtype);
+  return Symbol.iterator in given ? Array.from(given as Iterable<unknown>) : given;
+}
+
 interface MakeArray {
   <D extends DType>(
-    data: Nested<Scalar | AnyTyped> | HostArray | NDArray,
+    data: Nested<Scalar | AnyTyped> | Iterable<Nested<Scalar>> | ArrayBuffer | HostArray | NDArray,
     options: ArrayOptions & { dtype: D },
   ): NDArray<D>;
   <D extends DType>(data: { data: AnyTyped; shape: Shape; dtype: D } | NDArray<D>, options?: ArrayOptions): NDArray<D>;
   <T extends AnyTyped>(data: T | readonly T[], options?: ArrayOptions): NDArray<DTypeOfTyped<T>>;
-  (data: Nested<number>, options?: ArrayOptions): NDArray<"float64">;
-  (data: Nested<bigint>, options?: ArrayOptions): NDArray<"int64">;
-  (data: Nested<boolean>, options?: ArrayOptions): NDArray<"bool">;
+  (data: Nested<number> | Iterable<Nested<number>>, options?: ArrayOptions): NDArray<"float64">;
+  (data: Nested<bigint> | Iterable<Nested<bigint>>, options?: ArrayOptions): NDArray<"int64">;
+  (data: Nested<boolean> | Iterable<Nested<boolean>>, options?: ArrayOptions): NDArray<"bool">;
   (data: Nested<Complex>, options?: ArrayOptions): NDArray<"complex128">;
-  (data: Nested<Scalar | AnyTyped>, options?: ArrayOptions & { dtype?: DType }): NDArray;
+  (data: Nested<Scalar | AnyTyped> | Iterable<Nested<Scalar>>, options?: ArrayOptions & { dtype?: DType }): NDArray;
 }
 
 /**
- * Copies data to a device: nested arrays, a typed array, or what `gather` gave. Numbers make float64, bigints int64 and
- * booleans bool, and a typed array keeps its type.
+ * Copies data to a device: nested arrays, any other iterable, a typed array, or what `gather` gave. Numbers make float64,
+ * bigints int64 and booleans bool, and a typed array keeps its type. An `ArrayBuffer` is read as the bytes of `dtype`.
  *
  * @example cl.array(new Float32Array(6), { shape: [2, 3] })
  */
@@ -74,9 +88,10 @@ export const array = define(
       const placement = options.device === undefined ? undefined : place(options.device);
       return finish(reshaped(given, resolveShape(options.shape ?? node.shape, node.size), placement));
     }
+    const source = listed(given, dtype);
     const described =
-      typeof given === "object" && given !== null && "data" in given ? (given as Partial<HostArray>) : undefined;
-    const data = described ? described.data : given;
+      typeof source === "object" && source !== null && "data" in source ? (source as Partial<HostArray>) : undefined;
+    const data = described ? described.data : source;
     const stated = described?.dtype === undefined ? undefined : checkDType(described.dtype);
     if (ArrayBuffer.isView(data) && !dtypeOfTypedArray(data))
       throw new TypeError(`array: can't take ${describeValue(data)}.`);

@@ -15,24 +15,26 @@ const notCounted = (value: bigint, length: number | bigint): IndexError =>
       : `bincount: ${value} is out of range for a length of ${length}. Give a greater length, or none.`,
   );
 
-/** With `areBins`, they are the values of a `bincount`, of which a negative one is out of range too. */
-export const checkIndexParams = sharedParams((from: DType, dtype: "int32" | "int64", areBins: boolean = false) => ({
+/** A negative one is out of range too if they are "strict", or the "bins" of a `bincount`. */
+type Kind = "index" | "strict" | "bins";
+
+export const checkIndexParams = sharedParams((from: DType, dtype: "int32" | "int64", kind: Kind = "index") => ({
   dtype,
   mayFail: true,
   from,
-  areBins,
+  kind,
 }));
 
-export const checkIndex = pointwise<ReturnType<typeof checkIndexParams>>("take", ({ from, dtype, areBins }) => {
+export const checkIndex = pointwise<ReturnType<typeof checkIndexParams>>("take", ({ from, dtype, kind }) => {
   const [signed, unsigned] =
     is64BitInteger(from) || dtype === "int64" ? (["int64", "uint64"] as const) : (["int32", "uint32"] as const);
   return {
     cost: 1,
     scalarTypes: [signed],
-    explainFault: (_, index, [length] = []) => (areBins ? notCounted : outOfRange)(index, length),
+    explainFault: (_, index, [length] = []) => (kind === "bins" ? notCounted : outOfRange)(index, length),
     emit({ args: [[index]], scalars: [length], fail }) {
       const given = index.cast(signed);
-      const position = isSigned(from) && !areBins ? given.lt(0).select(given.add(length), given) : given;
+      const position = isSigned(from) && kind === "index" ? given.lt(0).select(given.add(length), given) : given;
       const isOutside = position.cast(unsigned).ge(length.cast(unsigned));
       fail(isOutside, index);
       return [isOutside.select(0, position).cast(dtype)];

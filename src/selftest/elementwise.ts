@@ -50,7 +50,7 @@ export function elementwiseChecks(dtype: DType, device: cl.Device): Check[] {
     })),
     ...Object.entries(BINARY_REFERENCES).map(([name, reference]) => ({
       name,
-      compute: () => x[name as BinaryName](name === "pow" ? upload(exponents) : y),
+      compute: () => (x[name as BinaryName] as (y: cl.NDArray) => cl.NDArray)(name === "pow" ? upload(exponents) : y),
       outcome: outcomeOf(reference, dtype, [xs, name === "pow" ? exponents : ys]),
     })),
     { name: "where", compute: () => cl.where(x, x, y), outcome: outcomeOf(WHERE_REFERENCE, dtype, [xs, ys]) },

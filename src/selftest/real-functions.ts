@@ -83,3 +83,25 @@ export function lgamma(x: number): number {
   if (x < STIRLING_FROM) return Math.log(Math.abs(gamma(x + 1))) - Math.log(Math.abs(x));
   return (x - 0.5) * (Math.log(x) - 1) + Math.log(Math.SQRT2 * ROOT_PI) - 0.5 + stirlingSeries(x);
 }
+
+export const signbit = (x: number): boolean => x < 0 || Object.is(x, -0);
+
+/** Halves the step for as long as it still changes `x`. */
+export function nextafter(x: number, y: number, round: (x: number) => number): number {
+  if (!(x < y || x > y)) return x === y ? y : NaN;
+  const direction = x < y ? 1 : -1;
+  const isSingle = round(Number.MIN_VALUE) === 0;
+  if (Math.abs(x) === Infinity) return -direction * (isSingle ? (2 - 2 ** -23) * 2 ** 127 : Number.MAX_VALUE);
+  const moved = (step: number): number => round(x + direction * step);
+  let step = Math.abs(x) || 1;
+  while (moved(step / 2) !== x) step /= 2;
+  return moved(step) === 0 ? 0 * x : moved(step);
+}
+
+/** Doubles or halves exactly as long as it can, so that only the last product is rounded. */
+export function ldexp(x: number, y: number): number {
+  let [value, power] = [x, Math.trunc(Math.min(Math.max(y, -4096), 4096))];
+  for (; power > 0; power--) value *= 2;
+  for (; power < 0 && Math.abs(value) > 2 ** -1000; power++) value /= 2;
+  return value * 2 ** Math.max(power, -1000);
+}

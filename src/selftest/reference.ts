@@ -94,6 +94,7 @@ export const UNARY_REFERENCES: Record<UnaryName, Reference> = {
   isNaN: test(hasNaN),
   isInf: test((parts) => parts.some((part) => Math.abs(part) === Infinity)),
   isFinite: test((parts) => parts.every(Number.isFinite)),
+  signbit: { ...exact((x) => x < 0n), float: real.signbit, result: toBool },
   not: { bool: (x) => !x, integer: (x) => ~x },
   real: { ...exact(same), float: same, complex: ([x]) => x, result: partOf },
   imag: { ...exact(() => 0n), float: () => 0, complex: ([, y]) => y, result: partOf },
@@ -126,6 +127,7 @@ const choice = (direction: 1 | -1): Reference => ({
 const floorMod = (x: bigint, y: bigint): bigint => y && ((x % y) + y) % y;
 const power = (x: bigint, y: bigint): bigint =>
   y === 0n ? 1n : BigInt.asUintN(64, power(BigInt.asUintN(64, x * x), y / 2n) * (y % 2n ? x : 1n));
+const gcd = (x: bigint, y: bigint): bigint => (y === 0n ? (x < 0n ? -x : x) : gcd(y, x % y));
 const shiftCount = (y: bigint): bigint => (y < 0n || y > 64n ? 64n : y);
 
 export const BINARY_REFERENCES: Record<BinaryName, Reference> = {
@@ -139,6 +141,10 @@ export const BINARY_REFERENCES: Record<BinaryName, Reference> = {
   pow: { ...maths(16, real.pow, complex.pow), integer: power },
   atan2: maths(6, Math.atan2),
   hypot: maths(4, (x, y) => Math.hypot(x, y)),
+  copysign: { float: (x, y) => (real.signbit(y) ? -Math.abs(x) : Math.abs(x)) },
+  nextafter: { float: real.nextafter },
+  ldexp: { float: real.ldexp },
+  gcd: { integer: gcd },
   minimum: choice(-1),
   maximum: choice(1),
   eq: comparison((order) => order === 0),

@@ -74,16 +74,19 @@ onDevices([embedded], () => {
     const ofOne = [
       ...unary,
       ..."sum prod mean min argmax any sumsq meansq var std cumsum cummax diff sort median".split(" "),
+      ..."reciprocal sinc deg2rad bitwiseCount nanmean nanstd average cov trace trapezoid unwrap".split(" "),
     ];
     const expressions = ALL_DTYPES.flatMap((a) => [
       ...ofOne.flatMap((name) => [`${a}.${name}()`, `cl.${name}(${a})`]),
-      ...binary.map((name) => `${a}.${name}(${a})`),
+      ...[...binary, "logaddexp", "fmax", "lcm", "kron"].map((name) => `${a}.${name}(${a})`),
       ...others.flatMap((b) => [
         ...["add", "div", "pow", "hypot", "shl", "matmul", "complex"].map((name) => `${a}.${name}(${b})`),
         `cl.mul(${b}, ${a})`,
         `cl.where(bool, ${a}, ${b})`,
       ]),
-      ...["fft.fft", "fft.irfft", "linalg.norm", "linalg.det"].map((name) => `cl.${name}(${a})`),
+      ...["fft.fft", "fft.irfft", "linalg.norm", "linalg.det", "fft.dct", "linalg.eigvalsh"].map(
+        (name) => `cl.${name}(${a})`,
+      ),
     ]);
     const checks = expressions.flatMap((expression) => {
       try {

@@ -1,7 +1,10 @@
 // NumPy's meaning of the operations that are more than one primitive on real numbers.
+
 import { bytesOf, is64BitInteger, isFloat, isSigned, unsignedOfBytes } from "../../core/dtype.js";
 import type { Builder } from "../builder.js";
+import { bitsOf, clamp } from "../maths/floats.js";
 import type { Value } from "../value.js";
+import { frexp, ldexp } from "./exponents.js";
 
 export function sign(x: Value): Value {
   const [one, zero] = [x.like(1), x.like(0)];
@@ -88,6 +91,44 @@ export function integerPower(b: Builder, x: Value, y: Value): Value {
     b.set(exponent, bits.shr(1));
   });
   return b.get(result);
+}
+
+/** Euclid's method, on the absolute values. */
+export function gcd(b: Builder, x: Value, y: Value): Value {
+  const lanes = Math.max(x.lanes, y.lanes);
+  const [result, rest] = [x, y].map((v) =>
+    b.variable(
+      v
+        .abs()
+        .cast(unsignedOfBytes(bytesOf(v.type)))
+        .splat(lanes),
+    ),
+  );
+  b.loop((label) => {
+    const [dividend, divisor] = [b.get(result), b.get(rest)];
+    const goesOn = divisor.ne(0);
+    b.breakIf(goesOn.anyLane().not(), label);
+    b.set(result, goesOn.select(divisor, dividend));
+    b.set(rest, dividend.rem(divisor.max(1)));
+  });
+  return b.get(result).cast(x.type);
+}
+
+/** Floats of one sign are in the order of their bits. */
+export function nextAfter(x: Value, y: Value): Value {
+  const start = x.eq(0).select(x.copySign(y), x);
+  const grows = x.eq(0).or(x.lt(y).xor(x.lt(0)));
+  const next = grows.select(bitsOf(start).add(1), bitsOf(start).sub(1)).bitcast(x.type);
+  return x.isNaN().or(y.isNaN()).select(x.add(y), x.eq(y).select(y, next));
+}
+
+/** Past this, every float overflows or underflows. */
+const MAX_POWER = 4096;
+
+export function timesPowerOfTwo(x: Value, power: Value): Value {
+  const { mantissa, exponent } = frexp([x]);
+  const whole = clamp(power, -MAX_POWER, MAX_POWER).cast("int32").cast(exponent.type);
+  return power.isNaN().select(power, ldexp({ mantissa, exponent: exponent.add(whole) })[0]);
 }
 
 /** The angle is reduced in degrees, where that is exact, so multiples of 90 give exactly 0 and ±1. */

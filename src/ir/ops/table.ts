@@ -98,6 +98,7 @@ export const UNARY_OPS = {
   isNaN: test(1, (x) => x.isNaN(), anyOf),
   isInf: test(2, isInf, anyOf),
   isFinite: test(2, (x) => x.isFinite(), allOf),
+  signbit: op("test", 1, (x) => x.signBit()),
   not: op("bits", 1, (x) => x.not()),
   real: op(
     "part",
@@ -152,6 +153,10 @@ export const BINARY_OPS = {
   ),
   atan2: maths("atan2"),
   hypot: maths("hypot"),
+  copysign: op("float", 2, (x, y) => x.copySign(y)),
+  nextafter: op("float", 8, real.nextAfter),
+  ldexp: op("float", 24, real.timesPowerOfTwo),
+  gcd: op("shift", 8 * COST.maths, (x, y, b) => real.gcd(b, x, y)),
   minimum: extreme(real.minimum, (z, w) => complex.precedes("le", z, w)),
   maximum: extreme(real.maximum, (z, w) => complex.precedes("le", w, z)),
   eq: comparison("eq", complex.equal),

@@ -1,0 +1,26 @@
+// Sizes, shifts and bounds are needed on the host, so one that is given as a 0-d array is read.
+import { named } from "../core/call.js";
+import { isComplex } from "../core/dtype.js";
+import { showShape } from "../core/shape.js";
+import { NDArray } from "./ndarray.js";
+
+/** A number, or a 0-d array, which is then read. That blocks. */
+export type Size = number | NDArray;
+
+/** One size or a list of them. */
+export type Sizes = Size | readonly Size[];
+
+type Read<T> = T extends NDArray ? number : T extends readonly (infer E)[] ? readonly Read<E>[] : T;
+
+const mayHoldArray = (value: unknown): boolean => typeof value === "object";
+
+/** With numbers in place of the 0-d arrays, also inside lists. All else is left for the caller to check. */
+export function readSizes<T>(given: T): Read<T> {
+  if (Array.isArray(given)) return (given.some(mayHoldArray) ? given.map(readSizes) : given) as Read<T>;
+  if (!(given instanceof NDArray)) return given as Read<T>;
+  if (given.ndim === 0 && !isComplex(given.dtype)) return Number(given.item()) as Read<T>;
+  throw new TypeError(
+    named(`expected a number or a real 0-d array, got ${given.dtype} of the shape ${showShape(given.shape)}. `) +
+      "For a list of numbers, read it with toArray().",
+  );
+}

@@ -1,0 +1,45 @@
+// The Hermitian eigenproblem `a v = λ b v`, which Cholesky's factor of `b` turns into the standard one.
+import { define } from "../array/define.js";
+import type { NDArray } from "../array/ndarray.js";
+import type { DType, PartOf, Promote, QuotientOf } from "../core/dtype.js";
+import { where } from "../numpy/choosing.js";
+import { add, real } from "../numpy/elementwise.js";
+import { tril } from "../numpy/padding.js";
+import { adjointOf, cholesky, onDiagonal, solveTriangular } from "./factors.js";
+import { type Eigensystem, eigh as standardEigh } from "./spectra.js";
+import { sideOf } from "./stack.js";
+
+/** Options of `eigh` and `eigvalsh`. */
+export interface EighOptions<B extends DType> {
+  /** A positive definite matrix, for the problem `a v = λ b v`. The vectors then have `vᴴ b v = 1`. */
+  b?: NDArray<B>;
+}
+
+type Working<A extends DType, B extends DType> = [B] extends [never]
+  ? QuotientOf<A>
+  : Promote<QuotientOf<A>, QuotientOf<B>>;
+
+function generalised(a: NDArray, b: NDArray): Eigensystem<DType> {
+  sideOf(a);
+  const factor = cholesky(b);
+  const whole = where(onDiagonal(a), real(a), add(tril(a), adjointOf(tril(a))));
+  const divided = (x: NDArray): NDArray => solveTriangular(factor, x, { lower: true });
+  const { values, vectors } = standardEigh(divided(adjointOf(divided(whole))));
+  return { values, vectors: solveTriangular(factor, vectors, { lower: true, trans: "C" }) };
+}
+
+/** The eigenvalues and eigenvectors of symmetric or Hermitian matrices, from their lower triangles. */
+export const eigh = define(
+  "eigh",
+  ["array", ["b"]],
+  <A extends DType, B extends DType = never>(a: NDArray<A>, options?: EighOptions<B>): Eigensystem<Working<A, B>> =>
+    (options?.b === undefined ? standardEigh(a) : generalised(a, options.b)) as never,
+);
+
+/** The values that `eigh` gives, in rising order. */
+export const eigvalsh = define(
+  "eigvalsh",
+  ["array", ["b"]],
+  <A extends DType, B extends DType = never>(a: NDArray<A>, options?: EighOptions<B>): NDArray<PartOf<Working<A, B>>> =>
+    eigh(a, options).values,
+);
