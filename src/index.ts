@@ -60,9 +60,9 @@ export { LocalMemory, local, type ProgramArgument } from "./kernel/program-argum
 export type { ArgumentFor, KernelRange, RandomStream, RangeOptions, Vector, WorkItem } from "./kernel/types.js";
 /** Norms, solvers and factorisations of matrices, and of stacks of them. */
 export * as linalg from "./linalg/api.js";
+export { type PolyfitOptions, polyfit } from "./linalg/polyfit.js";
 /** The layers of neural networks, as functions. Channels come last. */
 export * as nn from "./nn/api.js";
-export { type PolyfitOptions, polyfit } from "./linalg/polyfit.js";
 export * from "./numpy/api.js";
 export type * from "./numpy/methods.js";
 /** The numbers of the OpenCL standard. They need no driver. */
@@ -75,6 +75,8 @@ export * as tree from "./numpy/tree.js";
 export * as optim from "./optim/api.js";
 /** Seeded random arrays. */
 export * as random from "./random/generator.js";
+/** Windows, convolution by FFT, resampling and spectra, as in `scipy.signal`. */
+export * as signal from "./signal/api.js";
 /** Special functions. */
 export * as special from "./special/api.js";
 export { checkpoint, customVjp, stopGradient } from "./transforms/custom.js";
@@ -91,7 +93,5 @@ export {
   valueAndGrad,
   vjp,
 } from "./transforms/gradients.js";
-/** Windows, convolution by FFT, resampling and spectra, as in `scipy.signal`. */
-export * as signal from "./signal/api.js";
 export { type ScanOptions, scan, whileLoop } from "./transforms/loops.js";
 export { type Axes, type VmapOptions, vmap } from "./transforms/vmap.js";

@@ -73,6 +73,7 @@ export const CASES = {
       [3],
     ]),
   ),
+  ...named("copysign nextafter ldexp", (name) => [(a, b) => call(name, a, b.mul(9).sub(4)), [3], [3]]),
   powers: [(a) => [0, 1, 2, 3, -1, -2, 1.5, -0.5].map((n) => a.pow(n)), [3]],
   polygamma: [(a) => [cl.special.digamma(a), cl.special.polygamma(1, a.sub(2))], [3]],
   choices: [

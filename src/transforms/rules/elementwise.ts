@@ -1,4 +1,5 @@
 // The rules of the operations that take each element by itself.
+
 import { bind } from "../../array/bind.js";
 import { filled } from "../../array/fill.js";
 import { NDArray } from "../../array/ndarray.js";
@@ -29,6 +30,7 @@ import {
   pow,
   real,
   sign,
+  signbit,
   sin,
   sind,
   sinh,
@@ -37,6 +39,8 @@ import {
   sub,
   trunc,
 } from "../../numpy/elementwise.js";
+import { ldexp } from "../../numpy/formulas.js";
+import { onesLike } from "../../numpy/like.js";
 import { astype as astypeOp } from "../../ops/astype.js";
 import { complex as complexOp } from "../../ops/complex.js";
 import { type ElementwiseParams, elementwise } from "../../ops/elementwise.js";
@@ -79,6 +83,9 @@ export const SHARES: Partial<Record<ElementwiseParams["name"], readonly Share[]>
   ],
   atan2: [(t, x, y) => mul(t, overHypotSquared(y, x, y)), (t, x, y) => mul(t, overHypotSquared(neg(x), x, y))],
   hypot: [(t, x, _, z) => mul(t, div(x, nonZero(z))), (t, _, y, z) => mul(t, div(y, nonZero(z)))],
+  copysign: [(t, x, _, z) => where(eq(signbit(x), signbit(z)), t, neg(t))],
+  nextafter: [same],
+  ldexp: [(t, _, y) => mul(t, ldexp(onesLike(y), y))],
   minimum: extreme,
   maximum: extreme,
   neg: [(t) => neg(t)],
