@@ -1,9 +1,11 @@
 // Prints arrays as NumPy does: in aligned columns, and only the corners of a large one.
+
 import { asBytes, bytesOf, type DType, hostArrayOf, isComplex, isInexact, partOf } from "../core/dtype.js";
-import { range, stridesOf } from "../core/shape.js";
+import { range, showShape, stridesOf } from "../core/shape.js";
 import { throwFaultsSync } from "../device/faults.js";
 import type { Storage } from "../device/storage.js";
 import type { Node } from "../graph/node.js";
+import { nodesBehind } from "../graph/node.js";
 import { realize } from "../runtime/realize.js";
 
 const MAX_PRINTED = 1000;
@@ -108,6 +110,8 @@ function layOut(a: Node, comma: string, indent: number): string {
 
 /** NumPy's `repr`, which is what `console.log` shows. */
 export function inspect(a: Node): string {
+  if (nodesBehind([a]).some(({ op }) => op?.isTracedOnly))
+    return `array(<traced>, shape=${showShape(a.shape)}, dtype=${a.dtype})`;
   const hidesShape = a.size > MAX_PRINTED || (a.size === 0 && a.shape.length > 1);
   const shape = hidesShape ? `, shape=(${a.shape.join(", ")}${a.shape.length === 1 ? "," : ""})` : "";
   const evident = a.size > 0 && ["float64", "int64", "bool", "complex128"].includes(a.dtype);

@@ -14,6 +14,10 @@ const isRecord = (value: unknown): value is Record<string, unknown> =>
 
 /** The branches by their names or positions. Anything that is no tree is refused. */
 function branchesOf(tree: unknown): [string, unknown][] {
+  if (typeof tree === "number")
+    throw new TypeError(
+      named(`expected an NDArray, got ${tree}. A tree holds only arrays, such as cl.array(${tree}).`),
+    );
   if (!Array.isArray(tree) && !isRecord(tree)) nodeOf(tree);
   return Object.entries(tree as object);
 }

@@ -42,8 +42,8 @@ export class Node {
   /** The longest chain of pending work that ends here. */
   declare depth: number;
   /** The serial and the size of the latest storage that the chain reads. */
-  declare newest: number;
-  declare newestKiB: number;
+  declare sourceSerial: number;
+  declare sourceKiB: number;
   /** Greater for pending nodes that were recorded later. */
   declare serial: number;
   /** Stands for its place in the program: it is equal for nodes of about one size that the same operations led up to. */
@@ -78,8 +78,8 @@ export class Node {
     this.siblings = NO_INPUTS;
     this.holders = 0;
     this.depth = 0;
-    this.newest = 0;
-    this.newestKiB = 0;
+    this.sourceSerial = 0;
+    this.sourceKiB = 0;
     this.serial = 0;
     this.place = 0;
     this.runs = 0;
@@ -125,13 +125,14 @@ export class Node {
     for (let i = 0; i < inputs.length; i++) {
       const input = inputs[i];
       if (!deepest || input.depth > deepest.depth) deepest = input;
-      if (!freshest || input.newest > freshest.newest) freshest = input;
+      if (!freshest || input.sourceSerial > freshest.sourceSerial) freshest = input;
     }
     this.depth = 1;
     if (!deepest || !freshest) return;
-    this.depth += deepest.depth + (freshest.newest > deepest.newest ? depthOfSource(freshest.newestKiB) : 0);
-    this.newest = freshest.newest;
-    this.newestKiB = freshest.newestKiB;
+    this.depth +=
+      deepest.depth + (freshest.sourceSerial > deepest.sourceSerial ? depthOfSource(freshest.sourceKiB) : 0);
+    this.sourceSerial = freshest.sourceSerial;
+    this.sourceKiB = freshest.sourceKiB;
   }
 
   /** Gives the node its result, whose hold passes to it, and lets go of the inputs. */
@@ -139,8 +140,8 @@ export class Node {
     const { inputs } = this;
     this.#clear();
     this.storage = storage;
-    this.newest = storage.serial;
-    this.newestKiB = (storage.bytes / 1024) | 0;
+    this.sourceSerial = storage.serial;
+    this.sourceKiB = (storage.bytes / 1024) | 0;
     for (const input of inputs) input.release();
     return this;
   }

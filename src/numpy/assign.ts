@@ -4,17 +4,20 @@ import { bind, reshaped } from "../array/bind.js";
 import { define } from "../array/define.js";
 import { strided } from "../array/fill.js";
 import { describeValue, NDArray } from "../array/ndarray.js";
-import { type IndexItem, isIndexArray, select } from "../array/selection.js";
+import { checkPosition, type IndexItem, isIndexArray, select } from "../array/selection.js";
+import { tracing } from "../array/tracing.js";
 import { fitted, type Values, valuesFor } from "../array/values.js";
 import { named } from "../core/call.js";
 import { broadcastShapes } from "../core/check.js";
+import { isInteger } from "../core/dtype.js";
 import { type Shape, sameShape, sizeOf, stridesOf } from "../core/shape.js";
+import type { Node } from "../graph/node.js";
 import { regionIn } from "../ops/region.js";
 import { scatter } from "../ops/scatter.js";
 import { update } from "../ops/update.js";
 import { astype, where } from "./choosing.js";
-import { add, mul } from "./elementwise.js";
-import { isMask, type Picking, selectPicks } from "./index-arrays.js";
+import { add, and, eq, mul } from "./elementwise.js";
+import { isMask, type Picking, positionsIn, selectPicks } from "./index-arrays.js";
 import { broadcastTo, reshape } from "./shapes.js";
 
 /** The row-major position of each element that an index with index arrays selects. */
@@ -45,9 +48,42 @@ function isLeadingMask(items: readonly IndexItem[], shape: Shape): items is [NDA
   return mask.dtype === "bool" && sameShape(mask.shape, shape.slice(0, mask.ndim));
 }
 
+/** Up to this size, choosing each element costs a traced loop less than leaving the device for a write in place. */
+const MAX_CHOSEN = 2 ** 13;
+
+const isPosition = (item: IndexItem): item is NDArray | number =>
+  typeof item === "number" || (item instanceof NDArray && item.ndim === 0 && isInteger(item.dtype));
+
+/** Positions along the leading axes, as a mask over those. */
+function maskAt({ shape, placement }: Node, items: readonly (NDArray | number)[]): NDArray {
+  const lengths = shape.slice(0, items.length);
+  const tests = items.map((item, axis) => {
+    const at = typeof item === "number" ? checkPosition(item, shape[axis]) : positionsIn(item, shape[axis], placement);
+    return eq(
+      strided(
+        lengths,
+        lengths.map((_, k) => Number(k === axis)),
+        0,
+        shape[axis],
+        placement,
+      ),
+      at,
+    );
+  });
+  return tests.reduce((all, test) => and(all, test));
+}
+
 function withValues(a: NDArray, items: readonly IndexItem[], values: NDArray): NDArray {
   const { node } = a;
   const { shape, placement } = node;
+  if (
+    tracing.current &&
+    node.size <= MAX_CHOSEN &&
+    items.length + values.ndim <= shape.length &&
+    items.some(isIndexArray) &&
+    items.every(isPosition)
+  )
+    return withValues(a, [maskAt(node, items)], values);
   if (isLeadingMask(items, shape) && values.ndim <= shape.length - items[0].ndim) {
     const rest = shape.slice(items[0].ndim);
     const mask = reshape(items[0], [...items[0].shape, ...rest.map(() => 1)]);

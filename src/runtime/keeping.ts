@@ -25,19 +25,19 @@ function learn(place: number): void {
   credits.set(place, CREDIT);
 }
 
-/** For each position, what its chain has cost for each element in all its runs, and whether it goes on from one that has run more often. */
-function spending({ nodes, start, flags }: Survey): { spent: number[]; iterates: boolean[] } {
+/** For each position, what its chain has cost for each element in all its runs, and whether it is a loop's state: each read of that computes all earlier steps again. */
+function spending({ nodes, start, flags }: Survey): { spent: number[]; isState: boolean[] } {
   const spent: number[] = new Array(nodes.length).fill(0);
-  const iterates: boolean[] = new Array(nodes.length).fill(false);
+  const isState: boolean[] = new Array(nodes.length).fill(false);
   for (let k = start; k < nodes.length; k++) {
     const node = nodes[k];
     if (node.runs === 0) continue;
     for (const { position, runs, size } of node.inputs) {
       spent[k] = Math.max(spent[k], spent[position]);
-      iterates[k] ||=
+      isState[k] ||=
         position >= start &&
         size >= node.size &&
-        (iterates[position] || (runs > node.runs && !(flags[position] & VIEW)));
+        (isState[position] || (runs > node.runs && !(flags[position] & VIEW)));
     }
     if (flags[k] & VIEW) continue;
     counters.recomputed++;
@@ -47,13 +47,13 @@ function spending({ nodes, start, flags }: Survey): { spent: number[]; iterates:
         ? UNKNOWN_COST
         : (node.op?.cost?.(node) ?? (node.op?.interpret ? 2 : UNKNOWN_COST)));
   }
-  return { spent, iterates };
+  return { spent, isState };
 }
 
 /** The nodes that have run before and that new work reads, as far as they are worth storing. */
 function rereadNodes(survey: Survey, roots: readonly Node[]): Node[] {
   const { nodes, start, flags, device, largestSource } = survey;
-  const { spent, iterates } = spending(survey);
+  const { spent, isState } = spending(survey);
   const [UNREAD, IN_PART, WHOLE] = [0, 1, 2];
   const reads: number[] = new Array(nodes.length).fill(UNREAD);
   for (const { position } of roots) reads[position] = WHOLE;
@@ -75,7 +75,7 @@ function rereadNodes(survey: Survey, roots: readonly Node[]): Node[] {
     )
       continue;
     const price = node.size > 2 * largestSource ? 2 * STORE_COST : STORE_COST;
-    const isWorthIt = spent[k] > price || iterates[k] || node.size <= GROUPS[device.traits.schedule].alone;
+    const isWorthIt = spent[k] > price || isState[k] || node.size <= GROUPS[device.traits.schedule].alone;
     if (!isWorthIt || (kept.length >= MAX_KEPT.count && bytes >= MAX_KEPT.bytes)) continue;
     learn(node.place);
     // A loop's first step has other operations ahead of it than the rest have, and so another place.

@@ -178,7 +178,7 @@ export function realize(roots: readonly Node[], spans?: QueuedWork[]): void {
   realizing(roots, { spans }).next();
 }
 
-/** Runs the earlier part of the work behind `roots`, and with it those of them that lie there. `nodes` is that work, in recorded order. */
+/** Runs the earlier part of the work behind `roots`, and stores any root that is in that part. `nodes` is that work, in recorded order. */
 export function realizeEarlierPart(roots: readonly Node[], nodes: readonly Node[]): void {
   const home = roots[0].placement;
   if (isAllOn(nodes, home)) runInSegments(roots, nodes, { leavesLatest: true }).next();

@@ -8,9 +8,11 @@ import { beforeFullCollection } from "../device/dropped.js";
 import { type Node, nodesBehind } from "../graph/node.js";
 import { realize } from "./realize.js";
 
+/** Smaller sources count by their number, and not by their bytes. */
 const MIN_SOURCE_KIB = 16;
-/** An expression may well have a few large sources, and should still be fused, unless they take this share of the memory. */
+/** An expression may well have fewer large sources than this, and should still be fused. */
 const MIN_SOURCES = 8;
+/** Even a few sources are let go if they take this share of the device's memory. */
 const CROWDING_SHARE = 1 / 4;
 const MAX_HELD_KIB = 128 * 1024;
 const MAX_WAITING = 2048;
@@ -57,9 +59,10 @@ function isCheap(root: Node): boolean {
 function releaseSources(latest: Node, isFull: boolean): void {
   const bySource = new Map<number, Node[]>();
   for (const node of waiting())
-    if (node.newest < latest.newest && !bySource.get(node.newest)?.push(node)) bySource.set(node.newest, [node]);
+    if (node.sourceSerial < latest.sourceSerial && !bySource.get(node.sourceSerial)?.push(node))
+      bySource.set(node.sourceSerial, [node]);
   const batches = [...bySource.values()];
-  const heldKiB = batches.reduce((sum, [node]) => sum + node.newestKiB, 0);
+  const heldKiB = batches.reduce((sum, [node]) => sum + node.sourceKiB, 0);
   const crowds = 1024 * heldKiB >= CROWDING_SHARE * latest.placement.device.memoryBytes;
   if (!crowds && (batches.length < MIN_SOURCES || (heldKiB < MAX_HELD_KIB && !isFull))) return;
   const wanted = new Set(earlier.filter((each) => proven.has(each)).map((each) => each.deref()));
@@ -74,12 +77,12 @@ function releaseSources(latest: Node, isFull: boolean): void {
 }
 
 export function noteIfSmallResult(node: Node): void {
-  const { op, size, inputs, newestKiB } = node;
-  const hasLargeSource = newestKiB >= MIN_SOURCE_KIB;
-  if (op?.kind !== "reduction" && !(hasLargeSource && 4 * size <= inputs[0].size)) return;
+  const { op, size, inputs, sourceKiB } = node;
+  const hasLargeSource = sourceKiB >= MIN_SOURCE_KIB;
+  if (op?.kind !== "reduction" && !(sourceKiB > 0 && 4 * size <= inputs[0].size)) return;
   if (inputs[0].size <= size && (inputs[1]?.size ?? 0) <= size) return;
   if (recent.length === 0) whenJobEnds(loosen);
-  if (hasLargeSource && node.newest > newest) [newest, addedKiB] = [node.newest, addedKiB + newestKiB];
+  if (hasLargeSource && node.sourceSerial > newest) [newest, addedKiB] = [node.sourceSerial, addedKiB + sourceKiB];
   if (recent.push(node) >= MAX_WAITING) recent = recent.filter(isWaiting);
   const isFull = recent.length + earlier.length >= MAX_WAITING;
   if (!isFull && addedKiB < MAX_HELD_KIB / MIN_SOURCES) return;

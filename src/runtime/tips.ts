@@ -10,7 +10,7 @@ const NEARLY = 64;
 const MAX_TIPS = 256;
 /** Only small work counts, since it may have been dropped. */
 const MAX_SIZE = 2 ** 13;
-/** Only this last share of the work counts, all of which stays pending. */
+/** A tip must have been recorded in this last share of the loop's work. That share is not run yet, so a dropped tip costs little. */
 const LATEST_SHARE = 1 / 8;
 
 let tips: Node[] = [];

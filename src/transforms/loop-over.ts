@@ -50,7 +50,7 @@ function endDraws(endings: Recording["endings"], length: number | undefined, cou
 
 function plainLoop(loop: LoopOver, fn: LoopBody): NDArray[] {
   const [{ carries, sequences, length }, placement] = [loop, placementOf(loop)];
-  const { body, captured, endings } = trace({ carries, sequences, placement }, fn);
+  const { body, captured, endings } = trace({ carries, sequences, placement, mayNotRun: length === undefined }, fn);
   const [count, ...results] = runLoop({ body, length, placement }, [...carries, ...captured]);
   endDraws(endings, length, count);
   return results;

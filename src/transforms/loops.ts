@@ -19,6 +19,7 @@ const MAX_LENGTH = 2 ** 30;
 function nextCarries(init: unknown, next: unknown): NDArray[] {
   const leaves: NDArray[] = [];
   if (isAbsent(init) && isAbsent(next)) return leaves;
+  if (isAbsent(next)) throw new TypeError(named(`the body must return the next carry; got ${next}.`));
   mapTrees([init, next], ([before, after], path) => {
     const which = `the carry${path.length > 0 ? ` at ${path.join(".")}` : ""}`;
     if (!sameShape(before.shape, after.shape))
@@ -69,6 +70,11 @@ export const scan = define(
     xs?: X,
     options: ScanOptions = {},
   ): { carry: Carry; ys: Y } => {
+    if (
+      typeof (xs as { length?: unknown } | undefined)?.length === "number" &&
+      Object.getPrototypeOf(xs) === Object.prototype
+    )
+      throw new TypeError(named("the options come after xs, as in scan(body, init, null, { length })."));
     const [carries, sequences] = [init, xs].map(leavesIfAny);
     const length = lengthOf(sequences, options.length);
     let y: Y | undefined;

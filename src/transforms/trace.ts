@@ -1,4 +1,5 @@
 // Turns a function of arrays into a `Body`, by calling it once on placeholders, and records a body on real arrays.
+
 import { bind, bindAll } from "../array/bind.js";
 import { outsideCall } from "../array/define.js";
 import { filled } from "../array/fill.js";
@@ -9,6 +10,7 @@ import type { Placement } from "../device/registry.js";
 import type { Body } from "../graph/body.js";
 import { NO_INPUTS, Node } from "../graph/node.js";
 import { type ArrayType, laterResult, type Primitive } from "../graph/primitive.js";
+import { loop } from "../ops/loop.js";
 import { placeholder } from "../ops/placeholder.js";
 
 export interface Traced {
@@ -24,6 +26,8 @@ export interface Signature {
   /** The function gets one row of each. */
   readonly sequences: readonly NDArray[];
   readonly placement: Placement;
+  /** Whether the loop may turn out to take no step. */
+  readonly mayNotRun: boolean;
 }
 
 const placeholderFor = ({ shape, dtype }: ArrayType, placement: Placement): Node =>
@@ -37,11 +41,13 @@ function recordedSince(results: readonly Node[], since: number): Node[] {
   return [...found].filter(isNew).sort((a, b) => a.serial - b.serial);
 }
 
-/** Those that differ from step to step, and those that only a body can run. */
-function varyingAmong(recorded: readonly Node[]): Set<Node> {
+/** Those that differ from step to step, and those that only a body can run. If it may not run, so is whatever could fail or never end. */
+function varyingAmong(recorded: readonly Node[], mayNotRun: boolean): Set<Node> {
+  const needsBody = ({ op, site }: Node): boolean =>
+    op?.isTracedOnly || (mayNotRun && (site !== undefined || op === loop));
   const varying = new Set<Node>();
   for (const node of recorded)
-    if (node.op?.isTracedOnly || node.inputs.some((input) => varying.has(input))) varying.add(node);
+    if (needsBody(node) || node.inputs.some((input) => varying.has(input))) varying.add(node);
   return varying;
 }
 
@@ -101,7 +107,7 @@ export function detach(node: Node): void {
 }
 
 export function trace(
-  { carries, sequences, placement }: Signature,
+  { carries, sequences, placement, mayNotRun }: Signature,
   fn: (carries: NDArray[], rows: NDArray[]) => readonly NDArray[],
 ): Traced {
   // Row 0 of an empty sequence is never read, so only its type matters.
@@ -121,7 +127,7 @@ export function trace(
     const results = outsideCall(() => fn(...args)).map(({ node }) => node);
     const endings = own.whenTraced.map((call) => call());
     const recorded = recordedSince(results, step.serial);
-    const varying = varyingAmong(recorded);
+    const varying = varyingAmong(recorded, mayNotRun);
     const stepped = new Map([step, ...rows].map((node, k) => [node, sources[k].node]));
     const traced = { ...bodyOf(carried, stepped, results, recorded, varying), endings };
     for (const node of varying) detach(node);

@@ -76,7 +76,7 @@ export const LOOPS = {
       return [counts];
     },
     cl.zeros([10]),
-    random().integers(0, 10, [n]),
+    random().integers(0, 10, [n, 2]),
   ],
   "factorisations of several results": (n) => [
     (p, x) => {

@@ -1,4 +1,5 @@
 // `scan` and `whileLoop` give the bits of the plain loop, on the device and driven from the host.
+import { inspect } from "node:util";
 import { describe, expect, test } from "vitest";
 import * as cl from "../../src/index.js";
 import { counted, stored } from "../support/common.js";
@@ -25,6 +26,21 @@ onDevices([...new Set([...realDevices, ...bothSchedules])], (device) => {
 
   test("whileLoop runs for as long as its condition holds", () => {
     expect([1, 6, 27, 77031].map((n) => stepsToOne(int(n)).item())).toEqual([0, 8, 111, 350]);
+  });
+
+  test("a loop that takes no step has none of its body's errors", () => {
+    const [table, outside] = [cl.arange(4), int(9)];
+    const run = (limit) =>
+      cl
+        .whileLoop(
+          (x) => x.sum().lt(limit),
+          (x) => x.add(table.get(outside)),
+          cl.ones([4]),
+        )
+        .sum()
+        .item();
+    expect(run(0)).toBe(4);
+    expect(() => run(5)).toThrow("Index 9 is out of range");
   });
 
   test("a loop inside a loop", () => {
@@ -70,6 +86,27 @@ onDevicesQuickly(realDevices, () => {
     const { launches, compiles } = run(100_000, 0.25);
     expect([calls, compiles]).toEqual([2, 0]);
     expect(launches).toBeLessThanOrEqual(8);
+  });
+
+  test("a write at the step's own index stays on the device", () => {
+    const write = (grid, at) => {
+      grid.set([-1, at.mod(3)], at.astype("float64"));
+      grid.set([at.mod(2)], grid.get(2));
+      return [grid];
+    };
+    const args = () => [write, cl.zeros([3, 3]), cl.arange(500, { dtype: "int32" })];
+    expectAsPlainLoop(args);
+    expect(counted(() => stored(cl.scan(...args()).carry)).launches).toBeLessThanOrEqual(8);
+  });
+
+  test("printing in a body shows an array's type", () => {
+    let text = "";
+    const body = (x) => {
+      text = inspect(x.add(1));
+      return [x];
+    };
+    cl.scan(body, cl.ones([2]), null, { length: 1 });
+    expect(text).toBe("array(<traced>, shape=[2], dtype=float64)");
   });
 
   test("a small whileLoop reads nothing", () => {
@@ -172,6 +209,18 @@ onDevices([embedded], () => {
     ["a carry that grows", over((c) => [c.add(xs())]), /scan: the carry starts with shape \[\] and becomes \[3\]/],
     ["another dtype", () => cl.scan(({ a }) => [{ a: a.gt(0) }], { a: zero() }, xs()), /at a starts as float64/],
     ["a bare carry", over((c) => c), /must return \[carry, y\]/],
+    ["options in place of xs", () => cl.scan((c) => [c], zero(), { length: 5 }), /init, null, \{ length \}/],
+    ["a number in the carry", () => cl.scan((c) => [c], { k: 0 }, xs()), /cl.array\(0\)/],
+    [
+      "a body that returns nothing",
+      () =>
+        cl.whileLoop(
+          (c) => c.lt(1),
+          () => {},
+          zero(),
+        ),
+      /return the next carry/,
+    ],
     ["no length", () => cl.scan((c) => [c], zero(), null), /needs \{ length \}/],
     ["two lengths", () => cl.scan((c) => [c], zero(), xs(), { length: 4 }), /3 and 4/],
     ["an unseeded generator", over(() => [cl.random.generator().uniform()]), /ahead of the loop/],

@@ -42,7 +42,7 @@ export class Heap {
     if (!block) {
       throw new OutOfMemoryError(
         `The embedded device has no room for ${showMiB(bytes)}: the largest free part of its ${showMiB(HEAP_BYTES)} is ` +
-          `${showMiB(this.#gaps.largest)}. Work in parts, or let go of some arrays.`,
+          `${this.#gaps.largest} bytes. Work in parts, or let go of some arrays.`,
       );
     }
     try {
