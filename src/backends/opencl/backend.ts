@@ -253,13 +253,15 @@ export class OpenCLBackend implements Backend<Allocation, Executable> {
   }
 
   #executables(connection: Connection, kernels: readonly Kernel[], program: Handle): Built[] {
+    const handles: KernelHandle[] = [];
     try {
       if (connection.closed) throw new DeviceError(`${this.facts.name} was reset while a kernel was being built.`);
-      return kernels.map((kernel, place) => ({
-        kernel,
-        handle: new KernelHandle(connection, program, entryName(kernel, place)),
-        checksForStop: checksForStop(kernel),
-      }));
+      for (const [place, kernel] of kernels.entries())
+        handles.push(new KernelHandle(connection, program, entryName(kernel, place)));
+      return kernels.map((kernel, place) => ({ kernel, handle: handles[place], checksForStop: checksForStop(kernel) }));
+    } catch (error) {
+      for (const handle of handles) handle.release();
+      throw error;
     } finally {
       connection.driver.clReleaseProgram(program);
     }
