@@ -11,18 +11,27 @@ const SINGLE_FP_CONFIG = 0x101b;
 const EXTENSIONS = 0x1030;
 
 /**
- * Installs it, ahead of the embedded device. Call number `failAt` of those that can fail gives `status`. With `asGpu`,
+ * Installs it, ahead of the embedded device. Call number `failAt` of the function `failing` gives `status`. With `asGpu`,
  * the device claims to be a GPU behind a bus, which brings in staged transfers. With `basic`, it claims to have neither
  * float64 nor IEEE division, as on a Mac.
  */
-export function watchDriver({ failAt = -1, status = -5, asGpu = false, basic = false, fusesAll = false } = {}) {
+export function watchDriver({
+  failing = "",
+  failAt = 0,
+  status = -5,
+  asGpu = false,
+  basic = false,
+  fusesAll = false,
+} = {}) {
   const real = loadDriver();
-  const watch = { calls: 0, objects: 0, failed: "" };
+  const watch = { calls: new Map(), objects: 0, failed: "" };
   const wrap = (name) => {
     const creates = /^clCreate|MapBuffer/.test(name);
     const call = (...args) => {
+      const earlier = watch.calls.get(name) ?? 0;
+      if (!/Release|Retain|Unmap/.test(name)) watch.calls.set(name, earlier + 1);
       if (name.startsWith("clRelease")) watch.objects--;
-      else if (!/Unmap/.test(name) && watch.calls++ === failAt) {
+      else if (name === failing && earlier === failAt) {
         watch.failed = name;
         if (!creates) return status;
         args.at(-1)[0] = status;

@@ -48,14 +48,18 @@ describe.runIf(opencl?.kind === "cpu").each([
 ])("%s", (_, options, length) => {
   test("at each call", async () => {
     const failed = new Set();
-    for (let failAt = 0; ; failAt++) {
-      const watch = watchDriver({ ...options, failAt });
-      expect(await scenario(length), `${watch.failed}, call ${failAt}`).toBeLessThanOrEqual(watch.failed ? 1 : 0);
+    const run = async (failing, failAt) => {
+      const watch = watchDriver({ ...options, failing, failAt });
+      expect(await scenario(length), `${failing}, call ${failAt}`).toBeLessThanOrEqual(watch.failed ? 1 : 0);
       for (const device of cl.devices()) if (device.traits.openclC) device.reset();
-      expect(watch.objects, `${watch.failed}, call ${failAt}`).toBe(0);
-      if (!watch.failed) break;
-      failed.add(watch.failed);
-    }
+      expect(watch.objects, `${failing}, call ${failAt}`).toBe(0);
+      if (watch.failed) failed.add(watch.failed);
+      return watch;
+    };
+    // Calls are counted for each function, since the number of polls between them varies. The first run fills the cache.
+    await run();
+    for (const [name, count] of (await run()).calls)
+      for (let failAt = 0; failAt < count; failAt++) await run(name, failAt);
     expect(failed).toContain("clCreateBuffer");
     if (!options.fusesAll && !options.asGpu) return;
     expect([...failed]).toEqual(
