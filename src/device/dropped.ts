@@ -74,9 +74,16 @@ export class DroppedBuffers<T extends Claimable> {
   #recent: Page<T>[] = [newPage(), newPage()];
   #old: Page<T>[] = [];
   #incremental: "idle" | "asked" | "running" = "idle";
+  /** What had piled up when a collection in steps was asked for. */
+  #asked = { bytes: 0, buffers: 0 };
 
   constructor(release: (subject: T) => void) {
     this.#release = release;
+  }
+
+  /** Meanwhile a young collection takes some twenty times as long. */
+  get isMarking(): boolean {
+    return this.#incremental === "running";
   }
 
   /** `subject` is released some time after nothing refers to the returned object any more. */
@@ -107,6 +114,7 @@ export class DroppedBuffers<T extends Claimable> {
       collectGarbage("all");
       this.sweep();
     });
+    this.#asked = { bytes: 0, buffers: 0 };
   }
 
   /** Collects everything now if that is quick, and else in steps, once the `bytes` that it may find are worth the heap's marking. */
@@ -116,7 +124,7 @@ export class DroppedBuffers<T extends Claimable> {
     const isWorthAStop =
       this.all.bytes >= WORTH_A_STOP.bytesPerHeapByte * heap ||
       this.all.buffers * WORTH_A_STOP.heapBytesPerBuffer >= heap;
-    if (heap <= SMALL_HEAP_BYTES || (this.#incremental === "asked" && isWorthAStop)) this.collectAll();
+    if (heap <= SMALL_HEAP_BYTES || (this.#neverYields && isWorthAStop)) this.collectAll();
     else if (this.#incremental === "idle") void this.#collectInSteps();
   }
 
@@ -126,11 +134,17 @@ export class DroppedBuffers<T extends Claimable> {
     for (const page of this.#old.splice(0)) this.#promote(page);
   }
 
+  /** Many requests may run in one turn, so only a turn that takes as much again as had piled up counts as endless. */
+  get #neverYields(): boolean {
+    const { bytes, buffers } = this.#asked;
+    return this.#incremental === "asked" && (this.all.bytes >= 2 * bytes || this.all.buffers >= 2 * buffers);
+  }
+
   async #collectInSteps(): Promise<void> {
     this.#incremental = "asked";
+    this.#asked = { bytes: this.all.bytes, buffers: this.all.buffers };
     await nextTurn();
     this.#incremental = "running";
-    // While the heap is being marked, a young collection takes some twenty times as long.
     this.nursery = MAX_NURSERY;
     // A loop that has only now yielded may have had its full collection already.
     if (this.all.buffers > 0) {

@@ -15,6 +15,8 @@ const SLACK = {
   young: { hostBytes: 8 * MIB, gpuShare: 1 / 32, leases: 1024 },
   all: { hostBytes: 192 * MIB, gpuShare: 1 / 12, leases: 4096 },
 };
+/** That is a quarter of its memory. */
+const GPU_SLACK_WHILE_MARKING = 8;
 /** A kernel with a result this large is worth a collection when it is new. */
 const LARGE_BYTES = 256 * 1024;
 /** A GPU gets buffers ready for this many results of a submission. */
@@ -143,7 +145,7 @@ export class Pool {
     const claimed = this.#claimed;
     for (let k = 0; k < claimed.length; k++) {
       const bin = claimed[k];
-      if (bin >= LARGE_BYTES && this.#compiles < counters.compiles) this.#emptyYoung();
+      if (bin >= LARGE_BYTES && this.#compiles < counters.compiles && !this.#dropped.isMarking) this.#emptyYoung();
       const needed = claimed.filter((each) => each === bin).length;
       const lacks = (): boolean => this.#idle.countOf(bin) < needed;
       if (lacks()) this.#collectYoungIfDue();
@@ -167,9 +169,10 @@ export class Pool {
   }
 
   get #youngSlackBytes(): number {
-    return (
-      this.#slackBytes(SLACK.young) * Math.max(this.#dropped.young.backoff, this.#onGpu ? 1 : this.#dropped.nursery)
-    );
+    const { young, nursery, isMarking } = this.#dropped;
+    if (!this.#onGpu) return this.#slackBytes(SLACK.young) * Math.max(young.backoff, nursery);
+    // However slow, a young collection must be due before a full one is.
+    return this.#slackBytes(SLACK.young) * (isMarking ? GPU_SLACK_WHILE_MARKING : Math.min(young.backoff, 2));
   }
 
   /** A new kernel's IR takes two collections, of a millisecond each, to move. They belong with its build, not in a loop. */

@@ -1,6 +1,8 @@
 // The library as a guest of a server: with a large heap, and with requests that share arrays.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { beforeEach, expect, test, vi } from "vitest";
+import { DroppedBuffers } from "../../src/device/dropped.js";
 import { collectGarbage, heapBytes } from "../../src/host/node/collector.js";
 import * as cl from "../../src/index.js";
 import { stored } from "../support/common.js";
@@ -12,6 +14,22 @@ vi.mock("../../src/host/node/collector.js", async (load) => {
 });
 
 const MIB = 2 ** 20;
+
+test("requests that share a turn are not taken for a loop that never yields", () => {
+  vi.mocked(heapBytes).mockReturnValue(1024 * MIB);
+  const dropped = new DroppedBuffers(() => {});
+  const stopsAfter = (bytes, buffers) => {
+    vi.mocked(collectGarbage).mockClear();
+    dropped.all.add(bytes, buffers);
+    dropped.collectSoon(dropped.all.bytes);
+    return vi.mocked(collectGarbage).mock.calls.length;
+  };
+  // A large card lets this much pile up.
+  expect(stopsAfter(7000 * MIB, 1750)).toBe(0);
+  for (let request = 0; request < 64; request++) expect(stopsAfter(8 * MIB, 2)).toBe(0);
+  expect(stopsAfter(7000 * MIB, 1750)).toBe(1);
+  expect(stopsAfter(4000 * MIB, 1000)).toBe(1);
+});
 
 onDevices(realDevices, () => {
   beforeEach(() => {
