@@ -6,6 +6,9 @@ import { waitUntil } from "./wait-until.js";
 
 const SIGSEGV = 11;
 
+/** Khronos's loader cuts these at their first colon as it reads them, so a child process would find only the first driver. */
+const LOADER_LISTS = ["OCL_ICD_FILENAMES", "OPENCL_LAYERS"];
+
 const EXCLUSIVE_AT_ONCE = 2 | 4;
 const EWOULDBLOCK = 11;
 /** A worker can be told not to close its files, so no one waits longer than a driver could take to start. */
@@ -45,20 +48,25 @@ export function loadLibc(koffi: typeof Koffi): Libc {
   const libc = koffi.load(null);
   const [flock, sigaction] = [libc.func("int flock(int, int)"), libc.func("int sigaction(int, void *, void *)")];
   const locked = <T>(work: () => T): T => withProcessLock((...args) => flock(...args) && koffi.errno(), work);
+  // In a worker, `process.env` is only a copy.
+  const getenv = libc.func("const char *getenv(const char *)");
+  const setenv = libc.func("int setenv(const char *, const char *, int)");
   const saved = new Uint8Array(256);
   // Under the lock, the handler is not one that a driver has just put in for another thread.
   locked(() => {
-    // PoCL 7.1 would load a value again after a barrier, when it may have changed. `process.env` is a copy in a worker.
-    libc.func("int setenv(const char *, const char *, int)")("POCL_PREGION_VALUE_REMAT", "0", 0);
+    // PoCL 7.1 would load a value again after a barrier, when it may have changed.
+    setenv("POCL_PREGION_VALUE_REMAT", "0", 0);
     sigaction(SIGSEGV, null, saved);
   });
   const restoreSignals = (): void => sigaction(SIGSEGV, saved, null);
   const starting = <T>(calls: () => T): T =>
     locked(() => {
+      const lists = LOADER_LISTS.map((name) => [name, getenv(name)]);
       try {
         return calls();
       } finally {
         restoreSignals();
+        for (const [name, list] of lists) if (getenv(name) !== list) setenv(name, list, 1);
       }
     });
   return { restoreSignals, starting };
