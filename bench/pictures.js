@@ -3,7 +3,7 @@ import * as cl from "clarray";
 import { expectClose, samples, total, uniform } from "./data.js";
 
 const { gaussian, median, resize, sobel, threshold, toGray } = cl.image;
-const { floor, fround } = Math;
+const { floor, fround, round } = Math;
 const BINOMIALS = [1, 4, 6, 4, 1];
 
 function noise(shape) {
@@ -20,7 +20,7 @@ const replicated = (height, width, pixel) => (y, x) =>
   pixel(Math.min(Math.max(y, 0), height - 1), Math.min(Math.max(x, 0), width - 1));
 
 const blurred = (pixel) => (y, x) =>
-  total(5, (j) => total(5, (i) => BINOMIALS[j] * BINOMIALS[i] * pixel(y + j - 2, x + i - 2))) >> 8;
+  (128 + total(5, (j) => total(5, (i) => BINOMIALS[j] * BINOMIALS[i] * pixel(y + j - 2, x + i - 2)))) >> 8;
 
 function expectPixels(out, width, pixel) {
   for (const i of samples(out.length)) expectClose(out[i], pixel(floor(i / width), i % width), 0);
@@ -45,7 +45,7 @@ export const pictures = {
     run: (img) => pipeline(toGray(img)),
     check([out], [source], [shape]) {
       const part = (i, channel) => fround(fround([0.2126, 0.7152, 0.0722][channel]) * source[3 * i + channel]);
-      checkPipeline(out, shape, (i) => floor(fround(fround(part(i, 0) + part(i, 1)) + part(i, 2))));
+      checkPipeline(out, shape, (i) => round(fround(fround(part(i, 0) + part(i, 1)) + part(i, 2))));
     },
   },
 

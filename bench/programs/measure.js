@@ -16,6 +16,8 @@ function makeInputs(count) {
   return list;
 }
 
+const device = cl.defaultDevice().name;
+console.log(JSON.stringify({ device }));
 const inputs = makeInputs(Infinity);
 const calls = [];
 let wrong;
@@ -28,6 +30,6 @@ while (calls.length < 4 && !(calls.length === 2 && calls[1].ms > 500)) {
   const [ms, after] = [performance.now() - start, cl.stats()];
   calls.push({ ms, launches: after.launches - before.launches, compiles: after.compiles - before.compiles });
   wrong = disagreement(outs, check) ?? wrong;
-  console.log(JSON.stringify({ calls, wrong }));
+  console.log(JSON.stringify({ device, calls, wrong }));
   for (const a of [...outs, ...args.slice(0, mutated)]) a.dispose();
 }

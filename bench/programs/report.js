@@ -23,7 +23,7 @@ function versusFastest(result, leftOut) {
 export const isRight = ({ calls, wrong, failure }) => calls.length > 0 && !wrong && !failure;
 
 export function printHeader(device) {
-  console.log(`${device.name}. Times are in milliseconds, and a ratio is the fastest peer's time over clarray's.`);
+  console.log(`${device}. Times are in milliseconds, and a ratio is the fastest peer's time over clarray's.`);
   console.log("Launches are those of the last call. Compiles are those of the first call + the second + later ones.");
   printRow("program", ["clarray", "first", "launches", "compiles", "fastest peer", "its time", "ratio"]);
 }

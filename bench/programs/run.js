@@ -4,7 +4,6 @@ import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import * as cl from "clarray";
 import { jsonLines, runPeers } from "../peer.js";
 import { isRight, printHeader, printResult, printSummary } from "./report.js";
 import { programs, suites } from "./suites.js";
@@ -68,10 +67,10 @@ const lines = peersLines().filter((line) => line.mode === mode && names.includes
 if (lines.length === 0) fail(`The peers gave no line for these programs at the size "${mode}".`);
 if (options.save) writeFileSync(options.save, lines.map((line) => `${JSON.stringify(line)}\n`).join(""));
 
-printHeader(cl.defaultDevice());
 const results = [];
 for (const line of lines) {
   results.push(timeOurs(line));
+  if (results.length === 1) printHeader(results[0].device);
   printResult(results.at(-1));
 }
 for (const [suite, members] of Object.entries(suites)) {

@@ -84,11 +84,15 @@ onDevices(opencl ? [embedded, opencl] : [embedded], () => {
 
 onDevices(opencl ? [opencl] : [], () => {
   test("extra arguments to OpenCL C are refused", () => {
-    const [program, twice, a] = [cl.program("kernel void k() {}"), cl.operation("return element * 2;"), cl.ones([1])];
+    const [program, twice, a] = [
+      cl.program("kernel void k(global int *a) {}"),
+      cl.operation("return element * 2;"),
+      cl.ones([1]),
+    ];
     for (const call of [
       () => program.kernel("k", {}, 1),
       () => program.kernel("k", { devise: "cpu" }),
-      () => program.kernel("k").run(1, a),
+      () => program.kernel("k").run(1, cl.ones([1], { dtype: "int32" }), a),
       () => twice.apply(a, a),
       () => twice.applyInPlace(a, { k: 1 }),
     ])
