@@ -1,20 +1,17 @@
 // `clarray image`
 
-import { statSync } from "node:fs";
-import { basename, join, resolve, sep } from "node:path";
-import { Command } from "commander";
+import { mkdir } from "node:fs/promises";
+import { dirname } from "node:path";
+import { Command, Option } from "commander";
+import { IMAGE_FORMATS } from "../image/files/write.js";
 import { whiteOf } from "../image/pixel-types.js";
 import * as cl from "../index.js";
+import { type Destination, type Job, planJobs } from "./image-jobs.js";
 import { reportFailure, showProgress } from "./output.js";
 
 const BLANK_SHAPE = [480, 640, 3];
 /** One file is decoded while another is on the device and a third is written. */
 const FILES_AT_ONCE = 3;
-
-interface Job {
-  readonly input: string;
-  readonly output: string;
-}
 
 /** Arm Compute Library's rounding, so that the output is its example's, byte for byte. */
 const AS_ARM = { rounding: "down" } as const;
@@ -45,31 +42,10 @@ function pipeline(image: cl.NDArray): cl.NDArray {
   return cl.image.gaussian(cl.image.median(half, 3), 5, AS_ARM);
 }
 
-/** The same for all the names and links of one file. */
-function identityOf(path: string): string {
-  try {
-    const { dev, ino } = statSync(path, { bigint: true });
-    return `${dev} ${ino}`;
-  } catch {
-    return resolve(path);
-  }
-}
-
-const isFolder = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
-
-/** Leaves out, and reports, each input whose output would replace an input or an earlier output. */
-function planJobs(inputs: readonly string[], outputOf: (input: string) => string): Job[] {
-  const taken = new Map(inputs.map((input) => [identityOf(input), `the input ${input}`]));
-  return inputs.flatMap((input) => {
-    const output = outputOf(input);
-    const identity = identityOf(output);
-    if (taken.has(identity)) {
-      reportFailure(`${input}: its output would replace ${taken.get(identity)}. Name another with -o.`);
-      return [];
-    }
-    taken.set(identity, `the output of ${input}`);
-    return { input, output };
-  });
+async function convert(input: string, output: string): Promise<void> {
+  const result = pipeline(await cl.image.read(input));
+  await mkdir(dirname(output), { recursive: true });
+  await cl.image.write(output, result);
 }
 
 async function convertAll(jobs: readonly Job[]): Promise<void> {
@@ -78,7 +54,7 @@ async function convertAll(jobs: readonly Job[]): Promise<void> {
     for (const [k, { input, output }] of queue) {
       showProgress(`${k + 1} of ${jobs.length}: ${input}`);
       await cl
-        .scope(async () => cl.image.write(output, pipeline(await cl.image.read(input))))
+        .scope(() => convert(input, output))
         .catch(({ message }: Error) => reportFailure(message.includes(input) ? message : `${input}: ${message}`));
     }
   };
@@ -86,7 +62,7 @@ async function convertAll(jobs: readonly Job[]): Promise<void> {
   showProgress("");
 }
 
-async function image(inputs: string[], { output }: { output?: string }, command: Command): Promise<void> {
+async function image(inputs: string[], destination: Destination, command: Command): Promise<void> {
   const device = cl.defaultDevice();
   if (inputs.length === 0) {
     const { shape } = await cl.gather(pipeline(cl.zeros(BLANK_SHAPE, { dtype: "uint8" })));
@@ -95,13 +71,7 @@ async function image(inputs: string[], { output }: { output?: string }, command:
     console.log(`Usage: clarray image ${command.usage()}`);
     return;
   }
-  const toFolder = output !== undefined && isFolder(output);
-  if (output !== undefined && !toFolder && (inputs.length > 1 || output.endsWith(sep))) {
-    command.error(`error: there is no folder ${output}, which -o needs in order to take several outputs`);
-  }
-  const outputOf = (input: string): string =>
-    toFolder ? join(output, `${basename(input)}_out.ppm`) : (output ?? `${input}_out.ppm`);
-  await convertAll(planJobs([...new Set(inputs)], outputOf));
+  await convertAll(planJobs(inputs, destination, (message) => command.error(`error: ${message}`)));
 }
 
 export const imageCommand = new Command("image")
@@ -110,9 +80,7 @@ export const imageCommand = new Command("image")
     "Lay each picture on white, take it to 8 bits, grey and half size (nearest), filter it with a 3×3 median and a 5×5 Gaussian, " +
       "and write <input>_out.ppm. A bad file is reported, the others are still done, and the exit status is then 1.",
   )
-  .argument("[input...]", "image files; with none, a blank image is run and nothing written")
-  .option(
-    "-o, --output <path>",
-    "a folder for the outputs or, for one input, a .ppm, .pgm, .png, .jpg, .webp or .tif file",
-  )
+  .argument("[input...]", "image files, or folders of them; with none, a blank image is run and nothing written")
+  .option("-o, --output <path>", "a folder for the outputs, which is made if need be, or for one input a file")
+  .addOption(new Option("-f, --format <name>", "the format of the outputs (default: ppm)").choices(IMAGE_FORMATS))
   .action(image);

@@ -2,7 +2,7 @@
 
 export { type ColormapOptions, colormap } from "./colormap.js";
 export { type ImageReadOptions, read } from "./files/read.js";
-export { type ImageWriteOptions, write } from "./files/write.js";
+export { encode, type ImageFormat, type ImageWriteOptions, write } from "./files/write.js";
 export { box, dilate, erode } from "./folds.js";
 export type { BorderOptions, RoundingOptions } from "./image.js";
 export { type ConvolveOptions, convolve, type GaussianOptions, gaussian, type SobelOptions, sobel } from "./linear.js";

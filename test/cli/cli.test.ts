@@ -108,6 +108,17 @@ describe("clarray image", () => {
     expect([readFileSync(forms[0]), readFileSync(file("p3.ppm_out.ppm"))]).toEqual([p6, p6]);
   });
 
+  test("takes folders, makes its output folder, and passes over its own outputs", async () => {
+    mkdirSync(file("album/inner.png"), { recursive: true });
+    for (const name of ["a.ppm", "b.PPM", ".hidden.ppm", "notes.txt"]) file(`album/${name}`, p6);
+    for (const args of [[], ["-o", file("made/here"), "--format", "png"]])
+      expect(clarray(["image", file("album"), ...args])).toMatchObject({ status: 0, stderr: "" });
+    expect(readFileSync(file("album/b.PPM_out.ppm"))).toEqual(expected);
+    expect(readdirSync(file("made/here"))).toEqual(["a.ppm_out.png", "b.PPM_out.png"]);
+    expect(await cl.image.encode(await cl.image.read(file("made/here/a.ppm_out.png")), "ppm")).toEqual(expected);
+    expect(clarray(["image", file("made")])).toMatchObject({ status: 1, stderr: expect.stringMatching(/no picture/) });
+  });
+
   test("without input it writes nothing", () => {
     const { status, stdout } = clarray(["image", "-o", file("blank.ppm")]);
     expect([status, existsSync(file("blank.ppm"))]).toEqual([0, false]);
@@ -144,6 +155,7 @@ test.each([
   [["devices", "--nonsense"], 2],
   [["selftest", "int7"], 2],
   [["image", "a.png", "b.png", "-o", "one.ppm"], 2],
+  [["image", "a.png", "-o", "one.ppm", "--format", "png"], 2],
   [["bench", "--device", "nonsense"], 1],
 ])("%j exits %i, with a line or two on stderr", (args, status) => {
   expect(clarray(args)).toMatchObject({ status, stdout: "", stderr: expect.stringMatching(/^(.+\n){1,3}$/) });

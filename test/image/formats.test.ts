@@ -57,7 +57,30 @@ function bmpOf([width, height, bits, compression], tables, raster) {
   return Buffer.concat([Buffer.from("BM"), ...header, rest, Buffer.from(raster)]);
 }
 
+/** The pages of TIFFs from `tiffOf` in one file. Each has one band, so only its strip has an offset. */
+function pagesOf(files) {
+  const all = Buffer.concat(files);
+  for (let k = 0, start = 0; k < files.length; start += files[k++].length) {
+    const end = start + 10 + 12 * all[start + 8];
+    for (let entry = start + 10; entry < end; entry += 12) {
+      if (all.readUInt16LE(entry) === 273) all.writeUInt32LE(start + all.readUInt32LE(entry + 8), entry + 8);
+    }
+    if (k + 1 < files.length) all.writeUInt32LE(start + files[k].length + 8, end);
+  }
+  return all;
+}
+
 onDevices(bothTiers, () => {
+  test("a TIFF's pages may differ in size and type, and may not lead in a circle", async () => {
+    const hosts = [noise([4, 6], "uint8"), noise([5, 3], "float64"), noise([2, 2], "int16")];
+    const bytes = pagesOf(hosts.map((host) => tiffOf(host)));
+    expect(cl.gatherSync(await read(bytes, { frames: true }))).toEqual(hosts);
+    await expect(read(bytes.subarray(0, -9), { frames: true })).rejects.toThrow(cl.FormatError);
+    const circle = tiffOf(hosts[0]);
+    circle.writeUInt32LE(8, 10 + 12 * circle[8]);
+    await expect(read(circle, { frames: true })).rejects.toThrow(cl.FormatError);
+  });
+
   test("a JPEG with stray bytes is read, unless it is cut", async () => {
     const jpeg = await red().jpeg().toBuffer();
     const at = jpeg.indexOf(Buffer.of(0xff, 0xc0));

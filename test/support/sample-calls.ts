@@ -174,6 +174,7 @@ export const sampleCalls = (file) => ({
   "cl.signal.resample": () => [vector(), 3, OPTIONS],
   "cl.signal.resamplePoly": () => [vector(), 3, 2, OPTIONS],
 
+  "cl.image.encode": () => [gray(), "pgm", OPTIONS],
   "cl.image.equalize": () => [gray()],
   ...each("cl.image", "colormap integral sobel", () => [gray(), OPTIONS]),
   ...each("cl.image", "box erode dilate gaussian median threshold", () => [gray(), 3, OPTIONS]),

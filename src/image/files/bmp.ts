@@ -1,7 +1,7 @@
 // Windows and OS/2 bitmaps, which sharp can't read: palettes, run lengths, and colours of 16, 24 and 32 bits.
 import { FormatError } from "../../core/errors.js";
 import { cutShort } from "../../io/source.js";
-import { checkClaimedSize, type Pixels, shapeOf } from "./pixels.js";
+import { type Pixels, type Request, shapeOf } from "./pixels.js";
 
 const FILE_HEADER_BYTES = 14;
 const HEADER_BYTES = { os2: 12, windows: 40, withAlphaMask: 56 };
@@ -29,14 +29,14 @@ type Codes = (row: number, column: number) => number;
 /** "BM", and then a plausible length of the second header. */
 export const isBmp = (start: string): boolean => /^BM.{12}[\f(48@l|]\0\0\0/s.test(start);
 
-function headerOf(label: string, bytes: Buffer): Header {
+function headerOf({ label, claim }: Request, bytes: Buffer): Header {
   const length = bytes.readUInt32LE(FILE_HEADER_BYTES);
   if (bytes.length < FILE_HEADER_BYTES + length) throw cutShort(label);
   const [width, rows, bits, compression] =
     length === HEADER_BYTES.os2
       ? [bytes.readUInt16LE(18), bytes.readUInt16LE(20), bytes.readUInt16LE(24), UNCOMPRESSED]
       : [bytes.readInt32LE(18), bytes.readInt32LE(22), bytes.readUInt16LE(28), bytes.readUInt32LE(30)];
-  checkClaimedSize(label, width, Math.abs(rows));
+  claim(width, Math.abs(rows));
   if (!DEPTHS[compression]?.includes(bits)) {
     throw new FormatError(`${label} is a BMP of a rare kind: ${bits} bits a pixel, with compression ${compression}.`);
   }
@@ -49,10 +49,16 @@ function unpack(bytes: Buffer, start: number, k: number, bits: number): number {
   return bits < 8 ? (bytes[at] >> (8 - bits - ((k * bits) % 8))) & (2 ** bits - 1) : bytes.readUIntLE(at, bits / 8);
 }
 
-function plainCodes(label: string, raster: Buffer, { width, height, bits }: Header): Codes {
+/** The bytes from one row to the next, once all rows are known to be there. */
+function checkedPitch(label: string, raster: Buffer, { width, height, bits }: Header): number {
   const pitch = 4 * Math.ceil((width * bits) / 32);
   if (raster.length < pitch * (height - 1) + (width * bits) / 8) throw cutShort(label);
-  return (row, column) => unpack(raster, row * pitch, column, bits);
+  return pitch;
+}
+
+function plainCodes(label: string, raster: Buffer, header: Header): Codes {
+  const pitch = checkedPitch(label, raster, header);
+  return (row, column) => unpack(raster, row * pitch, column, header.bits);
 }
 
 /** Each pair of bytes is a count and what to repeat, or 0 and a command. A command above `SKIP` counts literal pixels. */
@@ -97,8 +103,8 @@ function paletteChannels(tables: Buffer, { length, bits }: Header): Channels {
   return (isGrey ? [red] : [red, green, blue]).map((levels) => (code) => levels[code]);
 }
 
-function maskChannels(label: string, tables: Buffer, { length, bits, compression }: Header): Channels {
-  let masks = bits === 16 ? [0x7c00, 0x3e0, 0x1f] : [0xff0000, 0xff00, 0xff];
+function maskChannels(label: string, tables: Buffer, { length, compression }: Header): Channels {
+  let masks = [0x7c00, 0x3e0, 0x1f];
   if (compression === BIT_FIELDS) {
     const [start, count] = [FILE_HEADER_BYTES + HEADER_BYTES.windows, length >= HEADER_BYTES.withAlphaMask ? 4 : 3];
     if (tables.length < start + 4 * count) throw cutShort(label);
@@ -109,11 +115,27 @@ function maskChannels(label: string, tables: Buffer, { length, bits, compression
   );
 }
 
-export function decodeBmp(label: string, bytes: Buffer): Pixels {
-  const header = headerOf(label, bytes);
+/** The usual kind, a byte each of blue, green and red, needs no unpacking. */
+function trueColour(label: string, raster: Buffer, header: Header): Pixels {
+  const { width, height, topDown, bits } = header;
+  const [pitch, data] = [checkedPitch(label, raster, header), new Uint8Array(3 * width * height)];
+  for (let y = 0, at = 0; y < height; y++) {
+    for (let x = 0, from = (topDown ? y : height - 1 - y) * pitch; x < width; x++, from += bits >> 3) {
+      data[at++] = raster[from + 2];
+      data[at++] = raster[from + 1];
+      data[at++] = raster[from];
+    }
+  }
+  return { data, shape: [height, width, 3], dtype: "uint8" };
+}
+
+export function decodeBmp(request: Request, bytes: Buffer): Pixels {
+  const { label } = request;
+  const header = headerOf(request, bytes);
   const { width, height, topDown, bits, compression } = header;
   const rasterStart = bytes.readUInt32LE(10);
   const [tables, raster] = [bytes.subarray(0, rasterStart), bytes.subarray(rasterStart)];
+  if (compression === UNCOMPRESSED && bits >= 24) return trueColour(label, raster, header);
   const codes = (compression === RLE8 || compression === RLE4 ? runLengthCodes : plainCodes)(label, raster, header);
   const channels = bits <= 8 ? paletteChannels(tables, header) : maskChannels(label, tables, header);
   const data = new Uint8Array(width * height * channels.length);

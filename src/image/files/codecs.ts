@@ -3,10 +3,13 @@ import type { Channels, Metadata, Sharp as Pipeline, default as Sharp, SharpOpti
 import { loadModule } from "#host/modules";
 import { DTYPES } from "../../core/dtype.js";
 import { FormatError } from "../../core/errors.js";
+import { sameShape } from "../../core/shape.js";
+import { cutShort } from "../../io/source.js";
+import { isCutGif } from "./gif.js";
 import { isSrgb } from "./icc.js";
-import { checkClaimedSize, firstLine, type Pixels, type Raster, shapeOf, undecodable } from "./pixels.js";
+import { covering, firstLine, type Pixels, type Raster, type Request, shapeOf, undecodable } from "./pixels.js";
 
-export type Codec = "png" | "jpeg" | "webp" | "tiff";
+export type Codec = "png" | "jpeg" | "webp" | "gif" | "avif" | "tiff";
 
 /** sharp knows more formats, such as SVG, which a file from a stranger should not reach. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the formats' first bytes
@@ -28,11 +31,11 @@ export const hasCodec = (start: string): boolean => SIGNATURE.test(start);
 
 /** Options of `decode`. */
 export interface DecodeOptions {
-  /** Ignores the colour profile of an RGB image. */
-  raw: boolean;
   /** Gives the samples as stored, with no meaning as colours. */
   bands?: boolean;
   page?: number;
+  /** So many pages, each below the last. */
+  pages?: number;
 }
 
 /** Grey, RGB or RGBA. Only colour goes through its profile, and CMYK always does, since inks mean nothing without one. */
@@ -67,27 +70,39 @@ function withoutLastBand(data: Raster["data"], bands: number): Raster["data"] {
   return data.subarray(0, pixels * bands);
 }
 
-export async function decode(
-  label: string,
-  bytes: Buffer,
-  { raw, bands = false, page = 0 }: DecodeOptions,
-): Promise<Raster> {
-  const damaged = (cause: Error): never => {
+const UNLIMITED = { limitInputPixels: false, limitInputChannels: false };
+
+const headerOf = (label: string, bytes: Buffer, page = 0): Promise<Metadata> =>
+  loadSharp()(bytes, { ...UNLIMITED, page, failOn: "error" })
+    .metadata()
+    .catch(refusal(label));
+
+const refusal =
+  (label: string) =>
+  (cause: Error): never => {
     throw undecodable(label, cause);
   };
-  const common = { page, limitInputPixels: false, limitInputChannels: false };
-  const facts = await loadSharp()(bytes, { ...common, failOn: "error" })
-    .metadata()
-    .catch(damaged);
-  checkClaimedSize(label, facts.width, facts.height, facts.channels);
+
+export async function decode(
+  { label, raw, size, claim }: Request,
+  bytes: Buffer,
+  { bands = false, page = 0, pages = 1 }: DecodeOptions = {},
+): Promise<Raster> {
+  const damaged = refusal(label);
+  const facts = await headerOf(label, bytes, page);
+  for (let k = 0; k < pages; k++) claim(facts.width, facts.height, facts.channels);
+  if (facts.format === "gif" && isCutGif(bytes, 1)) throw cutShort(label);
   // Most warnings are of harmless oddities, such as padding in a JPEG. But a TIFF's missing tile is only a warning too.
-  const input = { ...common, autoOrient: true, failOn: facts.format === "tiff" ? "warning" : "error" } as const;
+  const failOn = facts.format === "tiff" ? "warning" : "error";
+  const input = { ...UNLIMITED, page, pages, autoOrient: true, failOn } as const;
   const depth = facts.depth as keyof typeof DTYPE_OF_DEPTH;
   const dtype = DTYPE_OF_DEPTH[depth] ?? damaged(new Error(`its samples are of type ${depth}`));
-  const { data, info } = await (bands ? asBands(bytes, input) : asPicture(bytes, input, facts, raw))
-    .raw({ depth })
-    .toBuffer({ resolveWithObject: true })
-    .catch(damaged);
+  const pipeline = bands ? asBands(bytes, input) : asPicture(bytes, input, facts, raw);
+  const upright = [facts.autoOrient.height, facts.autoOrient.width];
+  const [height, width] = covering(upright, size);
+  // sharp would let stacked pages bleed into one another.
+  if (!bands && pages === 1 && !sameShape([height, width], upright)) pipeline.resize({ height, width, fit: "fill" });
+  const { data, info } = await pipeline.raw({ depth }).toBuffer({ resolveWithObject: true }).catch(damaged);
   const { Host, bytes: sampleBytes } = DTYPES[dtype];
   const samples = new Host(data.buffer as ArrayBuffer, data.byteOffset, data.length / sampleBytes) as Raster["data"];
   const channels = info.channels - Number(bands);
@@ -98,13 +113,38 @@ export async function decode(
   };
 }
 
-/** Only JPEG loses anything unasked. */
-export async function encode(label: string, codec: Codec, pixels: Pixels, quality?: number): Promise<Uint8Array[]> {
+/** An animated PNG announces its frames ahead of its pixels, and an animated AVIF has a brand of its own. */
+function hasHiddenFrames(bytes: Buffer, { format }: Metadata): boolean {
+  if (format === "png") return bytes.subarray(0, bytes.indexOf("IDAT")).includes("\0\0\0\bacTL");
+  return bytes.toString("latin1", 4, 12) === "ftypavis";
+}
+
+export async function* decodeFrames(request: Request, bytes: Buffer): AsyncGenerator<Raster> {
+  const facts = await headerOf(request.label, bytes);
+  const { format, pages = 1 } = facts;
+  if (format === "gif" && isCutGif(bytes, Infinity)) throw cutShort(request.label);
+  if (hasHiddenFrames(bytes, facts))
+    throw new FormatError(`${request.label} is an animated PNG or AVIF, of which only the first frame can be read.`);
+  if (format !== "gif" && format !== "webp") {
+    for (let page = 0; page < pages; page++) yield await decode(request, bytes, { page });
+    return;
+  }
+  // A frame is drawn over those before it, so they are decoded in one go.
+  const { data, shape, dtype } = await decode(request, bytes, { pages });
+  const length = data.length / pages;
+  for (let at = 0; at < data.length; at += length)
+    yield { data: data.subarray(at, at + length), shape: [shape[0] / pages, ...shape.slice(1)], dtype };
+}
+
+/** Only JPEG and GIF lose anything unasked. */
+export async function encodeWith(label: string, codec: Codec, pixels: Pixels, quality?: number): Promise<Uint8Array[]> {
   const [height, width, channels = 1] = pixels.shape;
   const settings = {
     png: {},
     jpeg: { quality: quality ?? DEFAULT_JPEG_QUALITY },
     webp: quality ? { quality } : { lossless: true, exact: true },
+    gif: {},
+    avif: quality ? { quality } : { lossless: true },
     tiff: { compression: "deflate" },
   };
   const raw = { width, height, channels: channels as Channels };

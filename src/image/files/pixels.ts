@@ -1,6 +1,7 @@
 // What the image codecs give and take, and the limit that they share.
 import type { DType, HostArray } from "../../core/dtype.js";
 import { FormatError } from "../../core/errors.js";
+import type { Shape } from "../../core/shape.js";
 
 /** `[height, width]` or `[height, width, channels]`, with white at the type's greatest value. */
 export type Pixels = HostArray<"uint8" | "uint16">;
@@ -14,15 +15,36 @@ export const MAX_PIXELS = 2 ** 28;
 export const shapeOf = (height: number, width: number, channels: number): number[] =>
   channels === 1 ? [height, width] : [height, width, channels];
 
-export function checkClaimedSize(label: string, width: number, height: number, channels = 1): void {
-  if (!(width >= 1 && height >= 1 && width * height <= MAX_PIXELS)) {
-    throw new FormatError(`${label} claims to be ${width}×${height}. An image file has from 1 to 2^28 pixels.`);
-  }
-  if (width * height * channels > 4 * MAX_PIXELS) {
-    throw new FormatError(
-      `${label} claims to be ${width}×${height}×${channels}. An image file has up to 2^30 samples.`,
-    );
-  }
+/** What is wanted of one file. */
+export interface Request {
+  /** What errors begin with: the function and the file. */
+  readonly label: string;
+  /** Ignores the colour profile of an RGB image. */
+  readonly raw: boolean;
+  /** A decoder that can shrink as it goes gives `covering(shape, size)`. */
+  readonly size?: Shape;
+  /** Takes a header's word for the size of one more frame, and refuses it if that passes the limits. */
+  claim(width: number, height: number, channels?: number): void;
+}
+
+/** A `claim` for the frames of one file, which share the limits. */
+export function sizeLimit(label: string, maxPixels = MAX_PIXELS): Request["claim"] {
+  let [pixels, samples] = [0, 0];
+  return (width, height, channels = 1) => {
+    const claims = `${label} claims to ${pixels > 0 ? "have yet another frame of" : "be"} ${width}×${height}`;
+    pixels += width * height;
+    samples += width * height * channels;
+    if (!(width >= 1 && height >= 1 && pixels <= MAX_PIXELS))
+      throw new FormatError(`${claims}. An image file has from 1 to 2^28 pixels.`);
+    if (pixels > maxPixels) throw new FormatError(`${claims}, which passes the limit of ${maxPixels} pixels.`);
+    if (samples > 4 * MAX_PIXELS) throw new FormatError(`${claims}×${channels}. An image file has up to 2^30 samples.`);
+  };
+}
+
+/** The least height and width, in the picture's proportions, that cover `size`. A picture is never enlarged. */
+export function covering([height, width]: Shape, size: Shape = [height, width]): [number, number] {
+  const scale = Math.min(1, Math.max(size[0] / height, size[1] / width));
+  return [Math.round(height * scale), Math.round(width * scale)];
 }
 
 /** For an error of a decoding library. */

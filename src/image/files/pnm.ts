@@ -2,7 +2,7 @@
 import { asBytes } from "../../core/dtype.js";
 import { FormatError } from "../../core/errors.js";
 import { cutShort } from "../../io/source.js";
-import { checkClaimedSize, type Pixels, shapeOf } from "./pixels.js";
+import { type Pixels, type Request, shapeOf } from "./pixels.js";
 
 const [LF, CR, SPACE, HASH, ZERO] = Buffer.from("\n\r #0");
 
@@ -75,13 +75,14 @@ function swapped(bytes: Uint8Array): Uint8Array {
 
 export const isPnm = (start: string): boolean => /^P[1-6][\s#]/.test(start);
 
-export function decodePnm(label: string, bytes: Buffer): Pixels {
+/** The first picture, and where it ends. */
+function decodeFirst({ label, claim }: Request, bytes: Buffer): Pixels & { end: number } {
   const form = bytes[1] - ZERO;
   const [isText, isBitmap, channels] = [form <= 3, form % 3 === 1, form % 3 === 0 ? 3 : 1];
   const scanner = new Scanner(label, bytes);
   const [width, height] = [scanner.number("the width"), scanner.number("the height")];
   const maxval = isBitmap ? 1 : scanner.number("the maximum value");
-  checkClaimedSize(label, width, height);
+  claim(width, height);
   if (maxval < 1 || maxval > 65535) throw new FormatError(`${label} has the maximum value ${maxval}, not 1 to 65535.`);
   const [dtype, Samples, white] =
     maxval > 255 ? (["uint16", Uint16Array, 65535] as const) : (["uint8", Uint8Array, 255] as const);
@@ -96,12 +97,13 @@ export function decodePnm(label: string, bytes: Buffer): Pixels {
     const length = isBitmap ? Math.ceil(width / 8) * height : count * Samples.BYTES_PER_ELEMENT;
     const raster = rasterOf(bytes, scanner.at, length);
     if (raster.length < length) throw cutShort(label);
+    scanner.at = raster.byteOffset - bytes.byteOffset + length;
     const samples = isBitmap
       ? unpackBits(raster, width, height)
       : maxval > 255
         ? new Uint16Array(swapped(raster).buffer)
         : raster;
-    if (maxval === white) return { data: samples, shape, dtype };
+    if (maxval === white) return { data: samples, shape, dtype, end: scanner.at };
     sampleAt = (k) => samples[k];
   }
 
@@ -115,7 +117,16 @@ export function decodePnm(label: string, bytes: Buffer): Pixels {
     if (sample > maxval) throw new FormatError(`${label} has a pixel of ${sample}, above its maximum value ${maxval}.`);
     data[k] = levels[sample];
   }
-  return { data, shape, dtype };
+  return { data, shape, dtype, end: scanner.at };
+}
+
+/** Pictures may follow one another in a file, as video tools write them. */
+export function* decodePnm(request: Request, bytes: Buffer): Generator<Pixels> {
+  for (let at = 0; isPnm(bytes.toString("latin1", at, at + 3)); ) {
+    const { end, ...pixels } = decodeFirst(request, bytes.subarray(at));
+    yield pixels;
+    for (at += end; isSpace(bytes[at]); ) at++;
+  }
 }
 
 function packBits({ data, shape: [height, width] }: Pixels, white: number): Uint8Array {

@@ -1,4 +1,4 @@
-// Reads the tags of a TIFF's first page, and adds pages that describe the same data in another way.
+// Reads the tags of a TIFF's first page, singles out its pages, and adds pages that describe the same data in another way.
 
 /** The tags that say how samples are stored. */
 // biome-ignore format: a table
@@ -18,14 +18,37 @@ const TYPE_BYTES: Readonly<Record<number, number>> = { [BYTE]: 1, [SHORT]: 2, [L
 
 export const isLittleEndian = (bytes: Buffer): boolean => bytes.toString("latin1", 0, 2) === "II";
 
-/** Throws a `RangeError` if the tags lead outside the file. */
-export function readTags(bytes: Buffer): Tags {
+/** How a file's numbers are read, and the bytes in an offset and in a count of entries. */
+function numbersOf(bytes: Buffer): { uint(at: number, length: number): number; word: number; countBytes: number } {
   const little = isLittleEndian(bytes);
   const uint = (at: number, length: number): number => {
     if (length === 8) return Number(little ? bytes.readBigUInt64LE(at) : bytes.readBigUInt64BE(at));
     return little ? bytes.readUIntLE(at, length) : bytes.readUIntBE(at, length);
   };
   const [word, countBytes] = uint(2, 2) === BIG ? [8, 8] : [4, 2];
+  return { uint, word, countBytes };
+}
+
+/**
+ * Each page as a file with no other, since sharp would walk all of them to open one. It is one copy of the file, whose
+ * links change from page to page. Throws a `RangeError` if they lead outside it, or in a circle.
+ */
+export function* singlePages(bytes: Buffer): Generator<Buffer> {
+  const { uint, word, countBytes } = numbersOf(bytes);
+  const [copy, seen] = [Buffer.from(bytes), new Set<number>()];
+  for (let link = word; link === word || uint(link, word) !== 0; ) {
+    const directory = uint(link, word);
+    if (seen.has(directory)) throw new RangeError("its pages lead in a circle");
+    seen.add(directory);
+    bytes.copy(copy, word, link, link + word);
+    link = directory + countBytes + uint(directory, countBytes) * (4 + 2 * word);
+    yield copy.fill(0, link, link + word);
+  }
+}
+
+/** Throws a `RangeError` if the tags lead outside the file. */
+export function readTags(bytes: Buffer): Tags {
+  const { uint, word, countBytes } = numbersOf(bytes);
   const directory = uint(word, word);
   const tags: Tags = {};
   // An entry has a tag, a type, a count, and a word with the values or, if they don't fit, their offset.

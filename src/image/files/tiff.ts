@@ -4,8 +4,8 @@ import { DTYPES } from "../../core/dtype.js";
 import { FormatError } from "../../core/errors.js";
 import { range } from "../../core/shape.js";
 import { decode } from "./codecs.js";
-import { checkClaimedSize, type Raster, shapeOf, undecodable } from "./pixels.js";
-import { isLittleEndian, readTags, type Tags, withPages } from "./tiff-tags.js";
+import { type Raster, type Request, shapeOf, sizeLimit, undecodable } from "./pixels.js";
+import { isLittleEndian, readTags, singlePages, type Tags, withPages } from "./tiff-tags.js";
 
 /** Values of tags. */
 const PHOTOMETRIC = { minIsBlack: 1, rgb: 2 };
@@ -81,10 +81,10 @@ function interleave(planes: readonly Raster[]): Raster {
   return { data, shape: [...shape, planes.length], dtype };
 }
 
-async function decodeByPlanes(label: string, bytes: Buffer, tags: Tags): Promise<Raster> {
+async function decodeByPlanes({ label, claim }: Request, bytes: Buffer, tags: Tags): Promise<Raster> {
   const { channels, planes, bits, format, isFloat64, predicts } = layoutOf(tags);
   if (isFloat64 && predicts) throw new FormatError(`${label} is a TIFF of a rare kind: float64 with a predictor.`);
-  checkClaimedSize(label, tags.width?.[0] ?? 0, tags.height?.[0] ?? 0, channels);
+  claim(tags.width?.[0] ?? 0, tags.height?.[0] ?? 0, channels);
   if (channels < 1 || channels > 0xffff) throw new FormatError(`${label} claims to have ${channels} bands.`);
   const pages = isFloat64
     ? pagesOf(tags, planes, (8 * channels) / planes, 8, SAMPLE_FORMAT.unsigned)
@@ -92,23 +92,27 @@ async function decodeByPlanes(label: string, bytes: Buffer, tags: Tags): Promise
   const relabelled = withPages(bytes, pages);
   const decoded: Raster[] = [];
   for (const page of range(planes)) {
-    const plane = await decode(label, relabelled, { raw: true, bands: true, page });
+    const plane = await decode({ label, raw: true, claim: sizeLimit(label) }, relabelled, { bands: true, page });
     decoded.push(isFloat64 ? asFloat64(plane, isLittleEndian(bytes)) : plane);
   }
   return interleave(decoded);
 }
 
 /** A picture comes as from any other format. Other samples and further bands come as they are stored. */
-export async function decodeTiff(label: string, bytes: Buffer, raw: boolean): Promise<Raster> {
+function decodeFirstPage(request: Request, bytes: Buffer): Promise<Raster> {
+  const tags = readTags(bytes);
+  const { channels, isGrey, isRgb, hasAlpha, planes, bits, format, isFloat64 } = layoutOf(tags);
+  if (!isGrey && !isRgb) return decode(request, bytes);
+  const hasTiledPlanes = tags.planar?.[0] === SEPARATE_PLANES && tags.tileOffsets !== undefined;
+  if (isFloat64 || hasTiledPlanes || (isGrey && planes > 1)) return decodeByPlanes(request, bytes, tags);
+  const isPicture = channels <= (isRgb ? 4 : hasAlpha ? 2 : 1) && format === SAMPLE_FORMAT.unsigned && bits <= 16;
+  return decode(request, bytes, { bands: !isPicture });
+}
+
+export async function* decodeTiff(request: Request, bytes: Buffer, all: boolean): AsyncGenerator<Raster> {
   try {
-    const tags = readTags(bytes);
-    const { channels, isGrey, isRgb, hasAlpha, planes, bits, format, isFloat64 } = layoutOf(tags);
-    if (!isGrey && !isRgb) return await decode(label, bytes, { raw });
-    const hasTiledPlanes = tags.planar?.[0] === SEPARATE_PLANES && tags.tileOffsets !== undefined;
-    if (isFloat64 || hasTiledPlanes || (isGrey && planes > 1)) return await decodeByPlanes(label, bytes, tags);
-    const isPicture = channels <= (isRgb ? 4 : hasAlpha ? 2 : 1) && format === SAMPLE_FORMAT.unsigned && bits <= 16;
-    return await decode(label, bytes, { raw, bands: !isPicture });
+    for (const page of all ? singlePages(bytes) : [bytes]) yield await decodeFirstPage(request, page);
   } catch (error) {
-    throw error instanceof RangeError ? undecodable(label, error) : error;
+    throw error instanceof RangeError ? undecodable(request.label, error) : error;
   }
 }

@@ -1,6 +1,7 @@
 // Arrays into image files.
 import { extname } from "node:path";
-import { define } from "../../array/define.js";
+import { define, outsideCall } from "../../array/define.js";
+import { inScope } from "../../array/lifetime.js";
 import type { NDArray } from "../../array/ndarray.js";
 import { named } from "../../core/call.js";
 import { checkChoice } from "../../core/check.js";
@@ -8,14 +9,20 @@ import { DTypeError, ShapeError } from "../../core/errors.js";
 import { showShape } from "../../core/shape.js";
 import { writeAtomically } from "../../io/atomic.js";
 import { checkPath } from "../../io/source.js";
+import { astype } from "../../numpy/choosing.js";
 import { gather } from "../../numpy/download.js";
-import { type Codec, encode } from "./codecs.js";
+import { add, floorDiv, mul } from "../../numpy/elementwise.js";
+import { copy } from "../../numpy/shapes.js";
+import { type Codec, encodeWith } from "./codecs.js";
 import { MAX_PIXELS, type Pixels } from "./pixels.js";
 import { encodePnm } from "./pnm.js";
 
-/** Options of `write`. */
+/** `Uint8Array<ArrayBuffer>`, which a `Response` or a `Blob` takes, in words that TypeScript before 5.7 knows too. */
+type Bytes = ReturnType<Uint8Array["slice"]>;
+
+/** Options of `write` and `encode`. */
 export interface ImageWriteOptions {
-  /** From 1 to 100, for JPEG (90 by default) and WebP (lossless by default). */
+  /** From 1 to 100, for JPEG (90 by default) and for WebP and AVIF (lossless by default). */
   quality?: number;
 }
 
@@ -32,24 +39,31 @@ const pnm = (grey: "P4" | "P5" | "P6", channels: readonly number[]): Format => (
 
 const coded = (codec: Codec): Format => ({
   channels: codec === "jpeg" ? [1, 3] : [1, 2, 3, 4],
-  only8Bits: codec === "jpeg" || codec === "webp",
-  encode: (label, pixels, quality) => encode(label, codec, pixels, quality),
+  only8Bits: codec !== "png" && codec !== "tiff",
+  encode: (label, pixels, quality) => encodeWith(label, codec, pixels, quality),
 });
 
-const FORMATS: Readonly<Record<string, Format>> = {
-  ".pbm": pnm("P4", [1]),
-  ".pgm": pnm("P5", [1]),
-  ".ppm": pnm("P6", [1, 3]),
-  ".pnm": pnm("P5", [1, 3]),
-  ".png": coded("png"),
-  ".jpg": coded("jpeg"),
-  ".jpeg": coded("jpeg"),
-  ".webp": coded("webp"),
-  ".tif": coded("tiff"),
-  ".tiff": coded("tiff"),
+const FORMATS = {
+  pbm: pnm("P4", [1]),
+  pgm: pnm("P5", [1]),
+  ppm: pnm("P6", [1, 3]),
+  pnm: pnm("P5", [1, 3]),
+  png: coded("png"),
+  jpg: coded("jpeg"),
+  jpeg: coded("jpeg"),
+  webp: coded("webp"),
+  gif: coded("gif"),
+  avif: coded("avif"),
+  tif: coded("tiff"),
+  tiff: coded("tiff"),
 };
 
-function checkImage(img: NDArray, extension: string, { channels: allowed }: Format): void {
+/** A format that can be written, by the extension of its files. */
+export type ImageFormat = keyof typeof FORMATS;
+
+export const IMAGE_FORMATS = Object.keys(FORMATS) as ImageFormat[];
+
+function checkImage(img: NDArray, name: ImageFormat, { channels: allowed }: Format): void {
   const { dtype, shape, size } = img;
   if (dtype !== "uint8" && dtype !== "uint16" && dtype !== "bool") {
     throw new DTypeError(
@@ -70,19 +84,52 @@ function checkImage(img: NDArray, extension: string, { channels: allowed }: Form
   }
   if (!allowed.includes(channels)) {
     const advice = allowed.includes(3) && channels === 4 ? 'drop alpha with img.get("...", ":3")' : "use toGray first";
-    throw new ShapeError(named(`a ${extension} file can't hold ${channels} channels. Write a .png, or ${advice}.`));
+    throw new ShapeError(named(`a .${name} file can't hold ${channels} channels. Write a .png, or ${advice}.`));
   }
 }
 
-function as8Bits({ data, shape }: Pixels, white: number): Pixels {
-  const narrow = new Uint8Array(data.length);
-  for (let k = 0; k < data.length; k++) narrow[k] = Math.round((data[k] * 255) / white);
-  return { data: narrow, shape, dtype: "uint8" };
+/** The image in a type that the format holds. */
+function asStored(img: NDArray, { only8Bits }: Format): NDArray {
+  if (img.dtype === "bool") return mul(astype(img, "uint8"), 255);
+  return img.dtype === "uint16" && only8Bits
+    ? astype(floorDiv(add(astype(img, "int32"), 128), 257), "uint8")
+    : copy(img);
+}
+
+/** The bytes of a file, in pieces. */
+async function encoded(
+  label: string,
+  img: NDArray,
+  name: ImageFormat,
+  { quality }: ImageWriteOptions,
+): Promise<Uint8Array[]> {
+  if (quality !== undefined && !(Number.isInteger(quality) && quality >= 1 && quality <= 100)) {
+    throw new RangeError(named(`quality must be a whole number from 1 to 100; got ${String(quality)}.`));
+  }
+  const format = FORMATS[name];
+  checkImage(img, name, format);
+  const stored = outsideCall(() => inScope(() => asStored(img, format)));
+  const pixels = await gather(stored).finally(() => stored.dispose());
+  return format.encode(label, pixels as Pixels, quality);
 }
 
 /**
- * Writes an image in the format that the extension names: `.pbm .pgm .ppm .pnm .png .jpg .webp .tif`. If it fails, an
- * earlier file of that name stays whole.
+ * The bytes of an image as a file of this format: `pbm pgm ppm pnm png jpeg webp gif avif tiff`.
+ *
+ * @example response.end(await cl.image.encode(thumbnail, "jpeg", { quality: 80 }));
+ */
+export const encode = define(
+  "encode",
+  ["array", "value", ["quality"]],
+  async (img: NDArray, format: ImageFormat, options: ImageWriteOptions = {}): Promise<Bytes> => {
+    const name = checkChoice("format", format, IMAGE_FORMATS);
+    return Buffer.concat(await encoded(`encode: a .${name} file`, img, name, options)) as Bytes;
+  },
+);
+
+/**
+ * Writes an image in the format that the extension names: `.pbm .pgm .ppm .pnm .png .jpg .webp .gif .avif .tif`. If it
+ * fails, an earlier file of that name stays whole.
  *
  * @example await cl.image.write("field.png", cl.image.colormap(field));
  */
@@ -91,16 +138,8 @@ export const write = define(
   ["value", "array", ["quality"]],
   async (path: string | URL, img: NDArray, options: ImageWriteOptions = {}): Promise<void> => {
     checkPath(path);
-    const { quality } = options;
-    if (quality !== undefined && !(Number.isInteger(quality) && quality >= 1 && quality <= 100)) {
-      throw new RangeError(named(`quality must be a whole number from 1 to 100; got ${String(quality)}.`));
-    }
-    const extension = extname(String(path)).toLowerCase();
-    const format = FORMATS[checkChoice(`the extension of ${path}`, extension, Object.keys(FORMATS))];
-    checkImage(img, extension, format);
-    const white = img.dtype === "bool" ? 1 : img.dtype === "uint16" && format.only8Bits ? 65535 : undefined;
-    const pixels = (await gather(img)) as Pixels;
-    const chunks = await format.encode(`write: ${path}`, white ? as8Bits(pixels, white) : pixels, quality);
-    await writeAtomically(path, chunks);
+    const extensions = IMAGE_FORMATS.map((name) => `.${name}`);
+    const extension = checkChoice(`the extension of ${path}`, extname(String(path)).toLowerCase(), extensions);
+    await writeAtomically(path, await encoded(`write: ${path}`, img, extension.slice(1) as ImageFormat, options));
   },
 );
