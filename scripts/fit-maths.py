@@ -1,4 +1,4 @@
-"""Derives src/ir/maths/coefficients.ts. Needs mpmath. Run `python scripts/fit-maths.py`, then `npm run format`."""
+"""Derives src/ir/maths/*coefficients.ts. Needs mpmath. Run `python scripts/fit-maths.py`, then `npm run format`."""
 import json
 import struct
 import sys
@@ -91,7 +91,71 @@ def constants(single):
     }
 
 
+def centred(function, low, high, terms):
+    """The middle of the range, then the polynomial in the distance from it, whose terms cancel less."""
+    middle = mpf(low + high) / 2
+    return [middle] + fit(lambda t: function(middle + t), low - middle, high - middle, terms)
+
+
+def erfinv_over_argument(w):
+    """At the x with -log(1 - x²) = w."""
+    x = mp.sqrt(-mp.expm1(-w))
+    log_rest = -w - mp.log1p(x)
+    return mp.findroot(lambda y: mp.log(mp.erfc(y)) - log_rest, mp.sqrt(w)) / x
+
+
+def bessel(order, pick):
+    root, zeros = mp.sqrt, [mp.besseljzero(order, k) for k in (1, 2, 3)]
+    without_zeros = lambda z: mp.besselj(order, root(z)) / root(z) ** order / mp.fprod(z - zero**2 for zero in zeros)
+
+    def wave(z):
+        x = 1 / root(z)
+        return mp.hankel1(order, x) * mp.expj(-x) * root(x)
+
+    # Hankel's P and Q, over √π, are the parts of this.
+    turned = lambda z: wave(z) * mp.expjpi(mpf(2 * order + 1) / 4) / root(2)
+    return {
+        "iNear": fit(lambda z: (mp.besseli(order, root(z)) / (root(z) / 2) ** order - 1) / z, 0, 64, pick(9, 14)),
+        "iFar": centred(lambda u: mp.besseli(order, 1 / u) * mp.exp(-1 / u) / root(u), 0, 1 / 8, pick(5, 22)),
+        "zeros": [part for zero in zeros for part in pieces(zero, pick(24, 53))],
+        "jNear": centred(without_zeros, 0, 64, pick(8, 13)),
+        "p": fit(lambda z: turned(z).real, 0, 1 / 64, pick(3, 11)),
+        "q": fit(lambda z: turned(z).imag / root(z), 0, 1 / 64, pick(3, 11), weight=root),
+    }
+
+
+def temme(terms):
+    """The Taylor series of η / μ, where η² / 2 = μ - log(1 + μ). That of μ follows from μ μ' = η (1 + μ)."""
+    mu = [0, mpf(1)]
+    for n in range(2, terms + 1):
+        mu.append(mu[n - 1] / (n + 1) - mp.fsum(mu[k] * mu[n + 1 - k] for k in range(2, n)) / 2)
+    series = [mpf(1)]
+    for n in range(1, terms):
+        series.append(-mp.fsum(mu[k + 1] * series[n - k] for k in range(1, n + 1)))
+    return series
+
+
+def special_constants(single):
+    pick = lambda for_single, for_double: for_single if single else for_double
+    zero = mp.findroot(mp.digamma, 1.5)
+    in_tail = lambda u: erfinv_over_argument(mp.exp(u)) / mp.exp(u / 2)
+    return {
+        "rootHalf": pieces(mp.sqrt(0.5), pick(12, 26)),
+        "erfinv": centred(erfinv_over_argument, 0, 6.25, pick(10, 24)),
+        "erfinvTail": centred(in_tail, 1.75, 3.5, pick(10, 25)),
+        "erfinvFarTail": centred(in_tail, 3.5, pick(4.75, 6.75), pick(5, 21)),
+        "digammaZero": pieces(zero, pick(24, 53)),
+        "digamma": centred(lambda x: x * mp.digamma(x) / (x - zero), 1, 2, pick(7, 16)),
+        "temme": temme(pick(13, 29)),
+        "bessel": [bessel(order, pick) for order in (0, 1)],
+    }
+
+
 def rounded(values, single):
+    if isinstance(values, dict):
+        return {key: rounded(each, single) for key, each in values.items()}
+    if isinstance(values[0], dict):
+        return [rounded(each, single) for each in values]
     if not single:
         return [float(value) for value in values]
     narrow = lambda value: struct.unpack("f", struct.pack("f", value))[0]
@@ -99,10 +163,23 @@ def rounded(values, single):
     return [next(short for short in digits(narrow(value)) if narrow(short) == narrow(value)) for value in values]
 
 
-def main():
-    tables = {}
-    for name, single in (("float32", True), ("float64", False)):
-        tables[name] = {key: rounded(values, single) for key, values in constants(single).items()}
+def in_both_formats(make):
+    return json.dumps({name: rounded(make(single), single) for name, single in (("float32", True), ("float64", False))})
+
+
+def write(name, code):
+    Path(__file__).parent.parent.joinpath("src/ir/maths", name).write_text(f"""\
+// Written by scripts/fit-maths.py, which defines each entry. Polynomials start with their lowest power.
+// biome-ignore-all lint/suspicious/noApproximativeNumericConstant: the leading parts of constants are meant
+
+{code}""")
+
+
+def write_special():
+    write("special-coefficients.ts", f"export const SPECIAL_COEFFICIENTS = {in_both_formats(special_constants)};\n")
+
+
+def write_elementary():
     r = mp.ln2 / 2 * 1.001
     numerator, denominator = fit(lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z), 0, 16, 6, 5)
     quick = {
@@ -112,18 +189,17 @@ def main():
     }
     with mp.workprec(1400):
         turns = [int(mp.floor(mpf(2) ** (32 * word) / (2 * mp.pi))) % 2**32 for word in range(38)]
-    Path(__file__).parent.parent.joinpath("src/ir/maths/coefficients.ts").write_text(f"""\
-// Written by scripts/fit-maths.py, which defines each entry. Polynomials start with their lowest power.
-// biome-ignore-all lint/suspicious/noApproximativeNumericConstant: the leading parts of constants are meant
-
-export const COEFFICIENTS = {json.dumps(tables)};
+    write("coefficients.ts", f"""\
+export const COEFFICIENTS = {in_both_formats(constants)};
 
 /** Shorter formulas that only float32 can afford. */
-export const QUICK_FLOAT32 = {json.dumps({key: rounded(values, True) for key, values in quick.items()})};
+export const QUICK_FLOAT32 = {json.dumps(rounded(quick, True))};
 
 /** 1 / 2π in words of 32 bits, starting with its whole part. */
 export const TURNS_PER_RADIAN = [{", ".join(f"0x{word:08x}" for word in turns)}];
 """)
 
 
-main()
+if __name__ == "__main__":
+    write_elementary()
+    write_special()

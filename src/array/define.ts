@@ -34,6 +34,9 @@ const ANY_NUMBER = 2 ** 30;
 
 const definitions = new WeakMap<object, Definition>();
 
+/** The name of a public function, and undefined for anything else. */
+export const definedName = (value: unknown): string | undefined => definitions.get(value as object)?.name;
+
 function definitionOf(name: string, parameters: readonly Parameter[], body: AnyFunction): Definition {
   const arity = parameters.includes("rest") ? ANY_NUMBER : parameters.length;
   const isAsync = body.constructor.name === "AsyncFunction";

@@ -9,7 +9,7 @@ export type Tree = NDArray | readonly Tree[] | { readonly [name: string]: Tree }
 /** `T` itself if it is a tree. Unlike `Tree`, it takes interfaces and classes too. */
 export type TreeLike<T> = NDArray | (object & { readonly [K in keyof T]: TreeLike<T[K]> });
 
-const isRecord = (value: unknown): value is Record<string, unknown> =>
+export const isRecord = (value: unknown): value is Record<string, unknown> =>
   Object.prototype.toString.call(value) === "[object Object]";
 
 /** The branches by their names or positions. Anything that is no tree is refused. */

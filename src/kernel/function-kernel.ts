@@ -10,6 +10,7 @@ import { type Box, type Call, type DeviceArray, FIRST_PASS, lengthOf } from "../
 import type { ArrayInput } from "../lang/inputs.js";
 import { EMPTY, hull } from "../lang/interval.js";
 import { type Grouping, kernelFrame } from "../lang/kernel-frame.js";
+import { CALLS_LIBRARY } from "../lang/library.js";
 import type { AnyFunction } from "../lang/source.js";
 import { type Translation, translate } from "../lang/translate.js";
 import { Variants } from "../lang/variants.js";
@@ -22,6 +23,7 @@ import {
   FUNCTION_OPTIONS,
   type FunctionOptions,
   faultOf,
+  isPlainValue,
   type ParsedFunction,
   parse,
   precisionOf,
@@ -126,11 +128,11 @@ class FunctionKernel<Args extends readonly unknown[]> extends Kernel<Args> {
       );
     }
     args.forEach((arg, at) => {
-      if (arg instanceof NDArray || dtypeOfTypedArray(arg) || /^(number|boolean|bigint)$/.test(typeof arg)) return;
+      if (arg instanceof NDArray || dtypeOfTypedArray(arg) || isPlainValue(arg)) return;
       if (arg === undefined && at >= least) return;
       throw new TypeError(
         `${this.subject}: ${this.#namesOf(at + 1)[at]} must be a number, a boolean, a bigint, an NDArray or a typed ` +
-          `array; got ${describeValue(arg)}.`,
+          `array, or a record of numbers with no array in it; got ${describeValue(arg)}.`,
       );
     });
   }
@@ -138,7 +140,9 @@ class FunctionKernel<Args extends readonly unknown[]> extends Kernel<Args> {
   protected prepare(range: CheckedRange, args: readonly unknown[], device: Device): Work {
     const launches = this.#launchesOf(range, args, device);
     const [first] = launches;
-    if (device.kind !== "sequential" || first.variant.cooperates) return launches.map(compiled);
+    const { cooperates, translation } = first.variant;
+    if (device.kind !== "sequential" || cooperates || translation.facts.has(CALLS_LIBRARY))
+      return launches.map(compiled);
     return () => runInOrder({ subject: this.subject, fn: this.#fn, range, args, uses: usesOf(first) });
   }
 
@@ -147,7 +151,7 @@ class FunctionKernel<Args extends readonly unknown[]> extends Kernel<Args> {
    * array.
    */
   protected build(args: readonly unknown[], device: Device): void {
-    const array = args.find((arg) => typeof arg === "object") as DeviceArray | undefined;
+    const array = args.find((arg) => typeof arg === "object" && !isPlainValue(arg)) as DeviceArray | undefined;
     const launchesFor = (sizes: number[]): Launch[] => this.#launchesOf(checkRange(sizes), args, device);
     const flat = launchesFor([Math.max(1, array ? lengthOf(array) : 1)]);
     const last = [2, 1].find((dimension) => flat[0].variant.translation.facts.has(asksForAxis(dimension)));

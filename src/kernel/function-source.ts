@@ -1,7 +1,9 @@
 // A user's function with its `uses`, parsed once, and what `cl.kernel` and `cl.map` both ask of it.
 
 import { readScopes } from "#host/scopes";
+import { definedName } from "../array/define.js";
 import { describeValue, NDArray } from "../array/ndarray.js";
+import { isRecord } from "../array/tree.js";
 import { named } from "../core/call.js";
 import { checkChoice, checkFunctions } from "../core/check.js";
 import { dtypeOfTypedArray, type FloatDType, isFloat, partOf } from "../core/dtype.js";
@@ -35,10 +37,18 @@ export interface ParsedFunction {
 }
 
 /** What the translator can't import. */
-export const ENVIRONMENT: Pick<InputPolicy, "isDeviceArray" | "readScopes"> = {
+export const ENVIRONMENT: Pick<InputPolicy, "isDeviceArray" | "readScopes" | "libraryName"> = {
   isDeviceArray: (value: unknown): value is DeviceArray => value instanceof NDArray,
   readScopes,
+  libraryName: definedName,
 };
+
+/** What a function takes as it is: a number, a boolean, a bigint, or a plain record of such values. */
+export const isPlainValue = (value: unknown): boolean =>
+  /^(number|boolean|bigint)$/.test(typeof value) ||
+  (isRecord(value) &&
+    !(value instanceof NDArray) &&
+    Object.values(value).every((field) => field === undefined || isPlainValue(field)));
 
 export function checkFunctionOptions(fn: unknown, options: FunctionOptions): void {
   if (typeof fn !== "function") throw new TypeError(named(`expected a function, got ${describeValue(fn)}.`));

@@ -44,7 +44,9 @@ type FloatOf<D> = "float64" extends D
     : "float64";
 type WiderOf<D> = RealDType extends D ? FloatDType : "float64";
 type ArrayOf<R, F extends FloatDType> = [R] extends [boolean] ? NDArray<"bool"> : NDArray<F>;
-type MapResult = number | boolean | readonly (number | boolean)[];
+/** A call such as `cl.erf(x)` has the type of an array, though it gives a number here. */
+type MapValue = number | boolean | NDArray<FloatDType>;
+type MapResult = MapValue | readonly MapValue[];
 
 /** What `cl.map` gives for a function that returns `R`, with floats of type `F`. */
 export type Mapped<R, F extends FloatDType> = [R] extends [readonly unknown[]]

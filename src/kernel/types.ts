@@ -6,8 +6,8 @@ import type { DTypeOfTyped, TypedArray } from "../core/dtype.js";
 /** Any typed array. */
 export type HostElements = TypedArray | Uint8ClampedArray;
 
-/** What a kernel function's parameters may be. */
-export type KernelValue = number | boolean | bigint | HostElements;
+/** What a kernel function's parameters may be. An object is a record of numbers. */
+export type KernelValue = number | boolean | bigint | HostElements | object;
 
 type AlsoHeldAs<T> = T extends Float32Array
   ? "complex64"

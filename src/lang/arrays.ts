@@ -129,6 +129,22 @@ export function storeElements(
   });
 }
 
+/** JavaScript's `fill`, for a private array. */
+export function fill(cx: Context, array: ArrayValue, [value, ...bounds]: readonly AbstractValue[]): ArrayValue {
+  const { b } = cx;
+  const length = array.length.value;
+  const [start, end] = [b.int(0), length].map((usual, k) => {
+    if (!bounds[k] || bounds[k].kind === "undefined") return usual;
+    const bound = toNumeric(cx, bounds[k]);
+    // Through a float, it saturates where it would wrap.
+    const at = (bound.kind === "int" ? bound.value.cast("float32") : withAllDigits(cx, bound)).cast("int32");
+    return at.lt(0).select(at.add(length).max(0), at.min(length));
+  });
+  const element = toElement(cx, array, value);
+  b.for(start, end, 1, (at) => b.store(array.memory, at, element));
+  return array;
+}
+
 export const loadElement = (cx: Context, array: ArrayValue, index: Int): AbstractValue =>
   fromElement(cx, loadElements(cx, array, index, 1)[0], array.memory);
 

@@ -13,17 +13,17 @@ import { closureOf } from "./functions.js";
 import { globalFor } from "./globals.js";
 import { int, intConstant, knownInteger, typeFor } from "./integers.js";
 import { between, INT32, type Interval, isWithin, point, SAFE } from "./interval.js";
+import { libraryFunction } from "./library.js";
 import { floatInBothTypes } from "./numbers.js";
-import { type Meaning, OuterName, type Owner, type ScopeReader } from "./outer-names.js";
+import { type Lookups, type Meaning, OuterName, type Owner } from "./outer-names.js";
 import { ANY_INTEGER, FRACTION } from "./precision.js";
 import { dependencies, fixedRange, inputRange, type ValueRange } from "./ranges.js";
 import { type AnyFunction, parseFunction, refuse, textOf } from "./source.js";
 import type { Candidates } from "./uses.js";
 import { type AbstractValue, type ArrayValue, bool, type Int, type ObjectValue, UNDEFINED } from "./values.js";
 
-export interface InputPolicy {
+export interface InputPolicy extends Lookups {
   readonly isDeviceArray: ArrayTest;
-  readonly readScopes: ScopeReader;
   /** Whether to rely on the very numbers of this launch, and not just on how many bits they have. */
   readonly speculates: boolean;
   /** Whether whole numbers from `uses` become constants where that makes faster code. */
@@ -86,7 +86,7 @@ export class Inputs {
   meaningOf(owner: Owner, path: readonly string[], candidates: Candidates): Meaning {
     const key = `${path.join(".")} in ${owner.key}`;
     const { outerNames } = this.#cx.facts;
-    const name = outerNames.get(key) ?? new OuterName(this.#policy.readScopes, owner, path, candidates);
+    const name = outerNames.get(key) ?? new OuterName(this.#policy, owner, path, candidates);
     outerNames.set(key, name);
     const meaning = this.#expect(key, (call) => name.meaningIn(call)) as Meaning;
     if (name.isVerified || typeof meaning !== "number") return meaning;
@@ -184,6 +184,10 @@ export class Inputs {
   #function(key: string, name: string, read: Read<AnyFunction>): AbstractValue {
     const cx = this.#cx;
     const fn = read(this.#call);
+    // All of the library's functions have the same text.
+    const { libraryName } = this.#policy;
+    if (libraryName(fn))
+      return libraryFunction(cx, this.#expect(`${key} name`, (call) => libraryName(read(call))) as string);
     const builtIn = globalFor(cx, fn);
     if (builtIn) return builtIn;
     const text = textOf(fn);
@@ -198,7 +202,7 @@ export class Inputs {
 
   #object(key: string, name: string, read: Read<Record<string, unknown>>): ObjectValue {
     const member = (field: string): AbstractValue | undefined =>
-      field in read(this.#call)
+      this.#expect(`${key} has ${JSON.stringify(field)}`, (call) => field in read(call))
         ? this.#value(`${key} ${JSON.stringify(field)}`, `${name}.${field}`, (call) => read(call)[field])
         : undefined;
     return { kind: "object", name, member };

@@ -12,6 +12,12 @@ interface ClosureScope {
 /** Gives a function's scopes, from the innermost to the global one, or undefined on a host that can't. */
 export type ScopeReader = (fn: AnyFunction) => readonly ClosureScope[] | undefined;
 
+export interface Lookups {
+  readonly readScopes: ScopeReader;
+  /** The name of one of clarray's own functions. */
+  readonly libraryName: (value: unknown) => string | undefined;
+}
+
 /** The function from outside that some code belongs to: the kernel's own, or a helper. */
 export interface Owner {
   readonly key: string;
@@ -22,8 +28,8 @@ export interface Owner {
 
 export const MAIN_FUNCTION: Owner = { key: "the function", read: ({ fn }) => fn, sharesThis: true };
 
-/** A position in `uses`, a property of `globalThis`, or a variable that `uses` doesn't give. */
-export type Meaning = number | "global" | "unlisted";
+/** A position in `uses`, a property of `globalThis`, a function of clarray's, or a variable that `uses` doesn't give. */
+export type Meaning = number | "global" | `cl.${string}` | "unlisted";
 
 /** What was found out about one closure. */
 interface Finding {
@@ -68,15 +74,15 @@ const never = (): boolean => false;
 export class OuterName {
   /** False once a meaning has gone by spelling alone. */
   isVerified = true;
-  readonly #readScopes: ScopeReader;
+  readonly #lookups: Lookups;
   readonly #owner: Owner;
   readonly #path: readonly string[];
   readonly #candidates: Candidates;
   readonly #findings = new WeakMap<AnyFunction, Finding>();
   #streak: Streak | undefined;
 
-  constructor(readScopes: ScopeReader, owner: Owner, path: readonly string[], candidates: Candidates) {
-    this.#readScopes = readScopes;
+  constructor(lookups: Lookups, owner: Owner, path: readonly string[], candidates: Candidates) {
+    this.#lookups = lookups;
     this.#owner = owner;
     this.#path = path;
     this.#candidates = candidates;
@@ -96,14 +102,14 @@ export class OuterName {
 
   /** The same text is not enough for a listed name: either function may have come from somewhere else. */
   #continues({ meaning, pair }: Streak, call: Call): boolean {
-    if (meaning === "global" || (this.#owner === MAIN_FUNCTION && isWrittenInPlace(call))) return true;
+    if (typeof meaning === "string" || (this.#owner === MAIN_FUNCTION && isWrittenInPlace(call))) return true;
     return call.uses !== undefined && pair.get(this.#owner.read(call)) === call.uses;
   }
 
   #scopesOf(fn: AnyFunction, { captured }: Call): ReturnType<ScopeReader> {
     const known = inspected.get(captured) ?? new Map();
     inspected.set(captured, known);
-    if (!known.has(fn)) known.set(fn, this.#readScopes(fn));
+    if (!known.has(fn)) known.set(fn, this.#lookups.readScopes(fn));
     return known.get(fn);
   }
 
@@ -127,6 +133,12 @@ export class OuterName {
     }
     const seen = this.#path.reduce<unknown>((owner, key) => Object(owner)[key], scopes.at(depth)?.object);
     const position = [...exact, ...similar].find((at) => Object.is(call.captured[at], seen));
+    const library = position === undefined && this.#lookups.libraryName(seen);
+    if (library) {
+      // Under another name, it may be in a variable that changes.
+      const isFixed = library === this.#path.at(-1);
+      return { meaning: `cl.${library}`, holds: isFixed ? always : never, isShared: isFixed };
+    }
     if (position === undefined) {
       // A bundler may keep its own reference to a global.
       const isBuiltIn = isGlobal || seen === Object(globalThis)[root];

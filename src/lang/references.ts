@@ -1,14 +1,15 @@
 // Names, members and elements: what they give when read, and what an assignment to them does.
 import type { AnyNode, Expression, Identifier, MemberExpression, ThisExpression } from "acorn";
-import { loadElement, storeElements, toIndex } from "./arrays.js";
+import { fill, loadElement, storeElements, toIndex } from "./arrays.js";
 import { type Context, lookUp } from "./context.js";
 import { globalNamed } from "./globals.js";
+import { libraryFunction } from "./library.js";
 import { MAIN_FUNCTION } from "./outer-names.js";
 import { refuse } from "./source.js";
 import { fixedKey, pathOf } from "./tooling.js";
 import { pickCell, tupleElement, tupleMember } from "./tuples.js";
 import { type Candidates, candidatesFor } from "./uses.js";
-import { type AbstractValue, nameOf } from "./values.js";
+import { type AbstractValue, builtIn, nameOf } from "./values.js";
 
 export interface Reference {
   get(): AbstractValue;
@@ -24,6 +25,8 @@ export function memberOf(cx: Context, owner: AbstractValue, key: string): Abstra
 
 export function optionalMember(cx: Context, owner: AbstractValue, key: string): AbstractValue | undefined {
   if (owner.kind === "tuple") return tupleMember(cx, owner, key);
+  if (owner.kind === "array" && key === "fill" && owner.memory.space === "private")
+    return builtIn(key, (args) => fill(cx, owner, args));
   if (owner.kind === "array") return key === "length" ? owner.length : undefined;
   return owner.kind === "object" ? owner.member?.(key) : undefined;
 }
@@ -47,6 +50,12 @@ export function outerValue(cx: Context, path: readonly string[]): AbstractValue 
   return owner && memberOf(cx, owner, path[path.length - 1]);
 }
 
+/** clarray's own functions need no place in `uses`. */
+function libraryValue(cx: Context, path: readonly string[]): AbstractValue | undefined {
+  const meaning = String(cx.inputs.meaningOf(cx.scope.owner, path, candidatesOf(cx, path)));
+  return meaning.startsWith("cl.") ? libraryFunction(cx, meaning.slice(3)) : undefined;
+}
+
 function refuseOuter(cx: Context, path: readonly string[]): never {
   const name = path.join(".");
   if (name.startsWith("console."))
@@ -60,20 +69,15 @@ function refuseOuter(cx: Context, path: readonly string[]): never {
         "Pass it to the function as an argument.",
     );
   }
-  // Such as cl.sin, which takes arrays.
-  const builtIn =
-    path.length === 2 && path[0] !== "Math" && Object.hasOwn(Math, path[1]) ? ` Or write Math.${path[1]}.` : "";
-  if (path.length === 2 && path[0] === "cl" && !builtIn)
-    refuse(`\`${name}\` works on whole arrays, so a kernel can't call it. Apply it before or after the kernel.`);
   return refuse(
-    `\`${name}\` comes from outside the function. List it in the options, as in { uses: () => [${name}] }.${builtIn}`,
+    `\`${name}\` comes from outside the function. List it in the options, as in { uses: () => [${name}] }.`,
   );
 }
 
 function outerReference(cx: Context, path: readonly string[]): Reference {
   const name = path.join(".");
   return {
-    get: () => outerValue(cx, path) ?? refuseOuter(cx, path),
+    get: () => outerValue(cx, path) ?? libraryValue(cx, path) ?? refuseOuter(cx, path),
     set: () =>
       refuse(`\`${name}\` is outside the function, and can't be assigned. Write results to an array argument.`),
   };

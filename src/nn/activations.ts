@@ -16,16 +16,14 @@ import { max, mean, sum } from "../numpy/reductions.js";
 import { copy, expandDims } from "../numpy/shapes.js";
 import { stopGradient } from "../ops/stop-gradient.js";
 import { Generator } from "../random/generator.js";
+import { expit } from "../special/functions.js";
 import { ofFloats } from "./floats.js";
 
 /** `x` where it is positive, and else 0. Its derivative at 0 is 0. */
 export const relu = ofFloats("relu", [], (x) => where(le(x, 0), 0, x));
 
 /** `1 / (1 + exp(-x))`. */
-export const sigmoid = ofFloats("sigmoid", [], (x) => {
-  const small = exp(neg(abs(x)));
-  return div(where(ge(x, 0), 1, small), add(small, 1));
-});
+export const sigmoid = ofFloats("sigmoid", [], (x) => expit(x));
 
 /** `x` times the normal distribution function of `x`, with no approximation. */
 export const gelu = ofFloats("gelu", [], (x) => mul(mul(x, 0.5), erfc(mul(x, -Math.SQRT1_2))));

@@ -8,7 +8,7 @@ import { upload } from "../array/storage.js";
 import type { Values } from "../array/values.js";
 import { named } from "../core/call.js";
 import { checkWhole } from "../core/check.js";
-import { type DType, isComplex, isInteger } from "../core/dtype.js";
+import { type DType, inexactOf, isComplex, isInteger, promote } from "../core/dtype.js";
 import { DTypeError, ShapeError } from "../core/errors.js";
 import { range, showShape } from "../core/shape.js";
 import { type Placement, place } from "../device/registry.js";
@@ -49,6 +49,14 @@ export function checkReal(dtype: DType): DType {
   if (!isComplex(dtype)) return dtype;
   throw new DTypeError(named(`it is not defined for ${dtype}. Take abs or real first.`));
 }
+
+export const realFloat = (dtype: DType): DType => checkReal(inexactOf(dtype));
+
+/** As in the op table, each array takes its own float type first. */
+export const commonFloat = (a: Operand, b: Operand): DType =>
+  a instanceof NDArray && b instanceof NDArray
+    ? promote(realFloat(a.dtype), realFloat(b.dtype))
+    : realFloat(commonDType(a, b));
 
 export function checkList<T>(list: readonly T[]): readonly T[] {
   if (!Array.isArray(list)) throw new TypeError(named(`expected a list of arrays, got ${describeValue(list)}.`));

@@ -1,6 +1,6 @@
 // Element-wise functions of numbers that are formulas of those in the op table.
 import { define, sameDType } from "../array/define.js";
-import { NDArray } from "../array/ndarray.js";
+import type { NDArray } from "../array/ndarray.js";
 import type { BinaryFunction, Common, UnaryFunction } from "../array/operand-types.js";
 import { applyUnary, binaryFunction, commonDType, type Operand } from "../array/operands.js";
 import { fitsInteger } from "../array/scalar.js";
@@ -10,17 +10,15 @@ import {
   bytesOf,
   type DType,
   type InexactOf,
-  inexactOf,
   isInexact,
   isInteger,
-  promote,
   type QuotientOf,
   quotientOf,
   unsignedOfBytes,
 } from "../core/dtype.js";
 import { DTypeError } from "../core/errors.js";
 import type { ResultOf } from "../ir/ops/typing.js";
-import { arraysOf, byParts, checkReal, dtypeOf } from "./arguments.js";
+import { arraysOf, byParts, checkReal, commonFloat, dtypeOf, realFloat } from "./arguments.js";
 import { astype, where } from "./choosing.js";
 import { finfo } from "./dtypes.js";
 import {
@@ -67,14 +65,7 @@ const ofTwo = (
     return body(x, y);
   });
 
-const realFloat = (dtype: DType): DType => checkReal(inexactOf(dtype));
 const countable = (dtype: DType): DType => (dtype === "bool" ? "int8" : dtype);
-
-/** As in the op table, each array takes its own float type first. */
-const commonFloat = (a: Operand, b: Operand): DType =>
-  a instanceof NDArray && b instanceof NDArray
-    ? promote(realFloat(a.dtype), realFloat(b.dtype))
-    : realFloat(commonDType(a, b));
 
 /** `log(exp(a) + exp(b))`, with no overflow on the way. */
 export const logaddexp = ofTwo("logaddexp", commonFloat, (x, y) => {

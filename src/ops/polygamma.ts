@@ -8,5 +8,5 @@ export const polygammaParams = sharedParams((dtype: FloatDType, order: number) =
 
 export const polygamma = pointwise<ReturnType<typeof polygammaParams>>("polygamma", ({ order }) => ({
   cost: 3 * COST.maths + (12 + order) * COST.division,
-  emit: ({ args: [[x]] }) => [formula(x, order)],
+  emit: ({ b, args: [[x]] }) => [formula(b, x, order)],
 }));

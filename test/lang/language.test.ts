@@ -19,6 +19,31 @@ onDevices(realDevices, () => {
     expectLikeJavaScript(fn, SPECIAL.length ** 2, [new Float64Array(9 * SPECIAL.length ** 2), SPECIAL]);
   });
 
+  test("a private array can be filled", () => {
+    const fn = (t, out) => {
+      const own = new Int16Array(4).fill(7.9);
+      own.fill(t.x, t.x - 5, t.x / 2);
+      own.fill(-1, 9 - t.x);
+      for (let k = 0; k < 4; k++) out[4 * t.x + k] = own[k];
+    };
+    expectLikeJavaScript(fn, 12, [new Int32Array(48)]);
+  });
+
+  test("an argument may be a record of numbers", () => {
+    const kernel = cl.kernel((t, { k, shift = 1, flags }, out) => {
+      out[t.x] = flags.negate ? -k : k * t.x + shift;
+    });
+    const run = (record) => {
+      const out = new Float64Array(2);
+      kernel.run(2, record, out);
+      return [...out];
+    };
+    expect(run({ k: 0.5, flags: { negate: false } })).toEqual([1, 1.5]);
+    expect(counted(() => expect(run({ k: 2.5, flags: { negate: true } })).toEqual([-2.5, -2.5])).compiles).toBe(0);
+    expect(run({ k: 0.5, shift: 3, flags: { negate: false } })).toEqual([3, 3.5]);
+    expect(() => run({ k: cl.zeros([1]) })).toThrow(/record of numbers with no array in it/);
+  });
+
   test("a store converts as a typed array does", () => {
     const types = [
       Int8Array,

@@ -3,7 +3,7 @@ import { expect } from "vitest";
 import * as cl from "../../src/index.js";
 import { seeded } from "./common.js";
 
-const { linalg, fft, image, nn } = cl;
+const { linalg, fft, image, nn, special } = cl;
 
 // biome-ignore lint/performance/noDynamicNamespaceImportAccess: the names come from lists
 const call = (name, ...args) => cl[name](...args);
@@ -76,6 +76,11 @@ export const CASES = {
   ...named("copysign nextafter ldexp", (name) => [(a, b) => call(name, a, b.mul(9).sub(4)), [3], [3]]),
   powers: [(a) => [0, 1, 2, 3, -1, -2, 1.5, -0.5].map((n) => a.pow(n)), [3]],
   polygamma: [(a) => [cl.special.digamma(a), cl.special.polygamma(1, a.sub(2))], [3]],
+  "special functions": [
+    (a) => "expit logit ndtr ndtri erfinv i0 i1 j0 j1 logsumexp".split(" ").map((name) => special[name](a)),
+    [3],
+  ],
+  gammainc: [(a, x) => special.gammainc(a.add(cl.array([0, 2, 15, 15])), x.add(cl.array([0, 6, 14, 3]))), [4], [4]],
   choices: [
     (a, b) => [cl.where(a.gt(0.5), a, b), cl.where(a.gt(0.5), 2, b), cl.where(a, b, 1), a.clip(0.3, b)],
     [2, 3],

@@ -1,12 +1,13 @@
 // Forward-mode differentiation of a scalar kernel. The new kernel stores derivatives where the old one stored floats.
 import { isFloat } from "../../core/dtype.js";
+import type { Builder } from "../builder.js";
 import { type Kernel, type Memory, type Parameter, type Statement, type Variable, walk } from "../kernel.js";
 import { polygamma } from "../maths/polygamma.js";
 import type { Value } from "../value.js";
 import { Rewriter } from "./rewrite.js";
 
 /** From a tangent, the operands and the result, gives that operand's share of the result's tangent. */
-type Share = (t: Value, x: Value, y: Value, z: Value) => Value;
+type Share = (t: Value, x: Value, y: Value, z: Value, b: Builder) => Value;
 
 const oneLess = (x: Value): Value => x.neg().add(1);
 const bell = (x: Value): Value =>
@@ -68,8 +69,8 @@ const SHARES: Readonly<Record<string, readonly Share[]>> = {
   atanh: [(t, x) => t.div(oneLess(x.mul(x)))],
   erf: [(t, x) => t.mul(bell(x))],
   erfc: [(t, x) => t.mul(bell(x)).neg()],
-  tgamma: [(t, x, _, z) => t.mul(z).mul(polygamma(x, 0))],
-  lgamma: [(t, x) => t.mul(polygamma(x, 0))],
+  tgamma: [(t, x, _, z, b) => t.mul(z).mul(polygamma(b, x, 0))],
+  lgamma: [(t, x, _, __, b) => t.mul(polygamma(b, x, 0))],
 };
 
 const STEPWISE = ["floor", "ceil", "trunc", "rint"];
@@ -141,7 +142,9 @@ class Differentiator extends Rewriter {
       return second ? first.add(second).mul(0.5) : z.signBit().select(first.neg(), first);
     }
     return old.args
-      .flatMap((arg, k) => (this.#active.has(arg) ? SHARES[instruction.op][k](this.#tangentOf(arg), x, y, z) : []))
+      .flatMap((arg, k) =>
+        this.#active.has(arg) ? SHARES[instruction.op][k](this.#tangentOf(arg), x, y, z, this.b) : [],
+      )
       .reduce((sum, share) => sum.add(share));
   }
 }

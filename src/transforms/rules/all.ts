@@ -8,9 +8,11 @@ import { layoutRules } from "./layout.js";
 import { linalgRules } from "./linalg.js";
 import { productRules } from "./products.js";
 import { reductionRules } from "./reductions.js";
+import { specialRules } from "./special.js";
 
 export const allRules = (): Entry[] => [
   ...elementwiseRules(),
+  ...specialRules(),
   ...layoutRules(),
   ...reductionRules(),
   ...productRules(),
