@@ -1,6 +1,8 @@
 // The namespace `cl.image`.
 
+export type { Colour } from "./channels.js";
 export { type ColormapOptions, colormap } from "./colormap.js";
+export { type CompositeOptions, composite, flatten } from "./composite.js";
 export { type ImageReadOptions, read } from "./files/read.js";
 export { encode, type ImageFormat, type ImageWriteOptions, write } from "./files/write.js";
 export { box, dilate, erode } from "./folds.js";
@@ -11,4 +13,4 @@ export { type ResizeOptions, resize } from "./resize.js";
 export { equalize, type IntegralOptions, integral } from "./statistics.js";
 export { type ThresholdOptions, threshold, toGray } from "./tone.js";
 export { type WarpOptions, warpAffine } from "./warp.js";
-export type { MeanOptions, WindowOptions } from "./window.js";
+export type { MeanOptions, WindowOptions, WindowSize } from "./window.js";

@@ -3,7 +3,9 @@
 import { bind } from "../array/bind.js";
 import { define, type Parameter } from "../array/define.js";
 import type { NDArray } from "../array/ndarray.js";
-import { numbersOf } from "../array/scalar.js";
+import { fromNested } from "../array/nested.js";
+import { isRealScalar, numbersOf } from "../array/scalar.js";
+import { upload } from "../array/storage.js";
 import { named } from "../core/call.js";
 import { checkChoice, checkDType } from "../core/check.js";
 import { bytesOf, type DType, isComplex, isFloat, isInteger, type RealDType } from "../core/dtype.js";
@@ -11,6 +13,7 @@ import { DTypeError, ShapeError } from "../core/errors.js";
 import { showShape } from "../core/shape.js";
 import type { ScalarType } from "../ir/kernel.js";
 import { pad } from "../ops/pad.js";
+import { type Colour, checkColour } from "./channels.js";
 import { constantBorder } from "./ops/constant-border.js";
 import { premultiply } from "./ops/premultiply.js";
 import { type Rounding, toPixels, toPixelsParams } from "./ops/to-pixels.js";
@@ -23,8 +26,8 @@ const ROUNDINGS = ["nearest", "down"] as const;
 export interface BorderOptions {
   /** What lies beyond the edges: the edge pixel (the default), `value`, or the mirror image about the edge pixel. */
   border?: (typeof BORDERS)[number];
-  /** For the "constant" border. 0 by default. */
-  value?: number;
+  /** For the "constant" border: a number, or a list with one for each channel. 0 by default. */
+  value?: Colour;
 }
 
 export const BORDER_OPTIONS = ["border", "value"];
@@ -92,23 +95,27 @@ export const asPixels = (values: Image, dtype: ScalarType, rounding: Rounding, c
     ? values
     : bind(toPixels, toPixelsParams(values.dtype, dtype, rounding, count), [values.node]);
 
-/** The image with `rows` more above and below it, and `columns` more at each side. */
-export function bordered(image: Image, rows: number, columns: number, options: BorderOptions): Image {
+/** The image with `height` more rows and `width` more columns. The first sides get half of them, rounded up. */
+export function bordered(image: Image, [height, width]: readonly number[], options: BorderOptions): Image {
   const { node } = image;
+  const value = options.value ?? 0;
   const border = borderOf(options);
   checkNotEmpty(image);
-  const before = [rows, columns, 0];
-  const shape = node.shape.map((length, axis) => length + 2 * before[axis]);
-  if (border === "constant")
-    return bind(constantBorder, { shape, before }, [node], numbersOf(options.value ?? 0, node.dtype));
-  return bind(pad, { shape, before, mode: border === "replicate" ? "edge" : border }, [node]);
+  const added = [height, width, 0];
+  const before = added.map((count) => Math.ceil(count / 2));
+  const shape = node.shape.map((length, axis) => length + added[axis]);
+  if (border !== "constant")
+    return bind(pad, { shape, before, mode: border === "replicate" ? "edge" : border }, [node]);
+  if (isRealScalar(value)) return bind(constantBorder, { shape, before }, [node], numbersOf(value, node.dtype));
+  const colour = fromNested(checkColour("the border's value", value, node.dtype, shape[2] ?? 1), node.dtype);
+  return bind(constantBorder, { shape, before }, [node, upload(colour, node.placement).node]);
 }
 
 /** For filters that mix pixels. */
 export interface AlphaOptions {
   /**
    * Whether the last of 2 or 4 channels is opacity, by which the others are weighted. By default it is only for `resize`
-   * and `warpAffine` of uint8 or uint16 with 4 channels.
+   * and warps of uint8 or uint16 with 4 channels.
    */
   alpha?: boolean;
 }

@@ -7,7 +7,7 @@ import { NDArray } from "../array/ndarray.js";
 import { fromNested } from "../array/nested.js";
 import { upload } from "../array/storage.js";
 import { named } from "../core/call.js";
-import { checkFinite } from "../core/check.js";
+import { checkFinite, checkOptions } from "../core/check.js";
 import { bytesOf, type DType, isComplex, isFloat, isUnsigned, signedOfBytes } from "../core/dtype.js";
 import { DTypeError, ShapeError } from "../core/errors.js";
 import { memo } from "../core/memo.js";
@@ -30,7 +30,7 @@ import { correlate } from "./ops/correlate.js";
 import { toPixels, toPixelsParams } from "./ops/to-pixels.js";
 import { type Extent, extentAlong } from "./ops/window.js";
 import { floatTypeOf, sumTypeOf } from "./pixel-types.js";
-import { filterWindows, MEAN_OPTIONS, type MeanOptions } from "./window.js";
+import { checkWindow, filterWindows, MAX_WINDOW, MEAN_OPTIONS, type MeanOptions, type WindowSize } from "./window.js";
 
 /** Weights of up to this many bytes are kernel arguments, and their sum is unrolled. More are read from an array. */
 const MAX_ARGUMENT_BYTES = 648;
@@ -75,34 +75,64 @@ function bellCurve(size: number, sigma: number | undefined): number[] {
 
 /** Options of `gaussian`. */
 export interface GaussianOptions extends MeanOptions {
-  /** The standard deviation, in pixels. Without it the weights are binomial, such as 1, 4, 6, 4, 1. */
-  sigma?: number;
+  /** The standard deviation in pixels, or `[down, across]`. Without it the weights are binomial, such as 1, 4, 6, 4, 1. */
+  sigma?: number | readonly number[];
+}
+
+const GAUSSIAN_OPTIONS = [...MEAN_OPTIONS, "sigma"];
+/** In standard deviations, where no size is given. */
+const GAUSSIAN_REACH = 4;
+
+function checkSigmas(sigma: number | readonly number[]): readonly number[] {
+  const sigmas = Array.isArray(sigma) ? sigma : [sigma, sigma];
+  if (sigmas.length === 2 && sigmas.every((each) => each > 0)) return sigmas;
+  throw new RangeError(named(`sigma must be above 0, or two such numbers; got ${String(sigma)}.`));
+}
+
+function sideFor(sigma: number): number {
+  const side = 2 * Math.round(GAUSSIAN_REACH * sigma) + 1;
+  if (side <= MAX_WINDOW) return side;
+  throw new RangeError(named(`a sigma of ${sigma} needs a window of more than ${MAX_WINDOW} pixels. Pass a size.`));
+}
+
+function blur(source: Image, size: WindowSize | undefined, options: GaussianOptions): Image {
+  const sigmas = options.sigma === undefined ? undefined : checkSigmas(options.sigma);
+  const sides = size ?? sigmas?.map(sideFor);
+  if (sides === undefined) throw new TypeError(named("pass a window's size, or { sigma }, or both."));
+  const [height, width] = checkWindow(sides);
+  return filterWindows(source, [height, width], options, (image, rounding, dtype) => {
+    if (!sigmas && Math.max(height, width) <= MAX_EXACT_GAUSSIAN) {
+      const weight = 2 ** (height + width - 2);
+      const sumType = sumTypeOf(dtype, weight);
+      const across = bind(correlate, binomialParams(1, width, sumType), [image.node]);
+      const sums: Image = bind(correlate, binomialParams(0, height, sumType), [across.node]);
+      return asPixels(sums, dtype, rounding, isFloat(dtype) ? 1 : weight);
+    }
+    const sumType = floatTypeOf(dtype);
+    const across = weightedSum(image, bellCurve(width, sigmas?.[1]), [1, width], sumType);
+    return asPixels(weightedSum(across, bellCurve(height, sigmas?.[0]), [height, 1], sumType), dtype, rounding);
+  });
+}
+
+interface Gaussian {
+  <D extends DType>(img: NDArray<D>, size: WindowSize, options?: GaussianOptions): NDArray<D>;
+  <D extends DType>(img: NDArray<D>, options: GaussianOptions & Required<Pick<GaussianOptions, "sigma">>): NDArray<D>;
 }
 
 /**
- * Blurs with a bell-shaped window. With binomial weights up to size 9, the mean of integers is exact before it is
- * rounded.
+ * Blurs with a bell-shaped window, which without a size reaches `round(4 · sigma)` pixels each way. With binomial
+ * weights up to size 9, the mean of integers is exact before it is rounded.
  *
- * @example cl.image.gaussian(img, 5); cl.image.gaussian(img, 19, { sigma: 3 })
+ * @example cl.image.gaussian(img, 5); cl.image.gaussian(img, { sigma: 3 })
  */
-export const gaussian = defineFilter(
+export const gaussian: Gaussian = defineFilter(
   "gaussian",
-  ["value", [...MEAN_OPTIONS, "sigma"]],
-  (source, size: number, options: GaussianOptions = {}) => {
-    const { sigma } = options;
-    if (sigma !== undefined && !(sigma > 0)) throw new RangeError(named(`sigma must be above 0; got ${sigma}.`));
-    return filterWindows(source, [size, size], options, (image, rounding, dtype) => {
-      if (sigma === undefined && size <= MAX_EXACT_GAUSSIAN) {
-        const weight = 4 ** (size - 1);
-        const sumType = sumTypeOf(dtype, weight);
-        const across = bind(correlate, binomialParams(1, size, sumType), [image.node]);
-        const sums: Image = bind(correlate, binomialParams(0, size, sumType), [across.node]);
-        return asPixels(sums, dtype, rounding, isFloat(dtype) ? 1 : weight);
-      }
-      const [weights, sumType] = [bellCurve(size, sigma), floatTypeOf(dtype)];
-      const across = weightedSum(image, weights, [1, size], sumType);
-      return asPixels(weightedSum(across, weights, [size, 1], sumType), dtype, rounding);
-    });
+  ["value", GAUSSIAN_OPTIONS],
+  (source, size: WindowSize | GaussianOptions, options?: GaussianOptions) => {
+    if (options !== undefined || typeof size !== "object" || Array.isArray(size))
+      return blur(source, size as WindowSize, options ?? {});
+    checkOptions(size, GAUSSIAN_OPTIONS);
+    return blur(source, undefined, size as GaussianOptions);
   },
 );
 
@@ -146,7 +176,7 @@ export const sobel = define(
     const size: number = options.size ?? 3;
     if (size !== 3 && size !== 5 && size !== MAX_SOBEL)
       throw new RangeError(named(`size must be 3, 5 or 7; got ${size}.`));
-    const { node, dtype } = bordered(checkImage(img), size >> 1, size >> 1, options);
+    const { node, dtype } = bordered(checkImage(img), [size - 1, size - 1], options);
     const sumType = isFloat(dtype) ? dtype : signedOfBytes(Math.max(2 * bytesOf(dtype), size === MAX_SOBEL ? 4 : 2));
     const along = (axis: number): NDArray<GradientOf<D, S>> =>
       bind(correlate, sobelParams(axis, size, sumType), [node]);
@@ -158,8 +188,11 @@ function checkWeights(given: readonly (readonly number[])[] | NDArray): { flat: 
   if (given instanceof NDArray && isComplex(given.dtype))
     throw new DTypeError(named(`the weights must be real, not ${given.dtype}. Pass real(w) and imag(w) in turn.`));
   const { data, shape } = fromNested((given instanceof NDArray ? toArray(given) : given) as number[], "float64");
-  if (shape.length === 2) return { flat: [...(data as Float64Array)], extent: [shape[0], shape[1]] };
-  throw new ShapeError(named(`the weights must be rows of numbers; got the shape ${showShape(shape)}.`));
+  if (shape.length !== 2)
+    throw new ShapeError(named(`the weights must be rows of numbers; got the shape ${showShape(shape)}.`));
+  if (shape.some((side) => side < 1 || side > MAX_WINDOW))
+    throw new RangeError(named(`the weights need 1 to ${MAX_WINDOW} rows and columns; got ${showShape(shape)}.`));
+  return { flat: [...(data as Float64Array)], extent: [shape[0], shape[1]] };
 }
 
 let hasWarnedOfClipping = false;
@@ -182,8 +215,9 @@ export interface ConvolveOptions<R extends DType = DType> extends MeanOptions {
 }
 
 /**
- * The weighted sum of each window, divided by `scale`. The weights are not flipped. An integer result is clipped to
- * its type's range, so pass a wider `dtype` for weights that find edges.
+ * The weighted sum of each window, divided by `scale`. The weights are not flipped, and along an even side the later
+ * of the middle two lies on the pixel. An integer result is clipped to its type's range, so pass a wider `dtype` for
+ * weights that find edges.
  *
  * @example cl.image.convolve(img, [[0, -1, 0], [-1, 5, -1], [0, -1, 0]])
  */

@@ -2,20 +2,23 @@
 
 import { bind } from "../array/bind.js";
 import type { NDArray } from "../array/ndarray.js";
+import { sliceOf } from "../array/selection.js";
+import { named } from "../core/call.js";
 import { checkChoice } from "../core/check.js";
 import type { DType, FloatDType } from "../core/dtype.js";
 import type { Shape } from "../core/shape.js";
-import { copy } from "../numpy/shapes.js";
 import { slice } from "../ops/slice.js";
+import type { Colour } from "./channels.js";
 import { bordered, borderOf, defineFilter, type Image, isRgba, roundingOf, usesAlpha } from "./image.js";
 import { resample } from "./ops/resample.js";
-import { type Filter, marginOf } from "./ops/resample-weights.js";
+import { type Filter, marginOf, type Scaling } from "./ops/resample-weights.js";
 import { centre, centreParams, scattered, scatteredParams } from "./ops/sampling.js";
 import { floatTypeOf } from "./pixel-types.js";
 import { checkSize, coordinates, pick, placeTypeOf, sample } from "./sample.js";
 import { MEAN_OPTIONS, type MeanOptions } from "./window.js";
 
 const INTERPOLATIONS = ["linear", "bicubic", "lanczos", "area", "bilinear", "nearest"] as const;
+const FITS = ["fill", "contain", "cover"] as const;
 
 /** Where the centre of each new row or column lies in the source. With `whole`, the pixel that it falls in. */
 function centres<D extends DType>(image: Image, axis: number, to: number, whole: boolean): NDArray<D> {
@@ -37,20 +40,43 @@ function nearest(image: Image, shape: Shape): Image {
   return shape.length === 2 ? picked : bind(scattered, scatteredParams(dtype), [picked.node]);
 }
 
+/** What the scalings keep of these axes, which have been scaled already. */
+const cropped = (image: Image, scalings: readonly Scaling[], axes: readonly number[]): Image =>
+  sliceOf(
+    image,
+    scalings.map(({ skipped, count }, axis) => (axes.includes(axis) ? `${skipped}:${skipped + count}` : ":")),
+  );
+
 /** One pass for each axis that changes, with floats between the two. */
-function separable(source: Image, shape: Shape, filter: Filter, alpha: boolean, options: MeanOptions): Image {
+function separable(
+  source: Image,
+  scalings: readonly Scaling[],
+  filter: Filter,
+  alpha: boolean,
+  options: MeanOptions,
+): Image {
   const from = source.node.shape;
   // The pass along the rows is the slower one, so it runs where there are fewer rows.
-  const axes = (shape[0] < from[0] ? [0, 1] : [1, 0]).filter((axis) => shape[axis] !== from[axis]);
+  const axes = (scalings[0].to < from[0] ? [0, 1] : [1, 0]).filter((axis) => scalings[axis].to !== from[axis]);
   const margins = [0, 1].map((axis) =>
-    options.border && axes.includes(axis) ? marginOf(filter, from[axis], shape[axis]) : 0,
+    options.border && axes.includes(axis) ? marginOf(filter, from[axis], scalings[axis].to) : 0,
   );
-  let image = options.border ? bordered(source, margins[0], margins[1], options) : copy(source);
+  let image = cropped(
+    source,
+    scalings,
+    [0, 1].filter((axis) => !axes.includes(axis)),
+  );
+  if (options.border)
+    image = bordered(
+      image,
+      margins.map((margin) => 2 * margin),
+      options,
+    );
   for (const axis of axes) {
     const [first, last] = [axis === axes[0], axis === axes.at(-1)];
     const pass = {
       axis,
-      to: shape[axis],
+      scaling: scalings[axis],
       dtype: last ? source.dtype : floatTypeOf(source.dtype),
       filter,
       margin: margins[axis],
@@ -63,6 +89,29 @@ function separable(source: Image, shape: Shape, filter: Filter, alpha: boolean, 
   return image;
 }
 
+/** How each axis is scaled and cut, for an image to fit a box. */
+function scalingsFor(from: Shape, box: Shape, fit: (typeof FITS)[number]): Scaling[] {
+  const factor = (fit === "cover" ? Math.max : Math.min)(box[0] / from[0], box[1] / from[1]);
+  return [0, 1].map((axis) => {
+    const to = fit === "fill" || box.includes(0) ? box[axis] : Math.max(1, Math.round(from[axis] * factor));
+    const count = Math.min(to, box[axis]);
+    return { to, skipped: Math.floor((to - count) / 2), count };
+  });
+}
+
+function scale(image: Image, scalings: readonly Scaling[], options: ResizeOptions): Image {
+  const interpolation = checkChoice("interpolation", options.interpolation ?? "linear", INTERPOLATIONS);
+  const alpha = usesAlpha(image, options, isRgba(image));
+  const shape = checkSize(
+    image,
+    scalings.map(({ to }) => to),
+  );
+  if (interpolation === "nearest" || shape.includes(0)) return cropped(nearest(image, shape), scalings, [0, 1]);
+  if (interpolation !== "bilinear") return separable(image, scalings, interpolation, alpha, options);
+  const places = [0, 1].map((axis) => cropped(centres<FloatDType>(image, axis, shape[axis], false), scalings, [axis]));
+  return sample(image, places as NDArray<FloatDType>[], options);
+}
+
 /** Options of `resize`. */
 export interface ResizeOptions extends MeanOptions {
   /**
@@ -70,26 +119,34 @@ export interface ResizeOptions extends MeanOptions {
    * "area" is the mean of all that a new pixel covers. "bilinear" and "nearest" read only four pixels, or one.
    */
   interpolation?: (typeof INTERPOLATIONS)[number];
+  /**
+   * "fill" (the default) stretches the image to the size. The others keep its proportions: "contain" gives the largest
+   * image that lies within the size, and "cover" fills the size and cuts off what sticks out, equally on both sides.
+   */
+  fit?: (typeof FITS)[number];
+  /** With "contain", the colour around the image that brings it to the whole size. */
+  background?: Colour;
 }
 
 /**
  * Scales an image to `[height, width]`.
  *
- * @example cl.image.resize(img, [240, 320], { interpolation: "lanczos" })
+ * @example cl.image.resize(img, [240, 320], { fit: "cover", interpolation: "lanczos" })
  */
 export const resize = defineFilter(
   "resize",
-  ["value", ["interpolation", ...MEAN_OPTIONS]],
+  ["value", ["interpolation", "fit", "background", ...MEAN_OPTIONS]],
   (image, size: readonly number[], options: ResizeOptions = {}) => {
-    const shape = checkSize(image, size);
-    const interpolation = checkChoice("interpolation", options.interpolation ?? "linear", INTERPOLATIONS);
-    const alpha = usesAlpha(image, options, isRgba(image));
+    const [box, fit] = [checkSize(image, size), checkChoice("fit", options.fit ?? "fill", FITS)];
+    const { background } = options;
+    if (background !== undefined && fit !== "contain")
+      throw new TypeError(named('a background needs { fit: "contain" }.'));
     // A misspelt border or rounding is refused even where it would have no effect.
     borderOf(options);
     roundingOf(options);
-    if (interpolation === "nearest" || shape.includes(0)) return nearest(image, shape);
-    if (interpolation !== "bilinear") return separable(image, shape, interpolation, alpha, options);
-    const places = [0, 1].map((axis) => centres<FloatDType>(image, axis, shape[axis], false));
-    return sample(image, places, options);
+    const scaled = scale(image, scalingsFor(image.shape, box, fit), options);
+    if (background === undefined || scaled.size === 0) return scaled;
+    const gaps = [0, 1].map((axis) => box[axis] - scaled.shape[axis]);
+    return bordered(scaled, gaps, { border: "constant", value: background });
   },
 );

@@ -51,7 +51,7 @@ export function sample(
   const [border, rounding] = [borderOf(options), roundingOf(options)];
   const alpha = usesAlpha(source, options, isRgba(source));
   const margin = border === "constant" ? 1 : 0;
-  const padded = margin ? bordered(source, margin, margin, options) : source;
+  const padded = margin ? bordered(source, [2 * margin, 2 * margin], options) : source;
   const placeType = places[0].dtype;
   const params = pixelAtParams(placeType, border === "reflect");
   const pixels = (axis: number, shift: number): NDArray =>

@@ -2,13 +2,11 @@
 
 import { bind } from "../array/bind.js";
 import { filled } from "../array/fill.js";
-import { named } from "../core/call.js";
 import { isFloat } from "../core/dtype.js";
-import { ShapeError } from "../core/errors.js";
 import { where } from "../numpy/choosing.js";
 import { and, ge, gt, le, ne } from "../numpy/elementwise.js";
 import { copy } from "../numpy/shapes.js";
-import { slice } from "../ops/slice.js";
+import { channelOf, checkChannels } from "./channels.js";
 import { asPixels, defineFilter, type Image, type RoundingOptions, roundingOf, truncating } from "./image.js";
 import { combine, combineParams } from "./ops/combine.js";
 import { floatTypeOf, whiteOf } from "./pixel-types.js";
@@ -16,23 +14,14 @@ import { floatTypeOf, whiteOf } from "./pixel-types.js";
 /** ITU-R BT.709. */
 const LUMA = [0.2126, 0.7152, 0.0722];
 
-/** Unlike `get`, this compiles the channel's number in, so that a kernel loads a pixel's colours together. */
-function channelOf(image: Image, channel: number): Image {
-  const spans = [0, 1, -1].map((axis) => ({ axis, step: 1, lowest: axis < 0 ? channel : 0 }));
-  return bind(slice, { shape: image.node.shape.slice(0, 2), spans }, [image.node]);
-}
-
 /** `0.2126·R + 0.7152·G + 0.0722·B`, as `[height, width]`. Alpha is dropped, and grey stays as it is. */
 export const toGray = defineFilter("toGray", [["rounding"]], (image, options: RoundingOptions = {}) => {
   const rounding = truncating(roundingOf(options));
-  const { dtype, shape } = image;
-  const [, , channels = 1] = shape;
-  if (channels < 1 || channels > 4)
-    throw new ShapeError(named(`an image has 1 to 4 channels, on its last axis; got ${channels}.`));
-  if (channels === 1) return copy(image);
-  if (channels === 2) return channelOf(image, 0);
-  const colours = LUMA.map((_, channel) => channelOf(image, channel).node);
-  const luma: Image = bind(combine, combineParams(floatTypeOf(dtype), false, dtype, dtype, dtype), colours, LUMA);
+  const { dtype } = image;
+  const { colours, hasAlpha } = checkChannels(image);
+  if (colours === 1) return hasAlpha ? channelOf(image, 0) : copy(image);
+  const rgb = LUMA.map((_, channel) => channelOf(image, channel).node);
+  const luma: Image = bind(combine, combineParams(floatTypeOf(dtype), false, dtype, dtype, dtype), rgb, LUMA);
   return asPixels(luma, dtype, rounding);
 });
 

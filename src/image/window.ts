@@ -17,7 +17,7 @@ import type { Rounding } from "./ops/to-pixels.js";
 import type { Extent } from "./ops/window.js";
 
 /** Keeps a window's sums within 64 bits, and the border of a small image within memory. */
-const MAX_WINDOW = 4095;
+export const MAX_WINDOW = 4095;
 
 /** Options of `median`, `erode` and `dilate`. */
 export interface WindowOptions extends BorderOptions, AlphaOptions {}
@@ -28,12 +28,19 @@ export interface MeanOptions extends WindowOptions, RoundingOptions {}
 export const WINDOW_OPTIONS = [...BORDER_OPTIONS, "alpha"];
 export const MEAN_OPTIONS = [...WINDOW_OPTIONS, "rounding"];
 
-export function checkWindow(size: number, limit = MAX_WINDOW): number {
-  if (Number.isInteger(size) && size % 2 === 1 && size <= limit) return size;
-  throw new RangeError(named(`a window's size must be odd, from 1 to ${limit}; got ${String(size)}.`));
+/** The side of a square window, or `[height, width]`. */
+export type WindowSize = number | readonly number[];
+
+/** A window with a pixel in its middle. */
+export function checkWindow(size: WindowSize, limit = MAX_WINDOW): Extent {
+  const sides = Array.isArray(size) ? size : [size, size];
+  if (sides.length === 2 && sides.every((side) => Number.isInteger(side) && side % 2 === 1 && side <= limit))
+    return [sides[0], sides[1]];
+  const rule = `must be odd, from 1 to ${limit}, or [height, width] of such numbers`;
+  throw new RangeError(named(`a window's size ${rule}; got ${String(size)}.`));
 }
 
-/** Checks the window and the options, and gives `filter` the image with its border, premultiplied if the options ask for that. */
+/** Checks the options, and gives `filter` the image with its border, premultiplied if the options ask for that. */
 export function filterWindows(
   source: Image,
   [height, width]: Extent,
@@ -41,7 +48,7 @@ export function filterWindows(
   filter: (image: Image, rounding: Rounding, dtype: ScalarType) => Image,
 ): Image {
   const [rounding, dtype] = [roundingOf(options), (options.dtype ?? source.dtype) as ScalarType];
-  const image = bordered(source, checkWindow(height) >> 1, checkWindow(width) >> 1, options);
+  const image = bordered(source, [height - 1, width - 1], options);
   return usesAlpha(source, options)
     ? withAlpha(image, dtype, rounding, (floats) => filter(floats, rounding, floats.dtype))
     : filter(image, rounding, dtype);

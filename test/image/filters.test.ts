@@ -2,21 +2,12 @@ import { describe, expect, test } from "vitest";
 import * as cl from "../../src/index.js";
 import { counted, runScript } from "../support/common.js";
 import { allDevices, bothTiers, onDevices } from "../support/devices.js";
-import { binomials, noise, outer, picture, reader, reference, weighted } from "../support/pictures.js";
+import { binomials, expectPicture, noise, outer, picture, reader, reference, weighted } from "../support/pictures.js";
 
 const { image } = cl;
 const BORDERS = [{}, { border: "reflect" }, { border: "constant", value: 7 }];
 const DOWN = { rounding: "down" };
 const NEAREST = { interpolation: "nearest" };
-
-function expectPicture(result, wanted, tolerance = 0) {
-  const { data, shape, dtype } = cl.gatherSync(result);
-  expect(shape).toEqual(wanted.shape);
-  if (tolerance === 0) expect(dtype).toBe(wanted.dtype);
-  const differs = (got, i) => !(Object.is(got, wanted.data[i]) || Math.abs(got - wanted.data[i]) <= tolerance);
-  const at = data.findIndex(differs);
-  expect(at, `got ${data[at]} for ${wanted.data[at]} in ${dtype}[${shape}]`).toBe(-1);
-}
 
 const expectFilter = (name, host, ...args) =>
   expectPicture(image[name](cl.array(host), ...args), reference[name](host, ...args));

@@ -106,6 +106,27 @@ onDevices(bothTiers, () => {
       expectResized(noise([11, 14, 3]), size, { interpolation: "bicubic", border, value: 7 });
   });
 
+  test.each(["linear", "bilinear", "nearest"])("%s keeps the proportions with fit", (interpolation) => {
+    const img = cl.array(noise([20, 50, 3]));
+    const to = (size, options = {}) => resize(img, size, { interpolation, ...options });
+    const expectSame = (a, b) => expect(cl.gatherSync(a)).toEqual(cl.gatherSync(b));
+    expectSame(to([9, 9], { fit: "contain" }), to([4, 9]));
+    expectSame(to([8, 9], { fit: "cover" }), to([8, 20]).get(":", "5:14"));
+    expectSame(to([7, 100], { fit: "cover" }), to([40, 100]).get("16:23"));
+    expectSame(to([20, 20], { fit: "cover" }), img.get(":", "15:35"));
+    const boxed = to([8, 10], { fit: "contain", background: [1, 2, 3] });
+    expectSame(boxed.get("2:6"), to([4, 10]));
+    expect(boxed.get([0, 1, 6, 7]).toArray().flat()).toEqual(Array(40).fill([1, 2, 3]));
+  });
+
+  test("a strip keeps a row, and covers a box without being scaled whole", () => {
+    const strip = cl.ones([1, 100_000], { dtype: "uint8" });
+    expect(resize(strip, [50, 50], { fit: "contain" }).shape).toEqual([1, 50]);
+    expect(resize(strip, [300, 300], { fit: "cover" }).sum().item()).toBe(90_000);
+    expect(() => resize(strip, [2, 2], { fit: "inside" })).toThrow(/fill, contain, cover/);
+    expect(() => resize(strip, [2, 2], { background: 0 })).toThrow(/contain/);
+  });
+
   test("halves go up, though thirds are inexact", () => {
     const img = cl.array(noise([60, 60]));
     const sums = img.reshape([20, 3, 30, 2]).sum({ axis: [1, 3] });

@@ -1,5 +1,8 @@
 // The image filters once more, pixel by pixel in plain JavaScript, on host arrays.
+
+import { expect } from "vitest";
 import { hostArrayOf } from "../../src/core/dtype.js";
+import * as cl from "../../src/index.js";
 import { seeded } from "./common.js";
 
 const { floor, fround } = Math;
@@ -31,7 +34,7 @@ export function reader({ data, shape: [height, width, channels = 1] }, { border 
   };
   return (y, x, channel) =>
     border === "constant" && (y < 0 || y >= height || x < 0 || x >= width)
-      ? value
+      ? (value[channel] ?? value)
       : data[(inside(y, height) * width + inside(x, width)) * channels + channel];
 }
 
@@ -47,6 +50,15 @@ export function weighted(img, rows, options, finish, dtype = img.dtype) {
   return windows(img, [rows.length, rows[0].length], options, fold, dtype);
 }
 
+export function expectPicture(result, wanted, tolerance = 0) {
+  const { data, shape, dtype } = cl.gatherSync(result);
+  expect(shape).toEqual(wanted.shape);
+  if (tolerance === 0) expect(dtype).toBe(wanted.dtype);
+  const differs = (got, i) => !(Object.is(got, wanted.data[i]) || Math.abs(got - wanted.data[i]) <= tolerance);
+  const at = data.findIndex(differs);
+  expect(at, `got ${data[at]} for ${wanted.data[at]} in ${dtype}[${shape}]`).toBe(-1);
+}
+
 export const outer = (down, across) => down.map((a) => across.map((b) => a * b));
 export const binomials = (size) =>
   size === 1 ? [1] : [...binomials(size - 1), 0].map((weight, k, row) => weight + (row[k - 1] ?? 0));
@@ -56,16 +68,21 @@ const mean = (img, count, options) => (sum) =>
 const middle = (values) => (values.some(Number.isNaN) ? Number.NaN : values.sort((a, b) => a - b)[values.length >> 1]);
 const SLOPES = { 3: [-1, 0, 1], 5: [-1, -2, 0, 2, 1], 7: [-1, -4, -5, 0, 5, 4, 1] };
 
+const sidesOf = (size) => (Array.isArray(size) ? size : [size, size]);
+
 export const reference = {
-  median: (img, size, options) => windows(img, [size, size], options, middle),
-  erode: (img, size, options) => windows(img, [size, size], options, (values) => Math.min(...values)),
-  dilate: (img, size, options) => windows(img, [size, size], options, (values) => Math.max(...values)),
+  median: (img, size, options) => windows(img, sidesOf(size), options, middle),
+  erode: (img, size, options) => windows(img, sidesOf(size), options, (values) => Math.min(...values)),
+  dilate: (img, size, options) => windows(img, sidesOf(size), options, (values) => Math.max(...values)),
   box(img, size, options) {
-    const ones = Array(size).fill(1);
-    return weighted(img, outer(ones, ones), options, mean(img, size * size, options));
+    const [down, across] = sidesOf(size).map((side) => Array(side).fill(1));
+    return weighted(img, outer(down, across), options, mean(img, down.length * across.length, options));
   },
-  gaussian: (img, size, options) =>
-    weighted(img, outer(binomials(size), binomials(size)), options, mean(img, 4 ** (size - 1), options)),
+  gaussian(img, size, options) {
+    const [height, width] = sidesOf(size);
+    const weights = outer(binomials(height), binomials(width));
+    return weighted(img, weights, options, mean(img, 2 ** (height + width - 2), options));
+  },
   sobel(img, { size = 3, ...options } = {}) {
     const dtype = { uint8: size === 7 ? "int32" : "int16", uint16: "int32" }[img.dtype] ?? img.dtype;
     return {

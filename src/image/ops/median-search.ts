@@ -7,7 +7,7 @@ import type { State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
 import { pointwise, sharedParams } from "../../ops/pointwise.js";
 import { fromKey, keyOf } from "../../routines/order/keys.js";
-import { tap, walkOver } from "./window.js";
+import { type Extent, tap, walkOver } from "./window.js";
 
 export const keyTypeOf = (dtype: ScalarType): ScalarType => unsignedOfBytes(bytesOf(dtype));
 export const topBitOf = (dtype: ScalarType): bigint => 1n << BigInt(8 * bytesOf(dtype) - 1);
@@ -16,12 +16,12 @@ export const topBitOf = (dtype: ScalarType): bigint => 1n << BigInt(8 * bytesOf(
 const signedKey = (trial: Value): Value => trial.xor(topBitOf(trial.type)).cast(signedOfBytes(bytesOf(trial.type)));
 
 /** Counts the pixels whose keys are below input 1, in each window of the params' size. With a NaN among them, it gives 0. */
-export const countBelow = primitive<number>({
+export const countBelow = primitive<Extent>({
   name: "countBelow",
   kind: "reduction",
   type: ([, { shape }]) => ({ shape, dtype: "uint16" }),
-  lower(_, size) {
-    const { length, places } = walkOver([size, size]);
+  lower(_, extent) {
+    const { length, places } = walkOver(extent);
     const combine = (a: State, b: State): State => [a[0].add(b[0]), a[1].or(b[1])];
     return {
       kind: "reduce",
@@ -42,19 +42,19 @@ export const countBelow = primitive<number>({
   },
 });
 
-export const narrowParams = sharedParams((pixelType: ScalarType, size: number, last: boolean) => ({
+export const narrowParams = sharedParams((pixelType: ScalarType, area: number, last: boolean) => ({
   dtype: last ? pixelType : keyTypeOf(pixelType),
   pixelType,
-  size,
+  area,
   last,
 }));
 
 /** Clears `bit` if too many pixels are below the trial, and sets the next. The last step gives the pixel. */
-export const narrow = pointwise<ReturnType<typeof narrowParams>>("median", ({ pixelType, size, last }) => ({
+export const narrow = pointwise<ReturnType<typeof narrowParams>>("median", ({ pixelType, area, last }) => ({
   cost: 4,
   scalarTypes: [keyTypeOf(pixelType)],
   emit({ args: [[trial], [count]], scalars: [bit] }) {
-    const key = count.gt((size * size) >> 1).select(trial.xor(bit), trial);
+    const key = count.gt(area >> 1).select(trial.xor(bit), trial);
     return [last ? fromKey(signedKey(key), pixelType) : key.or(bit.shr(1))];
   },
 }));

@@ -1,11 +1,11 @@
-// The median of each square window, by a network of comparisons. The params are the window's size.
+// The median of each window, by a network of comparisons. The params are the window's size.
 
 import { isFloat } from "../../core/dtype.js";
-import { range } from "../../core/shape.js";
+import { range, sizeOf } from "../../core/shape.js";
 import { primitive } from "../../graph/primitive.js";
 import { hasNaN } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
-import { placesOf, rowsOf, tapsOf } from "./window.js";
+import { type Extent, placesOf, rowsOf, tapsOf } from "./window.js";
 
 /** Batcher's odd-even merge sort. The comparisons behind ranks that nobody reads are pruned from the kernel. */
 function sorted(given: readonly Value[]): Value[] {
@@ -30,25 +30,25 @@ function sorted(given: readonly Value[]): Value[] {
  * Once rows and then columns are sorted, only a band along the anti-diagonal can hold the median. Rows go first because
  * the windows above and below sort the same ones.
  */
-function medianOf(pixels: readonly Value[], size: number): Value {
-  const rows = rowsOf(pixels, size).map(sorted);
-  const rank = (size * size + 1) / 2;
-  const band = range(size).flatMap((x) =>
-    sorted(rows.map((row) => row[x])).filter((_, y) => (x + 1) * (y + 1) <= rank && (size - x) * (size - y) <= rank),
+function medianOf(pixels: readonly Value[], [height, width]: Extent): Value {
+  const rows = rowsOf(pixels, width).map(sorted);
+  const rank = (height * width + 1) / 2;
+  const band = range(width).flatMap((x) =>
+    sorted(rows.map((row) => row[x])).filter((_, y) => (x + 1) * (y + 1) <= rank && (width - x) * (height - y) <= rank),
   );
   const middle = sorted(band)[band.length >> 1];
   return isFloat(middle.type) ? hasNaN(pixels).select(Number.NaN, middle) : middle;
 }
 
-export const networkMedian = primitive<number>({
+export const networkMedian = primitive<Extent>({
   name: "networkMedian",
   kind: "other",
-  type: ([{ shape, dtype }], size) => ({ shape: placesOf(shape, [size, size]), dtype }),
-  lower: (_, size) => ({
+  type: ([{ shape, dtype }], extent) => ({ shape: placesOf(shape, extent), dtype }),
+  lower: (_, extent) => ({
     kind: "map",
     name: "median",
-    cost: size ** 3,
-    reads: (at) => tapsOf(at, [size, size]),
-    emit: ({ args }) => [medianOf(args.flat(), size)],
+    cost: Math.round(sizeOf(extent) ** 1.5),
+    reads: (at) => tapsOf(at, extent),
+    emit: ({ args }) => [medianOf(args.flat(), extent)],
   }),
 });

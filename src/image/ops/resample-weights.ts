@@ -43,7 +43,7 @@ export const marginOf = (filter: Filter, from: number, to: number): number =>
 export interface Weights {
   /** For each new pixel, the first source pixel of its window and their count. */
   readonly windows: Slot;
-  /** `[to, taps]`. Each window's weights add up to 1. */
+  /** A row for each new pixel. Each window's weights add up to 1. */
   readonly weights: Slot;
   readonly taps: number;
   /** For `blockedSum`. */
@@ -68,26 +68,33 @@ export function blockedSum(
   return total.get();
 }
 
+/** An axis is scaled to the length `to`, of which `count` pixels are kept, from `skipped` on. */
+export interface Scaling {
+  readonly to: number;
+  readonly skipped: number;
+  readonly count: number;
+}
+
 /** Launches the kernel that fills the tables. The source has `margin` more pixels at each end; windows are cut there. */
 export function planWeights(
   plan: RoutinePlan,
   filter: Filter,
   from: number,
-  to: number,
+  { to, skipped, count: kept }: Scaling,
   margin: number,
   type: FloatDType,
 ): Weights {
   const taps = Math.min(Math.ceil(reachOf(filter, from, to) / to), from + 2 * margin);
   const block = Math.max(SHORTEST_BLOCK, Math.ceil(Math.sqrt(taps)));
-  const windows = plan.temporary({ shape: [to, 2], dtype: "int64" });
-  const weights = plan.temporary({ shape: [to, taps], dtype: type });
-  forEachUnit(plan, { name: "resize_weights", count: to, work: 40 * to * taps }, (k, pixel) => {
+  const windows = plan.temporary({ shape: [kept, 2], dtype: "int64" });
+  const weights = plan.temporary({ shape: [kept, taps], dtype: type });
+  forEachUnit(plan, { name: "resize_weights", count: kept, work: 40 * kept * taps }, (k, pixel) => {
     const { b } = k;
-    const [pitch, blockLength] = k.sizes(taps, block);
+    const [pitch, blockLength, start] = k.sizes(taps, block, skipped);
     const [fromSize, toSize, marginSize] = k.sizes(from, to, margin).map((size) => size.cast("int64"));
     const [step, coarse] = [toSize.times(2), fromSize.max(toSize).times(2)];
     const reach = filter === "area" ? fromSize.plus(toSize) : coarse.times(CURVES[filter].radius);
-    const centre = pixel.cast("int64").times(2).plus(1).times(fromSize).plus(marginSize.times(step));
+    const centre = pixel.plus(start).cast("int64").times(2).plus(1).times(fromSize).plus(marginSize.times(step));
     const first = centre.minus(reach).plus(toSize).max(0).div(step);
     const beyond = centre.plus(reach).plus(toSize).minus(1).div(step);
     const end = beyond.min(fromSize.plus(marginSize.times(2)));

@@ -10,13 +10,12 @@ import { MAX_LANES, type ScalarType } from "../../ir/kernel.js";
 import type { Value } from "../../ir/value.js";
 import { floatTypeOf } from "../pixel-types.js";
 import { unpremultiply } from "./premultiply.js";
-import { blockedSum, type Filter, planWeights } from "./resample-weights.js";
+import { blockedSum, type Filter, planWeights, type Scaling } from "./resample-weights.js";
 import { type Rounding, roundToPixel } from "./to-pixels.js";
 
 export interface ResamplePass {
   readonly axis: number;
-  /** The new length of the axis. */
-  readonly to: number;
+  readonly scaling: Scaling;
   readonly dtype: ScalarType;
   readonly filter: Filter;
   /** The pixels of border that the input has at each end of the axis. */
@@ -53,13 +52,13 @@ function alphaFactors(b: Builder, pixels: Value, channels: number): Value {
 
 function planPass(
   plan: RoutinePlan,
-  { axis, to, dtype, filter, margin, premultiplies, unpremultiplies, rounding }: ResamplePass,
+  { axis, scaling, dtype, filter, margin, premultiplies, unpremultiplies, rounding }: ResamplePass,
 ): void {
   const [source, target] = [plan.input(0), plan.result()];
-  const [length, channels] = [source.shape[axis], source.shape[2]];
+  const [length, to, channels] = [source.shape[axis], scaling.count, source.shape[2]];
   const [outer, inner] = [sizeOf(source.shape.slice(0, axis)), sizeOf(source.shape.slice(axis + 1))];
   const type = floatTypeOf(source.dtype);
-  const { windows, weights, taps, block } = planWeights(plan, filter, length - 2 * margin, to, margin, type);
+  const { windows, weights, taps, block } = planWeights(plan, filter, length - 2 * margin, scaling, margin, type);
 
   const onGpu = plan.traits.schedule === "gpu";
   const { rows, vectors, lanes } = tileOf(axis, inner, onGpu);
@@ -119,6 +118,6 @@ function planPass(
 export const resample = primitive<ResamplePass>({
   name: "resample",
   kind: "routine",
-  type: ([{ shape }], { axis, to, dtype }) => ({ shape: shape.with(axis, to), dtype }),
+  type: ([{ shape }], { axis, scaling, dtype }) => ({ shape: shape.with(axis, scaling.count), dtype }),
   lower: (_, pass) => ({ kind: "routine", name: "resize", plan: (plan) => planPass(plan, pass) }),
 });

@@ -5,7 +5,7 @@ import { sizeOf } from "../../core/shape.js";
 import { primitive } from "../../graph/primitive.js";
 import type { RoutineKernel, RoutinePlan } from "../../graph/routine.js";
 import type { Value } from "../../ir/value.js";
-import { placesOf } from "./window.js";
+import { type Extent, placesOf } from "./window.js";
 
 const LEVELS = 256;
 const GPU_GROUP_SIZE = 64;
@@ -13,20 +13,20 @@ const GPU_GROUP_SIZE = 64;
 const SHORTEST_RUN = 64;
 
 /** `column` counts elements, so each channel has its own. */
-function slideDown(k: RoutineKernel, plan: RoutinePlan, size: number, column: Value, [top, bottom]: Value[]): void {
+function slideDown(k: RoutineKernel, plan: RoutinePlan, extent: Extent, column: Value, [top, bottom]: Value[]): void {
   const { b } = k;
   const [source, target] = [plan.input(0), plan.result()];
   const [pixels, medians] = [k.memory(source, "read"), k.memory(target, "write")];
   const [sourcePitch, targetPitch] = [source, target].map(({ shape }) => k.size(sizeOf(shape.slice(1))));
-  const [side, channels] = [k.size(size), k.size(source.shape[2] ?? 1)];
-  const half = k.size((size * size) >> 1).cast("int32");
+  const [height, width, channels] = k.sizes(...extent, source.shape[2] ?? 1);
+  const half = height.times(width).shr(1).cast("int32");
   const counts = b.scratch("private", "uint16", LEVELS);
   const countOf = (level: Value): Value => b.load(counts, level).cast("int32");
   const [median, below] = [b.variable(b.int(0)), b.variable(b.int(0))];
 
   const countRow = (row: Value, change: 1 | -1): void => {
     const start = row.times(sourcePitch).plus(column);
-    b.for(start, start.plus(side.times(channels)), channels, (position) => {
+    b.for(start, start.plus(width.times(channels)), channels, (position) => {
       const level = b.load(pixels, position).cast("int32");
       b.store(counts, level, countOf(level).plus(change).cast("uint16"));
       b.set(below, b.get(below).plus(level.lt(b.get(median)).cast("int32").times(change)));
@@ -47,29 +47,29 @@ function slideDown(k: RoutineKernel, plan: RoutinePlan, size: number, column: Va
   };
 
   b.for(0, LEVELS, 1, (level) => b.store(counts, level, 0));
-  b.for(top, top.plus(side).minus(1), 1, (row) => countRow(row, 1));
+  b.for(top, top.plus(height).minus(1), 1, (row) => countRow(row, 1));
   b.for(top, bottom, 1, (row) => {
-    countRow(row.plus(side).minus(1), 1);
+    countRow(row.plus(height).minus(1), 1);
     moveMedian();
     b.store(medians, row.times(targetPitch).plus(column), b.get(median).cast("uint8"));
     countRow(row, -1);
   });
 }
 
-function planMedian(plan: RoutinePlan, size: number): void {
+function planMedian(plan: RoutinePlan, extent: Extent): void {
   const [height, ...across] = plan.result().shape;
-  const [columns, run] = [sizeOf(across), Math.max(SHORTEST_RUN, 4 * size)];
-  const [count, work] = [columns * Math.ceil(height / run), 8 * size * columns * height];
+  const [columns, run] = [sizeOf(across), Math.max(SHORTEST_RUN, 4 * extent[0])];
+  const [count, work] = [columns * Math.ceil(height / run), 8 * extent[1] * columns * height];
   forEachUnit(plan, { name: "median", count, work, maxGroupSize: GPU_GROUP_SIZE }, (k, unit) => {
     const top = unit.div(k.size(columns)).times(k.size(run));
-    slideDown(k, plan, size, unit.rem(k.size(columns)), [top, top.plus(k.size(run)).min(k.size(height))]);
+    slideDown(k, plan, extent, unit.rem(k.size(columns)), [top, top.plus(k.size(run)).min(k.size(height))]);
   });
 }
 
 /** The params are the window's size. */
-export const slidingMedian = primitive<number>({
+export const slidingMedian = primitive<Extent>({
   name: "slidingMedian",
   kind: "routine",
-  type: ([{ shape }], size) => ({ shape: placesOf(shape, [size, size]), dtype: "uint8" }),
-  lower: (_, size) => ({ kind: "routine", name: "median", plan: (plan) => planMedian(plan, size) }),
+  type: ([{ shape }], extent) => ({ shape: placesOf(shape, extent), dtype: "uint8" }),
+  lower: (_, extent) => ({ kind: "routine", name: "median", plan: (plan) => planMedian(plan, extent) }),
 });

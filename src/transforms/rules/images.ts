@@ -8,6 +8,7 @@ import { combine } from "../../image/ops/combine.js";
 import { constantBorder } from "../../image/ops/constant-border.js";
 import { correlate } from "../../image/ops/correlate.js";
 import type { Fold } from "../../image/ops/fold-runs.js";
+import { mapPixels } from "../../image/ops/map-pixels.js";
 import { networkMedian } from "../../image/ops/network-median.js";
 import { premultiply } from "../../image/ops/premultiply.js";
 import { type ResamplePass, resample } from "../../image/ops/resample.js";
@@ -21,6 +22,7 @@ import { matmul } from "../../numpy/products.js";
 import { flip, reshape } from "../../numpy/shapes.js";
 import { pushForward } from "../derivative.js";
 import { broadcasting, type Entry, linear, type Maybe, moveAxis, plus, type Rules, rules, type Use } from "../rule.js";
+import { mappedPixels } from "./pixels.js";
 import { ofChosen } from "./reductions.js";
 
 /** Differentiates a composition that computes the same. */
@@ -43,8 +45,8 @@ function windowsAlong(a: NDArray, axis: number, length: number): NDArray {
 }
 
 function ofMedian({ inputs: [image] }: Use, [t]: readonly Maybe[], median: NDArray): NDArray {
-  const size = image.shape[0] - median.shape[0] + 1;
-  const [pixels, tangents] = [image, t as NDArray].map((a) => windowsAlong(windowsAlong(a, 1, size), 0, size));
+  const [height, width] = [0, 1].map((axis) => image.shape[axis] - median.shape[axis] + 1);
+  const [pixels, tangents] = [image, t as NDArray].map((a) => windowsAlong(windowsAlong(a, 1, width), 0, height));
   return ofChosen(pixels, tangents, reshape(median, median.shape.toSpliced(1, 1, 1, median.shape[1], 1)), [1, 3]);
 }
 
@@ -81,6 +83,10 @@ export const imageRules = (): Entry[] => [
     batch: broadcasting,
   }),
   rules(premultiply, { jvp: like(({ rounding }, image) => withAlpha(image, rounding !== undefined)) }),
+  rules(mapPixels, {
+    jvp: ({ params, inputs, numbers }, tangents) =>
+      pushForward((own) => [mappedPixels(params, own, numbers)], inputs, tangents).tangents,
+  }),
   rules(constantBorder, {
     jvp: ({ params }, [t]) => t && bind(constantBorder, params, [t.node], [0]),
     transpose: ({ params: { before }, types: [{ shape }] }, ct) =>
