@@ -245,6 +245,11 @@ export const CASES = {
     [4, 5],
   ],
   "rank filters": [(a) => [image.erode(a, 3), image.median(a, 3)], [3, 4, 2]],
+  layers: [
+    (a, b) => [image.composite(a, b, { left: -1, top: 1, opacity: 0.7 }), image.flatten(a, [0.1, 0.2, 0.3])],
+    [3, 2, 4],
+    [3, 2, 2],
+  ],
   "a wide median": [(a) => image.median(a, 11), [3, 3]],
   resizing: [
     (a) =>

@@ -189,6 +189,8 @@ export const sampleCalls = (file) => ({
   "cl.image.equalize": () => [gray()],
   ...each("cl.image", "colormap integral sobel", () => [gray(), OPTIONS]),
   ...each("cl.image", "box erode dilate gaussian median threshold", () => [gray(), 3, OPTIONS]),
+  "cl.image.composite": () => [picture(), gray(), OPTIONS],
+  "cl.image.flatten": () => [picture(), 255],
   "cl.image.convolve": () => [gray(), [[1]], OPTIONS],
   "cl.image.read": () => [Buffer.from("P5 1 1 255\n\0"), OPTIONS],
   "cl.image.resize": () => [gray(), [2, 2], OPTIONS],
