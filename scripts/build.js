@@ -4,7 +4,7 @@
 //   *.js    ES modules that wrap it, so that `import` and `require` share their state
 //   types/  the declarations of all three
 import { execFileSync } from "node:child_process";
-import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, posix, resolve } from "node:path";
 import { buildSync, transformSync } from "esbuild";
 import { withDeclarations } from "./declarations.js";
@@ -59,27 +59,39 @@ function writeWrappers(outputs) {
   for (const entry of LIBRARIES) {
     // The prefix is for reserved words, such as `var`.
     const { exports } = outputs[`dist/${entry}.cjs`];
-    const taken = `const { ${exports.map((name) => `${name}: _${name}`)} } = require("./${basename(entry)}.cjs");`;
-    write(`dist/${entry}.js`, `${REQUIRE}${taken}\nexport { ${exports.map((name) => `_${name} as ${name}`)} };\n`);
+    const names = [...exports, "default"];
+    const taken = `const { ${names.map((name) => `${name}: _${name}`)} } = require("./${basename(entry)}.cjs");`;
+    write(`dist/${entry}.js`, `${REQUIRE}${taken}\nexport { ${names.map((name) => `_${name} as ${name}`)} };\n`);
+    // The default export is the module itself.
+    appendFileSync(`dist/${entry}.cjs`, "module.exports.default = module.exports;\n");
+    appendFileSync(`dist/esm/${entry}.js`, `export * as default from "./${basename(entry)}.js";\n`);
   }
   write(`dist/${COMMAND}.js`, `#!/usr/bin/env node\n${REQUIRE}require("./${basename(COMMAND)}.cjs");\n`, {
     mode: 0o755,
   });
 }
 
+/** What the declarations need, whatever the user's `lib` and `target`. */
+const LIBS = ["es2022", "esnext.disposable"].map((lib) => `/// <reference lib="${lib}" />\n`).join("");
+
+/** The compiler spells out this default argument, which typed arrays take only from TypeScript 5.7. */
+const forOldCompilers = (text) => text.replaceAll(/(Array|View)<ArrayBufferLike>/g, "$1");
+
 function buildDeclarations() {
   execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "--emitDeclarationOnly"], { stdio: "inherit" });
   // Both kinds of module can import CommonJS declarations, and so they see the same classes.
   write("dist/types/package.json", '{ "type": "commonjs" }\n');
   for (const entry of LIBRARIES) {
-    const text = `export * from "./${posix.relative(dirname(entry), `types/${entry}.js`)}";\n`;
+    const path = `./${posix.relative(dirname(entry), `types/${entry}.js`)}`;
+    const text = `${LIBS}export * from "${path}";\nexport * as default from "${path}";\n`;
     for (const extension of ["d.ts", "d.cts"]) write(`dist/${entry}.${extension}`, text);
   }
   // Only the declarations that the entry points reach are published.
   const reached = withDeclarations(({ files }) => new Set(files));
   for (const name of readdirSync("dist/types", { recursive: true })) {
     const path = resolve("dist/types", name);
-    if (name.endsWith(".d.ts") && !reached.has(path)) rmSync(path);
+    if (reached.has(path)) write(path, forOldCompilers(readFileSync(path, "utf8")));
+    else if (name.endsWith(".d.ts")) rmSync(path);
   }
 }
 

@@ -148,6 +148,10 @@ export function dtypeOfTypedArray(value: unknown): RealDType | undefined {
   return ArrayBuffer.isView(value) ? DTYPE_BY_TAG.get((value as TypedArray)[Symbol.toStringTag]) : undefined;
 }
 
+/** `instanceof` misses one from another realm, as under Jest. */
+export const isArrayBuffer = (value: unknown): value is ArrayBuffer =>
+  Object.prototype.toString.call(value) === "[object ArrayBuffer]";
+
 export const asBytes = (view: ArrayBufferView): Uint8Array =>
   new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
 

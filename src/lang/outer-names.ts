@@ -115,7 +115,7 @@ export class OuterName {
 
   #find(fn: AnyFunction, call: Call): Finding {
     const [root] = this.#path;
-    const { exact, similar } = this.#candidates;
+    const { exact, similar, inlined } = this.#candidates;
     if (root === "this" && !this.#owner.sharesThis) return { meaning: "unlisted", holds: never, isShared: false };
     const scopes = root === "this" ? undefined : this.#scopesOf(fn, call);
     if (!scopes) {
@@ -132,7 +132,9 @@ export class OuterName {
       return { meaning: exact[0], holds: whileUnchanged(exact[0], call.captured[exact[0]]), isShared: true };
     }
     const seen = this.#path.reduce<unknown>((owner, key) => Object(owner)[key], scopes.at(depth)?.object);
-    const position = [...exact, ...similar].find((at) => Object.is(call.captured[at], seen));
+    const position = [...exact, ...similar, ...(isGlobal ? [] : inlined)].find((at) =>
+      Object.is(call.captured[at], seen),
+    );
     const library = position === undefined && this.#lookups.libraryName(seen);
     if (library) {
       // Under another name, it may be in a variable that changes.

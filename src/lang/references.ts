@@ -40,7 +40,7 @@ const isListed = ({ exact, similar }: Candidates): boolean => exact.length + sim
 export function outerValue(cx: Context, path: readonly string[]): AbstractValue | undefined {
   const candidates = candidatesOf(cx, path);
   const global = path.length === 1 ? globalNamed(cx, path[0]) : undefined;
-  if (global || isListed(candidates)) {
+  if (global || isListed(candidates) || candidates.inlined.length > 0) {
     const meaning = cx.inputs.meaningOf(cx.scope.owner, path, candidates);
     if (typeof meaning === "number") return cx.inputs.captured(meaning, path[path.length - 1]);
     if (meaning === "global" && global) return global;

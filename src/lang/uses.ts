@@ -4,8 +4,14 @@ import { TranslationError } from "../core/errors.js";
 import { excerpt, parseFunction } from "./source.js";
 import { lastOf, pathOf } from "./tooling.js";
 
-/** For each value that `uses` gives, its path. A minifier may have put a literal there, which needs none. */
+/** For each value that `uses` gives, its path. It is empty where a bundler has put a literal in the place of a name. */
 export type OuterNames = readonly (readonly string[] | undefined)[];
+
+/** Such as `3`, `-0.5`, `!0` or `1 / 3`. */
+function isLiteral(node: AnyNode): boolean {
+  if (node.type === "BinaryExpression") return isLiteral(node.left) && isLiteral(node.right);
+  return node.type === "UnaryExpression" ? isLiteral(node.argument) : node.type === "Literal";
+}
 
 export function parseUses(subject: string, text: string | undefined): OuterNames {
   if (text === undefined) return [];
@@ -14,7 +20,7 @@ export function parseUses(subject: string, text: string | undefined): OuterNames
   const last: AnyNode | undefined = body.type === "BlockStatement" ? body.body.at(-1) : body;
   const list = lastOf((last?.type === "ReturnStatement" ? last.argument : last) ?? body);
   if (list.type === "ArrayExpression" && list.elements.every((item) => item && item.type !== "SpreadElement")) {
-    return list.elements.map((item) => pathOf(lastOf(item as AnyNode)));
+    return list.elements.map((item) => lastOf(item as AnyNode)).map((item) => (isLiteral(item) ? [] : pathOf(item)));
   }
   throw new TranslationError(
     `${subject}: \`uses\` must list its names, as in uses: () => [helper, LIMIT].\n${excerpt({ source, node: list })}`,
@@ -27,6 +33,8 @@ export interface Candidates {
   readonly exact: readonly number[];
   /** A helper from another module spells its own module's exports `K` or `exports.K`, where `uses` has `other.K`. */
   readonly similar: readonly number[];
+  /** webpack inlines a constant where it is imported, and leaves it a variable in its own module. Only its value tells. */
+  readonly inlined: readonly number[];
 }
 
 export function candidatesFor(names: OuterNames, path: readonly string[], inHelper: boolean): Candidates {
@@ -36,5 +44,6 @@ export function candidatesFor(names: OuterNames, path: readonly string[], inHelp
   return {
     exact: where((name) => name.join(".") === path.join(".")),
     similar: mayBeExport ? where((name) => name.at(-1) === path.at(-1)) : [],
+    inlined: path.length === 1 ? where((name) => name.length === 0) : [],
   };
 }

@@ -13,6 +13,7 @@ import {
   type DTypeOfTyped,
   dtypeOfTypedArray,
   type HostArray,
+  isArrayBuffer,
   isComplex,
   partCount,
   partOf,
@@ -53,7 +54,7 @@ function fromBytes(buffer: ArrayBuffer, dtype: DType | undefined): TypedArray {
 /** Raw bytes as a typed array, and an iterable such as a set or a generator as a list. */
 function listed(given: unknown, dtype: DType | undefined): unknown {
   if (typeof given !== "object" || given === null || Array.isArray(given) || ArrayBuffer.isView(given)) return given;
-  if (given instanceof ArrayBuffer) return fromBytes(given, dtype);
+  if (isArrayBuffer(given)) return fromBytes(given, dtype);
   return Symbol.iterator in given ? Array.from(given as Iterable<unknown>) : given;
 }
 

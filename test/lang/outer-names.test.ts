@@ -91,6 +91,12 @@ onDevices([embedded], () => {
     expect(() => mapped(fn, uses)).toThrow(/`k` may have no value here/);
   });
 
+  test("a constant that a bundler has inlined in `uses` alone is known by its value", () => {
+    const shifted = (offset) => (x) => x + offset;
+    expect(mapped(shifted(-0.5), () => [7, -0.5])).toBe(0.5);
+    expect(() => mapped(shifted(2), () => [7, -0.5])).toThrow("`offset` comes from outside");
+  });
+
   test("a loop of new closures soon stops reading scopes", () => {
     const read = vi.spyOn(scopes, "readScopes");
     for (let k = 1; k < 300; k++)

@@ -1,10 +1,11 @@
 // The tarball that `npm pack` makes, used from a project of its own on a machine with no OpenCL driver.
-import { execSync, spawnSync } from "node:child_process";
-import { mkdirSync, readFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { buildSync } from "esbuild";
 import { beforeAll, expect, test } from "vitest";
 import { temporaryFolder } from "../support/files.js";
-import { codeBlocks, projectFolder, typeErrors, withoutDriver } from "../support/project.js";
+import { codeBlocks, installTarball, projectFolder, typeErrors, withoutDriver } from "../support/project.js";
 
 const { dependencies, bin } = JSON.parse(readFileSync("package.json", "utf8"));
 const file = projectFolder(Object.fromEntries(Object.keys(dependencies).map((name) => [name, `node_modules/${name}`])));
@@ -24,12 +25,7 @@ function node(...args) {
 const expectExample = (script) =>
   expect(node(script)).toMatch(/^\[ 1000, 1000 \] 1\n0\.\d+ was computed on WebAssembly SIMD/);
 
-beforeAll(() => {
-  // Without scripts, since a build would take dist/ from under the other tests.
-  const packed = execSync(`npm pack --ignore-scripts --silent --pack-destination "${file(".")}"`, { encoding: "utf8" });
-  mkdirSync(file("node_modules/clarray"));
-  execSync(`tar -xzf ${packed.trim()} -C node_modules/clarray --strip-components 1`, { cwd: file(".") });
-});
+beforeAll(() => installTarball(file(".")));
 
 test("the README's example runs as an ES module", () => expectExample(file("example.mjs", example)));
 
@@ -115,6 +111,20 @@ test("`clarray image` filters a picture", () => {
   file("in.pgm", Buffer.concat([Buffer.from("P5 4 2 255\n"), Buffer.alloc(8, 100)]));
   node(file(`node_modules/clarray/${bin.clarray}`), "image", "in.pgm");
   expect([...readFileSync(file("in.pgm_out.ppm")).subarray(-7)]).toEqual([10, ...Array(6).fill(100)]);
+});
+
+test("it holds all that its manual links to, and its examples run from there", () => {
+  const docs = file("node_modules/clarray/docs");
+  for (const page of ["../README.md", ...readdirSync(docs)].map((name) => join(docs, name))) {
+    for (const [, path] of readFileSync(page, "utf8").matchAll(/\]\((?!https?:)([\w./-]+\.\w+)[)#]/g))
+      expect.soft(existsSync(join(dirname(page), path)), path).toBe(true);
+  }
+  expect(node("node_modules/clarray/examples/least-squares.js")).not.toBe("");
+});
+
+test("the default export is the whole library, in Node and in a bundle", () => {
+  const source = 'import cl, { NDArray } from "clarray"; console.log(cl.linalg.norm(cl.ones([4])) instanceof NDArray);';
+  expect([node(bundle("default", source).outfile), node(file("default.mjs"))]).toEqual(["true\n", "true\n"]);
 });
 
 test("importing it loads none of its dependencies", () => {

@@ -1,4 +1,5 @@
 // A user's project outside the checkout, for the tests of the package, its types and its manual.
+import { execSync } from "node:child_process";
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { run, temporaryFolder } from "./files.js";
@@ -10,6 +11,14 @@ export function projectFolder(packages = { clarray: "." }) {
   for (const [name, path] of Object.entries(packages))
     symlinkSync(resolve(path), file(`node_modules/${name}`), "junction");
   return file;
+}
+
+/** Unpacks what `npm pack` makes into a project's node_modules. */
+export function installTarball(project) {
+  // Without scripts, since a build would take dist/ from under the other tests.
+  const packed = execSync(`npm pack --ignore-scripts --silent --pack-destination "${project}"`, { encoding: "utf8" });
+  mkdirSync(`${project}/node_modules/clarray`, { recursive: true });
+  execSync(`tar -xzf ${packed.trim()} -C node_modules/clarray --strip-components 1`, { cwd: project });
 }
 
 /** The environment in which the OpenCL loader finds no driver. */

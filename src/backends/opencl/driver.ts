@@ -1,6 +1,7 @@
 // The OpenCL 1.2 functions, bound through koffi, and the few idioms for calling them.
 import type Koffi from "koffi";
 import { COMPILER_STACK_BYTES, loadKoffi } from "#host/koffi";
+import { warn } from "#host/warnings";
 import { DeviceError, OutOfMemoryError } from "../../core/errors.js";
 import { errorName } from "./constants.js";
 
@@ -72,9 +73,20 @@ const LIBRARY_NAMES: Partial<Record<NodeJS.Platform, string[]>> = {
   darwin: ["/System/Library/Frameworks/OpenCL.framework/OpenCL"],
 };
 
+/** A machine may well lack a driver. A program that lacks koffi was shipped wrongly, and would lose its GPU in silence. */
+function koffiOrWarn(): typeof Koffi {
+  try {
+    return loadKoffi();
+  } catch (error) {
+    const [reason] = (error as Error).message.split("\n");
+    warn("CLARRAY_NO_ADDON", `No OpenCL device can be used: ${reason} To do without, set CLARRAY_DEVICE=embedded.`);
+    throw error;
+  }
+}
+
 /** Throws if there is no OpenCL library, or one older than 1.2. */
 export function loadDriver(): Driver {
-  const koffi = loadKoffi();
+  const koffi = koffiOrWarn();
   const override = process.env.CLARRAY_OPENCL_LIBRARY;
   const names = override ? [override] : (LIBRARY_NAMES[process.platform] ?? ["libOpenCL.so.1", "libOpenCL.so"]);
   const failures: string[] = [];

@@ -1,5 +1,6 @@
 // A value that follows a call through its awaits.
 import { AsyncLocalStorage } from "node:async_hooks";
+import { types } from "node:util";
 
 export class AsyncContext<T> {
   readonly #storage = new AsyncLocalStorage<T>();
@@ -33,7 +34,8 @@ export class AsyncContext<T> {
     } catch (error) {
       return fail(error);
     }
-    return (result instanceof Promise ? result.then(succeed, fail) : succeed(result)) as R;
+    // Under Jest, Node's own promises are no instances of the sandbox's `Promise`.
+    return (types.isPromise(result) ? result.then(succeed, fail) : succeed(result)) as R;
   }
 
   /** While a storage is enabled, Node 20 and 22 make every promise of the process slower. */

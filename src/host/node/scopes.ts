@@ -14,12 +14,25 @@ export interface ClosureScope {
 /** The inspector can only reach an object by evaluating its name, so this global exists for the length of one call. */
 const MAILBOX = "clarray$scopes";
 
+/** Deno has the answer at once too, but hands it over at the next tick. */
+function atOnce(post: () => void): void {
+  const { nextTick } = process;
+  process.nextTick = (callback, ...args) => callback(...args);
+  try {
+    post();
+  } finally {
+    process.nextTick = nextTick;
+  }
+}
+
 function inspect(session: Inspector.Session): void {
   const ask = <Answer>(method: string, params: object): Answer => {
     let answer: unknown;
-    session.post(method, params, (_, result) => {
-      answer = result;
-    });
+    atOnce(() =>
+      session.post(method, params, (_, result) => {
+        answer = result;
+      }),
+    );
     return answer as Answer;
   };
   type Runtime = { result: Inspector.Runtime.RemoteObject } & Pick<

@@ -4,6 +4,7 @@ import type { NDArray } from "../../array/ndarray.js";
 import { upload } from "../../array/storage.js";
 import { named } from "../../core/call.js";
 import { checkWhole } from "../../core/check.js";
+import { isArrayBuffer } from "../../core/dtype.js";
 import { FormatError, ShapeError } from "../../core/errors.js";
 import { type Shape, sameShape, showShape } from "../../core/shape.js";
 import { type DeviceSelector, type Placement, place } from "../../device/registry.js";
@@ -69,7 +70,7 @@ async function contentsOf(file: OpenFile): Promise<Buffer> {
 async function load(source: ImageSource): Promise<{ label: string; bytes: Buffer }> {
   if (ArrayBuffer.isView(source))
     return { label: "read: the data", bytes: Buffer.from(source.buffer, source.byteOffset, source.byteLength) };
-  if (source instanceof ArrayBuffer) return load(new Uint8Array(source));
+  if (isArrayBuffer(source)) return load(new Uint8Array(source));
   if (source instanceof Blob) return load(await source.arrayBuffer());
   checkPath(source);
   const label = `read: ${source}`;
