@@ -1,6 +1,7 @@
 // The public entry point `cl.signal`.
 
 export { type FFTConvolveOptions, fftconvolve } from "./convolve.js";
+export { type Filtered, type FilterOptions, lfilter, sosfilt } from "./filters.js";
 export { type ResampleOptions, resample, resamplePoly } from "./resample.js";
 export {
   type InverseOptions,

@@ -81,6 +81,15 @@ export const CASES = {
     [3],
   ],
   gammainc: [(a, x) => special.gammainc(a.add(cl.array([0, 2, 15, 15])), x.add(cl.array([0, 6, 14, 3]))), [4], [4]],
+  "recursive filters": [
+    (c, x) => [
+      cl.signal.lfilter(c.get(":2"), c.get("2:").add(1), x, { zi: x.get(":", "1:3") }),
+      cl.signal.lfilter(z(c.get(":2")), z(c.get("2:")).add(1), x, { axis: 0 }),
+    ],
+    [5],
+    [2, 4],
+  ],
+  "one filter for all rows": [(x) => cl.signal.sosfilt([1, 2, 1, 1, 0.5, 0.25], x), [5]],
   choices: [
     (a, b) => [cl.where(a.gt(0.5), a, b), cl.where(a.gt(0.5), 2, b), cl.where(a, b, 1), a.clip(0.3, b)],
     [2, 3],

@@ -182,6 +182,8 @@ export const sampleCalls = (file) => ({
   ...each("cl.signal", "stft istft welch", () => [matrix(), OPTIONS]),
   "cl.signal.fftconvolve": () => [vector(), vector(), OPTIONS],
   "cl.signal.getWindow": () => ["hann", 4, OPTIONS],
+  "cl.signal.lfilter": () => [vector(), vector(), vector(), OPTIONS],
+  "cl.signal.sosfilt": () => [[1, 2, 1, 1, 0, 0], vector(), OPTIONS],
   "cl.signal.resample": () => [vector(), 3, OPTIONS],
   "cl.signal.resamplePoly": () => [vector(), 3, 2, OPTIONS],
 

@@ -13,7 +13,7 @@ import { embedded, onDevices, opencl } from "../support/devices.js";
 const EXCUSED = {
   "no argument of a function reaches it as floats":
     "centre compact constant countChunks draw iota pixelAt ramp roots slidingMedian",
-  "it is only part of a function that has rules": `accumulate convolutionTerms countBelow determinant factorise foldRuns fourier
+  "it is only part of a function that has rules": `accumulate cascade feedback convolutionTerms countBelow determinant factorise foldRuns fourier
     laterResult loop narrow nestedLoop realStep scale small`,
   "no transform ever sees it": "placeholder restore",
   "it has no derivative, and says so": "evenBins nativeCall",

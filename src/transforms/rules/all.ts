@@ -2,6 +2,7 @@
 import { checkIndex } from "../../ops/check-index.js";
 import { broadcasting, type Entry, rules } from "../rule.js";
 import { elementwiseRules } from "./elementwise.js";
+import { filterRules } from "./filters.js";
 import { functionRules } from "./functions.js";
 import { imageRules } from "./images.js";
 import { layoutRules } from "./layout.js";
@@ -13,6 +14,7 @@ import { specialRules } from "./special.js";
 export const allRules = (): Entry[] => [
   ...elementwiseRules(),
   ...specialRules(),
+  ...filterRules(),
   ...layoutRules(),
   ...reductionRules(),
   ...productRules(),
