@@ -38,7 +38,7 @@ export function combineInBlocks(reducer: Combiner, states: readonly State[], blo
   return inTurn(range(Math.ceil(states.length / block)).map((k) => inTurn(states.slice(k * block, (k + 1) * block))));
 }
 
-export function combineLanes(reducer: Reducer, state: State, lanes: number): State {
+export function combineLanes(reducer: Combiner, state: State, lanes: number): State {
   if (lanes === 1) return state;
   const half = (first: number): State =>
     state.map((part) => part.splat(lanes).shuffle(range(lanes / 2).map((lane) => first + lane)));

@@ -3,9 +3,16 @@
 import { define, type Parameter } from "../array/define.js";
 import type { NDArray } from "../array/ndarray.js";
 import { named } from "../core/call.js";
-import { type InexactOf, inexactOf, isComplex, type RealDType } from "../core/dtype.js";
+import { type InexactOf, inexactOf, isComplex, promote, type RealDType } from "../core/dtype.js";
 import { DTypeError } from "../core/errors.js";
 import { conformed } from "../numpy/conformed.js";
+
+/** Calls `body` on real arrays, in the float dtype that they promote to. */
+export function inCommonFloat(arrays: readonly NDArray[], body: (floats: NDArray[]) => NDArray): NDArray {
+  const dtype = inexactOf(arrays.map(({ dtype }) => dtype).reduce((a, b) => promote(a, b)));
+  if (isComplex(dtype)) throw new DTypeError(named(`it is not defined for ${dtype}. Take real or abs first.`));
+  return body(arrays.map((a) => conformed(a, dtype)));
+}
 
 /**
  * `define` for a function of a real array and these `parameters`. Integers become floats, as they do for `sqrt`.
@@ -17,8 +24,7 @@ export function ofFloats<Rest extends unknown[]>(
   parameters: readonly Parameter[],
   body: (x: NDArray, ...rest: Rest) => NDArray,
 ): <D extends RealDType>(x: NDArray<D>, ...rest: Rest) => NDArray<InexactOf<D>> {
-  return define(name, ["array", ...parameters], (x: NDArray, ...rest: Rest) => {
-    if (isComplex(x.dtype)) throw new DTypeError(named(`it is not defined for ${x.dtype}. Take real or abs first.`));
-    return body(conformed(x, inexactOf(x.dtype)), ...rest);
-  }) as never;
+  return define(name, ["array", ...parameters], (x: NDArray, ...rest: Rest) =>
+    inCommonFloat([x], ([float]) => body(float, ...rest)),
+  ) as never;
 }

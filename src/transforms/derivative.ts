@@ -90,13 +90,18 @@ function carry(fn: ListFunction, args: NDArray[], given: readonly Maybe[], inRev
   return { values, tangents };
 }
 
-/** The results of `fn`, and their tangents for these of its arguments. */
-export const pushForward = (fn: ListFunction, args: readonly NDArray[], tangents: readonly Maybe[]) =>
+/** The results of `fn`, and their tangents for these of its arguments. `inReverse` is for tangents that will be transposed. */
+export const pushForward = (
+  fn: ListFunction,
+  args: readonly NDArray[],
+  tangents: readonly Maybe[],
+  inReverse = false,
+) =>
   carry(
     fn,
     args.map((arg, k) => (tangents[k] ? fresh(arg) : arg)),
     tangents,
-    false,
+    inReverse,
   );
 
 /** A function's results, and the way back from their cotangents to those of its arguments. */

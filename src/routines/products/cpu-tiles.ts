@@ -1,7 +1,7 @@
 // The product on a CPU: a task packs blocks of both factors into its cache, and sweeps a tile of registers over them.
 
 import { foldOver, Register, Scratch } from "../../codegen/variables.js";
-import { inRuns, type Run } from "../../codegen/vector-loops.js";
+import { inRuns } from "../../codegen/vector-loops.js";
 import { bytesOf, type DType, partCount, partTypesOf } from "../../core/dtype.js";
 import { range, roundUp } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
@@ -9,6 +9,7 @@ import type { Builder } from "../../ir/builder.js";
 import type { ScalarType } from "../../ir/kernel.js";
 import { add, type Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
+import { inSegments, type Place } from "./segments.js";
 import {
   type Axis,
   accumulatorOf,
@@ -76,16 +77,18 @@ function pack(
 ): void {
   const { block, unit, lanes, at } = into;
   const [zero, count] = [steps.like(0), factor.end.minus(factor.start)];
-  const eachOuter = (body: (run: Run) => void): void =>
-    inRuns(b, zero, count, into.along === "outer" ? lanes : 1, body);
-  const eachStep: typeof eachOuter = (body) => inRuns(b, zero, steps, into.along === "depth" ? lanes : 1, body);
-  const copy = (outer: Run, step: Run): void =>
-    block.store(
-      at(outer.first, step.first),
-      factor.read({ ...outer, first: factor.start.plus(outer.first) }, { ...step, first: from.plus(step.first) }),
+  const spans = { outer: [factor.start, count], depth: [from, steps] };
+  const each = (axis: Axis, body: (place: Place, distance: Value) => void): void =>
+    inSegments(
+      b,
+      spans[axis],
+      axis === factor.contiguous ? factor.segment : undefined,
+      axis === into.along ? lanes : 1,
+      body,
     );
-  if (factor.contiguous === "depth") eachOuter((outer) => eachStep((step) => copy(outer, step)));
-  else eachStep((step) => eachOuter((outer) => copy(outer, step)));
+  if (factor.contiguous === "depth")
+    each("outer", (outer, i) => each("depth", (step, j) => block.store(at(i, j), factor.read(outer, step))));
+  else each("depth", (step, j) => each("outer", (outer, i) => block.store(at(i, j), factor.read(outer, step))));
   const padded = count.plus(unit - 1).div(unit);
   b.for(count, padded.times(unit), 1, (outer) =>
     b.for(zero, steps, 1, (step) => block.store(at(outer, step), block.zero)),

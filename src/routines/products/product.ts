@@ -11,6 +11,7 @@ import { convert } from "../../ir/ops/typing.js";
 import type { Value } from "../../ir/value.js";
 import { cpuTiling } from "./cpu-tiles.js";
 import { gpuTiling } from "./gpu-tiles.js";
+import type { Place } from "./segments.js";
 import { accumulatorOf, type Extent, type Factor, type Layout, type Tiling, tileCount } from "./tile.js";
 
 /** Parts of a split depth start on whole slices. */
@@ -19,8 +20,8 @@ const MERGED_COLUMNS = 64;
 
 /** One product of a batch, inside a kernel. At most one of two runs has lanes. */
 export interface Operands {
-  left(row: Run, depth: Run): Element;
-  right(column: Run, depth: Run): Element;
+  left(row: Place, depth: Place): Element;
+  right(column: Place, depth: Place): Element;
   write(row: Run, column: Run, element: Element): void;
 }
 
@@ -60,6 +61,7 @@ function buildTiles(k: RoutineKernel, product: Product, tiling: Tiling, partials
   const operands = product.open(k, batch);
   const factor = (which: "left" | "right", start: Value, size: Value, length: Value): Factor => ({
     ...product[which],
+    segment: product[which].segment === undefined ? undefined : k.size(product[which].segment),
     start,
     end: start.plus(size).min(length),
     read(outer, step): Element {

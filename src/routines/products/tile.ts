@@ -6,6 +6,7 @@ import type { Builder } from "../../ir/builder.js";
 import type { ScalarType } from "../../ir/kernel.js";
 import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
+import type { Place } from "./segments.js";
 
 /** A factor's "depth" axis is the one summed over. Its "outer" axis is the rows of the left, or columns of the right. */
 export type Axis = "outer" | "depth";
@@ -15,17 +16,20 @@ export interface Layout {
   readonly contiguous: Axis;
   /** Whether the length of that axis is a multiple of `ALIGNMENT`. */
   readonly aligned: boolean;
+  /** If that axis stands for several, the length of the last. Only within such a segment are neighbours close. */
+  readonly segment?: number;
 }
 
 /** In elements. No GPU kernel here uses longer vectors. */
 export const ALIGNMENT = 4;
 
-export interface Factor extends Layout {
+export interface Factor extends Omit<Layout, "segment"> {
+  readonly segment: Value | undefined;
   /** The tile's part of the outer axis. */
   readonly start: Value;
   readonly end: Value;
   /** Gives elements in the accumulators' type, with all the lanes that were asked for. */
-  read(outer: Run, depth: Run): Element;
+  read(outer: Place, depth: Place): Element;
 }
 
 export interface Tile {

@@ -1,6 +1,8 @@
 // The table of rules.
 import { checkIndex } from "../../ops/check-index.js";
 import { broadcasting, type Entry, rules } from "../rule.js";
+import { attentionRules } from "./attention.js";
+import { convolutionRules } from "./convolution.js";
 import { elementwiseRules } from "./elementwise.js";
 import { filterRules } from "./filters.js";
 import { functionRules } from "./functions.js";
@@ -18,6 +20,8 @@ export const allRules = (): Entry[] => [
   ...layoutRules(),
   ...reductionRules(),
   ...productRules(),
+  ...convolutionRules(),
+  ...attentionRules(),
   ...linalgRules(),
   ...imageRules(),
   ...functionRules(),
