@@ -309,6 +309,17 @@ export const CASES = {
     [2, 3],
   ]),
   pools: [(a) => [nn.maxPool(a, 2), nn.avgPool(a, 3, { stride: 2, padding: "same" })], [1, 3, 4, 1]],
+  conv: [
+    (a, b) => [nn.conv(a, b, { stride: 2, padding: 1, groups: 2 }), nn.convTranspose(a, b, { stride: 2, groups: 2 })],
+    [2, 3, 4],
+    [2, 2, 2],
+  ],
+  // Only so many scores are worth the primitive.
+  attention: [
+    (a, b) => nn.attention(...[a, b, b.sin()].map((each) => each.tile([129, 1])), { causal: true }).get("-2:"),
+    [2, 8],
+    [2, 8],
+  ],
   crossEntropy: [(a) => nn.crossEntropy(a, ints([2, 0])), [2, 3]],
   checkpoint: [
     (a, b) =>

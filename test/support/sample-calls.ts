@@ -151,6 +151,8 @@ export const sampleCalls = (file) => ({
   ...each("cl.nn", "relu sigmoid gelu silu softplus", () => [vector()]),
   ...each("cl.nn", "softmax logSoftmax layerNorm rmsNorm", () => [vector(), OPTIONS]),
   ...each("cl.nn", "maxPool avgPool", () => [picture(), 2, OPTIONS]),
+  ...each("cl.nn", "conv convTranspose", () => [picture(), cl.ones([2, 3, 2]), OPTIONS]),
+  "cl.nn.attention": () => [matrix(), matrix(), matrix(), OPTIONS],
   "cl.nn.oneHot": () => [indices(), 2, OPTIONS],
   "cl.nn.crossEntropy": () => [matrix(), indices()],
   "cl.nn.dropout": () => [vector(), 0.5, cl.random.generator(1)],

@@ -19,8 +19,8 @@ const EXCUSED = {
   "it has no derivative, and says so": "evenBins nativeCall",
 };
 
-/** The first two are checked in gradients.test.ts. The last has the rule of the other median, and is slow to build. */
-const CHECKED_ELSEWHERE = /^(stopGradient|customVjp|searchMedian) /;
+/** The first two are checked in gradients.test.ts, and the third with `cl.nn`. The last has the rule of the other median. */
+const CHECKED_ELSEWHERE = /^(stopGradient|customVjp|attentionGradients|searchMedian) /;
 
 const unused = new Set();
 const nameOf = (key) => key.name ?? key;
