@@ -1,7 +1,7 @@
 // The public API.
 
 import { providers } from "#backends";
-import { defineMethods, installMethods } from "./array/define.js";
+import { defineMethods, installMethods, passHalvesTo } from "./array/define.js";
 import { NDArray } from "./array/ndarray.js";
 import { Device } from "./device/device.js";
 import { DeviceEvent } from "./device/event.js";
@@ -10,6 +10,7 @@ import * as functions from "./numpy/api.js";
 
 useProviders(providers);
 installMethods(functions);
+passHalvesTo(functions);
 defineMethods(NDArray, { dispose: [], toString: [] });
 defineMethods(Device, { supports: ["operand"], reset: [], toString: [] });
 // biome-ignore lint/suspicious/noThenProperty: this only names the method
@@ -29,6 +30,7 @@ export type {
   ComplexDType,
   DType,
   FloatDType,
+  HalfDType,
   HostArray,
   IntegerDType,
   Promote,
@@ -48,7 +50,7 @@ export type { DeviceSelector } from "./device/registry.js";
 export * as fft from "./fft/api.js";
 /** Reading, writing and filtering pictures, which are arrays of `[height, width]` or `[height, width, channels]`. */
 export * as image from "./image/api.js";
-export { type LoadOptions, load, type SaveOptions, save } from "./io/arrays.js";
+export { type ArrayFormat, encode, type LoadOptions, load, type SaveOptions, save } from "./io/arrays.js";
 export { type KernelOptions, kernel } from "./kernel/function-kernel.js";
 export type { FunctionOptions } from "./kernel/function-source.js";
 export { type AnyKernel, type DeviceOptions, Kernel } from "./kernel/kernel.js";

@@ -3,6 +3,7 @@
 import { call, named } from "../core/call.js";
 import { checkOptions } from "../core/check.js";
 import type { DType } from "../core/dtype.js";
+import { TAKE_HALVES, takingHalves } from "./half.js";
 import { freeTemporaries, temporaryCount } from "./lifetime.js";
 import { describeValue, NDArray, nodeOf } from "./ndarray.js";
 
@@ -19,7 +20,9 @@ type AnyFunction = (...args: any[]) => unknown;
 interface Definition {
   readonly name: string;
   readonly parameters: readonly Parameter[];
-  readonly body: AnyFunction;
+  /** The body as it was given, and as it is called. */
+  readonly given: AnyFunction;
+  body: AnyFunction;
   /** The most arguments that it takes. */
   readonly arity: number;
   /** The places of the parameters that are checked here. */
@@ -37,11 +40,17 @@ const definitions = new WeakMap<object, Definition>();
 /** The name of a public function, and undefined for anything else. */
 export const definedName = (value: unknown): string | undefined => definitions.get(value as object)?.name;
 
-function definitionOf(name: string, parameters: readonly Parameter[], body: AnyFunction): Definition {
+function definitionOf(
+  name: string,
+  parameters: readonly Parameter[],
+  given: AnyFunction,
+  keepsDType = false,
+): Definition {
   const arity = parameters.includes("rest") ? ANY_NUMBER : parameters.length;
-  const isAsync = body.constructor.name === "AsyncFunction";
+  const isAsync = given.constructor.name === "AsyncFunction";
+  const body = isAsync ? given : takingHalves(name, given, keepsDType);
   const checked = parameters.flatMap((kind, k) => (kind === "operand" || kind === "value" || kind === "rest" ? [] : k));
-  return { name, parameters, body, arity, checked, callsBack: parameters.includes("callback"), isAsync };
+  return { name, parameters, given, body, arity, checked, callsBack: parameters.includes("callback"), isAsync };
 }
 
 /** `list.map(cl.sqrt)` and `list.reduce(cl.add)` pass an element's index and the list itself after the element. */
@@ -117,17 +126,21 @@ export function outsideCall<T>(fn: () => T): T {
   }
 }
 
+function entryFor(definition: Definition): AnyFunction {
+  const entry = (...args: unknown[]): unknown => invoke(definition, entry, args);
+  definitions.set(entry, definition);
+  return Object.defineProperty(entry, "name", { value: definition.name });
+}
+
 /**
- * Arrays that `body` makes are freed when it returns, unless they are in its result.
+ * Arrays that `body` makes are freed when it returns, unless they are in its result. It gets halves as float32, unless
+ * `half.ts` lists its name.
  *
  * @example export const negate = define("negate", ["array"], (a: NDArray): NDArray => mul(a, -1));
  * @__NO_SIDE_EFFECTS__
  */
 export function define<F extends AnyFunction>(name: string, parameters: readonly Parameter[], body: F): F {
-  const definition = definitionOf(name, parameters, body);
-  const entry = (...args: unknown[]): unknown => invoke(definition, entry, args);
-  definitions.set(entry, definition);
-  return Object.defineProperty(entry, "name", { value: name }) as F;
+  return entryFor(definitionOf(name, parameters, body)) as F;
 }
 
 /**
@@ -140,7 +153,15 @@ export function sameDType<Rest extends unknown[]>(
   parameters: readonly Parameter[],
   body: (a: NDArray, ...rest: Rest) => NDArray,
 ): <D extends DType>(a: NDArray<D>, ...rest: Rest) => NDArray<D> {
-  return define(name, ["array", ...parameters], body) as never;
+  return entryFor(definitionOf(name, ["array", ...parameters], body, true)) as never;
+}
+
+/** Lets those of the functions under `cl` that `half.ts` lists do without float32. */
+export function passHalvesTo(exports: object): void {
+  for (const [name, fn] of Object.entries(exports)) {
+    const definition = TAKE_HALVES.has(name) && definitions.get(fn);
+    if (definition) definition.body = definition.given;
+  }
 }
 
 /** Makes a method of each of these functions that takes an array first. `scripts/methods.js` declares their types. */

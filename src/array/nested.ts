@@ -10,6 +10,7 @@ import {
   is64BitInteger,
   isComplex,
   isFloat,
+  isHalf,
   isInteger,
   partCount,
   promote,
@@ -88,6 +89,8 @@ function writeRow(data: TypedArray, start: number, row: Row, dtype: DType, pathO
       if (!fitsInteger(value, dtype))
         throw new DTypeError(`array: ${row[i]} doesn't fit ${dtype}, at ${pathOf(i)}. Use a wider dtype.`);
     }
+    if (typeof value === "object" && !isComplex(dtype))
+      throw new DTypeError(`array: a complex number doesn't fit ${dtype}, at ${pathOf(i)}. Use a complex dtype.`);
     for (const [part, number] of numbersOf(value, dtype).entries()) {
       data[start + i * parts + part] = is64BitInteger(dtype) ? BigInt(number) : Number(number);
     }
@@ -107,7 +110,7 @@ export function fromNested(nested: unknown, wanted: DType | undefined): HostArra
   const data = hostArrayOf(dtype, sizeOf(shape));
   for (const [k, row] of rows.entries()) {
     const start = k * row.length * partCount(dtype);
-    const plainFloats = isFloat(dtype) && dtypeOfTypedArray(row) === undefined && row.length > 0;
+    const plainFloats = isFloat(dtype) && !isHalf(dtype) && dtypeOfTypedArray(row) === undefined && row.length > 0;
     if (plainFloats && Array.prototype.every.call(row, (value) => typeof value === "number")) {
       (data as Float64Array).set(row as number[], start);
     } else writeRow(data, start, row, dtype, pathsIn(k));

@@ -1,5 +1,5 @@
 // The dtypes of element-wise results, for the type checker.
-import type { DType, Promote } from "../core/dtype.js";
+import type { DType, HalfDType, Promote } from "../core/dtype.js";
 import type { BINARY_OPS, BinaryName, UNARY_OPS, UnaryName } from "../ir/ops/table.js";
 import type { ResultOf } from "../ir/ops/typing.js";
 import type { NDArray } from "./ndarray.js";
@@ -16,7 +16,7 @@ type DTypeOfScalar<S> = S extends number
 type WithScalar<D extends DType, S> = D extends "bool"
   ? DTypeOfScalar<S>
   : S extends Complex
-    ? D extends "float32" | "complex64"
+    ? D extends HalfDType | "float32" | "complex64"
       ? "complex64"
       : "complex128"
     : D;

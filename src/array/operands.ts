@@ -6,6 +6,7 @@ import {
   integerRange,
   isComplex,
   isFloat,
+  isHalf,
   isInexact,
   isInteger,
   promote,
@@ -116,7 +117,7 @@ export function binaryFunction(name: BinaryName): (a: Operand, b: Operand) => ND
   return (a, b) => {
     if (!(a instanceof NDArray)) return applyBinary(name, a, b);
     const x = a.node;
-    if (typeof b === "number" && isFloat(x.dtype) && name !== "pow")
+    if (typeof b === "number" && isFloat(x.dtype) && !isHalf(x.dtype) && name !== "pow")
       return bind(elementwise, withNumber(x.dtype), [x], [b]);
     if (!(b instanceof NDArray)) return applyBinary(name, a, b);
     const y = b.node;

@@ -1,12 +1,14 @@
 // Prints arrays as NumPy does: in aligned columns, and only the corners of a large one.
 
-import { asBytes, bytesOf, type DType, hostArrayOf, isComplex, isInexact, partOf } from "../core/dtype.js";
+import { type DType, hostArrayOf, isComplex, isHalf, isInexact, partOf } from "../core/dtype.js";
+import { nearestHalf } from "../core/half.js";
 import { range, showShape, stridesOf } from "../core/shape.js";
 import { throwFaultsSync } from "../device/faults.js";
 import type { Storage } from "../device/storage.js";
 import type { Node } from "../graph/node.js";
 import { nodesBehind } from "../graph/node.js";
 import { realize } from "../runtime/realize.js";
+import { readElementsSync } from "./elements.js";
 
 const MAX_PRINTED = 1000;
 const EDGE_ITEMS = 3;
@@ -31,16 +33,21 @@ function shownNumbers(a: Node): (number | bigint)[] {
       if (axis < shape.length - 1)
         return range(length).flatMap((k) => read(axis + 1, offset + (start + k) * strides[axis]));
       const data = hostArrayOf(a.dtype, length);
-      storage.readSync(asBytes(data), (offset + start) * bytesOf(a.dtype));
+      readElementsSync(storage, { data, dtype: a.dtype }, offset + start);
       return [...data];
     });
   return read(0, 0);
 }
 
-/** The number with the fewest digits that is the same float32. */
-function shortestFloat32(value: number): number {
+/** From this size on, numbers are shown with an exponent. */
+const LARGE: Partial<Record<DType, number>> = { float16: 1e3, bfloat16: 1e3, float32: 1e6 };
+
+/** The number with the fewest digits that is the same in a dtype narrower than float64. */
+function shortest(value: number, dtype: DType): number {
   const candidates = range(9).map((digits) => Number(value.toPrecision(digits + 1)));
-  return candidates.find((short) => Math.fround(short) === value) ?? value;
+  return (
+    candidates.find((short) => (isHalf(dtype) ? nearestHalf(short, dtype) : Math.fround(short)) === value) ?? value
+  );
 }
 
 const padAll = (texts: readonly string[]): string[] => {
@@ -51,12 +58,11 @@ const padAll = (texts: readonly string[]): string[] => {
 function formatFloats(values: readonly number[], dtype: DType, plus = ""): string[] {
   const sizes = values.map(Math.abs).filter((size) => size > 0 && Number.isFinite(size));
   const [least, most] = [Math.min(...sizes), Math.max(...sizes)];
-  const scientific =
-    sizes.length > 0 && (most >= (dtype === "float32" ? 1e6 : 1e8) || least < 1e-4 || most / least > 1000);
+  const scientific = sizes.length > 0 && (most >= (LARGE[dtype] ?? 1e8) || least < 1e-4 || most / least > 1000);
   const pieces = values.map((value) => {
     const sign = value < 0 || Object.is(value, -0) ? "-" : plus;
     if (!Number.isFinite(value)) return `${sign}${Number.isNaN(value) ? "nan" : "inf"}`;
-    const size = dtype === "float32" ? shortestFloat32(Math.abs(value)) : Math.abs(value);
+    const size = dtype === "float64" ? Math.abs(value) : shortest(Math.abs(value), dtype);
     const [whole, fraction, exponent] = (
       scientific ? size.toExponential(MAX_DECIMALS) : size.toFixed(MAX_DECIMALS)
     ).split(/[.e]/);

@@ -1,8 +1,9 @@
 // JavaScript values as elements of an array.
 
 import { named } from "../core/call.js";
-import { type DType, integerRange, isComplex, isFloat, isInteger } from "../core/dtype.js";
+import { type DType, type HalfDType, integerRange, isComplex, isFloat, isHalf, isInteger } from "../core/dtype.js";
 import { DTypeError } from "../core/errors.js";
+import { nearestHalf } from "../core/half.js";
 import { memo } from "../core/memo.js";
 import type { Numbers } from "../graph/node.js";
 import { adviceOn, describeValue } from "./ndarray.js";
@@ -41,8 +42,15 @@ export function fitsInteger(value: number | bigint, dtype: DType): boolean {
   return (typeof value === "bigint" || Number.isInteger(value)) && value >= range[0] && value <= range[1];
 }
 
+/** A number beyond the dtype's range stays as it is, so that `x.div(1e5)` in float16 is not 0. */
+function halfOperand(value: number, dtype: HalfDType): number {
+  const nearest = nearestHalf(value, dtype);
+  return nearest === 0 || !Number.isFinite(nearest) ? value : nearest;
+}
+
 /** A value as the run-time numbers of one element of `dtype`. It is refused if an integer dtype can't hold it. */
 export function numbersOf(value: Scalar, dtype: DType): Numbers {
+  if (isHalf(dtype) && isRealScalar(value)) return [halfOperand(Number(value), dtype)];
   if (typeof value === "number" && isFloat(dtype)) return [value];
   dtypeOfScalar(value);
   if (typeof value === "object") {

@@ -1,6 +1,7 @@
 // The storage behind arrays, for code that moves data or launches kernels of its own.
 
-import { asBytes, type DType, needsFloat64, type TypedArray } from "../core/dtype.js";
+import { asBytes, type DType, dtypeOfTypedArray, isHalf, needsFloat64, type TypedArray } from "../core/dtype.js";
+import { packHalves } from "../core/half.js";
 import type { Shape } from "../core/shape.js";
 import { withFallback, withFloat64 } from "../device/fallback.js";
 import { joinFaults, throwFaults } from "../device/faults.js";
@@ -24,13 +25,18 @@ export function fromStorage<D extends DType>(
   return new NDArray(new Node(shape, dtype, placement).settle(storage));
 }
 
+/** Host data as a device holds it. Halves come as their values in a `Float32Array`, or as their bits. */
+export function asStored(data: AnyTyped, dtype: DType): AnyTyped {
+  if (isHalf(dtype) && dtypeOfTypedArray(data) === "float32") return packHalves(data as Float32Array, dtype);
+  return dtype === "bool" && data.some((byte) => byte > 1) ? asBytes(data).map((byte) => Math.min(byte, 1)) : data;
+}
+
 /** Copies host data, whose length fits its shape, to a device. */
 export function upload<D extends DType>(
   { data, shape, dtype }: { data: AnyTyped; shape: Shape; dtype: D },
   wanted: Placement,
 ): NDArray<D> {
-  const bytes =
-    dtype === "bool" && data.some((byte) => byte > 1) ? asBytes(data).map((byte) => Math.min(byte, 1)) : data;
+  const bytes = asStored(data, dtype);
   return withFallback(needsFloat64(dtype) ? withFloat64(wanted) : wanted, (placement) =>
     fromStorage(Storage.from(placement.device, bytes), shape, dtype, placement),
   );

@@ -1,11 +1,15 @@
-// The 13 element types, their host arrays, and NumPy's rules for combining them.
+// The 15 element types, their host arrays, and NumPy's rules for combining them.
 
 export type SignedDType = "int8" | "int16" | "int32" | "int64";
 export type UnsignedDType = "uint8" | "uint16" | "uint32" | "uint64";
 /** The signed and unsigned integers. */
 export type IntegerDType = SignedDType | UnsignedDType;
+/** The floats of 2 bytes. They are computed in float32, and rounded after each operation. */
+export type HalfDType = "float16" | "bfloat16";
+/** The floats that kernels compute in. */
+export type Precision = "float32" | "float64";
 /** The real floating-point dtypes. */
-export type FloatDType = "float32" | "float64";
+export type FloatDType = HalfDType | Precision;
 /** Pairs of float32 and of float64. */
 export type ComplexDType = "complex64" | "complex128";
 /** Every dtype that is not complex. */
@@ -27,9 +31,11 @@ interface HostArrays {
   float64: Float64Array;
   complex64: Float32Array;
   complex128: Float64Array;
+  float16: Float32Array;
+  bfloat16: Float32Array;
 }
 
-/** The typed array that holds a dtype on the host. Complex data is interleaved. */
+/** The typed array that holds a dtype on the host. Complex data is interleaved, and halves are float32 there. */
 export type TypedArray<D extends DType = DType> = HostArrays[D];
 
 /** An array in host memory, row-major. */
@@ -64,6 +70,8 @@ export const DTYPES: Readonly<Record<DType, DTypeFacts>> = {
   float64: { kind: "float", bytes: 8, Host: Float64Array },
   complex64: { kind: "complex", bytes: 8, Host: Float32Array },
   complex128: { kind: "complex", bytes: 16, Host: Float64Array },
+  float16: { kind: "float", bytes: 2, Host: Float32Array },
+  bfloat16: { kind: "float", bytes: 2, Host: Float32Array },
 };
 
 export const ALL_DTYPES = Object.keys(DTYPES) as readonly DType[];
@@ -74,7 +82,9 @@ export const bytesOf = (dtype: DType): number =>
 export const isSigned = (dtype: DType): dtype is SignedDType => DTYPES[dtype].kind === "signed";
 export const isUnsigned = (dtype: DType): dtype is UnsignedDType => DTYPES[dtype].kind === "unsigned";
 export const isInteger = (dtype: DType): dtype is IntegerDType => isSigned(dtype) || isUnsigned(dtype);
-export const isFloat = (dtype: DType): dtype is FloatDType => dtype === "float32" || dtype === "float64";
+export const isHalf = (dtype: DType): dtype is HalfDType => dtype === "float16" || dtype === "bfloat16";
+export const isFloat = (dtype: DType): dtype is FloatDType =>
+  dtype === "float32" || dtype === "float64" || isHalf(dtype);
 export const isComplex = (dtype: DType): dtype is ComplexDType => dtype === "complex64" || dtype === "complex128";
 export const isInexact = (dtype: DType): dtype is FloatDType | ComplexDType => isFloat(dtype) || isComplex(dtype);
 export const is64BitInteger = (dtype: DType): dtype is "int64" | "uint64" => dtype === "int64" || dtype === "uint64";
@@ -83,14 +93,15 @@ export const needsFloat64 = (dtype: DType): boolean => dtype === "float64" || dt
 export const signedOfBytes = (bytes: number): SignedDType => `int${bytes * 8}` as SignedDType;
 export const unsignedOfBytes = (bytes: number): UnsignedDType => `uint${bytes * 8}` as UnsignedDType;
 
-/** The type of a complex dtype's two parts, or a real dtype itself. */
+/** The type that kernels compute in: that of a complex dtype's parts, float32 for a half, and else the dtype itself. */
 export function partOf(dtype: DType): RealDType {
-  if (dtype === "complex64") return "float32";
+  if (dtype === "complex64" || isHalf(dtype)) return "float32";
   return dtype === "complex128" ? "float64" : dtype;
 }
 
 /** The type of the numbers that hold a dtype in memory. */
-export const storedTypeOf = (dtype: DType): RealDType => (dtype === "bool" ? "uint8" : partOf(dtype));
+export const storedTypeOf = (dtype: DType): RealDType =>
+  dtype === "bool" ? "uint8" : isHalf(dtype) ? "uint16" : partOf(dtype);
 
 /** How many host numbers one element takes. */
 export const partCount = (dtype: DType): 1 | 2 => (isComplex(dtype) ? 2 : 1);
@@ -119,10 +130,12 @@ export const quotientOf = (dtype: DType): FloatDType | ComplexDType => (isInexac
 
 export const complexOf = (dtype: DType): ComplexDType => (needsFloat64(inexactOf(dtype)) ? "complex128" : "complex64");
 
-/** NumPy's `promote_types`. */
+/** NumPy's `promote_types`. bfloat16 goes as float16 does, and the two meet in float32. */
 export function promote(a: DType, b: DType): DType {
   if (a === b || b === "bool") return a;
   if (a === "bool") return b;
+  if (isHalf(a) && bytesOf(b) === 1) return a;
+  if (isHalf(b) && bytesOf(a) === 1) return b;
   if (isInexact(a) || isInexact(b)) {
     const part = needsFloat64(inexactOf(a)) || needsFloat64(inexactOf(b)) ? "float64" : "float32";
     return isComplex(a) || isComplex(b) ? complexOf(part) : part;
@@ -150,15 +163,24 @@ export function dtypeOfTypedArray(value: unknown): RealDType | undefined {
 
 /** `instanceof` misses one from another realm, as under Jest. */
 export const isArrayBuffer = (value: unknown): value is ArrayBuffer =>
-  Object.prototype.toString.call(value) === "[object ArrayBuffer]";
+  /^\[object (Shared)?ArrayBuffer]$/.test(Object.prototype.toString.call(value));
 
 export const asBytes = (view: ArrayBufferView): Uint8Array =>
   new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
 
+/** Bytes that say nothing of their elements' type, or a `Buffer`. */
+export type RawBytes = ArrayBufferLike | ArrayBufferView;
+
+/** The bytes of a buffer or of a view of one, from any realm, and undefined for any other value. */
+export function bytesIn(value: unknown): Uint8Array | undefined {
+  if (ArrayBuffer.isView(value)) return asBytes(value);
+  return isArrayBuffer(value) ? new Uint8Array(value) : undefined;
+}
+
 // The same rules again for the type checker, so that a result's dtype is known at compile time.
 
 type Inexact = FloatDType | ComplexDType;
-type Narrow = "bool" | "int8" | "uint8" | "int16" | "uint16" | "float32" | "complex64";
+type Narrow = "bool" | "int8" | "uint8" | "int16" | "uint16" | HalfDType | "float32" | "complex64";
 type Widest<U, Order> = Order extends [infer First, ...infer Rest]
   ? First extends U
     ? First
@@ -181,9 +203,16 @@ export type ComplexOf<D extends DType> = D extends Narrow ? "complex64" : "compl
 /** The dtype of a sum or product of `D`. */
 export type SumOf<D extends DType> = D extends Inexact ? D : D extends UnsignedDType ? "uint64" : "int64";
 
+type OneByte = "bool" | "int8" | "uint8";
+export type PromoteNarrow<U> = [U] extends [OneByte | "float16"]
+  ? "float16"
+  : [U] extends [OneByte | "bfloat16"]
+    ? "bfloat16"
+    : "float32";
+
 type PromoteInexact<U> = [Extract<U, ComplexDType>] extends [never]
   ? [U] extends [Narrow]
-    ? "float32"
+    ? PromoteNarrow<U>
     : "float64"
   : [U] extends [Narrow]
     ? "complex64"
@@ -202,7 +231,9 @@ export type Promote<A extends DType, B extends DType> = A extends unknown
     : never
   : never;
 
+type HasTypedArray = Exclude<RealDType, "bool" | HalfDType>;
+
 /** The dtype of a typed array. */
 export type DTypeOfTyped<T> = T extends Uint8ClampedArray
   ? "uint8"
-  : { [D in Exclude<RealDType, "bool">]: T extends TypedArray<D> ? D : never }[Exclude<RealDType, "bool">];
+  : { [D in HasTypedArray]: T extends TypedArray<D> ? D : never }[HasTypedArray];

@@ -1,7 +1,7 @@
 // What all filters share: the checks of an image, its borders, rounding, and alpha.
 
 import { bind } from "../array/bind.js";
-import { define, type Parameter } from "../array/define.js";
+import { type Parameter, sameDType } from "../array/define.js";
 import type { NDArray } from "../array/ndarray.js";
 import { fromNested } from "../array/nested.js";
 import { isRealScalar, numbersOf } from "../array/scalar.js";
@@ -65,9 +65,7 @@ export function defineFilter<Rest extends unknown[]>(
   parameters: readonly Parameter[],
   body: (image: Image, ...rest: Rest) => NDArray,
 ): <D extends DType>(img: NDArray<D>, ...rest: Rest) => NDArray<D> {
-  return define(name, ["array", ...parameters], (img: NDArray, ...rest: Rest) =>
-    body(checkImage(img), ...rest),
-  ) as never;
+  return sameDType(name, parameters, (img, ...rest: Rest) => body(checkImage(img), ...rest));
 }
 
 /** For the option `dtype`. */

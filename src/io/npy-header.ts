@@ -7,10 +7,7 @@ import { roundUp, type Shape } from "../core/shape.js";
 import { readBytes, type Source } from "./source.js";
 
 export interface NpyHeader {
-  /** What the elements become. */
   readonly dtype: DType;
-  /** What one takes in the file, which for float16 is less than `dtype` does. */
-  readonly itemBytes: number;
   readonly bigEndian: boolean;
   readonly fortranOrder: boolean;
   readonly shape: Shape;
@@ -22,7 +19,9 @@ const DATA_ALIGNMENT = 64;
 
 const KIND_LETTERS = { bool: "b", signed: "i", unsigned: "u", float: "f", complex: "c" };
 const codeOf = (dtype: DType): string => KIND_LETTERS[DTYPES[dtype].kind] + bytesOf(dtype);
-const DTYPE_BY_CODE = new Map(ALL_DTYPES.map((dtype) => [codeOf(dtype), dtype])).set("f2", "float32");
+const DTYPE_BY_CODE = new Map(
+  ALL_DTYPES.filter((dtype) => dtype !== "bfloat16").map((dtype) => [codeOf(dtype), dtype]),
+);
 
 function parseDictionary(label: string, text: string): NpyHeader {
   const field = (name: string, value: RegExp): string => {
@@ -42,16 +41,19 @@ function parseDictionary(label: string, text: string): NpyHeader {
   const fortranOrder = field("fortran_order", /(True|False)\b/) === "True";
   try {
     const shape = checkShape(lengths.map(Number));
-    return { dtype, itemBytes: Number(code.slice(1)), bigEndian: descr.startsWith(">"), fortranOrder, shape };
+    return { dtype, bigEndian: descr.startsWith(">"), fortranOrder, shape };
   } catch (cause) {
     throw new FormatError(`${label}: ${(cause as Error).message}`, { cause });
   }
 }
 
+export const startsLikeNpy = (start: Buffer): boolean => start.toString("latin1").startsWith(MAGIC);
+
 export async function readHeader(source: Source): Promise<NpyHeader> {
   const { label } = source;
   const magic = await readBytes(source, Math.min(MAGIC.length, source.remaining));
-  if (!MAGIC.startsWith(magic.toString("latin1"))) throw new FormatError(`${label} is not in NumPy's format.`);
+  if (!MAGIC.startsWith(magic.toString("latin1")))
+    throw new FormatError(`${label} is not in NumPy's format, nor in that of safetensors.`);
   const [major, minor] = await readBytes(source, 2);
   if (major < 1 || major > 3 || minor !== 0) {
     throw new FormatError(`${label} has .npy version ${major}.${minor}. Versions 1.0, 2.0 and 3.0 can be read.`);

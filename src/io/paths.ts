@@ -13,11 +13,9 @@ export interface Leaf<T = unknown> {
 /** Keeps a damaged or hostile file from overflowing the stack. */
 const MAX_DEPTH = 1000;
 
-export const nameOf = (path: Path): string => path.join("/");
-
 /** The path that a name such as "layers/0/w" shows. */
-export const pathOf = (name: string): Path =>
-  name.split("/").map((key) => (/^(0|[1-9]\d{0,8})$/.test(key) ? Number(key) : key));
+export const pathOf = (name: string, separator: string): Path =>
+  name.split(separator).map((key) => (/^(0|[1-9]\d{0,8})$/.test(key) ? Number(key) : key));
 
 export const isPath = (value: unknown): value is Path =>
   Array.isArray(value) && value.length > 0 && value.every((key) => typeof key === "string" || typeof key === "number");
@@ -33,7 +31,7 @@ export const leavesBelow = (tree: object, above: Path = []): Leaf[] =>
 export function treeOf(label: string, leaves: readonly Leaf[], depth = 0): unknown {
   const ending = leaves.find(({ path }) => path.length === depth);
   if (ending && leaves.length === 1) return ending.value;
-  if (ending) throw new FormatError(`${label} has both an array "${nameOf(ending.path)}" and more under that name.`);
+  if (ending) throw new FormatError(`${label} has both an array "${ending.path.join("/")}" and more under that name.`);
   if (depth === MAX_DEPTH) throw new FormatError(`${label} has a tree more than ${MAX_DEPTH} levels deep.`);
   const groups = new Map<string, Leaf[]>();
   for (const leaf of leaves) {

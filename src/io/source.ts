@@ -16,9 +16,15 @@ export interface Source {
   read(into: Uint8Array): Promise<void>;
 }
 
-export interface OpenFile {
+/** A file, or its bytes in memory. */
+export interface Input {
   readonly label: string;
   readonly size: number;
+  /** Fills the start of `into`, and gives how many bytes that was. */
+  readAt(into: Uint8Array, position: number): number | Promise<number>;
+}
+
+export interface OpenFile extends Input {
   readonly handle: FileHandle;
 }
 
@@ -32,14 +38,26 @@ export function checkPath(path: unknown): void {
 export async function withFile<T>(label: string, path: string | URL, use: (file: OpenFile) => Promise<T>): Promise<T> {
   const handle = await open(path);
   try {
-    return await use({ label, size: (await handle.stat()).size, handle });
+    const readAt = async (into: Uint8Array, position: number): Promise<number> =>
+      (await handle.read(into, 0, into.length, position)).bytesRead;
+    return await use({ label, size: (await handle.stat()).size, handle, readAt });
   } finally {
     await handle.close();
   }
 }
 
+export const inputOf = (label: string, bytes: Uint8Array): Input => ({
+  label,
+  size: bytes.length,
+  readAt(into, position) {
+    const part = bytes.subarray(position, position + into.length);
+    into.set(part);
+    return part.length;
+  },
+});
+
 /** `length` bytes of a file, from `start`. */
-export function fileSource({ label, size, handle }: OpenFile, start = 0, length = size - start): Source {
+export function fileSource({ label, size, readAt }: Input, start = 0, length = size - start): Source {
   const end = start + length;
   if (start < 0 || length < 0 || end > size) throw cutShort(label);
   let position = start;
@@ -51,7 +69,7 @@ export function fileSource({ label, size, handle }: OpenFile, start = 0, length 
     async read(into) {
       if (into.length > end - position) throw cutShort(label);
       for (let filled = 0; filled < into.length; ) {
-        const { bytesRead } = await handle.read(into, filled, Math.min(into.length - filled, CHUNK_BYTES), position);
+        const bytesRead = await readAt(into.subarray(filled, filled + CHUNK_BYTES), position);
         if (bytesRead === 0) throw cutShort(label);
         filled += bytesRead;
         position += bytesRead;

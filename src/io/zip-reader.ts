@@ -1,7 +1,7 @@
 // Lists the members of a ZIP archive and streams them, believing no size that the file can't back.
 import { FormatError } from "../core/errors.js";
 import { crc32, inflate } from "./deflate.js";
-import { chunksOf, cutShort, fileSource, type OpenFile, readBytes, type Source } from "./source.js";
+import { chunksOf, cutShort, fileSource, type Input, readBytes, type Source } from "./source.js";
 import * as zip from "./zip-records.js";
 
 export interface Member {
@@ -20,16 +20,14 @@ const MAX_DIRECTORY_BYTES = 256 << 20;
 /** The most that deflate can shrink anything. */
 const MAX_RATIO = 1032;
 
-const bytesAt = (file: OpenFile, start: number, length: number): Promise<Buffer> =>
+const bytesAt = (file: Input, start: number, length: number): Promise<Buffer> =>
   readBytes(fileSource(file, start, length), length);
 
-export async function isZip(file: OpenFile): Promise<boolean> {
+export async function isZip(file: Input): Promise<boolean> {
   return (await bytesAt(file, 0, Math.min(2, file.size))).toString("latin1") === "PK";
 }
 
-async function findDirectory(
-  file: OpenFile,
-): Promise<{ offset: number; size: number; count: number; comment: string }> {
+async function findDirectory(file: Input): Promise<{ offset: number; size: number; count: number; comment: string }> {
   const tailBytes = Math.min(file.size, zip.ZIP64_LOCATOR.bytes + zip.END.bytes + zip.MAX_TEXT_BYTES);
   const tail = await bytesAt(file, file.size - tailBytes, tailBytes);
   const at = tail.lastIndexOf(zip.END.signature, -zip.END.bytes);
@@ -50,7 +48,7 @@ function zip64Values(extra: Buffer): number[] {
   return [];
 }
 
-export async function readDirectory(file: OpenFile): Promise<{ members: Member[]; comment: string }> {
+export async function readDirectory(file: Input): Promise<{ members: Member[]; comment: string }> {
   const { offset, size, count, comment } = await findDirectory(file);
   if (size > MAX_DIRECTORY_BYTES) throw new FormatError(`${file.label} claims a directory of ${size} bytes.`);
   const directory = await bytesAt(file, offset, size);
@@ -75,10 +73,7 @@ export async function readDirectory(file: OpenFile): Promise<{ members: Member[]
   return { members, comment };
 }
 
-async function packedSource(
-  file: OpenFile,
-  { name, method, flags, size, packedSize, offset }: Member,
-): Promise<Source> {
+async function packedSource(file: Input, { name, method, flags, size, packedSize, offset }: Member): Promise<Source> {
   if (flags & ENCRYPTED || (method !== zip.STORED && method !== zip.DEFLATED)) {
     throw new FormatError(`${file.label} is encrypted, or compressed in a way that NumPy doesn't write.`);
   }
@@ -119,7 +114,7 @@ function reader(label: string, chunks: AsyncGenerator<Uint8Array, undefined>): S
 
 /** Lends a member's contents to `use`, and then checks them against the checksum. */
 export async function readMember(
-  archive: OpenFile,
+  archive: Input,
   member: Member,
   use: (source: Source) => Promise<unknown>,
 ): Promise<void> {

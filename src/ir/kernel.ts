@@ -3,6 +3,7 @@
 import type { RealDType } from "../core/dtype.js";
 import type { Value } from "./value.js";
 
+/** No value or memory has a half type. See `ops/half.ts`. */
 export type ScalarType = RealDType;
 export type Triple = readonly [number, number, number];
 

@@ -6,7 +6,7 @@ import { describeValue, NDArray } from "../array/ndarray.js";
 import { isRecord } from "../array/tree.js";
 import { named } from "../core/call.js";
 import { checkChoice, checkFunctions } from "../core/check.js";
-import { dtypeOfTypedArray, type FloatDType, isFloat, partOf } from "../core/dtype.js";
+import { dtypeOfTypedArray, type FloatDType, isFloat, type Precision, partOf } from "../core/dtype.js";
 import { KernelError } from "../core/errors.js";
 import type { Call, DeviceArray } from "../lang/call.js";
 import type { FaultMessage } from "../lang/checks.js";
@@ -24,7 +24,7 @@ export interface FunctionOptions {
    */
   readonly uses?: () => readonly unknown[];
   /** The type of floats. By default, the widest among the arrays in the arguments and `uses`, or float64 if there is none. */
-  readonly precision?: FloatDType;
+  readonly precision?: Precision;
   /** With false, indices are not checked, and one out of range can corrupt memory or crash the device. */
   readonly boundsCheck?: boolean;
 }

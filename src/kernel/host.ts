@@ -1,6 +1,7 @@
 // Runs JavaScript on a kernel's arguments: each `NDArray` is lent as a typed array, and takes back what changed.
+import { readElementsSync } from "../array/elements.js";
 import { NDArray } from "../array/ndarray.js";
-import { storageOf, writableStorageOf } from "../array/storage.js";
+import { asStored, storageOf, writableStorageOf } from "../array/storage.js";
 import { asBytes, hostArrayOf, type TypedArray } from "../core/dtype.js";
 import { KernelError } from "../core/errors.js";
 import type { Fence } from "../device/backend.js";
@@ -11,7 +12,7 @@ import { type ArrayUse, faultsLeft, faultsRead, settledFault } from "./array-use
 
 function lend(array: NDArray): TypedArray {
   const data = hostArrayOf(array.dtype, array.size);
-  storageOf(array).readSync(asBytes(data));
+  readElementsSync(storageOf(array), { data, dtype: array.dtype });
   return data;
 }
 
@@ -43,7 +44,7 @@ export function runOnHost(
     const bytes = asBytes(lent[at]);
     if (!uses[at].written && sameBytes(originals[at], bytes)) return;
     const storage = writableStorageOf(array, array.node.placement);
-    storage.write(array.dtype === "bool" ? bytes.map((byte) => Math.min(byte, 1)) : bytes);
+    storage.write(asStored(lent[at], array.dtype));
     storage.faults = faultsLeft(uses[at], storage.faults, faults);
   });
   const writesTypedArray = known?.some(({ array, written }) => written && ArrayBuffer.isView(array));

@@ -6,7 +6,7 @@ import { adviceOn, describeValue, NDArray } from "../array/ndarray.js";
 import { isRealScalar, type RealScalar } from "../array/scalar.js";
 import { upload } from "../array/storage.js";
 import { checkOptions } from "../core/check.js";
-import { type DType, type FloatDType, isComplex, type RealDType } from "../core/dtype.js";
+import { type DType, type FloatDType, isComplex, type PromoteNarrow, type RealDType } from "../core/dtype.js";
 import { DTypeError } from "../core/errors.js";
 import { place } from "../device/registry.js";
 import type { Call, Grid } from "../lang/call.js";
@@ -35,13 +35,14 @@ type ElementFunction<Operands extends readonly MapOperand[], R> = (
   ...values: { -readonly [K in keyof Operands]: Seen<Operands[K]> }
 ) => R;
 type DTypesOf<T> = T extends NDArray<infer D> ? D : never;
-type FloatOf<D> = "float64" extends D
+type FloatOf<D extends DType> = "float64" extends D
   ? "float32" extends D
     ? WiderOf<D>
     : "float64"
-  : "float32" extends D
-    ? "float32"
-    : "float64";
+  : [Extract<D, FloatDType>] extends [never]
+    ? "float64"
+    : NarrowOf<Exclude<D, `${string}int${32 | 64}`>>;
+type NarrowOf<D> = Extract<PromoteNarrow<D>, FloatDType>;
 type WiderOf<D> = RealDType extends D ? FloatDType : "float64";
 type ArrayOf<R, F extends FloatDType> = [R] extends [boolean] ? NDArray<"bool"> : NDArray<F>;
 /** A call such as `cl.erf(x)` has the type of an array, though it gives a number here. */

@@ -8,6 +8,7 @@ import {
   dtypeOfTypedArray,
   hostArrayOf,
   is64BitInteger,
+  isHalf,
   isInteger,
   type RealDType,
   storedTypeOf,
@@ -79,7 +80,7 @@ export function convertArgument(
   if (!given) throw new TypeError(`${wants} takes an NDArray or a typed array; got ${describeValue(arg)}.`);
   if (dtype && given !== dtype) {
     throw new DTypeError(
-      `${wants} takes ${dtype} elements, not ${given}. Pass a ${DTYPES[dtype].Host.name}, or use astype("${dtype}").`,
+      `${wants} takes ${dtype} elements, not ${arg instanceof NDArray && isHalf(arg.dtype) ? arg.dtype : given}. Pass a ${DTYPES[dtype].Host.name}, or use astype("${dtype}").`,
     );
   }
   return arg as NDArray | HostElements;

@@ -1,6 +1,9 @@
 // The sequential device: calls a kernel's own function item by item, so that breakpoints and console.log work.
-import { dtypeOfTypedArray } from "../core/dtype.js";
+
+import { NDArray } from "../array/ndarray.js";
+import { dtypeOfTypedArray, isHalf } from "../core/dtype.js";
 import { KernelError } from "../core/errors.js";
+import { nearestHalf } from "../core/half.js";
 import { range as upTo } from "../core/shape.js";
 import type { DeviceEvent } from "../device/event.js";
 import type { AtomicUpdate, Triple } from "../ir/kernel.js";
@@ -93,8 +96,10 @@ const METHODS = Object.fromEntries([
   ]),
 ]);
 
-/** JavaScript would let an index out of range pass in silence. */
-function guarded(subject: string, name: string, array: Elements): Elements {
+/** JavaScript would let an index out of range pass in silence. It has no array that rounds to a half, either. */
+function guarded(subject: string, use: ArrayUse | undefined, array: Elements): Elements {
+  const name = use?.name ?? "an array";
+  const half = use?.array instanceof NDArray && isHalf(use.array.dtype) ? use.array.dtype : undefined;
   const check = (key: string | symbol): void => {
     if (typeof key === "symbol" || key in array) return;
     throw new KernelError(`${subject}: index ${key} is out of range for ${name}, which has ${array.length} elements.`);
@@ -107,7 +112,7 @@ function guarded(subject: string, name: string, array: Elements): Elements {
     },
     set(_, key, value): boolean {
       check(key);
-      return Reflect.set(array, key, value);
+      return Reflect.set(array, key, half ? nearestHalf(value, half) : value);
     },
   });
 }
@@ -143,7 +148,7 @@ export function runInOrder({ subject, fn, range, args, uses }: SequentialRun): D
   const useOf = (array: unknown): ArrayUse | undefined => uses.find((use) => use.array === array);
   const work = (host: unknown[]): void => {
     const watched = host.map((arg, at) =>
-      dtypeOfTypedArray(arg) ? guarded(subject, useOf(args[at])?.name ?? "an array", arg as Elements) : arg,
+      dtypeOfTypedArray(arg) ? guarded(subject, useOf(args[at]), arg as Elements) : arg,
     );
     for (let pass = 0; pass < passes && !signal?.aborted; pass++) {
       for (let z = 0; z < global[2]; z++) {

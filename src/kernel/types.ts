@@ -1,7 +1,7 @@
 // The types that users meet when they write and run kernels.
 
 import type { NDArray } from "../array/ndarray.js";
-import type { DTypeOfTyped, TypedArray } from "../core/dtype.js";
+import type { DTypeOfTyped, HalfDType, TypedArray } from "../core/dtype.js";
 
 /** Any typed array. */
 export type HostElements = TypedArray | Uint8ClampedArray;
@@ -10,7 +10,7 @@ export type HostElements = TypedArray | Uint8ClampedArray;
 export type KernelValue = number | boolean | bigint | HostElements | object;
 
 type AlsoHeldAs<T> = T extends Float32Array
-  ? "complex64"
+  ? "complex64" | HalfDType
   : T extends Float64Array
     ? "complex128"
     : T extends Uint8Array

@@ -3,6 +3,7 @@
 import { bytesOf, integerRange, is64BitInteger, isFloat } from "../core/dtype.js";
 import { range as upTo } from "../core/shape.js";
 import type { AtomicUpdate, Memory } from "../ir/kernel.js";
+import { fromStored, toStored, towardHalf } from "../ir/ops/half.js";
 import type { Value } from "../ir/value.js";
 import { bigOf, bigToIndex } from "./bigints.js";
 import type { FaultMessage } from "./checks.js";
@@ -87,6 +88,9 @@ function clamped(cx: Context, value: AbstractValue | undefined): Value {
 
 function toElement(cx: Context, { name, memory, conversion }: ArrayValue, value: AbstractValue | undefined): Value {
   const { type } = memory;
+  if (conversion === "float16" || conversion === "bfloat16") {
+    return toStored(towardHalf(toFloat(cx, value)), conversion);
+  }
   if (isFloat(type)) {
     cx.precision.addStore(memory, nodeOf(cx, toNumeric(cx, value)));
     return toFloat(cx, value, type);
@@ -106,8 +110,13 @@ function toElement(cx: Context, { name, memory, conversion }: ArrayValue, value:
  */
 export function loadElements(cx: Context, array: ArrayValue, index: Int, lanes: number, aligned = false): Value[] {
   const { at, ok } = locate(cx, array, index, lanes, false);
-  const load = (from: Value, width: number): Value =>
-    orZero(cx, array, ok, width, () => cx.b.load(array.memory, from, { lanes: width, aligned: aligned && width > 1 }));
+  const { memory, conversion } = array;
+  const load = (from: Value, width: number): Value => {
+    const stored = orZero(cx, array, ok, width, () =>
+      cx.b.load(memory, from, { lanes: width, aligned: aligned && width > 1 }),
+    );
+    return conversion === "float16" || conversion === "bfloat16" ? fromStored(stored, conversion) : stored;
+  };
   if (lanes === 3) return upTo(lanes).map((lane) => load(at.plus(lane), 1));
   const vector = load(at, lanes);
   return upTo(lanes).map((lane) => vector.lane(lane));
@@ -160,7 +169,9 @@ export function updateAtomically(
   const { memory } = array;
   if (memory.space === "private") refuse(`${name} needs an array that items share: an argument, or one from t.local.`);
   if (bytesOf(memory.type) < 4 || (isFloat(memory.type) && !/^(add|sub|exchange)$/.test(update))) {
-    refuse(`${name} does not work on ${array.name}, whose elements are ${memory.type}. Use an Int32Array.`);
+    refuse(
+      `${name} does not work on ${array.name}, whose elements are ${array.conversion ?? memory.type}. Use an Int32Array.`,
+    );
   }
   const index = toIndex(cx, array, place);
   const expected = update === "compareExchange" ? toElement(cx, array, operands.shift()) : undefined;

@@ -3,7 +3,7 @@
 
 import { naming } from "../core/call.js";
 import { checkDType } from "../core/check.js";
-import { bytesOf, partOf } from "../core/dtype.js";
+import { bytesOf, isHalf, storedTypeOf } from "../core/dtype.js";
 import type { Memory, Parameter, ScalarType } from "../ir/kernel.js";
 import type { Value } from "../ir/value.js";
 import { type ArrayTest, type Call, type DeviceArray, lengthOf, type Read, tagOf } from "./call.js";
@@ -214,7 +214,7 @@ export class Inputs {
     const readLength = this.#once(`read ${key}`, (): Read<number> => (call) => lengthOf(read(call) as DeviceArray));
     const length = this.integer(`length of ${key}`, readLength);
     const input = this.#once(key, () => {
-      const type = partOf(dtype);
+      const type = storedTypeOf(dtype);
       const tables = this.arrays.filter(({ memory }) => memory.space === "constant").length;
       const small = fixedRange(between(0, CONSTANT_TABLE_BYTES / bytesOf(type)));
       const isConstant = isCaptured(key) && tables < CONSTANT_TABLES && cx.proves(length.range, small);
@@ -232,7 +232,7 @@ export class Inputs {
       cx.facts.learn(`${key} is written`);
       if (cx.flow.dryRuns === 0) input.writes.push(elements);
     };
-    const conversion = tag === "clamped" || tag === "bool" ? tag : undefined;
+    const conversion = tag === "clamped" || tag === "bool" ? tag : isHalf(dtype) ? dtype : undefined;
     const lengthIn = (passed: PassedNumbers): number => knownInteger(length) ?? passed(readLength);
     return { kind: "array", name, memory: input.memory, length, lengthIn, conversion, onRead, onWrite };
   }

@@ -1,5 +1,6 @@
 // Abstract values: what the translator knows of a JavaScript expression, with the IR that computes it.
 
+import type { HalfDType } from "../core/dtype.js";
 import type { Memory, ScalarType } from "../ir/kernel.js";
 import type { Value } from "../ir/value.js";
 import type { Cell } from "./cells.js";
@@ -83,8 +84,8 @@ export interface ArrayValue {
   readonly length: Int;
   /** Its length in one launch, for a message. */
   lengthIn(passed: PassedNumbers): number;
-  /** Stores to a `Uint8ClampedArray` saturate, and those to a bool array give 0 or 1. */
-  readonly conversion?: "clamped" | "bool";
+  /** Stores to a `Uint8ClampedArray` saturate, and those to a bool array give 0 or 1. Halves are kept as their bits. */
+  readonly conversion?: "clamped" | "bool" | HalfDType;
   /** Told of each access, with the elements that it may touch. */
   readonly onRead?: () => void;
   readonly onWrite?: (elements: ValueRange) => void;

@@ -1,7 +1,7 @@
 // Arrays to host bytes and back, since MPI can't reach a device's memory.
 import type { NDArray } from "../array/ndarray.js";
 import { upload, withStorages } from "../array/storage.js";
-import { DTYPES, type DType } from "../core/dtype.js";
+import { DTYPES, type DType, storedTypeOf } from "../core/dtype.js";
 import { type Placement, place } from "../device/registry.js";
 import type { Node } from "../graph/node.js";
 import type { ArrayType } from "../graph/primitive.js";
@@ -41,7 +41,10 @@ export function arrayOf<D extends DType>(
   { dtype, shape }: ArrayType,
   placement: Placement = place(),
 ): NDArray<D> {
-  const array = upload({ data: new DTYPES[dtype].Host(bytes.buffer), shape, dtype: dtype as D }, placement);
+  const array = upload(
+    { data: new DTYPES[storedTypeOf(dtype)].Host(bytes.buffer), shape, dtype: dtype as D },
+    placement,
+  );
   giveBack(bytes);
   return array;
 }

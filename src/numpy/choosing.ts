@@ -1,4 +1,5 @@
 // Element-wise functions that convert, choose or limit.
+
 import { bind, reshaped } from "../array/bind.js";
 import { define } from "../array/define.js";
 import { filled } from "../array/fill.js";
@@ -7,10 +8,20 @@ import type { Common, With } from "../array/operand-types.js";
 import { bindOperands, commonDType, type Operand, typeOfOperand } from "../array/operands.js";
 import { named } from "../core/call.js";
 import { checkDType } from "../core/check.js";
-import { type ComplexOf, complexOf, type DType, integerRange, isComplex, isInteger, partOf } from "../core/dtype.js";
-import { DTypeError } from "../core/errors.js";
+import {
+  bytesOf,
+  type ComplexOf,
+  complexOf,
+  type DType,
+  integerRange,
+  isComplex,
+  isInteger,
+  partOf,
+} from "../core/dtype.js";
+import { DTypeError, ShapeError } from "../core/errors.js";
 import { place } from "../device/registry.js";
 import { astype as astypeOp, astypeParams } from "../ops/astype.js";
+import { bitcast } from "../ops/bitcast.js";
 import { complex as complexOp, complexParams } from "../ops/complex.js";
 import { where as whereOp, whereParams } from "../ops/where.js";
 import { maximum, minimum } from "./elementwise.js";
@@ -23,6 +34,30 @@ export const astype = define(
     checkDType(dtype) === a.dtype
       ? (reshaped(a, a.node.shape) as NDArray<E>)
       : bind(astypeOp, astypeParams(a.dtype, dtype), [a.node]),
+);
+
+/**
+ * The same bytes as elements of another dtype, low byte first. If the two differ in size, the last axis grows or shrinks.
+ * As bool, any byte but 0 is true.
+ *
+ * @example cl.array([1], { dtype: "float32" }).view("uint32") // 0x3f800000
+ */
+export const view: <E extends DType>(a: NDArray, dtype: E) => NDArray<E> = define(
+  "view",
+  ["array", "value"],
+  <E extends DType>(a: NDArray, dtype: E): NDArray<E> => {
+    if (checkDType(dtype) === a.dtype) return astype(a, dtype);
+    if (a.dtype === "bool") return view(astype(a, "uint8"), dtype);
+    if (dtype === "bool") return astype(view(a, "uint8"), dtype);
+    const [own, wanted, length] = [bytesOf(a.dtype), bytesOf(dtype), a.shape.at(-1)];
+    if (length === undefined && own !== wanted)
+      throw new ShapeError(
+        named(`${a.dtype} and ${dtype} differ in size, so a 0-d array needs an axis. Use flatten first.`),
+      );
+    if (length !== undefined && (length * own) % wanted !== 0)
+      throw new ShapeError(named(`the last axis has ${length * own} bytes, which are not a whole number of ${dtype}.`));
+    return bind(bitcast, dtype, [a.node]);
+  },
 );
 
 /** `a` where the condition is true or non-zero, and `b` elsewhere. `dtype` converts both, as two plain numbers may need. */

@@ -1,6 +1,7 @@
 // Starting the work, and getting results back to the host.
 
 import { define } from "../array/define.js";
+import { readElements, readElementsSync } from "../array/elements.js";
 import { describeValue, NDArray } from "../array/ndarray.js";
 import { elementAt, type NestedTo, toNested } from "../array/nested.js";
 import type { Complex } from "../array/scalar.js";
@@ -12,9 +13,11 @@ import {
   DTYPES,
   type DType,
   dtypeOfTypedArray,
+  type FloatDType,
   type HostArray,
   hostArrayOf,
   partCount,
+  partOf,
   storedTypeOf,
   type TypedArray,
 } from "../core/dtype.js";
@@ -42,7 +45,7 @@ export type ElementOf<D extends DType, Big extends boolean = false> = D extends 
   ? boolean
   : D extends `complex${string}`
     ? Complex
-    : D extends `float${string}`
+    : D extends FloatDType
       ? number
       : Big extends true
         ? bigint
@@ -66,7 +69,7 @@ export const submit = define("submit", ["operand", "rest"], (arrays: Tree = [], 
 
 function hostFor({ shape, dtype, size }: Node, into: TypedArray | undefined): HostArray {
   if (into !== undefined) {
-    if (dtypeOfTypedArray(into) !== storedTypeOf(dtype)) {
+    if (dtypeOfTypedArray(into) !== storedTypeOf(partOf(dtype))) {
       throw new DTypeError(`gather: ${dtype} goes into a ${DTYPES[dtype].Host.name}, not into ${describeValue(into)}.`);
     }
     const length = size * partCount(dtype);
@@ -99,7 +102,7 @@ export const gather = define(
   ["operand", ["into"]],
   async <const T extends TreeLike<T>>(arrays: T, options: GatherOptions = {}): Promise<Gathered<T>> => {
     const { nodes, hosts, result } = prepare(arrays, options);
-    await withStorages(nodes, (storages) => Promise.all(storages.map((each, k) => each.read(hosts[k].data))));
+    await withStorages(nodes, (storages) => Promise.all(storages.map((each, k) => readElements(each, hosts[k]))));
     return result as Gathered<T>;
   },
 );
@@ -114,7 +117,7 @@ export const gatherSync = define(
     for (let k = 0; k < nodes.length; k++) {
       const storage = nodes[k].storage as Storage;
       throwFaultsSync(storage.faults);
-      storage.readSync(hosts[k].data);
+      readElementsSync(storage, hosts[k]);
     }
     return result as Gathered<T>;
   },

@@ -1,4 +1,5 @@
 // Questions about dtypes. Wherever one is asked for, an array stands for its own.
+
 import { define } from "../array/define.js";
 import { NDArray } from "../array/ndarray.js";
 import { dtypeOfScalar, type Scalar } from "../array/scalar.js";
@@ -14,12 +15,14 @@ import {
   type FloatDType,
   integerRange,
   isComplex,
+  isFloat,
   isInexact,
   isInteger,
   partOf,
   promote,
 } from "../core/dtype.js";
 import { DTypeError } from "../core/errors.js";
+import { FLOAT_FORMATS } from "../core/half.js";
 
 const dtypeIn = (type: DType | NDArray): DType => (type instanceof NDArray ? type.dtype : checkDType(type));
 
@@ -37,9 +40,11 @@ export interface FloatInfo {
 
 /** The limits of a float dtype, or of a complex dtype's parts. */
 export const finfo = define("finfo", ["value"], (type: DType | NDArray): FloatInfo => {
-  const dtype = partOf(dtypeIn(type));
-  if (!isInexact(dtype)) throw new DTypeError(named(`${dtype} is not a float dtype. Use iinfo for integers.`));
-  const [eps, bias] = dtype === "float32" ? [2 ** -23, 127] : [2 ** -52, 1023];
+  const given = dtypeIn(type);
+  const dtype = isComplex(given) ? partOf(given) : given;
+  if (!isFloat(dtype)) throw new DTypeError(named(`${dtype} is not a float dtype. Use iinfo for integers.`));
+  const { fractionBits, bias } = FLOAT_FORMATS[dtype];
+  const eps = 2 ** -fractionBits;
   const [max, smallestNormal] = [(2 - eps) * 2 ** bias, 2 ** (1 - bias)];
   return {
     bits: 8 * bytesOf(dtype),

@@ -8,7 +8,15 @@ import { fromNested } from "../array/nested.js";
 import { upload } from "../array/storage.js";
 import { named } from "../core/call.js";
 import { checkShape, checkWhole } from "../core/check.js";
-import { type DType, type FloatDType, isComplex, isInexact, positionTypeFor, promote } from "../core/dtype.js";
+import {
+  type DType,
+  type FloatDType,
+  type HalfDType,
+  isComplex,
+  isInexact,
+  positionTypeFor,
+  promote,
+} from "../core/dtype.js";
 import { DTypeError, ShapeError } from "../core/errors.js";
 import { sameShape, showShape } from "../core/shape.js";
 import { checkIndex, checkIndexParams } from "../ops/check-index.js";
@@ -87,7 +95,7 @@ export interface HistogramOptions {
 export interface Histogram<Counts extends DType, D extends DType> {
   counts: NDArray<Counts>;
   /** One more than there are bins. */
-  edges: NDArray<D extends "float32" ? D : "float64">;
+  edges: NDArray<D extends "float32" | HalfDType ? "float32" : "float64">;
 }
 
 const MAX_BINS = 2 ** 30;

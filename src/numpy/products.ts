@@ -6,7 +6,7 @@ import { define } from "../array/define.js";
 import { filled } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
 import { named } from "../core/call.js";
-import { checkChoice } from "../core/check.js";
+import { checkChoice, checkDType } from "../core/check.js";
 import { type DType, type Promote, promote } from "../core/dtype.js";
 import { ShapeError } from "../core/errors.js";
 import { range, type Shape, showShape, sizeOf } from "../core/shape.js";
@@ -34,30 +34,46 @@ function checkDepths(left: Shape, right: Shape): void {
   );
 }
 
+/** Options of `matmul`. */
+export interface MatmulOptions<D extends DType> {
+  /** The dtype of the result, to which the factors are converted as they are read. With "int32", int8 doesn't wrap. */
+  dtype?: D;
+}
+
+type Matmul = <A extends DType, B extends DType, D extends DType = Promote<A, B>>(
+  a: NDArray<A>,
+  b: NDArray<B>,
+  options?: MatmulOptions<D>,
+) => NDArray<NoInfer<D>>;
+
 /**
  * The matrix product. Leading axes are a stack of matrices, and broadcast. A vector on the left is a row, and on the
  * right a column.
  *
  * @example const hidden = x.matmul(weights).add(bias).maximum(0); // one kernel
  */
-export const matmul = product("matmul", (a, b) => {
-  const first = a.node.shape;
-  const second = b.node.shape;
-  if (first.length === 0 || second.length === 0)
-    throw new ShapeError(
-      named(`shapes ${showShape(first)} and ${showShape(second)} need an axis each. Use mul to scale.`),
-    );
-  checkDepths(first, second);
-  const dtype = promote(a.dtype, b.dtype);
-  const depth = first[first.length - 1];
-  // Short matrices times one matrix fill their tiles better as one tall matrix.
-  const merges = first.length > 2 && second.length <= 2 && first[first.length - 2] < TILE_SIDE && depth > 0;
-  const inputs = [conformed(a, dtype, merges ? [a.size / depth, depth] : first).node, conformed(b, dtype).node];
-  if (depth === 0) return filled(matmulOp.type(inputs, false).shape, 0, dtype, a.node.placement);
-  const tiled = isTiled(inputs[0].placement.device.traits, inputs[0].shape, inputs[1].shape);
-  const result = bind(matmulOp, tiled, inputs);
-  return merges ? reshape(result, [...first.slice(0, -1), ...second.slice(1)]) : result;
-});
+export const matmul = define(
+  "matmul",
+  ["array", "array", ["dtype"]],
+  (a: NDArray, b: NDArray, options?: MatmulOptions<DType>): NDArray => {
+    const first = a.node.shape;
+    const second = b.node.shape;
+    if (first.length === 0 || second.length === 0)
+      throw new ShapeError(
+        named(`shapes ${showShape(first)} and ${showShape(second)} need an axis each. Use mul to scale.`),
+      );
+    checkDepths(first, second);
+    const dtype = options?.dtype === undefined ? promote(a.dtype, b.dtype) : checkDType(options.dtype);
+    const depth = first[first.length - 1];
+    // Short matrices times one matrix fill their tiles better as one tall matrix.
+    const merges = first.length > 2 && second.length <= 2 && first[first.length - 2] < TILE_SIDE && depth > 0;
+    const inputs = [conformed(a, dtype, merges ? [a.size / depth, depth] : first).node, conformed(b, dtype).node];
+    if (depth === 0) return filled(matmulOp.type(inputs, false).shape, 0, dtype, a.node.placement);
+    const tiled = isTiled(inputs[0].placement.device.traits, inputs[0].shape, inputs[1].shape);
+    const result = bind(matmulOp, tiled, inputs);
+    return merges ? reshape(result, [...first.slice(0, -1), ...second.slice(1)]) : result;
+  },
+) as Matmul;
 
 /** Sums over the last axis of `a` and the last but one of `b`, or its only one. A 0-d operand scales the other. */
 export const dot = product("dot", (a, b) => {

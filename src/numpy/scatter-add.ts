@@ -3,6 +3,7 @@
 import { asOne } from "../array/as-one.js";
 import { bind } from "../array/bind.js";
 import { sameDType } from "../array/define.js";
+import { takingHalves } from "../array/half.js";
 import type { NDArray } from "../array/ndarray.js";
 import type { IndexArray } from "../array/selection.js";
 import { fitted, type Values, valuesFor } from "../array/values.js";
@@ -20,13 +21,16 @@ export type Job = Omit<Accumulation, "copies">;
 
 /**
  * `target`, of shape `[length, width]`, with each row of `values` added to the row at its position. Both have one dtype,
- * of 32 bits or more, and neither is empty.
+ * a float or of 32 bits or more, and neither is empty.
  */
-export const addRows = asOne("addRows", (job: Job, target: NDArray, rows: NDArray, values: NDArray): NDArray => {
-  const copies = copiesFor(target.device.traits, target.node, values.size);
-  const partial = bind(accumulate, { ...job, copies }, [target.node, rows.node, values.node]);
-  return copies === 1 ? reshape(partial, target.shape) : astype(sum(partial, { axis: 0 }), target.dtype);
-});
+export const addRows = takingHalves(
+  "addRows",
+  asOne("addRows", (job: Job, target: NDArray, rows: NDArray, values: NDArray): NDArray => {
+    const copies = copiesFor(target.device.traits, target.node, values.size);
+    const partial = bind(accumulate, { ...job, copies }, [target.node, rows.node, values.node]);
+    return copies === 1 ? reshape(partial, target.shape) : astype(sum(partial, { axis: 0 }), target.dtype);
+  }),
+);
 
 /**
  * A copy of `a` with `values[i]` added to `a[indices[i]]` for each `i`, so that repeated indices add up. The values are

@@ -1,13 +1,15 @@
 // `cl.testing`: assertions for any test runner.
+
 import { define } from "../array/define.js";
 import type { NDArray } from "../array/ndarray.js";
 import { isScalar, type Scalar } from "../array/scalar.js";
 import type { Values } from "../array/values.js";
 import { named } from "../core/call.js";
-import { isInexact, partOf } from "../core/dtype.js";
+import { isHalf, isInexact, partOf } from "../core/dtype.js";
 import { sameShape, showShape, stridesOf } from "../core/shape.js";
 import { arrayOf } from "./arguments.js";
 import { item } from "./download.js";
+import { finfo } from "./dtypes.js";
 import { ne, not } from "./elementwise.js";
 import { take } from "./indexing.js";
 import { isclose } from "./logic.js";
@@ -16,7 +18,7 @@ import { broadcastTo } from "./shapes.js";
 
 /** How far an element may be from the wanted one: `atol + rtol * abs(want)`. */
 export interface Tolerances {
-  /** By default 1e-5 if either is of single precision, 1e-7 for other floats, and 0 for integers. */
+  /** By default twice `eps` if either is of half precision, 1e-5 for single precision, 1e-7 for other floats, and 0 for integers. */
   rtol?: number;
   /** 0 by default. */
   atol?: number;
@@ -40,7 +42,8 @@ export const assertClose = define(
     if (!sameShape(shape, wanted.shape))
       throw failure(`got the shape ${showShape(shape)}, and wanted ${showShape(wanted.shape)}.`);
     const isSingle = [got, wanted].some(({ dtype }) => partOf(dtype) === "float32");
-    const { rtol = isInexact(got.dtype) ? (isSingle ? 1e-5 : 1e-7) : 0, atol = 0 } = options;
+    const halves = [got, wanted].flatMap(({ dtype }) => (isHalf(dtype) ? 2 * finfo(dtype).eps : []));
+    const { rtol = isInexact(got.dtype) ? Math.max(isSingle ? 1e-5 : 1e-7, ...halves) : 0, atol = 0 } = options;
     const isExact = rtol === 0 && atol === 0 && !isInexact(got.dtype);
     const differs = isExact ? ne(got, wanted) : not(isclose(got, wanted, { rtol, atol, equalNan: true }));
     const first = item(findFirst(differs));

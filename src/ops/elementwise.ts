@@ -1,9 +1,11 @@
 // A row of the op table, such as `add` or `exp`, applied to each element.
+
 import { named } from "../core/call.js";
-import { type DType, inexactOf, isComplex, isSigned, promote } from "../core/dtype.js";
+import { type DType, inexactOf, isComplex, isHalf, isSigned, promote } from "../core/dtype.js";
 import { DTypeError } from "../core/errors.js";
 import { memo } from "../core/memo.js";
 import { identified } from "../graph/primitive.js";
+import { nextHalf } from "../ir/ops/half.js";
 import { BINARY_OPS, type BinaryName, type Op, UNARY_OPS, type UnaryName } from "../ir/ops/table.js";
 import { comparable, convert, resultDType, workingDType } from "../ir/ops/typing.js";
 import { type OperandTypes, ofOperands, type PointwiseParams, pointwise } from "./pointwise.js";
@@ -28,7 +30,7 @@ export const elementwiseParams = memo(
     const { typing, complex } = OPS[name];
     // Each operand of a float function takes its own float type, so int8 and uint16 meet in float32.
     const floats = typing === "float" && !operands.includes("number") ? (operands as DType[]).map(inexactOf) : [];
-    const working = workingDType(typing, floats.length > 1 ? promote(floats[0], floats[1]) : common);
+    const working = workingDType(typing, floats.length > 1 && !isHalf(common) ? promote(floats[0], floats[1]) : common);
     if (!working || (isComplex(working) && !complex)) {
       const advice = common === "bool" ? "Use not or xor, or convert" : "Convert";
       throw new DTypeError(named(`it is not defined for ${common}. ${advice} the array with astype first.`));
@@ -47,6 +49,7 @@ export const elementwise = pointwise<ElementwiseParams>("elementwise", ({ name, 
     ...ofOperands(operands, working, (elements, { b, fail }) => {
       const [x, y] = op.typing === "test" ? comparable(elements, working) : elements.map((z) => convert(z, working));
       if (mayFail) fail(y[0].lt(0), y[0]);
+      if (name === "nextafter" && isHalf(working)) return [nextHalf(x[0], y[0], working)];
       return op.complex && isComplex(working) ? op.complex(x, y, b) : [op.real(x[0], y?.[0], b)];
     }),
   };

@@ -1,13 +1,14 @@
 // What the pointwise primitives share: their inputs broadcast, and some of their operands may be run-time numbers.
 
 import { broadcastShapes } from "../core/check.js";
-import { type DType, partCount, partTypesOf } from "../core/dtype.js";
+import { type DType, isHalf, partCount, partTypesOf } from "../core/dtype.js";
 import { memo } from "../core/memo.js";
 import { range, type Shape } from "../core/shape.js";
 import { type Identified, identified, type Operation, type Primitive, primitive } from "../graph/primitive.js";
 import type { MapOperands, MapRule } from "../graph/rule.js";
 import { type Instruction, instruction } from "../graph/tape.js";
 import type { Element } from "../ir/ops/complex.js";
+import { roundToHalf } from "../ir/ops/half.js";
 
 /** Get these from `sharedParams`. They fix the inputs' dtypes as well. */
 export interface PointwiseParams extends Identified {
@@ -27,10 +28,17 @@ export type Formula = Pick<MapRule, "cost" | "scalarTypes" | "explainFault"> &
 
 const NO_AXES: Shape = [];
 
+/** A half is computed in float32. Rounding it here, and not only where it is stored, is why fusing changes no bit. */
+const roundedTo = (dtype: DType, formula: Formula): Formula =>
+  isHalf(dtype)
+    ? { ...formula, cost: formula.cost + 2, emit: (operands) => [roundToHalf(formula.emit(operands)[0], dtype)] }
+    : formula;
+
 export function pointwise<Params extends PointwiseParams>(
   name: string,
-  formula: (params: Params) => Formula,
+  unrounded: (params: Params) => Formula,
 ): Primitive<Params> {
+  const formula = (params: Params): Formula => roundedTo(params.dtype, unrounded(params));
   const instructionOf = ({ params, inputs }: Operation<Params>): Instruction => {
     if (params.instruction) return params.instruction;
     const { emit, ...facts } = formula(params);

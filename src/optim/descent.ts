@@ -1,10 +1,12 @@
 // Optimisers that take one step down a gradient. Their state is a tree, so it can be saved, or be the carry of a loop.
+
 import { define, outsideCall } from "../array/define.js";
 import { filled } from "../array/fill.js";
+import { widened } from "../array/half.js";
 import { describeValue, NDArray } from "../array/ndarray.js";
 import { leavesOf, mapTrees, type TreeLike } from "../array/tree.js";
 import { named } from "../core/call.js";
-import { isFloat } from "../core/dtype.js";
+import { isFloat, isHalf } from "../core/dtype.js";
 import { DTypeError, ShapeError } from "../core/errors.js";
 import { range, sameShape, showShape } from "../core/shape.js";
 import { place } from "../device/registry.js";
@@ -16,7 +18,7 @@ import { withLeaves } from "../transforms/trees.js";
 export interface OptimizerState<P> {
   /** How many updates there have been. */
   step: NDArray<"int32">;
-  /** Running averages, each a tree like the parameters. */
+  /** Running averages, each a tree like the parameters. For half precision they are float32. */
   moments: P[];
 }
 
@@ -56,7 +58,8 @@ function optimizer(
   direction: Direction,
 ): Optimizer {
   if (typeof learningRate !== "function") checkRange("learningRate", learningRate);
-  const zerosLike = ([{ node }]: NDArray[]): NDArray => filled(node.shape, 0, node.dtype, node.placement);
+  const zerosLike = ([{ node }]: NDArray[]): NDArray =>
+    filled(node.shape, 0, isHalf(node.dtype) ? "float32" : node.dtype, node.placement);
   const init = <P>(params: P): OptimizerState<P> => ({
     step: filled([], 0, "int32", leavesOf(params)[0]?.node.placement ?? place()),
     moments: range(count).map(() => mapTrees([params], zerosLike) as P),
@@ -69,10 +72,12 @@ function optimizer(
     const rate = typeof learningRate === "function" ? outsideCall(() => learningRate(state.step)) : learningRate;
     const step = add(state.step, 1);
     const results: NDArray[][] = [];
-    mapTrees([params, grads, ...state.moments], ([param, gradient, ...moments]) => {
-      checkPair(param, gradient);
+    mapTrees([params, grads, ...state.moments], ([given, gradient, ...moments]) => {
+      checkPair(given, gradient);
+      const param = widened(given);
       const [change, ...next] = direction(param, conformed(gradient, param.dtype), moments, step);
-      results.push([sub(param, mul(change, typeof rate === "number" ? rate : conformed(rate, param.dtype))), ...next]);
+      const moved = sub(param, mul(change, typeof rate === "number" ? rate : conformed(rate, param.dtype)));
+      results.push([conformed(moved, given.dtype), ...next]);
     });
     const [next, ...moments] = range(count + 1).map((k) =>
       withLeaves(

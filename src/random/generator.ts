@@ -15,8 +15,10 @@ import {
   type IntegerDType,
   integerRange,
   isFloat,
+  isHalf,
   isInteger,
   type Promote,
+  partOf,
   promote,
   type QuotientOf,
   quotientOf,
@@ -26,6 +28,9 @@ import type { Shape } from "../core/shape.js";
 import { type DeviceSelector, type Placement, place } from "../device/registry.js";
 import type { Numbers } from "../graph/node.js";
 import { placementOf } from "../numpy/arguments.js";
+import { astype } from "../numpy/choosing.js";
+import { finfo } from "../numpy/dtypes.js";
+import { div, floor, mul } from "../numpy/elementwise.js";
 import { argsort } from "../numpy/sort.js";
 import { beta, exponential, gamma, multivariateNormal } from "./continuous.js";
 import { DrawCounter } from "./counter.js";
@@ -203,7 +208,11 @@ export class Generator {
   #floats<D extends DType>(name: "uniform" | "normal", shape: Sizes, options: MakeOptions<D>): NDArray<D> {
     const { dtype, placement } = makeOptions(options);
     if (!isFloat(dtype)) throw new DTypeError(named(`the dtype must be float32 or float64, not ${dtype}.`));
-    return this.#draw(name, dtype, positions(checkShape(readSizes(shape)), placement));
+    const drawn = this.#draw(name, partOf(dtype), positions(checkShape(readSizes(shape)), placement));
+    if (!isHalf(dtype)) return drawn as NDArray<D>;
+    // Rounding a uniform number to the nearest half could give 1.
+    const steps = 2 / finfo(dtype).eps;
+    return astype(div(floor(mul(drawn, steps)), steps), dtype) as NDArray<D>;
   }
 
   #integers<D extends DType>(least: bigint, count: bigint, dtype: D, at: NDArray): NDArray<D> {

@@ -1,5 +1,5 @@
 // The checks of the op table, and of `where` and `astype`, for one dtype.
-import { ALL_DTYPES, type DType, isComplex, isSigned } from "../core/dtype.js";
+import { ALL_DTYPES, type DType, isComplex, isSigned, partOf } from "../core/dtype.js";
 import * as cl from "../index.js";
 import type { BinaryName, UnaryName } from "../ir/ops/table.js";
 import type { Case, Check } from "./check.js";
@@ -23,7 +23,9 @@ function outcomeOf(reference: Reference, dtype: DType, operands: readonly Value[
   const resolved = resolve(reference, dtype);
   if (!resolved) return undefined;
   const { working, loop } = resolved;
-  const { round, epsilon } = formatOf(working);
+  const { epsilon } = formatOf(working);
+  // The steps within an operation on halves are in float32.
+  const { round } = formatOf(reference === BINARY_REFERENCES.nextafter ? working : partOf(working));
   const caseAt = (k: number): Case => {
     const inputs = operands.map((values) => convert(values[k], working));
     const result = loop(inputs[0], inputs[1], round);

@@ -90,8 +90,11 @@ export const signbit = (x: number): boolean => x < 0 || Object.is(x, -0);
 export function nextafter(x: number, y: number, round: (x: number) => number): number {
   if (!(x < y || x > y)) return x === y ? y : NaN;
   const direction = x < y ? 1 : -1;
-  const isSingle = round(Number.MIN_VALUE) === 0;
-  if (Math.abs(x) === Infinity) return -direction * (isSingle ? (2 - 2 ** -23) * 2 ** 127 : Number.MAX_VALUE);
+  if (Math.abs(x) === Infinity) {
+    let power = 1;
+    while (round(2 * power) < Infinity) power *= 2;
+    return -direction * power * nextafter(2, 0, round);
+  }
   const moved = (step: number): number => round(x + direction * step);
   let step = Math.abs(x) || 1;
   while (moved(step / 2) !== x) step /= 2;

@@ -1,12 +1,12 @@
 // The checks of the reductions for one dtype: along rows, down columns, and over one long line.
-import { type DType, isInexact, isUnsigned, partOf } from "../core/dtype.js";
+import { type DType, isInexact, isUnsigned } from "../core/dtype.js";
 import { range } from "../core/shape.js";
 import * as cl from "../index.js";
 import type { Check } from "./check.js";
 import { mul, scale } from "./complex-functions.js";
 import { compare } from "./reference.js";
 import { linesOf, longLineOf } from "./samples.js";
-import { asPair, hasNaN, isNonZero, type Pair, toHost, type Value } from "./values.js";
+import { asPair, hasNaN, isNonZero, type Pair, realOf, toHost, type Value } from "./values.js";
 
 const SUM_ULPS = 16;
 /** Each layout costs kernels to build, and differs little between dtypes. The others are reduced along rows only. */
@@ -54,7 +54,7 @@ function positionOfExtreme(line: readonly Value[], direction: 1 | -1): number {
 
 const total = (dtype: DType): DType => (isInexact(dtype) ? dtype : isUnsigned(dtype) ? "uint64" : "int64");
 const average = (dtype: DType): DType => (isInexact(dtype) ? dtype : "float64");
-const realAverage = (dtype: DType): DType => partOf(average(dtype));
+const realAverage = (dtype: DType): DType => realOf(average(dtype));
 
 type Reduction = [result: (dtype: DType) => DType, reduce: (line: readonly Value[]) => Value];
 
@@ -70,7 +70,7 @@ const REDUCTIONS = {
   all: [() => "bool", (line) => BigInt(line.every(isNonZero))],
   findFirst: [() => "int64", (line) => BigInt(line.findIndex(isNonZero))],
   findLast: [() => "int64", (line) => BigInt(line.findLastIndex(isNonZero))],
-  sumsq: [(dtype) => partOf(total(dtype)), (line) => pairwise(line.map(squaredSize), plus)],
+  sumsq: [(dtype) => realOf(total(dtype)), (line) => pairwise(line.map(squaredSize), plus)],
   meansq: [realAverage, meanSquare],
   variance: [realAverage, variance],
   std: [realAverage, (line) => Math.sqrt(variance(line))],

@@ -1,9 +1,9 @@
 // What each row of the op table should give, in plain JavaScript that shares no formula or dtype rule with it.
-import { DTYPES, type DType, inexactOf, partOf } from "../core/dtype.js";
+import { DTYPES, type DType, inexactOf } from "../core/dtype.js";
 import type { BinaryName, UnaryName } from "../ir/ops/table.js";
 import * as complex from "./complex-functions.js";
 import * as real from "./real-functions.js";
-import { asPair, hasNaN, isNonZero, type Pair, type Round, type Tolerance, type Value } from "./values.js";
+import { asPair, hasNaN, isNonZero, type Pair, type Round, realOf, type Tolerance, type Value } from "./values.js";
 
 type Loop<T> = (x: T, y: T, round: Round) => Value | boolean;
 
@@ -45,7 +45,7 @@ const test = (holds: (parts: Pair) => boolean): Reference => ({
 
 export const UNARY_REFERENCES: Record<UnaryName, Reference> = {
   neg: { bool: null, integer: (x) => -x, float: (x) => -x, complex: (z) => complex.scale(z, -1) },
-  abs: { ...exact((x) => (x < 0n ? -x : x)), float: Math.abs, complex: (z) => Math.hypot(...z), result: partOf },
+  abs: { ...exact((x) => (x < 0n ? -x : x)), float: Math.abs, complex: (z) => Math.hypot(...z), result: realOf },
   sign: {
     bool: null,
     integer: (x) => BigInt(Math.sign(Number(x))),
@@ -96,8 +96,8 @@ export const UNARY_REFERENCES: Record<UnaryName, Reference> = {
   isFinite: test((parts) => parts.every(Number.isFinite)),
   signbit: { ...exact((x) => x < 0n), float: real.signbit, result: toBool },
   not: { bool: (x) => !x, integer: (x) => ~x },
-  real: { ...exact(same), float: same, complex: ([x]) => x, result: partOf },
-  imag: { ...exact(() => 0n), float: () => 0, complex: ([, y]) => y, result: partOf },
+  real: { ...exact(same), float: same, complex: ([x]) => x, result: realOf },
+  imag: { ...exact(() => 0n), float: () => 0, complex: ([, y]) => y, result: realOf },
   conj: { integer: same, float: same, complex: ([x, y]) => [x, -y] },
   angle: {
     ...maths(
@@ -106,7 +106,7 @@ export const UNARY_REFERENCES: Record<UnaryName, Reference> = {
       ([x, y]) => Math.atan2(y, x),
     ),
     widen: (dtype) => (dtype === "bool" ? "float64" : inexactOf(dtype)),
-    result: partOf,
+    result: realOf,
   },
 };
 

@@ -1,16 +1,20 @@
 // Elements as plain JavaScript values, their conversion between dtypes, and how near two have to be.
+
 import {
   bytesOf,
   type DType,
+  type HalfDType,
   type HostArray,
   hostArrayOf,
   integerRange,
   isComplex,
   isFloat,
+  isHalf,
   isInexact,
   isSigned,
   partOf,
 } from "../core/dtype.js";
+import { nearestHalf } from "../core/half.js";
 import { range, sizeOf } from "../core/shape.js";
 
 export type Pair = readonly [re: number, im: number];
@@ -22,8 +26,23 @@ export type Round = (x: number) => number;
 const FLOAT32 = { round: Math.fround, epsilon: 2 ** -23, smallest: 2 ** -126, largest: 2 ** 128 - 2 ** 104 };
 const FLOAT64 = { round: Number, epsilon: Number.EPSILON, smallest: Number.MIN_VALUE, largest: Number.MAX_VALUE };
 
+const halfFormat = (dtype: HalfDType, epsilon: number, smallest: number, largest: number): typeof FLOAT32 => ({
+  round: (x) => nearestHalf(x, dtype),
+  epsilon,
+  smallest,
+  largest,
+});
+const HALVES = {
+  float16: halfFormat("float16", 2 ** -10, 2 ** -24, 65504),
+  bfloat16: halfFormat("bfloat16", 2 ** -7, 2 ** -126, 2 ** 128 - 2 ** 120),
+};
+
 /** `smallest` is the least number that every device keeps: OpenCL may flush float32's subnormals to zero. */
-export const formatOf = (dtype: DType): typeof FLOAT32 => (partOf(dtype) === "float32" ? FLOAT32 : FLOAT64);
+export const formatOf = (dtype: DType): typeof FLOAT32 =>
+  isHalf(dtype) ? HALVES[dtype] : partOf(dtype) === "float32" ? FLOAT32 : FLOAT64;
+
+/** The dtype of a magnitude. */
+export const realOf = (dtype: DType): DType => (isComplex(dtype) ? partOf(dtype) : dtype);
 
 export const asPair = (x: Value): Pair => (typeof x === "object" ? x : [Number(x), 0]);
 export const isNonZero = (x: Value): boolean => asPair(x).some((part) => part !== 0);

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { ALL_DTYPES, asBytes, hostArrayOf } from "../../src/core/dtype.js";
+import { ALL_DTYPES, asBytes, hostArrayOf, isHalf } from "../../src/core/dtype.js";
 import * as cl from "../../src/index.js";
 import { embedded, onDevices } from "../support/devices.js";
 import { bytesOf, fixture, fixtureBytes, temporaryFolder } from "../support/files.js";
@@ -51,8 +51,13 @@ const outcomeOf = (reading) =>
     if (!(error instanceof cl.FormatError)) throw error;
   });
 
+/** Random bits are no half's value, so `safetensors.test.ts` has those dtypes. */
 const hosts = fc
-  .tuple(fc.constantFrom(...ALL_DTYPES), fc.array(fc.nat(4), { maxLength: 3 }), fc.nat(255))
+  .tuple(
+    fc.constantFrom(...ALL_DTYPES.filter((dtype) => !isHalf(dtype))),
+    fc.array(fc.nat(4), { maxLength: 3 }),
+    fc.nat(255),
+  )
   .map(([dtype, shape, salt]) => {
     const data = hostArrayOf(
       dtype,
@@ -61,6 +66,8 @@ const hosts = fc
     asBytes(data).set(asBytes(data).map((_, k) => (k * 37 + salt) % (dtype === "bool" ? 2 : 256)));
     return { data, shape, dtype };
   });
+
+const tensors = hosts.filter(({ dtype }) => dtype !== "complex128");
 
 const gaps = fc.constantFrom(" ", "\n", "\r\n", "\t \r", "#\n", " # P5 1 1\r\n");
 
@@ -113,6 +120,14 @@ onDevices([embedded], () => {
     expect(await outcomeOf(cl.load(file("a.npz")))).toEqual(record);
     const found = await outcomeOf(cl.load(file("b.npz", damage(readFileSync(file("a.npz")), list))));
     expect(found ?? record).toEqual(record);
+  });
+
+  fuzz(".safetensors", fc.tuple(fc.record({ a: tensors, b: tensors }), edits), async ([{ a, b }, list]) => {
+    const sound = await cl.encode({ a: cl.array(a), b: [cl.array(b)] }, "safetensors");
+    expect(await outcomeOf(cl.load(sound))).toEqual({ a, b: [b] });
+    const damaged = damage(sound, list);
+    const found = Object.values((await outcomeOf(cl.load(damaged, { nested: false }))) ?? {});
+    expect(found.reduce((sum, { data }) => sum + data.byteLength, 0)).toBeLessThanOrEqual(2 * damaged.length);
   });
 
   fuzz("NumPy's .npz", edits, async (list) => {

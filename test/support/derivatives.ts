@@ -127,6 +127,7 @@ export const CASES = {
     [3],
   ],
   pads: [(a) => ["constant", "edge", "reflect", "symmetric", "wrap"].map((mode) => a.pad([1, 2], { mode })), [3, 3]],
+  view: [(a) => a.view("complex128").square().view("float64"), [3, 2]],
   gathers: [
     (a) => [
       a.get([2, 0, 2]),

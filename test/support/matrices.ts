@@ -1,12 +1,12 @@
 // Random matrices, a product in plain JavaScript, and the errors of factorisations in units of the dtype's epsilon.
-import { hostArrayOf, is64BitInteger, isComplex, isInexact, partOf } from "../../src/core/dtype.js";
+import { hostArrayOf, is64BitInteger, isComplex, isInexact } from "../../src/core/dtype.js";
 import { range, sizeOf } from "../../src/core/shape.js";
 import * as cl from "../../src/index.js";
 import { seeded } from "./common.js";
 
 const { linalg } = cl;
 
-export const epsilonOf = (dtype) => (partOf(dtype) === "float32" ? 2 ** -23 : 2 ** -52);
+export const epsilonOf = (dtype) => cl.finfo(dtype).eps;
 
 /** Floats from -1 to 1 with all their digits, or whole numbers from -100 to 100. */
 export function randomArray(shape, dtype = "float64", seed = sizeOf(shape)) {

@@ -40,7 +40,7 @@ export const sampleCalls = (file) => ({
   ...each("cl", cl.elementwiseNames.binary.join(" "), () => [indices(), indices()]),
   ...each("cl", "devices deviceProblems defaultDevice stats getKernelManager", () => []),
   ...each("cl", "copy flatten keep nonzero submit explain ndgrid meshgrid", () => [vector()]),
-  ...each("cl", "complex matmul dot outer", () => [vector(), vector()]),
+  ...each("cl", "complex dot outer", () => [vector(), vector()]),
   ...each("cl", "clip", () => [vector(), 0, 1]),
   ...each("cl", "where", () => [vector(), 0, 1, OPTIONS]),
   ...each(
@@ -67,7 +67,7 @@ export const sampleCalls = (file) => ({
      nanpercentile`,
     () => [vector(), 1, OPTIONS],
   ),
-  ...each("cl", "vecdot cross correlate histogram2d", () => [cl.arange(3), cl.arange(3), OPTIONS]),
+  ...each("cl", "matmul vecdot cross correlate histogram2d", () => [cl.arange(3), cl.arange(3), OPTIONS]),
   ...each("cl", "cumulativeSum cumulativeProd", () => [vector(), OPTIONS]),
   ...each("cl", "swapaxes moveaxis", () => [matrix(), 0, 1]),
   ...each("cl", "hstack vstack columnStack", () => [[vector(), vector()]]),
@@ -100,6 +100,7 @@ export const sampleCalls = (file) => ({
   "cl.astype": () => [vector(), "int8"],
   "cl.bincount": () => [indices(), OPTIONS],
   "cl.einsum": () => ["i", vector()],
+  "cl.encode": () => [{ a: vector() }, "npz", OPTIONS],
   "cl.expandDims": () => [vector(), 0],
   "cl.eye": () => [2, OPTIONS],
   "cl.full": () => [[2], 1, OPTIONS],
@@ -122,6 +123,7 @@ export const sampleCalls = (file) => ({
   "cl.setKernelManager": () => [new cl.KernelManager()],
   "cl.slice": () => [0, 2, 1],
   "cl.to": () => [vector(), "embedded"],
+  "cl.view": () => [vector(), "uint8"],
   "cl.transpose": () => [matrix(), [1, 0]],
 
   "cl.opencl.constant": () => ["CL_TRUE"],

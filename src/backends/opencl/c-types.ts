@@ -2,7 +2,7 @@
 import { isFloat } from "../../core/dtype.js";
 import type { ScalarType } from "../../ir/kernel.js";
 
-export const C_NAMES: Readonly<Record<ScalarType, string>> = {
+export const C_NAMES: Readonly<Record<string, string>> = {
   bool: "bool",
   int8: "char",
   uint8: "uchar",

@@ -1,6 +1,6 @@
 // What the maths functions share: the facts of the two float formats, polynomials, and sums of two floats.
 // Every formula here and in its users holds whether or not `mad` is fused.
-import type { FloatDType } from "../../core/dtype.js";
+import type { Precision } from "../../core/dtype.js";
 import type { Builder } from "../builder.js";
 import type { Value } from "../value.js";
 import { COEFFICIENTS } from "./coefficients.js";
@@ -10,7 +10,7 @@ const FORMATS = {
   float64: { bits: "uint64", mantissa: 52, bias: 1023, halfBits: 26, ...COEFFICIENTS.float64 },
 } as const;
 
-export const formatOf = (x: Value): (typeof FORMATS)[FloatDType] => FORMATS[x.type as FloatDType];
+export const formatOf = (x: Value): (typeof FORMATS)[Precision] => FORMATS[x.type as Precision];
 export const isSingle = (x: Value): boolean => x.type === "float32";
 export const bitsOf = (x: Value): Value => x.bitcast(formatOf(x).bits);
 export const smallestNormal = (x: Value): number => 2 ** (1 - formatOf(x).bias);

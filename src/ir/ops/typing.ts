@@ -1,10 +1,12 @@
 // The dtype rules that rows of the op table choose from, and conversion between dtypes.
+
 import {
   type DType,
   type InexactOf,
   inexactOf,
   is64BitInteger,
   isComplex,
+  isHalf,
   isInexact,
   isInteger,
   isSigned,
@@ -14,6 +16,7 @@ import {
   quotientOf,
 } from "../../core/dtype.js";
 import { type Element, isNonZero } from "./complex.js";
+import { towardHalf } from "./half.js";
 
 /** What each rule gives for operands that meet in `D`. */
 export interface ResultOf<D extends DType> {
@@ -60,7 +63,7 @@ export function workingDType(typing: Typing, dtype: DType): DType | undefined {
 
 export function resultDType(typing: Typing, working: DType): DType {
   if (typing === "test") return "bool";
-  return typing === "part" || typing === "floatPart" ? partOf(working) : working;
+  return (typing === "part" || typing === "floatPart") && isComplex(working) ? partOf(working) : working;
 }
 
 /** The operands of a comparison in `dtype`, but for the integers that it would round. `compare` takes those as they are. */
@@ -73,9 +76,13 @@ export function comparable(elements: readonly Element[], dtype: DType): Element[
   );
 }
 
-/** NumPy's `astype`, except that floats saturate. A complex number loses its imaginary part on the way to a real one. */
+/**
+ * NumPy's `astype`, except that floats saturate. A complex number loses its imaginary part on the way to a real one. A
+ * half is still to be rounded.
+ */
 export function convert(element: Element, dtype: DType): Element {
   if (dtype === "bool") return [isNonZero(element)];
+  if (isHalf(dtype)) return [towardHalf(element[0])];
   const [re, im] = element.map((part) => part.cast(partOf(dtype)));
   return isComplex(dtype) ? [re, im ?? re.like(0)] : [re];
 }

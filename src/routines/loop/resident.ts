@@ -1,7 +1,7 @@
 // A small loop as one kernel of one group. It makes the launches of its body's plan itself, one after another, and
 // keeps their buffers in local memory, so the host takes no part in any step.
 import { groupSizeFor } from "../../codegen/launch.js";
-import { bytesOf, partCount, partOf, storedTypeOf } from "../../core/dtype.js";
+import { bytesOf, partCount, storedTypeOf } from "../../core/dtype.js";
 import { powerOfTwoAbove, range, roundUp, sizeOf } from "../../core/shape.js";
 import { localBudget, type Traits } from "../../device/backend.js";
 import { type Body, firstNumberOf } from "../../graph/body.js";
@@ -104,7 +104,7 @@ class LoopWriter {
     this.#parameters = body.nodes.slice(0, body.parameters).map((node, position) => {
       if (position >= body.carries) return k.memory(outer.input(position), "read");
       return carries.has(position)
-        ? k.b.scratch("local", partOf(node.dtype), lengthOf(node))
+        ? k.b.scratch("local", storedTypeOf(node.dtype), lengthOf(node))
         : this.#results[1 + position];
     });
     this.#records = new Map(plan.fallible.map(({ node }) => [node, k.b.scratch("local", "int32", FAULT_WORDS)]));
@@ -197,7 +197,7 @@ class LoopWriter {
     const [owner, sibling] =
       node.op === laterResult ? [node.inputs[0], node.inputs[0].siblings.indexOf(node)] : [node, -1];
     const result = this.#plan.results.find((each) => each.node === owner.position && each.sibling === sibling);
-    return this.#buffer(result?.buffer as number, storedTypeOf(partOf(node.dtype)));
+    return this.#buffer(result?.buffer as number, storedTypeOf(node.dtype));
   }
 
   /** Arrays of one length are all loaded before any is stored, since carries may change places. */

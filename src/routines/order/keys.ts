@@ -6,6 +6,7 @@ import {
   isComplex,
   isFloat,
   isUnsigned,
+  type Precision,
   partOf,
   signedOfBytes,
 } from "../../core/dtype.js";
@@ -26,7 +27,7 @@ export function keyOf(x: Value): Value {
   if (!isFloat(type)) return isUnsigned(type) ? x.cast(signed).xor(least) : x.cast(signed);
   const bits = x.bitcast(signed);
   const [magnitude, sign] = [bits.and(greatest), bits.shr(8 * bytesOf(type) - 1)];
-  return magnitude.gt(INFINITY_BITS[type]).select(greatest, magnitude.xor(sign).sub(sign));
+  return magnitude.gt(INFINITY_BITS[type as Precision]).select(greatest, magnitude.xor(sign).sub(sign));
 }
 
 /** The inverse of `keyOf`. */

@@ -1,5 +1,6 @@
 // The part of the interpreter that all devices share: reading a descriptor, and choosing its instruction's code.
-import { bytesOf, type DType, isFloat, partCount, partOf } from "../../core/dtype.js";
+
+import { bytesOf, type DType, isFloat, partCount, partOf, storedTypeOf } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { Instruction, Step, TeamStep } from "../../graph/tape.js";
@@ -7,6 +8,7 @@ import type { Builder } from "../../ir/builder.js";
 import { reportFault } from "../../ir/faults.js";
 import type { Memory, ScalarType } from "../../ir/kernel.js";
 import type { Element } from "../../ir/ops/complex.js";
+import { fromStored, toStored } from "../../ir/ops/half.js";
 import type { Reducer, State } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
 import { AXES, HEADER, OPERAND, operandWord, SLOTS } from "./descriptor.js";
@@ -142,12 +144,12 @@ export class Descriptor {
 
   /** `lanes` neighbouring elements. */
   load(dtype: DType, address: Value, lanes = 1): Element {
-    const [memory, parts] = [this.b.anywhere(partOf(dtype)), partCount(dtype)];
+    const [memory, parts] = [this.b.anywhere(storedTypeOf(dtype)), partCount(dtype)];
     if (lanes === 1)
       return range(parts).map((part) =>
-        this.b.load(memory, address.plus(part * bytesOf(memory.type))).cast(partOf(dtype)),
+        fromStored(this.b.load(memory, address.plus(part * bytesOf(memory.type))), dtype),
       );
-    const all = this.b.load(memory, address, { lanes: lanes * parts }).cast(partOf(dtype));
+    const all = fromStored(this.b.load(memory, address, { lanes: lanes * parts }), dtype);
     return parts === 1
       ? [all]
       : range(parts).map((part) => all.shuffle(range(lanes).map((lane) => lane * parts + part)));
@@ -166,8 +168,8 @@ export class Descriptor {
   }
 
   store(dtype: DType, address: Value, element: Element, lanes = 1): void {
-    const memory = this.b.anywhere(partOf(dtype));
-    const parts = element.map((part) => part.cast(memory.type).splat(lanes));
+    const memory = this.b.anywhere(storedTypeOf(dtype));
+    const parts = element.map((part) => toStored(part, dtype).splat(lanes));
     if (lanes === 1 || parts.length === 1)
       for (const [k, part] of parts.entries()) this.b.store(memory, address.plus(k * bytesOf(memory.type)), part);
     else

@@ -11,7 +11,7 @@ import {
 } from "../../codegen/fixed-order.js";
 import { MAX_TASKS, splitRange } from "../../codegen/launch.js";
 import { type Tail, vectorLoop } from "../../codegen/vector-loops.js";
-import { partCount, partOf } from "../../core/dtype.js";
+import { partCount, storedTypeOf } from "../../core/dtype.js";
 import { sizeOf } from "../../core/shape.js";
 import { type Coords, Index, type IndexVariable, keyOf, newVariable, unflatten } from "../../graph/symbolic.js";
 import type { Memory } from "../../ir/kernel.js";
@@ -90,7 +90,7 @@ function cacheRows(evaluator: Evaluator, layout: RowLayout, position: IndexVaria
     evaluator.overrides.set(node, (nodeAt, compute) => {
       const key = `${k} ${keyOf(nodeAt)}`;
       const memory = (): Memory =>
-        writer.b.scratch("private", partOf(node.dtype), CPU.rowCache.length * partCount(node.dtype));
+        writer.b.scratch("private", storedTypeOf(node.dtype), CPU.rowCache.length * partCount(node.dtype));
       const cache = caches.get(key) ?? { memory: memory(), pass: currentPass() };
       caches.set(key, cache);
       if (cache.pass < currentPass()) return writer.loadFrom(cache.memory, row, at);

@@ -1,11 +1,12 @@
 // Memory that is addressed row by row, so that a stencil's neighbours are constant distances from a few addresses.
 
 import type { Ramp } from "../../codegen/lower-index.js";
-import { type DType, partCount, partOf } from "../../core/dtype.js";
+import { type DType, partCount } from "../../core/dtype.js";
 import { gcd, type Shape } from "../../core/shape.js";
 import { type Coords, flatten } from "../../graph/symbolic.js";
 import type { Memory } from "../../ir/kernel.js";
 import type { Element } from "../../ir/ops/complex.js";
+import { fromStored, toStored } from "../../ir/ops/half.js";
 import type { Value } from "../../ir/value.js";
 import type { Writer } from "./writer.js";
 
@@ -49,9 +50,13 @@ export function loadStrided(writer: Writer, strided: StridedMemory, at: Coords):
   const { memory, dtype } = strided;
   return writer.access
     .load(memory, rampOf(writer, strided, at), partCount(dtype))
-    .map((part) => part.cast(partOf(dtype)));
+    .map((part) => fromStored(part, dtype));
 }
 
 export function storeStrided(writer: Writer, strided: StridedMemory, at: Coords, element: Element): void {
-  writer.access.store(strided.memory, rampOf(writer, strided, at), element);
+  writer.access.store(
+    strided.memory,
+    rampOf(writer, strided, at),
+    element.map((part) => toStored(part, strided.dtype)),
+  );
 }

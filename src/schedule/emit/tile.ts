@@ -1,7 +1,7 @@
 // The kernel of a chain of stencils. Each work-group takes a tile, computes the stages for it one after another into
 // local memory (on a CPU, into its own), and then the outputs.
 
-import { partCount, partOf } from "../../core/dtype.js";
+import { partCount, storedTypeOf } from "../../core/dtype.js";
 import { gcd, modulo, powerOfTwoBelow, type Shape, sizeOf, stridesOf } from "../../core/shape.js";
 import type { Slot } from "../../graph/routine.js";
 import type { Memory } from "../../ir/kernel.js";
@@ -40,7 +40,7 @@ class TileWriter {
     const [writer, group] = [this.#writer, this.#group];
     const space = writer.traits.schedule === "gpu" ? "local" : "private";
     for (const { dtype, length, stages } of buffersFor(group.stages, this.#sides)) {
-      const memory = writer.b.scratch(space, partOf(dtype), length * partCount(dtype));
+      const memory = writer.b.scratch(space, storedTypeOf(dtype), length * partCount(dtype));
       for (const stage of stages) this.#staged.set(stage.node, this.#placeStage(stage, memory));
     }
     for (const stage of group.stages.toReversed()) {

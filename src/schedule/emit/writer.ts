@@ -3,7 +3,7 @@
 import { isSpecialised } from "../../codegen/launch.js";
 import { IndexLowering, type Numerals, type Ramp } from "../../codegen/lower-index.js";
 import { MemoryAccess } from "../../codegen/memory-access.js";
-import { partCount, partOf } from "../../core/dtype.js";
+import { partCount, storedTypeOf } from "../../core/dtype.js";
 import { type Shape, sizeOf } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
 import type { KernelWriter, Lanes, Slot } from "../../graph/routine.js";
@@ -12,6 +12,7 @@ import { Builder } from "../../ir/builder.js";
 import { reportFault } from "../../ir/faults.js";
 import type { Memory, ScalarType, Triple } from "../../ir/kernel.js";
 import type { Element } from "../../ir/ops/complex.js";
+import { fromStored, toStored } from "../../ir/ops/half.js";
 import type { Operand, Value } from "../../ir/value.js";
 import type { ScheduleNode } from "../node.js";
 
@@ -106,7 +107,7 @@ export class Writer implements KernelWriter, Numerals {
   memory(slot: Slot, access: "read" | "write"): Memory {
     let memory = this.#memories.get(slot);
     if (!memory) {
-      memory = this.b.buffer(partOf(slot.dtype), access);
+      memory = this.b.buffer(storedTypeOf(slot.dtype), access);
       this.arguments.push({ from: "slot", slot });
       this.#memories.set(slot, memory);
     }
@@ -136,11 +137,15 @@ export class Writer implements KernelWriter, Numerals {
   /** Loads from any memory that is laid out as `layout`. */
   loadFrom(memory: Memory, layout: Slot, at: Coords): Element {
     const parts = this.access.load(memory, this.#ramp(layout, at), partCount(layout.dtype));
-    return parts.map((part) => part.cast(partOf(layout.dtype)));
+    return parts.map((part) => fromStored(part, layout.dtype));
   }
 
   storeTo(memory: Memory, layout: Slot, at: Coords, element: Element): void {
-    this.access.store(memory, this.#ramp(layout, at), element);
+    this.access.store(
+      memory,
+      this.#ramp(layout, at),
+      element.map((part) => toStored(part, layout.dtype)),
+    );
   }
 
   /** Reports the first lane in which `condition` holds, through `node`'s fault record. */

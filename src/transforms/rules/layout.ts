@@ -1,9 +1,11 @@
 // The rules of the operations that move elements about. All of them are linear.
+
 import { bind, reshaped } from "../../array/bind.js";
 import { filled, positions, strided } from "../../array/fill.js";
 import type { NDArray } from "../../array/ndarray.js";
 import { sliceOf } from "../../array/selection.js";
 import type { PlacedType } from "../../array/transforming.js";
+import { isHalf, storedTypeOf } from "../../core/dtype.js";
 import { range, sameShape, sizeOf } from "../../core/shape.js";
 import { where } from "../../numpy/choosing.js";
 import { add, eq, ge, lt, maximum } from "../../numpy/elementwise.js";
@@ -11,6 +13,7 @@ import { gatherAlong } from "../../numpy/index-arrays.js";
 import { sum } from "../../numpy/reductions.js";
 import { addRows, type Job } from "../../numpy/scatter-add.js";
 import { flatten, reshape, transpose } from "../../numpy/shapes.js";
+import { bitcast } from "../../ops/bitcast.js";
 import { concat } from "../../ops/concat.js";
 import { gather } from "../../ops/gather.js";
 import { mapAxes } from "../../ops/map-axes.js";
@@ -22,7 +25,7 @@ import { scatter } from "../../ops/scatter.js";
 import { slice } from "../../ops/slice.js";
 import { stopGradient } from "../../ops/stop-gradient.js";
 import { update } from "../../ops/update.js";
-import { aligned, allMapped, type Entry, linear, rules, type Use, zerosOf } from "../rule.js";
+import { aligned, allMapped, type Entry, linear, noDerivative, rules, type Use, zerosOf } from "../rule.js";
 
 /** Below this share of an array, a slice's cotangent is added in place. A larger one fuses better as a whole array. */
 const SMALL_SLICE = 1 / 4;
@@ -75,6 +78,15 @@ export const layoutRules = (): Entry[] => [
     transpose: ({ types: [{ shape, placement }] }, ct) => reshaped(ct, shape, placement),
     batch: ({ inputs: [x], params, operation }, _, size) =>
       reshaped(x, [size, ...params], operation.types?.([x.node])[0].placement),
+  }),
+  rules(bitcast, {
+    // Only a complex number and its two parts are the same numbers.
+    jvp: (use, tangents, { dtype }) =>
+      storedTypeOf(dtype) === storedTypeOf(use.types[0].dtype) && !isHalf(dtype)
+        ? linear(use, tangents)
+        : noDerivative("A view as another float type", "Convert with astype."),
+    transpose: ({ types: [{ dtype }] }, ct) => bind(bitcast, dtype, [ct.node]),
+    batch: (use) => use.again(...use.inputs),
   }),
   rules(mapAxes, {
     jvp: linear,

@@ -8,6 +8,7 @@ import {
   integerRange,
   isComplex,
   isFloat,
+  isHalf,
   isInteger,
   isSigned,
 } from "../../../src/core/dtype.js";
@@ -17,7 +18,7 @@ import { atomicAdd } from "../../../src/ir/atomics.js";
 import { Builder } from "../../../src/ir/builder.js";
 import { embedded, runKernel } from "../../support/embedded.js";
 
-const TYPES = ALL_DTYPES.filter((type) => !isComplex(type));
+const TYPES = ALL_DTYPES.filter((type) => !isComplex(type) && !isHalf(type));
 const NUMBERS = TYPES.filter((type) => type !== "bool");
 const LANES = [1, 2, 4, 8, 16];
 const COUNT = 256;
