@@ -2,11 +2,11 @@
 
 import { bind } from "../array/bind.js";
 import type { NDArray } from "../array/ndarray.js";
-import { sliceOf } from "../array/selection.js";
 import { named } from "../core/call.js";
 import { checkChoice } from "../core/check.js";
 import type { DType, FloatDType } from "../core/dtype.js";
-import type { Shape } from "../core/shape.js";
+import { type Shape, sameShape } from "../core/shape.js";
+import { copy } from "../numpy/shapes.js";
 import { slice } from "../ops/slice.js";
 import type { Colour } from "./channels.js";
 import { bordered, borderOf, defineFilter, type Image, isRgba, roundingOf, usesAlpha } from "./image.js";
@@ -40,12 +40,18 @@ function nearest(image: Image, shape: Shape): Image {
   return shape.length === 2 ? picked : bind(scattered, scatteredParams(dtype), [picked.node]);
 }
 
-/** What the scalings keep of these axes, which have been scaled already. */
-const cropped = (image: Image, scalings: readonly Scaling[], axes: readonly number[]): Image =>
-  sliceOf(
-    image,
-    scalings.map(({ skipped, count }, axis) => (axes.includes(axis) ? `${skipped}:${skipped + count}` : ":")),
+/** What the scalings keep of these axes, which have been scaled already. `get` would compile a small offset in. */
+function cropped(image: Image, scalings: readonly Scaling[], axes: readonly number[]): Image {
+  const shape = image.shape.map((length, axis) => (axes.includes(axis) ? scalings[axis].count : length));
+  if (sameShape(shape, image.shape)) return copy(image);
+  const spans = shape.map((_, axis) => ({ axis, step: 1, lowest: axes.includes(axis) ? -1 : 0 }));
+  return bind(
+    slice,
+    { shape, spans },
+    [image.node],
+    axes.map((axis) => scalings[axis].skipped),
   );
+}
 
 /** One pass for each axis that changes, with floats between the two. */
 function separable(

@@ -1,5 +1,6 @@
 // `cl.image.encode`, and the options of `read` for size, frames and limits.
 import { truncateSync } from "node:fs";
+import { setImmediate } from "node:timers/promises";
 import { crc32 } from "node:zlib";
 import sharp from "sharp";
 import { expect, test } from "vitest";
@@ -58,6 +59,15 @@ onDevices([embedded], () => {
     expect(cl.stats().bytesInUse).toBeLessThanOrEqual(before);
   });
 
+  test("a large picture goes to the device over several turns of the event loop", async () => {
+    const samples = new Uint8Array(4000 * 3001).map((_, k) => k % 251);
+    const reading = read(bytesOf("P5 4000 3001 255\n", samples));
+    const before = cl.stats().bytesUploaded;
+    await setImmediate();
+    expect(cl.stats().bytesUploaded - before).toBeLessThan(samples.length / 2);
+    expect(Buffer.compare((await cl.gather(await reading)).data, samples)).toBe(0);
+  });
+
   test("wrong arguments are named", async () => {
     await expect(encode(ramp(2, 2), "svg")).rejects.toThrow("encode: format must be one of");
     await expect(encode(ramp(2, 2), "jpeg", { quality: 0.9 })).rejects.toThrow("encode: quality must be");
@@ -79,6 +89,17 @@ onDevices([embedded], () => {
       expect(distance(await read(bytes, { size: 15 }), cl.image.resize(image, [15, 20]))).toBeLessThan(8);
     },
   );
+
+  test.each(["jpeg", "ppm"])("with contain, %s shrinks until it lies within", async (format) => {
+    const bytes = await encode(ramp(150, 200), format);
+    const shapeWithin = async (size) => String((await read(bytes, { size, fit: "contain" })).shape);
+    expect(await Promise.all([20, [3, 40], [9, 1], 999].map(shapeWithin))).toEqual([
+      "15,20,3",
+      "3,4,3",
+      "1,1,3",
+      "150,200,3",
+    ]);
+  });
 
   test("size is that of the upright picture", async () => {
     const turned = await sharp(await encode(ramp(64, 128), "png"))

@@ -119,6 +119,15 @@ onDevices(bothTiers, () => {
     expect(boxed.get([0, 1, 6, 7]).toArray().flat()).toEqual(Array(40).fill([1, 2, 3]));
   });
 
+  test("covering a box compiles nothing for a crop of a few pixels", () => {
+    const covered = (width) => {
+      const square = resize(cl.array(noise([20, width])), [20, 20], { fit: "cover" });
+      cl.gatherSync(cl.image.composite(square, square));
+    };
+    covered(50);
+    expect(counted(() => [22, 23, 24].map(covered)).compiles).toBe(0);
+  });
+
   test("a strip keeps a row, and covers a box without being scaled whole", () => {
     const strip = cl.ones([1, 100_000], { dtype: "uint8" });
     expect(resize(strip, [50, 50], { fit: "contain" }).shape).toEqual([1, 50]);

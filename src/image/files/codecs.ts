@@ -7,7 +7,7 @@ import { sameShape } from "../../core/shape.js";
 import { cutShort } from "../../io/source.js";
 import { isCutGif } from "./gif.js";
 import { isSrgb } from "./icc.js";
-import { covering, firstLine, type Pixels, type Raster, type Request, shapeOf, undecodable } from "./pixels.js";
+import { firstLine, type Pixels, type Raster, type Request, shapeOf, undecodable } from "./pixels.js";
 
 export type Codec = "png" | "jpeg" | "webp" | "gif" | "avif" | "tiff";
 
@@ -84,7 +84,7 @@ const refusal =
   };
 
 export async function decode(
-  { label, raw, size, claim }: Request,
+  { label, raw, shrunk, claim }: Request,
   bytes: Buffer,
   { bands = false, page = 0, pages = 1 }: DecodeOptions = {},
 ): Promise<Raster> {
@@ -99,7 +99,7 @@ export async function decode(
   const dtype = DTYPE_OF_DEPTH[depth] ?? damaged(new Error(`its samples are of type ${depth}`));
   const pipeline = bands ? asBands(bytes, input) : asPicture(bytes, input, facts, raw);
   const upright = [facts.autoOrient.height, facts.autoOrient.width];
-  const [height, width] = covering(upright, size);
+  const [height, width] = shrunk?.(upright) ?? upright;
   // sharp would let stacked pages bleed into one another.
   if (!bands && pages === 1 && !sameShape([height, width], upright)) pipeline.resize({ height, width, fit: "fill" });
   const { data, info } = await pipeline.raw({ depth }).toBuffer({ resolveWithObject: true }).catch(damaged);

@@ -21,8 +21,8 @@ export interface Request {
   readonly label: string;
   /** Ignores the colour profile of an RGB image. */
   readonly raw: boolean;
-  /** A decoder that can shrink as it goes gives `covering(shape, size)`. */
-  readonly size?: Shape;
+  /** The height and width that are wanted of a picture of these. A decoder that can shrink as it goes does so. */
+  readonly shrunk?: (size: Shape) => Shape;
   /** Takes a header's word for the size of one more frame, and refuses it if that passes the limits. */
   claim(width: number, height: number, channels?: number): void;
 }
@@ -39,12 +39,6 @@ export function sizeLimit(label: string, maxPixels = MAX_PIXELS): Request["claim
     if (pixels > maxPixels) throw new FormatError(`${claims}, which passes the limit of ${maxPixels} pixels.`);
     if (samples > 4 * MAX_PIXELS) throw new FormatError(`${claims}×${channels}. An image file has up to 2^30 samples.`);
   };
-}
-
-/** The least height and width, in the picture's proportions, that cover `size`. A picture is never enlarged. */
-export function covering([height, width]: Shape, size: Shape = [height, width]): [number, number] {
-  const scale = Math.min(1, Math.max(size[0] / height, size[1] / width));
-  return [Math.round(height * scale), Math.round(width * scale)];
 }
 
 /** For an error of a decoding library. */

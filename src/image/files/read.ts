@@ -1,21 +1,35 @@
 // Image files into arrays.
+import { nextTurn } from "#host/timers";
 import { define } from "../../array/define.js";
 import type { NDArray } from "../../array/ndarray.js";
 import { upload } from "../../array/storage.js";
 import { named } from "../../core/call.js";
-import { checkWhole } from "../../core/check.js";
-import { isArrayBuffer } from "../../core/dtype.js";
+import { checkChoice, checkWhole } from "../../core/check.js";
+import { asBytes, isArrayBuffer } from "../../core/dtype.js";
 import { FormatError, ShapeError } from "../../core/errors.js";
-import { type Shape, sameShape, showShape } from "../../core/shape.js";
+import { sameShape, showShape } from "../../core/shape.js";
 import { type DeviceSelector, type Placement, place } from "../../device/registry.js";
-import { CHUNK_BYTES, checkPath, fileSource, type OpenFile, readBytes, withFile } from "../../io/source.js";
+import {
+  CHUNK_BYTES,
+  checkPath,
+  fileSource,
+  type Input,
+  inputOf,
+  type OpenFile,
+  readBytes,
+  withFile,
+} from "../../io/source.js";
+import { readArray } from "../../io/streaming.js";
+import { copy } from "../../numpy/shapes.js";
 import { resize } from "../resize.js";
 import { toGray } from "../tone.js";
 import { decodeBmp, isBmp } from "./bmp.js";
 import { decode, decodeFrames, hasCodec } from "./codecs.js";
-import { covering, type Raster, type RasterDType, type Request, sizeLimit } from "./pixels.js";
+import { type Raster, type RasterDType, type Request, sizeLimit } from "./pixels.js";
 import { decodePnm, isPnm } from "./pnm.js";
 import { decodeTiff, isTiff } from "./tiff.js";
+
+const FITS = ["cover", "contain"] as const;
 
 /** Options of `read`. */
 export interface ImageReadOptions<Frames extends boolean = false> {
@@ -28,6 +42,8 @@ export interface ImageReadOptions<Frames extends boolean = false> {
    * A JPEG is then decoded small, which is several times faster.
    */
   size?: number | readonly number[];
+  /** With "contain", it shrinks until it lies within `size`. The default is "cover", which cuts nothing off. */
+  fit?: (typeof FITS)[number];
   /** Gives a list of all the pages or frames. */
   frames?: Frames;
   /** Refuses, from its header, a file with more pixels than this in the frames that are read. At most 2^28. */
@@ -77,23 +93,47 @@ async function load(source: ImageSource): Promise<{ label: string; bytes: Buffer
   return { label, bytes: await withFile(label, source, contentsOf) };
 }
 
-function checkedSize(size: number | Shape): Shape {
+/** Keeps a picture's proportions, and never enlarges it. */
+function shrinkerOf({ size, fit = "cover" }: ImageReadOptions<boolean>): Request["shrunk"] {
+  const pick = checkChoice("fit", fit, FITS) === "cover" ? Math.max : Math.min;
+  if (size === undefined) return undefined;
   const sides = Array.isArray(size) ? size : [size, size];
   if (sides.length !== 2) throw new ShapeError(named(`a size is [height, width]; got ${showShape(sides)}.`));
-  return sides.map((side) => checkWhole("a side of size", side, 1));
+  const box = sides.map((side) => checkWhole("a side of size", side, 1));
+  return (from) => {
+    const factor = Math.min(1, pick(box[0] / from[0], box[1] / from[1]));
+    return from.map((length) => Math.max(1, Math.round(length * factor)));
+  };
 }
 
 /** Does on the device what the decoder has left undone. As a function of `define`, it frees the steps between. */
-const toPicture = define(
+const finished = define(
   "read",
-  ["value", "value", "value", "value"],
-  (raster: Raster, placement: Placement, size: Shape | undefined, gray: boolean): Picture => {
-    const [stored, wanted] = [upload(raster, placement), covering(raster.shape, size)];
-    const fits = sameShape(wanted, raster.shape.slice(0, 2));
-    const image = fits ? stored : resize(stored, wanted, { interpolation: "lanczos" });
+  ["array", "value", "value"],
+  (stored: Picture, { shrunk }: Request, gray: boolean): Picture => {
+    const size = stored.shape.slice(0, 2);
+    const wanted = shrunk?.(size) ?? size;
+    const image = sameShape(wanted, size) ? copy(stored) : resize(stored, wanted, { interpolation: "lanczos" });
     return gray ? toGray(image) : image;
   },
 );
+
+/** Copying a large picture in one go would stall the event loop. */
+function uploadInTurns(label: string, raster: Raster, placement: Placement): Picture | Promise<Picture> {
+  if (raster.data.byteLength <= CHUNK_BYTES) return upload(raster, placement);
+  const input = inputOf(label, asBytes(raster.data));
+  const readAt: Input["readAt"] = (into, position) => nextTurn().then(() => input.readAt(into, position));
+  return readArray(fileSource({ ...input, readAt }), raster, placement) as Promise<Picture>;
+}
+
+async function pictureOf(raster: Raster, placement: Placement, request: Request, gray: boolean): Promise<Picture> {
+  const stored = await uploadInTurns(request.label, raster, placement);
+  try {
+    return finished(stored, request, gray);
+  } finally {
+    stored.dispose();
+  }
+}
 
 /**
  * Reads a PNM, PNG, JPEG, WebP, GIF, AVIF, BMP or TIFF image, known by its content, from a path, bytes or a `Blob`. It gives
@@ -104,21 +144,21 @@ const toPicture = define(
  */
 export const read = define(
   "read",
-  ["value", ["gray", "raw", "size", "frames", "maxPixels", "device"]],
+  ["value", ["gray", "raw", "size", "fit", "frames", "maxPixels", "device"]],
   async <Frames extends boolean = false>(
     source: ImageSource,
     options: ImageReadOptions<Frames> = {},
   ): Promise<Frames extends true ? Picture[] : Picture> => {
     const { gray = false, raw = false, frames = false, maxPixels } = options;
     const placement = place(options.device);
-    const size = options.size === undefined ? undefined : checkedSize(options.size);
+    const shrunk = shrinkerOf(options);
     if (maxPixels !== undefined) checkWhole("maxPixels", maxPixels, 1);
     const { label, bytes } = await load(source);
-    const request = { label, raw, size, claim: sizeLimit(label, maxPixels) };
+    const request = { label, raw, shrunk, claim: sizeLimit(label, maxPixels) };
     const pictures: Picture[] = [];
     try {
       for await (const raster of decoderOf(label, bytes)(request, bytes, frames)) {
-        pictures.push(toPicture(raster, placement, size, gray));
+        pictures.push(await pictureOf(raster, placement, request, gray));
         if (!frames) break;
       }
     } catch (error) {

@@ -83,7 +83,7 @@ function checkImage(img: NDArray, name: ImageFormat, { channels: allowed }: Form
     );
   }
   if (!allowed.includes(channels)) {
-    const advice = allowed.includes(3) && channels === 4 ? 'drop alpha with img.get("...", ":3")' : "use toGray first";
+    const advice = allowed.includes(channels - 1) ? "drop alpha with cl.image.flatten" : "use toGray first";
     throw new ShapeError(named(`a .${name} file can't hold ${channels} channels. Write a .png, or ${advice}.`));
   }
 }
