@@ -38,6 +38,11 @@ export class Team {
     this.#member = (size > 1 ? k.b.localId() : k.b.int(0)).cast(k.indexType);
   }
 
+  /** The same members, for a fold that takes one position at a time. */
+  get withoutVectors(): Team {
+    return new Team(this.#k, this.#traits, this.#size, 1);
+  }
+
   /** Shares out the positions from `from` up to `to`. Loops with equal starts share them out alike. */
   each(from: Value, to: Value, body: (run: Run) => void): void {
     if (this.#size === 1) inRuns(this.#k.b, from, to, this.#lanes, body);

@@ -1,5 +1,6 @@
 // The public entry point `cl.linalg`.
 
+export { eig, eigvals, type GeneralEigensystem } from "./eig.js";
 export {
   cholesky,
   choSolve,
@@ -20,3 +21,4 @@ export { det, inv, type LU, lu, solve } from "./solve.js";
 export { type Eigensystem, type SVD, type SVDOptions, svd } from "./spectra.js";
 export { diagonal, matrixNorm, trace, vectorNorm } from "./standard.js";
 export { solveTridiagonal } from "./tridiagonal.js";
+export type { CheckOptions } from "./unchecked.js";

@@ -20,6 +20,7 @@ import { argmax, prod, sum } from "../numpy/reductions.js";
 import { expandDims, flip, reshape } from "../numpy/shapes.js";
 import { cholesky as lowerCholesky, lu, solve } from "./solve.js";
 import { checkSystem, largestOf, run, sideOf, squareStackOf, workingDType } from "./stack.js";
+import { type CheckOptions, isChecked, solvedOrNaN } from "./unchecked.js";
 
 type Solution<A extends DType, B extends DType> = NDArray<Promote<QuotientOf<A>, QuotientOf<B>>>;
 
@@ -41,10 +42,11 @@ export const onDiagonal = (a: NDArray): NDArray =>
  */
 export const cholesky = define(
   "cholesky",
-  ["array", ["upper"]],
-  <D extends DType>(a: NDArray<D>, options?: { upper?: boolean }): NDArray<QuotientOf<D>> => {
+  ["array", ["upper", "check"]],
+  <D extends DType>(a: NDArray<D>, options?: CheckOptions & { upper?: boolean }): NDArray<QuotientOf<D>> => {
     sideOf(a);
-    return options?.upper ? adjointOf(lowerCholesky(adjointOf(a))) : lowerCholesky(a);
+    const checks = isChecked(options);
+    return (options?.upper ? adjointOf(lowerCholesky(adjointOf(a), checks)) : lowerCholesky(a, checks)) as never;
   },
 );
 
@@ -52,18 +54,20 @@ export const cholesky = define(
 const BLOCK = 64;
 
 /** Solves for one half of the unknowns, and takes those off the equations of the other half. */
-function substituted(a: NDArray, b: NDArray, isLower: boolean): NDArray {
+function substituted(a: NDArray, b: NDArray, isLower: boolean, options: CheckOptions): NDArray {
   const side = sideOf(a);
   if (side <= BLOCK) {
     // Elimination leaves an upper triangle as it is, and a lower one becomes an upper one when it is read backwards.
     const rows = { axis: -2 };
-    return isLower ? flip(solve(triu(flip(a, { axis: [-2, -1] })), flip(b, rows)), rows) : solve(triu(a), b);
+    return isLower
+      ? flip(solve(triu(flip(a, { axis: [-2, -1] })), flip(b, rows), options), rows)
+      : solve(triu(a), b, options);
   }
   const cut = roundUp(side / 2, BLOCK);
   const [early, late] = isLower ? [`:${cut}`, `${cut}:`] : [`${cut}:`, `:${cut}`];
-  const first = substituted(get(a, "...", early, early), get(b, "...", early, ":"), isLower);
+  const first = substituted(get(a, "...", early, early), get(b, "...", early, ":"), isLower, options);
   const rest = sub(get(b, "...", late, ":"), matmul(get(a, "...", late, early), first));
-  const second = substituted(get(a, "...", late, late), rest, isLower);
+  const second = substituted(get(a, "...", late, late), rest, isLower, options);
   return concat(isLower ? [first, second] : [second, first], { axis: -2 });
 }
 
@@ -74,7 +78,7 @@ function asColumns(b: NDArray, solver: (sides: NDArray) => NDArray): NDArray {
 }
 
 /** Options of `solveTriangular`. */
-export interface TriangularOptions {
+export interface TriangularOptions extends CheckOptions {
   /** Reads the lower triangle, in place of the upper one. */
   lower?: boolean;
   /** Takes the diagonal to be ones. */
@@ -86,7 +90,7 @@ export interface TriangularOptions {
 /** Solves `a x = b` for a triangular `a`. `b` and the errors are as for `solve`. */
 export const solveTriangular = define(
   "solveTriangular",
-  ["array", "array", ["lower", "unitDiagonal", "trans"]],
+  ["array", "array", ["lower", "unitDiagonal", "trans", "check"]],
   <A extends DType, B extends DType>(a: NDArray<A>, b: NDArray<B>, options: TriangularOptions = {}): Solution<A, B> => {
     sideOf(a);
     checkSystem(a, b);
@@ -95,7 +99,10 @@ export const solveTriangular = define(
     const matrix = options.unitDiagonal ? where(onDiagonal(a), true, turned) : turned;
     const isLower = Boolean(options.lower) === (trans === "N");
     const dtype = workingDType(a, b);
-    return asColumns(astype(b, dtype), (sides) => substituted(astype(matrix, dtype), sides, isLower)) as Solution<A, B>;
+    const x = asColumns(astype(b, dtype), (sides) =>
+      substituted(astype(matrix, dtype), sides, isLower, { check: options.check }),
+    );
+    return (isChecked(options) ? x : solvedOrNaN(x, b.ndim === 1)) as Solution<A, B>;
   },
 );
 

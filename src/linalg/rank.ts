@@ -17,14 +17,15 @@ import { adjointOf, luFactor, luSolve, nearOne, onDiagonal } from "./factors.js"
 import { type NormOptions, norm } from "./norm.js";
 import { svd } from "./spectra.js";
 import { workingDType } from "./stack.js";
+import type { CheckOptions } from "./unchecked.js";
 
 type Sizes<D extends DType> = NDArray<PartOf<QuotientOf<D>>>;
 
 /** The singular values, in falling order. */
 export const svdvals = define(
   "svdvals",
-  ["array"],
-  <D extends DType>(a: NDArray<D>): Sizes<D> => svd(a, { fullMatrices: false }).s,
+  ["array", ["check"]],
+  <D extends DType>(a: NDArray<D>, options?: CheckOptions): Sizes<D> => svd(a, { ...options, fullMatrices: false }).s,
 );
 
 /** Which singular values count as zero. */

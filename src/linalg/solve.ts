@@ -1,16 +1,18 @@
 // Linear systems, and the factorisations by elimination.
-import { defineAsOne } from "../array/as-one.js";
+import { asOne, defineAsOne } from "../array/as-one.js";
 import { bind } from "../array/bind.js";
 import { filled, positions } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
 import { type DType, type PartOf, type Promote, partOf, type QuotientOf } from "../core/dtype.js";
+import { diagonal } from "../numpy/axes.js";
 import { astype } from "../numpy/choosing.js";
-import { add, div, eq, mul } from "../numpy/elementwise.js";
+import { add, div, eq, gt, mul, real } from "../numpy/elementwise.js";
 import { get } from "../numpy/indexing.js";
 import { tril, triu } from "../numpy/padding.js";
+import { all } from "../numpy/reductions.js";
 import { broadcastTo, expandDims } from "../numpy/shapes.js";
 import { determinant } from "./ops/determinant.js";
-import { SMALL } from "./ops/small-jobs.js";
+import { checking, SMALL, type SmallJob } from "./ops/small-jobs.js";
 import {
   checkSystem,
   identityLike,
@@ -24,11 +26,23 @@ import {
   stackOf,
   systemOf,
 } from "./stack.js";
+import { type CheckOptions, isChecked, orNaN, solvedOrNaN } from "./unchecked.js";
 
 /** Scaling an equation changes no solution. */
 function balanced(matrices: NDArray, sides: NDArray): NDArray[] {
   const scales = safeScales(largestOf(matrices, [2]));
   return [mul(matrices, scales), mul(sides, scales)];
+}
+
+function solution(a: NDArray, b: NDArray, checks: boolean): NDArray {
+  const result = ifSmall(checking(SMALL.solve, checks), a, b);
+  if (result) return result;
+  const { matrices, sides, restore } = systemOf(a, b);
+  if (sides.size === 0) return restore(sides);
+  const [left, right] = balanced(matrices, sides);
+  // Scaling a right-hand side scales its solution.
+  const scales = safeScales(largestOf(right, [1]));
+  return restore(div(run("solve", [left, mul(right, scales)], 0, checks)[0], scales));
 }
 
 /**
@@ -37,40 +51,48 @@ function balanced(matrices: NDArray, sides: NDArray): NDArray[] {
  */
 export const solve = defineAsOne(
   "solve",
-  ["array", "array"],
-  <A extends DType, B extends DType>(a: NDArray<A>, b: NDArray<B>): NDArray<Promote<QuotientOf<A>, QuotientOf<B>>> => {
+  ["array", "array", ["check"]],
+  <A extends DType, B extends DType>(
+    a: NDArray<A>,
+    b: NDArray<B>,
+    options?: CheckOptions,
+  ): NDArray<Promote<QuotientOf<A>, QuotientOf<B>>> => {
     sideOf(a);
     checkSystem(a, b);
-    const solution = ifSmall<Promote<QuotientOf<A>, QuotientOf<B>>>(SMALL.solve, a, b);
-    if (solution) return solution;
-    const { matrices, sides, restore } = systemOf(a, b);
-    if (sides.size === 0) return restore(sides);
-    const [left, right] = balanced(matrices, sides);
-    // Scaling a right-hand side scales its solution.
-    const scales = safeScales(largestOf(right, [1]));
-    return restore(div(run("solve", [left, mul(right, scales)])[0], scales));
+    return (isChecked(options) ? solution(a, b, true) : solvedOrNaN(solution(a, b, false), b.ndim === 1)) as never;
   },
 );
 
-/** The inverse of each matrix. If one is singular, reading the result throws a `LinAlgError`. */
-export const inv = defineAsOne("inv", ["array"], <D extends DType>(a: NDArray<D>): NDArray<QuotientOf<D>> => {
+/** `large` takes the matrices that are not small, as a stack of three axes that is not empty. */
+function ofSquare(job: SmallJob, a: NDArray, large: (matrices: NDArray) => NDArray): NDArray {
   sideOf(a);
-  const result = ifSmall<QuotientOf<D>>(SMALL.inv, a);
+  const result = ifSmall(job, a);
   if (result) return result;
   const { matrices, restore } = squareStackOf(a);
-  return restore(a.size === 0 ? matrices : run("solve", balanced(matrices, identityLike(matrices)))[0]);
-});
+  return restore(a.size === 0 ? matrices : large(matrices));
+}
 
-/**
- * The lower triangular `l` with `a = l lᴴ`, from the lower triangle of `a`. If a matrix is not positive definite,
- * reading the result throws a `LinAlgError`.
- */
-export const cholesky = defineAsOne("cholesky", ["array"], <D extends DType>(a: NDArray<D>): NDArray<QuotientOf<D>> => {
-  sideOf(a);
-  const result = ifSmall<QuotientOf<D>>(SMALL.cholesky, a);
-  if (result) return result;
-  const { matrices, restore } = squareStackOf(a);
-  return restore(a.size === 0 ? matrices : tril(run("cholesky", [matrices])[0]));
+/** The inverse of each matrix. If one is singular, reading the result throws a `LinAlgError`. */
+export const inv = defineAsOne(
+  "inv",
+  ["array", ["check"]],
+  <D extends DType>(a: NDArray<D>, options?: CheckOptions): NDArray<QuotientOf<D>> => {
+    const checks = isChecked(options);
+    const inverse = ofSquare(
+      checking(SMALL.inv, checks),
+      a,
+      (matrices) => run("solve", balanced(matrices, identityLike(matrices)), 0, checks)[0],
+    );
+    return (checks ? inverse : solvedOrNaN(inverse, false)) as never;
+  },
+);
+
+/** The lower triangular `l` with `a = l lᴴ`, from the lower triangle of `a`. */
+export const cholesky = asOne("cholesky", (a: NDArray, checks: boolean): NDArray => {
+  const l = ofSquare(checking(SMALL.cholesky, checks), a, (matrices) =>
+    tril(run("cholesky", [matrices], 0, checks)[0]),
+  );
+  return checks ? l : orNaN(all(gt(real(diagonal(l, { axis1: -2, axis2: -1 })), 0), { axis: -1 }), l);
 });
 
 /** Both factors in one matrix, the pivots, and the order of the rows. */

@@ -19,9 +19,10 @@ import { isSmall } from "./ops/small.js";
 import { SMALL } from "./ops/small-jobs.js";
 import { factorised, lengthened, timesQ, triangularise } from "./qr.js";
 import { adjoint, identityLike, ifSmall, largestOf, run, sideOf, stackOf, unitScales } from "./stack.js";
+import { type CheckOptions, ofFinite } from "./unchecked.js";
 
 /** The matrices with their largest elements brought near 1, and for each the power of two that it was multiplied by. */
-function normalise(matrices: NDArray): [NDArray, NDArray] {
+export function normalise(matrices: NDArray): [NDArray, NDArray] {
   const scales = unitScales(largestOf(matrices, [1, 2]));
   return [mul(matrices, scales), reshape(scales, [-1, 1])];
 }
@@ -126,7 +127,7 @@ export const decompose = asOne("svd", (matrices: NDArray, full: boolean): Factor
 });
 
 /** Options of `svd`. */
-export interface SVDOptions {
+export interface SVDOptions extends CheckOptions {
   /** By default `u` and `vh` are square. If this is false, they have one column and one row for each singular value. */
   fullMatrices?: boolean;
 }
@@ -134,10 +135,12 @@ export interface SVDOptions {
 /** The singular value decomposition `a = u diag(s) vh`. Reading only `s` spares forming `u` and `vh`. */
 export const svd = define(
   "svd",
-  ["array", ["fullMatrices"]],
+  ["array", ["fullMatrices", "check"]],
   <D extends DType>(a: NDArray<D>, options: SVDOptions = {}): SVD<QuotientOf<D>> => {
     const { matrices, restore } = stackOf(a);
-    const { u, s, vh } = decompose(matrices, Boolean(options.fullMatrices ?? true));
+    const { u, s, vh } = ofFinite(options, matrices, (finite) =>
+      decompose(finite, Boolean(options.fullMatrices ?? true)),
+    );
     return { u: restore(u), s: restore(s), vh: restore(vh) };
   },
 );

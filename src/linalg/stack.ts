@@ -73,9 +73,9 @@ export function ifSmall<D extends DType>(job: SmallJob, a: NDArray, b?: NDArray)
 }
 
 /** The results of a factorisation. */
-export function run(name: FactorisationName, inputs: readonly NDArray[], count = 0): NDArray[] {
+export function run(name: FactorisationName, inputs: readonly NDArray[], count = 0, checks = true): NDArray[] {
   const nodes = inputs.map(({ node }) => node);
-  return bindAll(factorise, { name, count, caller: call.name }, nodes);
+  return bindAll(factorise, { name, count, caller: call.name, checks }, nodes);
 }
 
 export const adjoint = (matrices: NDArray): NDArray => conj(transpose(matrices, [0, 2, 1]));

@@ -42,5 +42,13 @@ underOclgrind(() => {
     expect(errorOf.cholesky(definite([2, 11, 11], "float64"))).toBeLessThan(40);
   });
 
+  it("finds eigenvalues", () => {
+    // The first row and the last column are isolated.
+    const a = randomArray([11, 11]).mul(cl.logspace(0, 2, 11));
+    a.set([0, "1:"], 0);
+    a.set([":-1", -1], 0);
+    expect(errorOf.eig(a)).toBeLessThan(100);
+  });
+
   it("transforms", () => checkTransform([33, 1000], 1, "complex64"));
 });

@@ -24,6 +24,7 @@ const FACTORISATIONS = (make) => ({
   "solve for a stack of sides": [(a, b) => linalg.solve(dominant(make(a)), make(b)), [3, 3], [2, 3, 2]],
   "inv and det": [(a) => [linalg.inv(dominant(make(a))), linalg.det(make(a))], [3, 3]],
   cholesky: [(a) => linalg.cholesky(dominant(make(a))), [3, 3]],
+  eig: [(a) => [linalg.eig(make(a)), linalg.eigvals(make(a))], [2, 2]],
   eigh: [(a) => Object.values(linalg.eigh(make(a))).map((each) => each.abs().square()), [3, 3]],
   ...Object.fromEntries(
     [

@@ -104,6 +104,11 @@ export const errorOf = {
     const rebuilt = productError(a, vectors.mul(values.expandDims(-2)), adjoint(vectors));
     return Math.max((rebuilt * largest(a)) / (largest(values) || 1), orthogonality(vectors), isRising(values));
   },
+  eig(matrix) {
+    const { a, values, vectors } = fetched({ a: matrix, ...linalg.eig(matrix) });
+    const rest = a.matmul(vectors).sub(vectors.mul(values.expandDims(-2)));
+    return largest(rest) / (largest(a) || 1) / epsilonOf(a.dtype);
+  },
   svd(matrix, options) {
     const { a, u, s, vh } = fetched({ a: matrix, ...linalg.svd(matrix, options) });
     const first = `:${s.shape.at(-1)}`;

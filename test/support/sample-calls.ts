@@ -170,14 +170,14 @@ export const sampleCalls = (file) => ({
   ...each("cl.fft", "hfft ihfft dct idct", () => [vector(), OPTIONS]),
   ...each("cl.fft", "fftfreq rfftfreq", () => [4, OPTIONS]),
 
-  ...each("cl.linalg", "inv lu det luFactor slogdet svdvals", () => [matrix()]),
+  ...each("cl.linalg", "lu det luFactor slogdet", () => [matrix()]),
   ...each(
     "cl.linalg",
-    "norm qr svd cholesky eigh eigvalsh matrixRank pinv cond expm diagonal trace matrixNorm vectorNorm",
+    "inv svdvals eig eigvals norm qr svd cholesky eigh eigvalsh matrixRank pinv cond expm diagonal trace matrixNorm vectorNorm",
     () => [matrix(), OPTIONS],
   ),
-  ...each("cl.linalg", "lstsq solveTriangular", () => [matrix(), vector(), OPTIONS]),
-  ...each("cl.linalg", "solve choSolve", () => [matrix(), vector()]),
+  ...each("cl.linalg", "solve lstsq solveTriangular", () => [matrix(), vector(), OPTIONS]),
+  "cl.linalg.choSolve": () => [matrix(), vector()],
   "cl.linalg.luSolve": () => [cl.linalg.luFactor(matrix()), vector()],
   "cl.linalg.matrixPower": () => [matrix(), 2],
   "cl.linalg.multiDot": () => [[matrix(), matrix()]],

@@ -1,16 +1,20 @@
 // A factorisation of a stack of matrices, or a step that uses one, from a table of routines.
-import { partOf } from "../../core/dtype.js";
+import { complexOf, type DType, partOf } from "../../core/dtype.js";
 import { type ArrayType, primitive } from "../../graph/primitive.js";
 import type { RoutinePlan } from "../../graph/routine.js";
+import { planBalance } from "../../routines/linalg/balance.js";
+import { planBlocks, planEigenvectors } from "../../routines/linalg/blocks.js";
 import {
   planBidiagonal,
   planCholesky,
+  planHessenberg,
   planLU,
   planQR,
   planSolve,
   planTimesQ,
   planTridiagonal,
 } from "../../routines/linalg/plans.js";
+import { planSchur } from "../../routines/linalg/schur.js";
 import { solveTridiagonal } from "../../routines/linalg/tridiagonal.js";
 import { explainerOf, PROBLEMS } from "./problems.js";
 
@@ -18,7 +22,7 @@ interface Factorisation {
   readonly readCounts: readonly number[];
   readonly streams?: boolean;
   results(inputs: readonly ArrayType[], count: number): ArrayType[];
-  plan(plan: RoutinePlan): void;
+  plan(plan: RoutinePlan, checks: boolean): void;
   /** What is wrong with a matrix on which a kernel fails, and the way out. */
   readonly problem?: string;
 }
@@ -29,8 +33,9 @@ const reflectorsOf = ({ shape: [batches, rows], dtype }: ArrayType, count: numbe
   { shape: [batches, count], dtype },
 ];
 
-const diagonalsOf = ({ shape, dtype }: ArrayType): ArrayType[] =>
-  Array(2).fill({ shape: shape.slice(0, 2), dtype: partOf(dtype) });
+const alongSide = ({ shape }: ArrayType, dtype: DType): ArrayType => ({ shape: shape.slice(0, 2), dtype });
+
+const diagonalsOf = (a: ArrayType): ArrayType[] => Array(2).fill(alongSide(a, partOf(a.dtype)));
 
 const reflecting = (isIdentity: boolean): Factorisation => ({
   readCounts: [1, 0, 1],
@@ -90,6 +95,20 @@ const TABLE = {
     plan: (plan) => solveTridiagonal(plan, plan.result(0), plan.result(1)),
     problem: PROBLEMS.notFinite,
   },
+  balance: {
+    readCounts: [1],
+    results: ([a]) => [a, alongSide(a, partOf(a.dtype)), alongSide(a, "int32")],
+    plan: planBalance,
+    problem: PROBLEMS.notFinite,
+  },
+  hessenberg: { readCounts: [1], results: ([a]) => [a, ...reflectorsOf(a, a.shape[1] - 1)], plan: planHessenberg },
+  schur: { readCounts: [1, 1], results: (inputs) => [...inputs], plan: planSchur, problem: PROBLEMS.unconverged },
+  blocks: {
+    readCounts: [0],
+    results: ([a]) => [...Array(3).fill(alongSide(a, complexOf(a.dtype))), alongSide(a, "int32")],
+    plan: planBlocks,
+  },
+  eigenvectors: { readCounts: [1, 0], results: ([a]) => [a], plan: planEigenvectors },
 } satisfies Record<string, Factorisation>;
 
 export type FactorisationName = keyof typeof TABLE;
@@ -101,6 +120,8 @@ export interface FactoriseParams {
   readonly count: number;
   /** The public function that an error names. */
   readonly caller: string;
+  /** Only `solve` and `cholesky` can go unchecked. */
+  readonly checks: boolean;
 }
 
 export const factorise = primitive<FactoriseParams>({
@@ -108,9 +129,16 @@ export const factorise = primitive<FactoriseParams>({
   kind: "routine",
   type: (inputs, { name, count }) => FACTORISATIONS[name].results(inputs, count)[0],
   moreTypes: (inputs, { name, count }) => FACTORISATIONS[name].results(inputs, count).slice(1),
-  mayFail: ({ name }) => FACTORISATIONS[name].problem !== undefined,
-  lower(_, { name, caller }) {
+  mayFail: ({ name, checks }) => checks && FACTORISATIONS[name].problem !== undefined,
+  lower(_, { name, caller, checks }) {
     const { readCounts, streams, plan, problem } = FACTORISATIONS[name];
-    return { kind: "routine", name, readCounts, streams, plan, explainFault: explainerOf(caller, problem) };
+    return {
+      kind: "routine",
+      name,
+      readCounts,
+      streams,
+      plan: (own) => plan(own, checks),
+      explainFault: explainerOf(caller, checks ? problem : undefined),
+    };
   },
 });

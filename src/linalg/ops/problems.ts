@@ -5,6 +5,7 @@ import type { FaultExplainer } from "../../device/faults.js";
 export const PROBLEMS = {
   singular: "is singular. linalg.lstsq gives the solution of least norm.",
   indefinite: "is not positive definite. linalg.eigh shows its eigenvalues, and linalg.lu factors any matrix.",
+  unconverged: "has eigenvalues on which the QR iteration did not settle. Try it in float64, or transposed.",
   notFinite: "has an element that is NaN or infinite. Find it with isFinite.",
 };
 

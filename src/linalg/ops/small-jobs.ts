@@ -105,3 +105,8 @@ export const SMALL = {
   /** Gives columns along those of U, with V beside them and the values below both. */
   svd: memo((caller: string) => rotations({ name: caller, result: (n) => [n + 1, 2 * n], run: svdOfSheet })),
 };
+
+/** The job itself, or a twin that reports no failure. */
+export const checking = memo(
+  (job: SmallJob, checks: boolean): SmallJob => (checks ? job : identified<Definition>({ ...job, problem: undefined })),
+);

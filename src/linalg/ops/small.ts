@@ -56,12 +56,17 @@ const instructionOf = memo(
       runTeam({ b, scalars: [n, m, width], position, load, store, fail }) {
         const memory = { load: (at: Value, count: number) => load(0, at, count), store };
         const team = { isShared: true, lanes, unrolls: false };
-        run(new Sheet({ b, width, ...team, ...memory, fail: (condition) => fail(condition, position) }), n, m, dtype);
+        run(
+          new Sheet({ b, width, ...team, ...memory, fail: (condition) => problem && fail(condition, position) }),
+          n,
+          m,
+          dtype,
+        );
       },
     }),
 );
 
-function planSheets(plan: RoutinePlan, { name, sheet: sheetOf, result: resultOf, run, work }: SmallJob): void {
+function planSheets(plan: RoutinePlan, { name, sheet: sheetOf, result: resultOf, run, work, problem }: SmallJob): void {
   const { traits, inputs } = plan;
   const [{ dtype }, leading, [n, m]] = [inputs[0], leadingOf(inputs), sidesOf(inputs)];
   const [size, corner] = [sheetOf(n, m), resultOf?.(n, m)];
@@ -84,7 +89,7 @@ function planSheets(plan: RoutinePlan, { name, sheet: sheetOf, result: resultOf,
     const { b } = k;
     const int = (value: number): Value => (isTiny ? b.int(value) : k.sizes(value)[0].cast("int32"));
     const [side, width, lanes] = [int(n), int(size[1]), unrolls ? 1 : lanesOf(traits, dtype)];
-    const fail = (condition: Value): void => k.fail(condition, matrix);
+    const fail = (condition: Value): unknown => problem && k.fail(condition, matrix);
     const sheet = new Sheet({ b, width, isShared, lanes, unrolls, fail, ...memoryOf(k, matrix) });
     const stack = unflatten(k.index(matrix, count), leading);
     for (const [input, { shape }] of inputs.entries()) {

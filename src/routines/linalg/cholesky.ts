@@ -10,7 +10,7 @@ import { BLOCK, halvesOf, type Matrix, realLike, type Span, subtractProduct } fr
 import { substitution } from "./triangular.js";
 
 /** Replaces the lower triangle by L. What is above the diagonal has no effect, and is spoilt. */
-export function factorCholesky(plan: RoutinePlan, matrix: Matrix): void {
+export function factorCholesky(plan: RoutinePlan, matrix: Matrix, checks: boolean): void {
   const { rows } = matrix;
   const diagonal = teamKernel(plan, "cholesky_block", { length: Math.min(rows, BLOCK) }, (k, batch, _, team) => {
     const { b } = k;
@@ -23,7 +23,7 @@ export function factorCholesky(plan: RoutinePlan, matrix: Matrix): void {
       const root = square[0].sqrt();
       team.sync();
       team.once(() => {
-        k.fail(square[0].gt(0).not(), batch);
+        if (checks) k.fail(square[0].gt(0).not(), batch);
         a.set(j, j, realLike(square, root));
       });
       const scaled = (i: Value): Element => eliminated(i, j).map((part) => part.div(root));

@@ -23,10 +23,10 @@ export function planLU(plan: RoutinePlan): void {
   matrix.saveTo(plan, plan.result());
 }
 
-export function planSolve(plan: RoutinePlan): void {
+export function planSolve(plan: RoutinePlan, checks: boolean): void {
   const matrix = Matrix.from(plan, 0);
   const [pivots, order] = [0, 1].map(() => plan.temporary({ shape: [matrix.batches, matrix.rows], dtype: "int32" }));
-  factorLU(plan, matrix, pivots, true);
+  factorLU(plan, matrix, pivots, checks);
   traceRows(plan, pivots, order);
   const sides = Matrix.from(plan, 1, (k, batch, row) => k.index(k.load(order, [batch, row])[0], matrix.rows));
   solveTriangular(plan, unitLower(matrix), sides);
@@ -34,9 +34,9 @@ export function planSolve(plan: RoutinePlan): void {
   sides.stream(plan);
 }
 
-export function planCholesky(plan: RoutinePlan): void {
+export function planCholesky(plan: RoutinePlan, checks: boolean): void {
   const matrix = Matrix.from(plan, 0);
-  factorCholesky(plan, matrix);
+  factorCholesky(plan, matrix, checks);
   matrix.stream(plan);
 }
 
@@ -72,20 +72,32 @@ function saveDiagonals(plan: RoutinePlan, matrix: Matrix): void {
   plan.forEach("diagonals", plan.result().shape, copy, 1);
 }
 
-/** A = Q T Qᴴ for a Hermitian A. Gives T's diagonals and Q's reflectors. */
-export function planTridiagonal(plan: RoutinePlan): void {
+/** Clears each column below its first subdiagonal element, by reflectors from both sides. Those from the right start at `firstRow`. */
+function reduceFromBothSides(plan: RoutinePlan, position: number, firstRow: (j: number) => number): Matrix {
   const matrix = Matrix.from(plan, 0);
   const { rows } = matrix;
-  withReflectors(plan, 2, (reflectors) => {
+  withReflectors(plan, position, (reflectors) => {
     const make = reflectorMaker(plan, matrix, reflectors);
-    const sides = [matrix, matrix.adjoint].map((side) => reflectorApplier(plan, side, reflectors));
+    const [left, right] = [matrix, matrix.adjoint].map((side) => reflectorApplier(plan, side, reflectors));
     for (let j = 0; j < rows - 1; j++) {
       make(j, j + 1);
-      for (const reflect of sides) reflect(j, j + 1, [j + 1, rows]);
+      left(j, j + 1, [j + 1, rows]);
+      right(j, j + 1, [firstRow(j), rows]);
     }
   });
-  saveDiagonals(plan, matrix);
+  return matrix;
 }
+
+/** A = Q T Qᴴ for a Hermitian A. Gives T's diagonals and Q's reflectors. */
+export const planTridiagonal = (plan: RoutinePlan): void =>
+  saveDiagonals(
+    plan,
+    reduceFromBothSides(plan, 2, (j) => j + 1),
+  );
+
+/** A = Q H Qᴴ. Gives H, with other numbers below its subdiagonal, and Q's reflectors. */
+export const planHessenberg = (plan: RoutinePlan): void =>
+  reduceFromBothSides(plan, 1, () => 0).saveTo(plan, plan.result());
 
 /** A = Q B Pᴴ for a square A, where B is upper bidiagonal. Gives B's diagonals, and Q's and P's reflectors. */
 export function planBidiagonal(plan: RoutinePlan): void {

@@ -3,12 +3,13 @@ import { diagonals } from "../../array/fill.js";
 import type { NDArray } from "../../array/ndarray.js";
 import { sliceOf } from "../../array/selection.js";
 import { isComplex } from "../../core/dtype.js";
+import { atLargest, eigensystemOf } from "../../linalg/eig.js";
 import { lstsq } from "../../linalg/least-squares.js";
 import { qr } from "../../linalg/qr.js";
 import { inv, solve } from "../../linalg/solve.js";
 import { decompose } from "../../linalg/spectra.js";
-import { astype, where } from "../../numpy/choosing.js";
-import { add, div, eq, mul, neg, real, square, sub } from "../../numpy/elementwise.js";
+import { astype, complex, where } from "../../numpy/choosing.js";
+import { add, div, eq, imag, mul, neg, real, square, sub } from "../../numpy/elementwise.js";
 import { concat } from "../../numpy/joining.js";
 import { tril, triu } from "../../numpy/padding.js";
 import { matmul } from "../../numpy/products.js";
@@ -138,14 +139,29 @@ function ofFullSVD(t: NDArray, a: NDArray): Tangent[] {
   return [refusal, real(diagonalOf(product(adjoint(u), t, adjoint(vh)))), refusal];
 }
 
+const inEigenbasis = (t: NDArray, vectors: NDArray): NDArray => solve(vectors, matmul(t, vectors), { check: false });
+
+/** Each vector's length stays 1, and its largest element real. */
+function ofEig(t: NDArray, values: NDArray, vectors: NDArray): NDArray[] {
+  const inner = inEigenbasis(t, vectors);
+  const free = matmul(vectors, mul(inner, inverseGaps(values)));
+  const stretch = real(sum(mul(conjugate(vectors), free), { axis: -2, keepDims: true }));
+  const turn = div(imag(atLargest(free, vectors)), real(atLargest(vectors, vectors)));
+  return [diagonalOf(inner), sub(free, mul(vectors, complex(stretch, turn)))];
+}
+
 /** For a function of one stack of matrices. */
 const ofStack = (name: string, jvp: (t: NDArray, a: NDArray, ...results: NDArray[]) => Tangent | Tangent[]): Entry =>
   rules(name, { jvp: ({ inputs: [a] }, [t], ...results) => jvp(t as NDArray, a, ...results), batch: broadcasting });
 
 export const linalgRules = (): Entry[] => [
-  rules(
+  rules<[object?]>(
     "solve",
-    systemRules(() => solve),
+    systemRules(
+      ({ params }) =>
+        (a, b) =>
+          solve(a, b, params[0]),
+    ),
   ),
   rules<[object?]>(
     "lstsq",
@@ -166,6 +182,8 @@ export const linalgRules = (): Entry[] => [
     const inner = product(adjoint(vectors), hermitian(t), vectors);
     return [real(diagonalOf(inner)), matmul(vectors, mul(inner, inverseGaps(values)))];
   }),
+  ofStack("eig", (t, _, values, vectors) => ofEig(t, values, vectors)),
+  ofStack("eigvals", (t, a) => diagonalOf(inEigenbasis(t, eigensystemOf(a).vectors))),
   ofStack("lu", (t, _, p, l, u) => ofLU(t, p, l, u)),
   ofStack("qr", (t, a, q, r) => (q.size > a.size ? ofCompleteQR(t, a, r) : ofQR(t, q, r))),
   rules("svd", {
