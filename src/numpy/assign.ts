@@ -4,21 +4,23 @@ import { bind, reshaped } from "../array/bind.js";
 import { define } from "../array/define.js";
 import { strided } from "../array/fill.js";
 import { describeValue, NDArray } from "../array/ndarray.js";
-import { checkPosition, type IndexItem, isIndexArray, select } from "../array/selection.js";
+import { checkPosition, type IndexItem, isIndexArray, select, sliceOf } from "../array/selection.js";
 import { tracing } from "../array/tracing.js";
 import { fitted, type Values, valuesFor } from "../array/values.js";
 import { named } from "../core/call.js";
-import { broadcastShapes } from "../core/check.js";
+import { broadcastShapes, checkChoice } from "../core/check.js";
 import { isInteger } from "../core/dtype.js";
 import { type Shape, sameShape, sizeOf, stridesOf } from "../core/shape.js";
 import type { Node } from "../graph/node.js";
 import { regionIn } from "../ops/region.js";
 import { scatter } from "../ops/scatter.js";
 import { update } from "../ops/update.js";
+import { COMBININGS, type Combining } from "../routines/index/combining.js";
 import { astype, where } from "./choosing.js";
+import { combined, combineRows } from "./combine-at.js";
 import { add, and, eq, mul } from "./elementwise.js";
 import { isMask, type Picking, positionsIn, selectPicks } from "./index-arrays.js";
-import { broadcastTo, reshape } from "./shapes.js";
+import { broadcastTo, flatten, reshape } from "./shapes.js";
 
 /** The row-major position of each element that an index with index arrays selects. */
 function positionsOf({ selection, source, positions }: Picking): NDArray {
@@ -73,7 +75,19 @@ function maskAt({ shape, placement }: Node, items: readonly (NDArray | number)[]
   return tests.reduce((all, test) => and(all, test));
 }
 
-function withValues(a: NDArray, items: readonly IndexItem[], values: NDArray): NDArray {
+/** Whole rows share their position, so that a GPU has fewer to sort. */
+function combinedAt(a: NDArray, picking: Picking, values: NDArray, op: Combining): NDArray {
+  const { selection, source, positions } = picking;
+  const [pick, ...others] = selection.picks;
+  const takesRows =
+    selection.whole && sameShape(selection.region.shape, source.shape) && pick.axis + others.length === 0;
+  const [rows, rest] = takesRows ? [positions[0], source.shape.slice(1)] : [positionsOf(picking), []];
+  const [selected, width] = [[...rows.shape, ...rest], sizeOf(rest)];
+  const spread = broadcastTo(fitted(values, selected), selected);
+  return spread.size === 0 ? a : combineRows(op, a, flatten(rows), reshape(spread, [-1, width]));
+}
+
+function withValues(a: NDArray, items: readonly IndexItem[], values: NDArray, op?: Combining): NDArray {
   const { node } = a;
   const { shape, placement } = node;
   if (
@@ -83,37 +97,49 @@ function withValues(a: NDArray, items: readonly IndexItem[], values: NDArray): N
     items.some(isIndexArray) &&
     items.every(isPosition)
   )
-    return withValues(a, [maskAt(node, items)], values);
+    return withValues(a, [maskAt(node, items)], values, op);
   if (isLeadingMask(items, shape) && values.ndim <= shape.length - items[0].ndim) {
     const rest = shape.slice(items[0].ndim);
     const mask = reshape(items[0], [...items[0].shape, ...rest.map(() => 1)]);
-    return reshaped(where(mask, fitted(values, rest), a), shape, placement);
+    const value = fitted(values, rest);
+    return reshaped(where(mask, op ? combined(op, a, value) : value, a), shape, placement);
   }
   if (items.some(isIndexArray)) {
-    const targets = positionsOf(selectPicks(a, items)).node;
+    const picking = selectPicks(a, items);
+    if (op) return combinedAt(a, picking, values, op);
+    const targets = positionsOf(picking).node;
     const spread = broadcastTo(fitted(values, targets.shape), targets.shape).node;
     const distinct = items.some(isMask) && items.filter(isIndexArray).length === 1;
     return targets.size === 0 ? a : bind(scatter, { distinct }, [node, targets, spread]);
   }
   const { region, offsets, whole } = select(node, items);
-  const value = fitted(values, region.shape);
+  const given = fitted(values, region.shape);
+  const value = op ? combined(op, sliceOf(a, items), given) : given;
   if (whole)
     return reshaped(sameShape(value.node.shape, shape) ? value : broadcastTo(value, region.shape), shape, placement);
   return sizeOf(region.shape) === 0 ? a : bind(update, region, [node, value.node], offsets);
 }
 
+/** Options of `set`. */
+export interface SetOptions {
+  /** Combines each value with the element that is there, as NumPy's `ufunc.at` does. All values count, even at one position. */
+  op?: "add" | "mul" | "min" | "max";
+}
+
 /**
  * Changes the selected elements, as NumPy's `a[...] = value` does. No other array changes, not even one that was taken
- * from this one and is still to be computed. If an index array repeats a position, the last value wins.
+ * from this one and is still to be computed. If an index array repeats a position, the last value wins,
+ * unless `op` combines them.
  *
- * @example a.set([":", 2], 5); a.set([a.lt(0)], 0)
+ * @example a.set([":", 2], 5); a.set([a.lt(0)], 0); totals.set([groups], amounts, { op: "add" })
  */
 export const set = define(
   "set",
-  ["array", "value", "value"],
-  (a: NDArray, items: readonly IndexItem[], value: Values): void => {
+  ["array", "value", "value", ["op"]],
+  (a: NDArray, items: readonly IndexItem[], value: Values, options?: SetOptions): void => {
     if (!Array.isArray(items))
       throw new TypeError(named(`the index is a list, as in set([0, "1:"], 5); got ${describeValue(items)}.`));
-    a.node = withValues(a, items, valuesFor(a.node, value)).node;
+    const op = options?.op === undefined ? undefined : checkChoice("op", options.op, COMBININGS);
+    a.node = withValues(a, items, valuesFor(a.node, value), op).node;
   },
 );

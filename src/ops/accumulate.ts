@@ -2,17 +2,14 @@
 // result has a first axis of partial sums.
 import type { DType } from "../core/dtype.js";
 import { memo } from "../core/memo.js";
-import type { Traits } from "../device/backend.js";
 import { primitive } from "../graph/primitive.js";
 import { instruction, viewOf } from "../graph/tape.js";
 import { add } from "../ir/ops/complex.js";
 import { type Accumulation, planAccumulate } from "../routines/index/accumulate.js";
+import { isAtomic } from "../routines/index/combining.js";
 
 /** Up to this many floats, even a GPU adds them one by one. */
 const FEW_VALUES = 64;
-
-const isAtomic = ({ schedule }: Traits, dtype: DType): boolean =>
-  schedule === "gpu" && (dtype === "int32" || dtype === "uint32");
 
 /** Operand 0 is the first row, and the scalar its width. */
 const adding = memo((dtype: DType, positions: DType, atomically: boolean) =>
@@ -43,14 +40,14 @@ export const accumulate = primitive<Accumulation>({
   }),
   positions({ size, dtype, params, inputs: [, , values], placement }) {
     const { traits } = placement.device;
-    const suits = traits.schedule === "cpu" || isAtomic(traits, dtype) || values.size <= FEW_VALUES;
+    const suits = traits.schedule === "cpu" || isAtomic(traits, "add", dtype) || values.size <= FEW_VALUES;
     return params.copies === 1 && suits ? size + values.size : Infinity;
   },
   interpret(tape, { shape: [, , width], dtype }) {
     const [result, rows, values] = [tape.result(), tape.input(1), tape.input(2)];
     tape.copy(result, tape.input(0));
     const operands = [viewOf(result, [width], [1]), viewOf(rows, [rows.shape[0], 1], [rows.strides[0], 0]), values];
-    tape.emit(adding(dtype, rows.dtype, isAtomic(tape.traits, dtype)), values.shape, operands, [width]);
+    tape.emit(adding(dtype, rows.dtype, isAtomic(tape.traits, "add", dtype)), values.shape, operands, [width]);
     return result;
   },
 });

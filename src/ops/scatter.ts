@@ -1,9 +1,11 @@
 // Input 0 with values written at row-major positions. Input 1 has the positions, and input 2 a value for each. Where a
-// position repeats, the last value wins. It has one form for all sizes, on the tape, which does it in place when it may.
+// position repeats, the last value wins, or with an `op` all are combined with what was there. It has one form for all
+// sizes, on the tape, which does it in place when it may.
 import type { DType } from "../core/dtype.js";
 import { memo } from "../core/memo.js";
 import { sizeOf } from "../core/shape.js";
-import { primitive } from "../graph/primitive.js";
+import type { Traits } from "../device/backend.js";
+import { type ArrayType, primitive } from "../graph/primitive.js";
 import {
   bitsOf,
   denseOn,
@@ -15,6 +17,7 @@ import {
   type Tape,
   viewOf,
 } from "../graph/tape.js";
+import { type Combining, isAtomic, reducerOf } from "../routines/index/combining.js";
 import { readAt } from "./gather.js";
 
 /** Up to this many values, even a GPU takes them one by one. */
@@ -45,6 +48,24 @@ const writeIfLast = memo((bits: DType, positions: DType) =>
   }),
 );
 
+const combineAt = memo((op: Combining, dtype: DType, positions: DType, atomically: boolean) =>
+  instruction({
+    name: `scatter_${op}`,
+    dtypes: [dtype, positions, dtype],
+    cost: 4,
+    needs: atomically ? "places" : "turns",
+    run({ read, write, atomic }) {
+      const [[ahead], value] = [read(1), read(2)];
+      if (atomically && op !== "mul") atomic(op, value[0], ahead);
+      else write(reducerOf(op, dtype).combine(read(0, ahead), value), ahead);
+    },
+  }),
+);
+
+/** Whether `scatter` may be given this `op`. A GPU would be slow to take many values one by one. */
+export const combinesInPlace = (traits: Traits, op: Combining, { shape, dtype }: ArrayType): boolean =>
+  traits.schedule === "cpu" || isAtomic(traits, op, dtype) || sizeOf(shape) <= FEW_VALUES;
+
 function scatterInto(tape: Tape, target: Strided, positions: Strided, values: Strided, distinct: boolean): void {
   const [{ shape, dtype }, bits] = [positions, bitsOf(values.dtype)];
   const operands = [startOf(target), positions, values];
@@ -72,17 +93,20 @@ function save(tape: Tape, journal: Journal, target: Strided, positions: Strided)
   journal.onUndo((later, relocate) => scatterInto(later, relocate(target), relocate(places), relocate(saved), true));
 }
 
-export const scatter = primitive<{ readonly distinct: boolean }>({
+export const scatter = primitive<{ readonly distinct: boolean; readonly op?: Combining }>({
   name: "scatter",
   kind: "other",
   type: (inputs) => inputs[0],
   positions: ({ inputs }) => inputs[1].size,
   cost: () => 4,
-  interpret(tape, { params: { distinct } }) {
+  interpret(tape, { dtype, params: { distinct, op } }) {
     const result = tape.overwrite();
     const [positions, values] = [1, 2].map((k) => (distinct ? tape.input(k) : flattened(tape, tape.input(k))));
     if (tape.journal) save(tape, tape.journal, result, positions);
-    scatterInto(tape, result, positions, values, distinct);
+    if (op) {
+      const combining = combineAt(op, dtype, positions.dtype, isAtomic(tape.traits, op, dtype));
+      tape.emit(combining, positions.shape, [startOf(result), positions, values]);
+    } else scatterInto(tape, result, positions, values, distinct);
     return result;
   },
 });

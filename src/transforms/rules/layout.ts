@@ -56,7 +56,7 @@ const withRows = ({ shape, spans }: Region, size: number): Region => ({
 const shifted = (axes: readonly number[]): number[] => axes.map((axis) => axis + 1);
 
 /** Positions in each row, as positions in all rows together. */
-const acrossRows = (places: NDArray, length: number): NDArray =>
+export const acrossRows = (places: NDArray, length: number): NDArray =>
   add(
     places,
     strided(
