@@ -121,6 +121,9 @@ function draftOf(arrays: unknown, format: ArrayFormat, compress: boolean, what: 
 const withChunks = <T>({ nodes, chunks }: Draft, use: (chunks: Chunks) => Promise<T>): Promise<T> =>
   withStorages(nodes, (storages) => use(chunks(storages)));
 
+export const saveDraft = (path: string | URL, draft: Draft): Promise<void> =>
+  withChunks(draft, (chunks) => writeAtomically(path, chunks));
+
 /** Names that promise what `save` doesn't write. */
 const OTHER_FORMATS =
   /\.(csv|tsv|txt|jsonl?|xlsx?|mat|h5|hdf5|nc|parquet|arrow|feather|pth?|pkl|onnx|gguf|gz|wav|png|jpe?g|tiff?|webp|avif|gif|bmp)$/i;
@@ -141,8 +144,7 @@ export const save = define(
         named(`can't write ${path}, since it doesn't know that format. End the name in .npy, .npz or .safetensors.`),
       );
     const format = formatNamed(path) ?? (arrays instanceof NDArray ? "npy" : "npz");
-    const draft = draftOf(arrays, format, options.compress === true, String(path));
-    return withChunks(draft, (chunks) => writeAtomically(path, chunks));
+    return saveDraft(path, draftOf(arrays, format, options.compress === true, String(path)));
   },
 );
 

@@ -31,6 +31,9 @@ function parseDictionary(label: string, text: string): NpyHeader {
   };
   const descr = field("descr", /(['"][ -~]{1,24}?['"]|\[)/).replace(/['"]/g, "");
   const code = descr.replace(/^[<>|=]/, "");
+  // One byte string, such as the format of SciPy's sparse matrices, is a vector of its bytes.
+  if (/^S\d{1,9}$/.test(code) && field("shape", /(\([^)]*\))/) === "()")
+    return { dtype: "uint8", bigEndian: false, fortranOrder: false, shape: [Number(code.slice(1))] };
   const dtype = DTYPE_BY_CODE.get(code);
   if (!dtype) {
     const what = descr === "[" ? "records" : code.startsWith("O") ? "Python objects" : `elements of dtype ${descr}`;
@@ -66,9 +69,11 @@ export async function readHeader(source: Source): Promise<NpyHeader> {
   return parseDictionary(label, (await readBytes(source, length)).toString("latin1"));
 }
 
+export const formatHeader = (dtype: DType, shape: Shape): Buffer =>
+  headerOf((bytesOf(dtype) === 1 ? "|" : "<") + codeOf(dtype), shape);
+
 /** Version 1.0, which every reader knows and any shape fits. */
-export function formatHeader(dtype: DType, shape: Shape): Buffer {
-  const descr = (bytesOf(dtype) === 1 ? "|" : "<") + codeOf(dtype);
+export function headerOf(descr: string, shape: Shape): Buffer {
   const tuple = shape.length === 1 ? `${shape[0]},` : shape.join(", ");
   const text = `${MAGIC}\x01\0\0\0{'descr': '${descr}', 'fortran_order': False, 'shape': (${tuple}), }`;
   const length = roundUp(text.length + 1, DATA_ALIGNMENT);

@@ -6,7 +6,7 @@ import type { Placement } from "../device/registry.js";
 import type { Storage } from "../device/storage.js";
 import type { ArrayType } from "../graph/primitive.js";
 import { transpose } from "../numpy/shapes.js";
-import { formatHeader, readHeader } from "./npy-header.js";
+import { formatHeader, headerOf, readHeader } from "./npy-header.js";
 import type { Source } from "./source.js";
 import { readArray, storageChunks } from "./streaming.js";
 
@@ -29,4 +29,9 @@ export function checkNumPyHas({ dtype }: ArrayType): void {
 export async function* npyChunks({ dtype, shape }: ArrayType, storage: Storage): AsyncGenerator<Uint8Array> {
   yield formatHeader(dtype, shape);
   yield* storageChunks(storage);
+}
+
+export async function* byteStringChunks(text: string): AsyncGenerator<Uint8Array> {
+  yield headerOf(`|S${text.length}`, []);
+  yield Buffer.from(text, "latin1");
 }

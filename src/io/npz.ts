@@ -5,13 +5,13 @@
 import type { NDArray } from "../array/ndarray.js";
 import type { Placement } from "../device/registry.js";
 import { type Archive, type Draft, flattened, parseNote } from "./archive.js";
-import { npyChunks, readNpy } from "./npy.js";
+import { byteStringChunks, npyChunks, readNpy } from "./npy.js";
 import type { Input } from "./source.js";
 import { type Member, readDirectory, readMember } from "./zip-reader.js";
 import { zipChunks } from "./zip-writer.js";
 
 /** For a list or record that is known to be a tree. A flat one is stored as `numpy.savez` would store it. */
-export function draftNpz(tree: object, compress: boolean): Draft {
+export function draftNpz(tree: object, compress: boolean, byteStrings: Record<string, string> = {}): Draft {
   const { arrays, empty } = flattened(tree, "/");
   const isFlat = empty.length === 0 && arrays.every(({ path }) => path.length === 1);
   const prefix = isFlat && Array.isArray(tree) ? "arr_" : "";
@@ -23,6 +23,8 @@ export function draftNpz(tree: object, compress: boolean): Draft {
         comment: isFlat ? "" : JSON.stringify(path),
         chunks: npyChunks(node, storages[k]),
       }));
+      for (const [name, text] of Object.entries(byteStrings))
+        members.push({ name: `${name}.npy`, comment: "", chunks: byteStringChunks(text) });
       return zipChunks(members, empty.length > 0 ? JSON.stringify({ empty }) : "", compress);
     },
   };
