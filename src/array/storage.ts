@@ -57,6 +57,8 @@ export function writableStorageOf(a: NDArray, placement: Placement): Storage {
   const storage = storageOf(a);
   if (a.node.holders === 1 && !storage.shared && storage.device === device) {
     storage.dropMirror();
+    // A node's value never changes, so that what is known of one stays true.
+    a.node = new Node(a.node.shape, a.dtype, a.node.placement).settle(storage.retain());
     return storage;
   }
   const copy = storage.copyTo(device);

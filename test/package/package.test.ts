@@ -84,7 +84,7 @@ test.each(["esm", "cjs"])("it runs from a minified %s bundle, with no node_modul
   expectExample(bundle(format, inFunction('import * as cl from "clarray";'), { format }).outfile);
 });
 
-const UNUSED = ["image", "linalg", "fft", "signal", "random", "kernel", "lang", "acorn", "io", "mpi"];
+const UNUSED = ["image", "linalg", "fft", "signal", "sparse", "random", "kernel", "lang", "acorn", "io", "mpi"];
 
 test.each([
   [undefined, UNUSED],

@@ -158,6 +158,24 @@ export const CASES = {
     [3, 3],
     [3],
   ],
+  "set with an op": [
+    (a, b) =>
+      ["add", "mul", "min", "max"].map((op) => {
+        const c = a.copy();
+        c.set([[2, 0, 2]], b, { op });
+        return c;
+      }),
+    [3, 2],
+    [3, 2],
+  ],
+  "a sparse product": [
+    (data, x) => {
+      const a = cl.sparse.coo({ rows: [2, 0, 2, 2], columns: [1, 1, 0, 1], data });
+      return [a.matmul(x), a.T.matmul(a).toDense()];
+    },
+    [4],
+    [2, 3],
+  ],
   scatterAdd: [
     (a, b) => [a.scatterAdd([1, 1, 2], b), cl.bincount(ints([0, 2, 2]), { weights: b.get(":", 0), length: 3 })],
     [3, 2],

@@ -1,5 +1,6 @@
 // A right call of every public function, with every parameter given.
 import * as cl from "../../src/index.js";
+import { fixture } from "./files.js";
 
 /** Stands where a function takes its options. */
 export const OPTIONS = Object.freeze({});
@@ -29,6 +30,7 @@ export const RECEIVERS = {
   NDArray: vector,
   Operation: () => cl.operation("return element;"),
   Program: () => cl.program(SOURCE),
+  SparseMatrix: () => cl.sparse.eye(2),
 };
 
 /**
@@ -118,7 +120,7 @@ export const sampleCalls = (file) => ({
   "cl.save": () => [file("saved.npz"), { a: vector() }, OPTIONS],
   "cl.scatterAdd": () => [vector(), indices(), vector()],
   "cl.scope": () => [() => {}],
-  "cl.set": () => [vector(), [0], 1],
+  "cl.set": () => [vector(), [0], 1, OPTIONS],
   "cl.setDefaultDevice": () => ["embedded"],
   "cl.setKernelManager": () => [new cl.KernelManager()],
   "cl.slice": () => [0, 2, 1],
@@ -192,6 +194,20 @@ export const sampleCalls = (file) => ({
   "cl.signal.resamplePoly": () => [vector(), 3, 2, OPTIONS],
 
   "cl.image.encode": () => [gray(), "pgm", OPTIONS],
+  "cl.sparse.coo": () => [{ rows: [0], columns: [1], data: [2] }],
+  "cl.sparse.csr": () => [{ data: [2], indices: [1], indptr: [0, 1] }],
+  "cl.sparse.loadNpz": () => [fixture("sparse/csr.npz"), OPTIONS],
+  "cl.sparse.saveNpz": () => [file("sparse.npz"), cl.sparse.eye(2), OPTIONS],
+  "cl.sparse.fromDense": () => [matrix()],
+  "cl.sparse.kron": () => [matrix(), matrix()],
+  ...each("cl.sparse", "diags eye", () => [2, OPTIONS]),
+  ...each("cl.sparse", "cg bicgstab gmres", () => [matrix(), cl.zeros([2]), OPTIONS]),
+  "cl.sparse.eigsh": () => [matrix(), 1, OPTIONS],
+  ...each("SparseMatrix", "matmul add sub mul withData", () => [vector()]),
+  ...each("SparseMatrix", "transpose toCoo toDense dispose toString", () => []),
+  ...each("SparseMatrix", "sum diagonal", () => [OPTIONS]),
+  "SparseMatrix.astype": () => ["float32"],
+
   "cl.image.equalize": () => [gray()],
   ...each("cl.image", "colormap integral sobel", () => [gray(), OPTIONS]),
   ...each("cl.image", "box erode dilate gaussian median threshold", () => [gray(), 3, OPTIONS]),

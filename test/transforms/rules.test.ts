@@ -14,13 +14,13 @@ const EXCUSED = {
   "no argument of a function reaches it as floats":
     "centre compact constant countChunks draw iota pixelAt ramp roots slidingMedian",
   "it is only part of a function that has rules": `accumulate cascade feedback convolutionTerms countBelow determinant factorise foldRuns fourier
-    laterResult loop narrow nestedLoop realStep scale small`,
+    laterResult loop narrow nestedLoop realStep scale segments small`,
   "no transform ever sees it": "placeholder restore",
   "it has no derivative, and says so": "evenBins nativeCall",
 };
 
-/** The first two are checked in gradients.test.ts, and the third with `cl.nn`. The last has the rule of the other median. */
-const CHECKED_ELSEWHERE = /^(stopGradient|customVjp|attentionGradients|searchMedian) /;
+/** The first two are checked in gradients.test.ts, the third with `cl.nn`, and the fourth with `cl.sparse`. The last has the rule of the other median. */
+const CHECKED_ELSEWHERE = /^(stopGradient|customVjp|attentionGradients|linearMap|searchMedian) /;
 
 const unused = new Set();
 const nameOf = (key) => key.name ?? key;

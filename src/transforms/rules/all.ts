@@ -1,7 +1,9 @@
 // The table of rules.
 import { checkIndex } from "../../ops/check-index.js";
+import { linearMapRules } from "../linear-map.js";
 import { broadcasting, type Entry, rules } from "../rule.js";
 import { attentionRules } from "./attention.js";
+import { combiningRules } from "./combining.js";
 import { convolutionRules } from "./convolution.js";
 import { elementwiseRules } from "./elementwise.js";
 import { filterRules } from "./filters.js";
@@ -19,12 +21,14 @@ export const allRules = (): Entry[] => [
   ...filterRules(),
   ...layoutRules(),
   ...reductionRules(),
+  ...combiningRules(),
   ...productRules(),
   ...convolutionRules(),
   ...attentionRules(),
   ...linalgRules(),
   ...imageRules(),
   ...functionRules(),
+  linearMapRules(),
   // It gives positions, which have no derivative.
   rules(checkIndex, { batch: broadcasting }),
 ];
