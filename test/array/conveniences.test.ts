@@ -52,7 +52,7 @@ onDevices([embedded], () => {
   });
 
   test("save refuses a name that promises another format", async () => {
-    await expect(cl.save(file("x.csv"), cl.ones(2))).rejects.toThrow("End the name in .npy or .npz");
+    await expect(cl.save(file("x.csv"), cl.ones(2))).rejects.toThrow("End the name in .npy, .npz or .safetensors");
   });
 
   test("a kernel that is written for another library is told what to write", () => {
