@@ -63,18 +63,20 @@ function formatFloats(values: readonly number[], dtype: DType, plus = ""): strin
     const sign = value < 0 || Object.is(value, -0) ? "-" : plus;
     if (!Number.isFinite(value)) return `${sign}${Number.isNaN(value) ? "nan" : "inf"}`;
     const size = dtype === "float64" ? Math.abs(value) : shortest(Math.abs(value), dtype);
-    const [whole, fraction, exponent] = (
-      scientific ? size.toExponential(MAX_DECIMALS) : size.toFixed(MAX_DECIMALS)
-    ).split(/[.e]/);
-    return { whole: sign + whole, fraction: fraction.replace(/0+$/, ""), exponent };
+    const [whole, fraction] = (scientific ? size.toExponential(MAX_DECIMALS) : size.toFixed(MAX_DECIMALS)).split(
+      /[.e]/,
+    );
+    return { sign, whole, fraction: fraction.replace(/0+$/, ""), value };
   });
   const decimals = Math.max(0, ...pieces.map((piece) => (typeof piece === "string" ? 0 : piece.fraction.length)));
   return padAll(
     pieces.map((piece) => {
       if (typeof piece === "string") return piece;
-      const { whole, fraction, exponent } = piece;
-      if (!scientific) return `${whole}.${fraction.padEnd(decimals)}`;
-      return `${whole}.${fraction.padEnd(decimals, "0")}e${exponent[0]}${exponent.slice(1).padStart(2, "0")}`;
+      const { sign, whole, fraction, value } = piece;
+      if (!scientific) return `${sign}${whole}.${fraction.padEnd(decimals)}`;
+      // Where a neighbour needs more digits, these are the number's own, and not zeros.
+      const [digits, exponent] = Math.abs(value).toExponential(decimals).split("e");
+      return `${sign}${digits.padEnd(2, ".")}e${exponent[0]}${exponent.slice(1).padStart(2, "0")}`;
     }),
   );
 }

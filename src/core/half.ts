@@ -43,8 +43,11 @@ function bfloat16Bits(size: number): number {
 /** The bits of the halves that are nearest to these floats. */
 export function packHalves(floats: Float32Array, dtype: HalfDType): Uint16Array {
   const [words, halves] = [wordsOf(floats), new Uint16Array(floats.length)];
-  const bitsOf = dtype === "float16" ? float16Bits : bfloat16Bits;
-  for (let i = 0; i < words.length; i++) halves[i] = bitsOf(words[i] & 0x7fffffff) | ((words[i] >> 16) & 0x8000);
+  const isBrain = dtype === "bfloat16";
+  for (let i = 0; i < words.length; i++) {
+    const size = words[i] & 0x7fffffff;
+    halves[i] = (isBrain ? bfloat16Bits(size) : float16Bits(size)) | ((words[i] >> 16) & 0x8000);
+  }
   return halves;
 }
 

@@ -184,6 +184,8 @@ describe.each(HALVES)("%s", (dtype) => {
 
     test("printing shows the fewest digits that name the number", () => {
       expect(String(half([0.1, -2.5, Number.NaN]))).toBe("[ 0.1 -2.5  nan]");
+      const large = { float16: "[9.9976e-02 1.0005e+03]", bfloat16: "[1.e-01 1.e+03]" };
+      expect(String(half([0.1, 1000.5]))).toBe(large[dtype]);
       expect(String(cl.arange(2000, { dtype }).mod(8).get(":1003"))).toMatch(/^\[0\. 1\. 2\. \.\.\. /);
     });
 
@@ -208,9 +210,9 @@ describe.each(HALVES)("%s", (dtype) => {
       const loss = (w) =>
         cl.nn
           .logSoftmax(w.take([2, 0, 2], { axis: 0 }).matmul(w.T).tanh())
-          .mul(w.get(0, 0))
+          .mul(w.get(0, 0).lgamma())
           .sum();
-      const w = half(cl.linspace(-1, 0.7, 6).reshape([3, 2]));
+      const w = half(cl.linspace(0.5, -1, 6).reshape([3, 2]));
       const [got, want] = [
         cl
           .vmap(cl.grad(loss))(cl.stack([w, w]))

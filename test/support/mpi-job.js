@@ -18,6 +18,7 @@ async function regrouping() {
     ["uint8", 7],
     ["complex64", 2],
     ["int64", 0],
+    ["bfloat16", 5],
   ]) {
     const whole = cl
       .arange(0, 3 * rows)
@@ -39,6 +40,7 @@ async function reducing() {
     (k) => cl.array([200, k, 255], { dtype: "uint8" }),
     (k) => cl.array([2n ** 63n + BigInt(k), k === 1 ? 2n ** 64n - 1n : 1n], { dtype: "uint64" }),
     (k) => cl.array([k === 1 ? NaN : 1, k + 0.5], { dtype: "float32" }),
+    (k) => cl.array([k + 0.5, -2], { dtype: "float16" }),
     (k) => cl.array({ re: 1, im: k }),
     (k) => cl.array([k === 1, true, false]),
   ];

@@ -48,20 +48,19 @@ function bitsOf(x: Value, dtype: HalfDType): Value {
 }
 
 function floatOf(bits: Value, dtype: HalfDType): Value {
-  const word = bits.cast("int32");
-  if (dtype === "bfloat16") return word.shl(16).bitcast("float32");
-  const size = word.and(0x7fff).shl(13);
-  // No float32 here is subnormal, since some devices flush those and others are slow with them.
-  const subnormal = size
+  if (dtype === "bfloat16") return bits.cast("int32").shl(16).bitcast("float32");
+  const word = bits.bitcast("int16").cast("int32").shl(13);
+  const size = word.and(0x7fff << 13);
+  // Read as a subnormal, a normal number comes out no smaller, and the other way round larger. No float32 here is
+  // subnormal itself, since some devices flush those and others are slow with them.
+  const asSubnormal = size
     .add(LEAST_NORMAL)
     .bitcast("float32")
-    .sub(2 ** -14)
-    .bitcast("int32");
-  const other = size.lt(31 << 23).select(size.add(REBIAS), size.or(INFINITY));
-  return size
-    .lt(1 << 23)
-    .select(subnormal, other)
-    .or(word.shl(16).and(SIGN))
+    .sub(2 ** -14);
+  const finite = size.add(REBIAS).bitcast("float32").min(asSubnormal).bitcast("int32");
+  return finite
+    .or(size.ge(31 << 23).select(size.like(INFINITY), 0))
+    .or(word.and(SIGN))
     .bitcast("float32");
 }
 
