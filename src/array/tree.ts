@@ -12,21 +12,24 @@ export type TreeLike<T> = NDArray | (object & { readonly [K in keyof T]: TreeLik
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
   Object.prototype.toString.call(value) === "[object Object]";
 
-/** The branches by their names or positions. Anything that is no tree is refused. */
-function branchesOf(tree: unknown): [string, unknown][] {
+/** The names or positions of the branches, or undefined for an array. Anything that is no tree is refused. */
+function namesIn(tree: unknown): string[] | undefined {
+  if (tree instanceof NDArray) return undefined;
   if (typeof tree === "number")
     throw new TypeError(
       named(`expected an NDArray, got ${tree}. A tree holds only arrays, such as cl.array(${tree}).`),
     );
   if (!Array.isArray(tree) && !isRecord(tree)) nodeOf(tree);
-  return Object.entries(tree as object);
+  return Object.keys(tree as object);
 }
+
+const outlineOf = (names: string[] | undefined): string => (names ? `{ ${names.toSorted().join(", ")} }` : "an array");
 
 /** Adds the tree's arrays to `leaves`, depth first. */
 export function leavesOf(tree: unknown, leaves: NDArray[] = []): NDArray[] {
   if (tree instanceof NDArray) leaves.push(tree);
   else if (Array.isArray(tree)) for (let k = 0; k < tree.length; k++) leavesOf(tree[k], leaves);
-  else for (const [, branch] of branchesOf(tree)) leavesOf(branch, leaves);
+  else for (const name of namesIn(tree) ?? []) leavesOf((tree as Record<string, unknown>)[name], leaves);
   return leaves;
 }
 
@@ -39,20 +42,22 @@ export function mapTrees(
   path: readonly string[] = [],
 ): unknown {
   const [first] = trees;
-  const namesIn = (tree: unknown): string[] => branchesOf(tree).map(([name]) => name);
-  const outline = (tree: unknown): string =>
-    tree instanceof NDArray ? "an array" : `{ ${namesIn(tree).sort().join(", ")} }`;
-  const misfit = trees.slice(1).find((tree) => outline(tree) !== outline(first));
-  if (misfit)
-    throw new TypeError(
-      named(
-        `the trees differ${path.length > 0 ? ` at ${path.join(".")}` : ""}: one has ${outline(first)}, and another ${outline(misfit)}.`,
-      ),
-    );
-  if (first instanceof NDArray) return fn(trees as NDArray[], path);
-  const branches = namesIn(first).map((name) => {
+  const names = namesIn(first);
+  for (let k = 1; k < trees.length; k++) {
+    const others = namesIn(trees[k]);
+    // Trees of one kind mostly have their names in one order too.
+    const isSame = others?.length === names?.length && (names ?? []).every((name, at) => name === others?.[at]);
+    if (!isSame && outlineOf(others) !== outlineOf(names))
+      throw new TypeError(
+        named(
+          `the trees differ${path.length > 0 ? ` at ${path.join(".")}` : ""}: one has ${outlineOf(names)}, and another ${outlineOf(others)}.`,
+        ),
+      );
+  }
+  if (!names) return fn(trees as NDArray[], path);
+  const branches = names.map((name) => {
     const below = trees.map((tree) => (tree as Record<string, unknown>)[name]);
-    return [name, mapTrees(below, fn, [...path, name])];
+    return mapTrees(below, fn, [...path, name]);
   });
-  return Array.isArray(first) ? branches.map(([, branch]) => branch) : Object.fromEntries(branches);
+  return Array.isArray(first) ? branches : Object.fromEntries(names.map((name, k) => [name, branches[k]]));
 }

@@ -6,14 +6,14 @@ import { describeValue, type NDArray } from "../array/ndarray.js";
 import type { AxesOptions } from "../array/reduce.js";
 import { named } from "../core/call.js";
 import { checkWhole } from "../core/check.js";
-import { type DType, isInteger } from "../core/dtype.js";
+import { type DType, isInteger, positionTypeFor } from "../core/dtype.js";
 import { DTypeError, ShapeError } from "../core/errors.js";
 import { sameShape, showShape } from "../core/shape.js";
 import { astype, where } from "../numpy/choosing.js";
 import { abs, add, div, eq, erfc, exp, ge, le, log, log1p, lt, mul, neg, sub } from "../numpy/elementwise.js";
-import { takeAlongAxis } from "../numpy/indexing.js";
 import { max, mean, sum } from "../numpy/reductions.js";
 import { copy, expandDims } from "../numpy/shapes.js";
+import { checkIndex, checkIndexParams } from "../ops/check-index.js";
 import { stopGradient } from "../ops/stop-gradient.js";
 import { Generator } from "../random/generator.js";
 import { expit } from "../special/functions.js";
@@ -82,11 +82,20 @@ export const crossEntropy = ofFloats("crossEntropy", ["array"], (logits, labels:
         `logits of shape ${showShape(logits.shape)} need labels of shape ${showShape(logits.shape.slice(0, -1))}; got ${showShape(labels.shape)}.`,
       ),
     );
-  // A negative label must be out of range, and not count from the end.
-  const wide = astype(labels, "int64");
-  const picks = expandDims(where(lt(wide, 0), sub(wide, logits.shape.at(-1) as number), wide), -1);
+  const { placement } = logits.node;
+  const classes = logits.shape.at(-1) as number;
+  if (classes === 0 && labels.size > 0) throw new ShapeError(named("the logits have no classes."));
+  const checked = bind(
+    checkIndex,
+    checkIndexParams(labels.dtype, positionTypeFor(classes), "strict"),
+    [labels.node],
+    [classes],
+    placement,
+  );
   const shifted = lessLargest(logits, -1);
-  return mean(sub(log(sum(exp(shifted), { axis: -1, keepDims: true })), takeAlongAxis(shifted, picks)));
+  // Unlike a gather, this choice and its gradient run in the kernel that goes through the row anyway.
+  const chosen = where(eq(expandDims(checked, -1), positions([classes], placement)), shifted, 0);
+  return mean(sub(log(sum(exp(shifted), { axis: -1 })), sum(chosen, { axis: -1 })));
 });
 
 /** Makes each element 0 with the probability `rate`, and scales the others so that the mean stays. */

@@ -1,12 +1,10 @@
-// Pooling over the spatial axes of `[batch, ..., channels]`.
-import { strided } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
 import { sliceOf } from "../array/selection.js";
 import { range } from "../core/shape.js";
-import { gatherAlong } from "../numpy/index-arrays.js";
 import { pad } from "../numpy/padding.js";
 import { max, mean } from "../numpy/reductions.js";
 import { reshape } from "../numpy/shapes.js";
+import { windowsAlong } from "../numpy/windows.js";
 import { ofFloats } from "./floats.js";
 import { type Padding, type PerAxis, paddingOf, perAxis, spatialLengths, windowCount } from "./windows.js";
 
@@ -19,10 +17,10 @@ export interface PoolOptions {
 }
 
 /** The axis becomes two: the windows along it, and the elements of each. */
-function windowsAlong(x: NDArray, axis: number, size: number, stride: number): NDArray {
-  const { shape, placement } = x.node;
+function windowsOf(x: NDArray, axis: number, size: number, stride: number): NDArray {
+  const { shape } = x.node;
   const count = windowCount(shape[axis], size, stride);
-  if (stride !== size) return gatherAlong(x, strided([count, size], [stride, 1], 0, shape[axis], placement), axis);
+  if (stride !== size) return windowsAlong(x, axis, size, stride);
   return reshape(sliceOf(x, [...Array(axis).fill(":"), `:${count * size}`]), shape.toSpliced(axis, 1, count, size));
 }
 
@@ -38,7 +36,7 @@ function pooled(
   const [sizes, strides] = [perAxis("size", size, count, 1), perAxis("stride", stride, count, 1)];
   const widths = paddingOf(padding, lengths, sizes, strides);
   const padded = widths.flat().some(Boolean) ? pad(x, [[0, 0], ...widths, [0, 0]], { value }) : x;
-  const windows = range(count).reduceRight((a, k) => windowsAlong(a, k + 1, sizes[k], strides[k]), padded);
+  const windows = range(count).reduceRight((a, k) => windowsOf(a, k + 1, sizes[k], strides[k]), padded);
   return fold(windows, { axis: range(count).map((k) => 2 * k + 2) });
 }
 

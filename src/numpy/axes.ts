@@ -1,7 +1,6 @@
 // Moving, adding and broadcasting axes, and diagonals and windows along them.
 import { bind } from "../array/bind.js";
 import { define, sameDType } from "../array/define.js";
-import { strided } from "../array/fill.js";
 import { type NDArray, nodeOf } from "../array/ndarray.js";
 import type { AxesOptions } from "../array/reduce.js";
 import { readSizes, type Sizes } from "../array/sizes.js";
@@ -12,8 +11,8 @@ import { ShapeError } from "../core/errors.js";
 import { modulo, range, type Shape, showShape } from "../core/shape.js";
 import { mapAxes } from "../ops/map-axes.js";
 import { along } from "./arguments.js";
-import { gatherAlong } from "./index-arrays.js";
 import { broadcastTo, copy, flip, reshape, transpose } from "./shapes.js";
+import { windowsAlong } from "./windows.js";
 
 /** Exchanges two axes. */
 export const swapaxes = sameDType("swapaxes", ["value", "value"], (a, axis1: number, axis2: number) => {
@@ -116,9 +115,7 @@ export const slidingWindowView = sameDType(
     return axes.reduce<NDArray>((source, axis, k) => {
       const [length, width, step] = [source.shape[axis], widths[k], steps[k] ?? steps[0]];
       if (width > length) throw new ShapeError(named(`a window of ${width} doesn't fit an axis of length ${length}.`));
-      const count = Math.floor((length - width) / step) + 1;
-      const places = strided([count, width], [count > 1 ? step : 0, 1], 0, length, a.node.placement);
-      return moveaxis(gatherAlong(source, places, axis), axis + 1, -1);
+      return moveaxis(windowsAlong(source, axis, width, step), axis + 1, -1);
     }, copy(a));
   },
 );

@@ -131,8 +131,9 @@ function evaluate(
   { argnums = 0, hasAux }: ValueAndGradOptions<Argnums, boolean>,
 ) {
   const { tree, partial } = choose(fn, args, argnums);
-  let aux: unknown;
+  let [aux, start]: [unknown, number] = [undefined, 0];
   const { value, pullBack } = linearise((own) => {
+    start = leavesOf(own)[0]?.node.serial ?? 0;
     const result = partial(own);
     if (!hasAux) return checkLoss(result);
     if (!Array.isArray(result) || result.length !== 2)
@@ -141,7 +142,8 @@ function evaluate(
     return checkLoss(result[0]);
   }, tree);
   const { dtype, placement } = (value as NDArray).node;
-  return { value, grad: withFaultsOf(value as NDArray, pullBack([filled([], 1, dtype, placement)], true)), aux };
+  const gradient = pullBack([filled([], 1, dtype, placement)], true);
+  return { value, grad: withFaultsOf(value as NDArray, gradient, start), aux };
 }
 
 /**

@@ -14,12 +14,14 @@ import { linalgRules } from "./linalg.js";
 import { productRules } from "./products.js";
 import { reductionRules } from "./reductions.js";
 import { specialRules } from "./special.js";
+import { windowRules } from "./windows.js";
 
 export const allRules = (): Entry[] => [
   ...elementwiseRules(),
   ...specialRules(),
   ...filterRules(),
   ...layoutRules(),
+  ...windowRules(),
   ...reductionRules(),
   ...combiningRules(),
   ...productRules(),

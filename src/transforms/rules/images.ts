@@ -1,6 +1,7 @@
 // The rules of the steps of `cl.image`, for float pixels. Under `vmap`, a loop takes the images for those that read windows.
+
 import { bind } from "../../array/bind.js";
-import { diagonals, positions, strided } from "../../array/fill.js";
+import { diagonals, positions } from "../../array/fill.js";
 import type { NDArray } from "../../array/ndarray.js";
 import { sliceOf } from "../../array/selection.js";
 import type { FloatDType } from "../../core/dtype.js";
@@ -16,10 +17,10 @@ import { blend, scattered } from "../../image/ops/sampling.js";
 import { toPixels } from "../../image/ops/to-pixels.js";
 import { astype, where } from "../../numpy/choosing.js";
 import { add, div, eq, floor, le, mul, sub } from "../../numpy/elementwise.js";
-import { gatherAlong } from "../../numpy/index-arrays.js";
 import { pad } from "../../numpy/padding.js";
 import { matmul } from "../../numpy/products.js";
 import { flip, reshape } from "../../numpy/shapes.js";
+import { windowsAlong } from "../../numpy/windows.js";
 import { pushForward } from "../derivative.js";
 import { broadcasting, type Entry, linear, type Maybe, moveAxis, plus, type Rules, rules, type Use } from "../rule.js";
 import { mappedPixels } from "./pixels.js";
@@ -38,15 +39,9 @@ const widened = (a: NDArray, extent: readonly number[]): NDArray =>
     a.shape.map((_, axis) => [0, 0].fill((extent[axis] ?? 1) - 1)),
   );
 
-/** The axis becomes two: the windows along it, and the pixels of each. */
-function windowsAlong(a: NDArray, axis: number, length: number): NDArray {
-  const { shape, placement } = a.node;
-  return gatherAlong(a, strided([shape[axis] - length + 1, length], [1, 1], 0, shape[axis], placement), axis);
-}
-
 function ofMedian({ inputs: [image] }: Use, [t]: readonly Maybe[], median: NDArray): NDArray {
   const [height, width] = [0, 1].map((axis) => image.shape[axis] - median.shape[axis] + 1);
-  const [pixels, tangents] = [image, t as NDArray].map((a) => windowsAlong(windowsAlong(a, 1, width), 0, height));
+  const [pixels, tangents] = [image, t as NDArray].map((a) => windowsAlong(windowsAlong(a, 1, width, 1), 0, height, 1));
   return ofChosen(pixels, tangents, reshape(median, median.shape.toSpliced(1, 1, 1, median.shape[1], 1)), [1, 3]);
 }
 
@@ -107,7 +102,7 @@ export const imageRules = (): Entry[] => [
     jvp(use, [tangent], result) {
       const [[axis, length, { name }], t] = [use.params, tangent as NDArray];
       if (name === "sum") return use.again(t);
-      const [pixels, tangents] = [use.inputs[0], t].map((a) => windowsAlong(a, axis, length));
+      const [pixels, tangents] = [use.inputs[0], t].map((a) => windowsAlong(a, axis, length, 1));
       return ofChosen(pixels, tangents, reshape(result, result.shape.toSpliced(axis + 1, 0, 1)), [axis + 1]);
     },
     transpose: (use, ct) => use.again(widened(ct, [1, 1].with(use.params[0], use.params[1]))),
