@@ -1,6 +1,7 @@
 // The workloads in other JavaScript libraries, on the CPU. Usage: node bench/js-peers.js [name ...].
 // It prints as peers.py does.
 import { random } from "./data.js";
+import { loadPeers } from "./peer.js";
 import { timed } from "./timing.js";
 
 const vectors = (count, n) => Array.from({ length: count }, () => random([n]));
@@ -94,15 +95,7 @@ const libraries = {
   },
 };
 
-const loaded = {};
-for (const [name, load] of Object.entries(libraries)) {
-  try {
-    loaded[name] = await load();
-  } catch (error) {
-    if (error.code !== "ERR_MODULE_NOT_FOUND") throw error;
-    process.exitCode = 1;
-  }
-}
+const loaded = await loadPeers(libraries);
 
 for (const [name, [make, formula, steps = 1]] of Object.entries(workloads)) {
   if (process.argv.length > 2 && !process.argv.includes(name)) continue;

@@ -20,3 +20,17 @@ export function runPeers(script, args, packages, input = "") {
   if (status !== 0) console.error(`The peers did not all run. Install them with: ${installer} ${packages}`);
   return jsonLines(String(stdout ?? ""));
 }
+
+/** What each of these functions gives, unless its package is missing. Then the process ends with a failure. */
+export async function loadPeers(libraries) {
+  const loaded = {};
+  for (const [name, load] of Object.entries(libraries)) {
+    try {
+      loaded[name] = await load();
+    } catch (error) {
+      if (error.code !== "ERR_MODULE_NOT_FOUND") throw error;
+      process.exitCode = 1;
+    }
+  }
+  return loaded;
+}
