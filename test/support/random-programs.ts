@@ -287,18 +287,20 @@ export const STEPS = {
 };
 
 const NEED_AN_AXIS = ["reduce", "roll", "take", "pad", "grow", "stencil"];
-const MIX = [...Object.keys(STEPS), "binary", "binary", "binary", "reduce", "reduce", "get", "set", "stencil"];
+export const MIX = [...Object.keys(STEPS), "binary", "binary", "binary", "reduce", "reduce", "get", "set", "stencil"];
+
+export function takeStep(p, name) {
+  const value = p.value();
+  const { shape, data } = value.m;
+  if (NEED_AN_AXIS.includes(name) && shape.length === 0) return;
+  if ((name === "grow" || name === "pad") && 2 * data.length > p.maxSize) return;
+  STEPS[name](p, value, p.below(shape.length));
+}
 
 function run(seed, options, steps) {
   const p = new Program(seed, options);
   try {
-    for (let step = 0; step < steps; step++) {
-      const [name, value] = [p.oneOf(MIX), p.value()];
-      const { shape, data } = value.m;
-      if (NEED_AN_AXIS.includes(name) && shape.length === 0) continue;
-      if ((name === "grow" || name === "pad") && 2 * data.length > p.maxSize) continue;
-      STEPS[name](p, value, p.below(shape.length));
-    }
+    for (let step = 0; step < steps; step++) takeStep(p, p.oneOf(MIX));
     const last = [p.values.at(-1), p.value(), p.oneOf(p.values)];
     for (const [k, host] of cl.gatherSync(last.map(({ a }) => a)).entries()) p.check(last[k], host);
     return undefined;
