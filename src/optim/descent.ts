@@ -6,8 +6,9 @@ import { widened } from "../array/half.js";
 import { describeValue, NDArray } from "../array/ndarray.js";
 import { leavesOf, mapTrees, type TreeLike } from "../array/tree.js";
 import { named } from "../core/call.js";
-import { isFloat, isHalf } from "../core/dtype.js";
+import { type DType, isFloat, isHalf } from "../core/dtype.js";
 import { DTypeError, ShapeError } from "../core/errors.js";
+import { memo } from "../core/memo.js";
 import { range, sameShape, showShape } from "../core/shape.js";
 import { place } from "../device/registry.js";
 import { conformed } from "../numpy/conformed.js";
@@ -36,8 +37,11 @@ export interface DescentOptions {
   learningRate?: number | ((step: NDArray<"int32">) => NDArray);
 }
 
-/** From a parameter, its gradient and its moments, gives the direction to go against, and the next moments. */
-type Direction = (param: NDArray, gradient: NDArray, moments: NDArray[], step: NDArray) => NDArray[];
+/** From a parameter, its gradient and its moments, gives what to take off it, and the next moments. */
+type Descent = (param: NDArray, gradient: NDArray, moments: NDArray[]) => NDArray[];
+
+/** For one step's learning rate and count, which have the parameters' dtype. What those share is worked out only once. */
+type Method = (rate: NDArray | number, step: NDArray) => Descent;
 
 function checkRange(name: string, value: number, below = Infinity): number {
   if (typeof value === "number" && value >= 0 && value < below) return value;
@@ -55,7 +59,7 @@ function checkPair(param: NDArray, gradient: NDArray): void {
 function optimizer(
   learningRate: NonNullable<DescentOptions["learningRate"]>,
   count: number,
-  direction: Direction,
+  method: Method,
 ): Optimizer {
   if (typeof learningRate !== "function") checkRange("learningRate", learningRate);
   const zerosLike = ([{ node }]: NDArray[]): NDArray =>
@@ -71,13 +75,15 @@ function optimizer(
       );
     const rate = typeof learningRate === "function" ? outsideCall(() => learningRate(state.step)) : learningRate;
     const step = add(state.step, 1);
+    const descentIn = memo((dtype: DType) =>
+      method(typeof rate === "number" ? rate : conformed(rate, dtype), conformed(step, dtype)),
+    );
     const results: NDArray[][] = [];
     mapTrees([params, grads, ...state.moments], ([given, gradient, ...moments]) => {
       checkPair(given, gradient);
       const param = widened(given);
-      const [change, ...next] = direction(param, conformed(gradient, param.dtype), moments, step);
-      const moved = sub(param, mul(change, typeof rate === "number" ? rate : conformed(rate, param.dtype)));
-      results.push([conformed(moved, given.dtype), ...next]);
+      const [change, ...next] = descentIn(param.dtype)(param, conformed(gradient, param.dtype), moments);
+      results.push([conformed(sub(param, change), given.dtype), ...next]);
     });
     const [next, ...moments] = range(count + 1).map((k) =>
       withLeaves(
@@ -101,9 +107,11 @@ export const sgd = define(
   "sgd",
   [["learningRate", "momentum"]],
   ({ learningRate = 0.01, momentum = 0 }: SgdOptions = {}): Optimizer =>
-    optimizer(learningRate, checkRange("momentum", momentum) > 0 ? 1 : 0, (_, gradient, [last]) =>
-      last ? Array(2).fill(add(mul(last, momentum), gradient)) : [gradient],
-    ),
+    optimizer(learningRate, checkRange("momentum", momentum) > 0 ? 1 : 0, (rate) => (_, gradient, [last]) => {
+      if (!last) return [mul(gradient, rate)];
+      const direction = add(mul(last, momentum), gradient);
+      return [mul(direction, rate), direction];
+    }),
 );
 
 /** The options of `adam`. Its `learningRate` is 0.001 by default. */
@@ -131,14 +139,18 @@ function adaptive({
 }: AdamwOptions): Optimizer {
   for (const [name, value] of Object.entries({ b1, b2 })) checkRange(name, value, 1);
   for (const [name, value] of Object.entries({ eps, weightDecay })) checkRange(name, value);
-  return optimizer(learningRate, 2, (param, gradient, [first, second], step) => {
-    const mean = add(mul(first, b1), mul(gradient, 1 - b1));
-    const meanSquare = add(mul(second, b2), mul(square(gradient), 1 - b2));
+  return optimizer(learningRate, 2, (rate, step) => {
     // The averages start from 0, so their weights add up to less than 1.
-    const unbiased = (average: NDArray, decay: number): NDArray =>
-      div(average, neg(expm1(mul(conformed(step, param.dtype), Math.log(decay)))));
-    const change = div(unbiased(mean, b1), add(sqrt(unbiased(meanSquare, b2)), eps));
-    return [weightDecay > 0 ? add(change, mul(param, weightDecay)) : change, mean, meanSquare];
+    const weightOf = (decay: number): NDArray => neg(expm1(mul(step, Math.log(decay))));
+    const root = sqrt(weightOf(b2));
+    const [size, floor] = [mul(div(root, weightOf(b1)), rate), mul(root, eps)];
+    const shrinking = typeof rate === "number" ? rate * weightDecay : mul(rate, weightDecay);
+    return (param, gradient, [first, second]) => {
+      const mean = add(mul(first, b1), mul(gradient, 1 - b1));
+      const meanSquare = add(mul(second, b2), mul(square(gradient), 1 - b2));
+      const change = mul(div(mean, add(sqrt(meanSquare), floor)), size);
+      return [weightDecay > 0 ? add(change, mul(param, shrinking)) : change, mean, meanSquare];
+    };
   });
 }
 
