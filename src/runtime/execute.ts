@@ -22,9 +22,11 @@ function faultsOf(nodes: readonly Node[], records: ReadonlyMap<number, Fault> | 
 
 /** It keeps what words the error, and not the node. */
 export function explainerFor({ numbers, site }: Node, explain: FaultExplainer): FaultExplainer {
+  // Until it is read, a stack holds all that its functions can see: in a training loop, that step's parameters.
+  const caller = site && { name: site.name, stack: site.stack, isBorrowed: site.isBorrowed };
   return (place, value) => {
     const error = explain(place, value, numbers);
-    return site ? blame(error, site) : error;
+    return caller ? blame(error, caller) : error;
   };
 }
 
