@@ -4,7 +4,9 @@ import { define, outsideCall } from "../array/define.js";
 import { filled } from "../array/fill.js";
 import { widened } from "../array/half.js";
 import { describeValue, NDArray } from "../array/ndarray.js";
-import { leavesOf, mapTrees, type TreeLike } from "../array/tree.js";
+import { tracing } from "../array/tracing.js";
+import { transforming } from "../array/transforming.js";
+import { leavesOf, mapTrees, nodesOf, type TreeLike } from "../array/tree.js";
 import { named } from "../core/call.js";
 import { type DType, isFloat, isHalf } from "../core/dtype.js";
 import { DTypeError, ShapeError } from "../core/errors.js";
@@ -13,6 +15,7 @@ import { range, sameShape, showShape } from "../core/shape.js";
 import { place } from "../device/registry.js";
 import { conformed } from "../numpy/conformed.js";
 import { add, div, expm1, mul, neg, sqrt, square, sub } from "../numpy/elementwise.js";
+import { realize } from "../runtime/realize.js";
 import { withLeaves } from "../transforms/trees.js";
 
 /** What an optimiser remembers from step to step, for parameters `P`. */
@@ -56,6 +59,18 @@ function checkPair(param: NDArray, gradient: NDArray): void {
     );
 }
 
+/** A smaller model's steps are cheaper several at a time. */
+const LARGE_ELEMENTS = 2 ** 13;
+
+/**
+ * A step of training is longer than one plan, so a loop of them would be cut anywhere, and each new cut needs new
+ * kernels. Starting the work here makes all steps alike.
+ */
+function startIfLarge(arrays: readonly NDArray[]): void {
+  const isTraced = transforming.current || tracing.current;
+  if (!isTraced && arrays.reduce((total, { size }) => total + size, 0) > LARGE_ELEMENTS) realize(nodesOf(arrays));
+}
+
 function optimizer(
   learningRate: NonNullable<DescentOptions["learningRate"]>,
   count: number,
@@ -91,6 +106,7 @@ function optimizer(
         results.map((each) => each[k]),
       ),
     );
+    startIfLarge([step, ...results.flat()]);
     return { params: next, state: { step, moments } };
   };
   return { init: define("init", ["value"], init), update: define("update", ["value", "value", "value"], update) };
