@@ -6,6 +6,7 @@ import type { DType } from "../core/dtype.js";
 import { TAKE_HALVES, takingHalves } from "./half.js";
 import { freeTemporaries, temporaryCount } from "./lifetime.js";
 import { describeValue, NDArray, nodeOf } from "./ndarray.js";
+import { withSizesRead } from "./sizes.js";
 
 /**
  * What a function takes in one place. An "operand" may be an array or something else, and like a "value" is left to the
@@ -80,7 +81,9 @@ function checkArguments(definition: Definition, args: unknown[]): void {
     const arg = checked[i] < args.length ? args[checked[i]] : undefined;
     if (parameter === "array") nodeOf(arg);
     else if (typeof parameter !== "string") {
-      if (arg !== undefined) checkOptions(arg, parameter);
+      if (arg === undefined) continue;
+      checkOptions(arg, parameter);
+      args[checked[i]] = withSizesRead(arg as object);
     } else if (typeof arg !== "function") throw new TypeError(named(`expected a function, got ${describeValue(arg)}.`));
   }
 }

@@ -1,6 +1,6 @@
 // Applies a reduction to an array.
 import { named } from "../core/call.js";
-import { checkAxes } from "../core/check.js";
+import { checkAxes, checkFinite } from "../core/check.js";
 import { ShapeError } from "../core/errors.js";
 import { showShape } from "../core/shape.js";
 import { REDUCTIONS, type ReductionName, reduce } from "../ops/reduce.js";
@@ -41,4 +41,9 @@ export function reduced(name: ReductionName, a: NDArray, options: ReduceOptions 
     );
   const { shape, dtype } = reduce.type([node], params);
   return filled(shape, empty, dtype, node.placement);
+}
+
+export function ddofOf({ ddof, correction }: { ddof?: number; correction?: number }): number {
+  if (ddof !== undefined && correction !== undefined) throw new TypeError(named("give ddof or correction, not both."));
+  return checkFinite("ddof", ddof ?? correction ?? 0);
 }

@@ -24,3 +24,27 @@ export function readSizes<T>(given: T): Read<T> {
       "For a list of numbers, read it with toArray().",
   );
 }
+
+/** The options that are sizes, shifts or bounds, in whichever function has them. */
+const SIZE_OPTIONS = new Set(
+  "n k s shape length minlength offset step bins range decimals ddof correction nperseg noverlap nfft global local passes".split(
+    " ",
+  ),
+);
+
+const isSingle = (value: unknown): boolean => value instanceof NDArray && value.ndim === 0;
+
+/** The same options, or if some of their sizes are 0-d arrays, a copy in which those are read. */
+export function withSizesRead(options: object): object {
+  let read = options as Record<string, unknown>;
+  for (const name in options) {
+    const value = read[name];
+    if (
+      mayHoldArray(value) &&
+      SIZE_OPTIONS.has(name) &&
+      (Array.isArray(value) ? value.some(isSingle) : isSingle(value))
+    )
+      read = { ...read, [name]: readSizes(value) };
+  }
+  return read;
+}

@@ -3,6 +3,7 @@ import { define, sameDType } from "../array/define.js";
 import { MAKE_OPTIONS, type MakeOptions, makeOptions } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
 import type { AxesOptions, AxisOptions } from "../array/reduce.js";
+import { readSizes, type Size } from "../array/sizes.js";
 import { call, named } from "../core/call.js";
 import { checkAxes, checkAxis, checkChoice, checkWhole } from "../core/check.js";
 import {
@@ -177,10 +178,11 @@ export interface FrequencyOptions<D extends FloatDType> extends MakeOptions<D> {
   d?: number;
 }
 
-type Frequencies = <D extends FloatDType = "float64">(n: number, options?: FrequencyOptions<D>) => NDArray<D>;
+type Frequencies = <D extends FloatDType = "float64">(n: Size, options?: FrequencyOptions<D>) => NDArray<D>;
 
 const frequencies = (name: string, kind: Kind): Frequencies =>
-  define<Frequencies>(name, ["value", [...MAKE_OPTIONS, "d"]], (n, options = {}) => {
+  define<Frequencies>(name, ["value", [...MAKE_OPTIONS, "d"]], (count, options = {}) => {
+    const n = readSizes(count);
     const { dtype } = makeOptions(options);
     const { d = 1, ...rest } = options;
     if (!isFloat(dtype)) throw new DTypeError(named(`the dtype must be float32 or float64, not ${dtype}.`));

@@ -7,7 +7,8 @@ import { isRecord } from "../array/tree.js";
 import { named } from "../core/call.js";
 import { checkChoice, checkFunctions } from "../core/check.js";
 import { dtypeOfTypedArray, type FloatDType, isFloat, type Precision, partOf } from "../core/dtype.js";
-import { KernelError } from "../core/errors.js";
+import { KernelError, TranslationError } from "../core/errors.js";
+import { adviceOnName } from "../lang/advice.js";
 import type { Call, DeviceArray } from "../lang/call.js";
 import type { FaultMessage } from "../lang/checks.js";
 import type { InputPolicy } from "../lang/inputs.js";
@@ -56,10 +57,13 @@ export function checkFunctionOptions(fn: unknown, options: FunctionOptions): voi
   if (options.precision !== undefined) checkChoice("precision", options.precision, ["float32", "float64"]);
 }
 
-export const parse = (subject: string, fn: AnyFunction, { uses }: FunctionOptions): ParsedFunction => ({
-  source: parseFunction(subject, textOf(fn)),
-  outerNames: parseUses(subject, uses && textOf(uses)),
-});
+export function parse(subject: string, fn: AnyFunction, { uses }: FunctionOptions): ParsedFunction {
+  const source = parseFunction(subject, textOf(fn));
+  // A GPU.js kernel has no parameter for the item, so its first run would only complain of the arguments' number.
+  if (source.tree.type === "FunctionExpression" && /\[this\.thread\.[xyz]\]/.test(source.text) && !uses)
+    throw new TranslationError(`${subject}: ${adviceOnName("this.thread")}`);
+  return { source, outerNames: parseUses(subject, uses && textOf(uses)) };
+}
 
 export function precisionOf({ precision }: FunctionOptions, { args, captured }: Call): FloatDType {
   if (precision) return precision;

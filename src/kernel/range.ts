@@ -1,5 +1,7 @@
 // Checks a run's range, and cuts it into the boxes that are launched.
 
+import { NDArray } from "../array/ndarray.js";
+import { withSizesRead } from "../array/sizes.js";
 import { named } from "../core/call.js";
 import { checkOptions, checkWhole } from "../core/check.js";
 import { sizeOf } from "../core/shape.js";
@@ -33,9 +35,16 @@ export const eachAxis = (size: (dimension: number) => number): Triple => [size(0
 const countOf = (sizes: Sizes): number => (Array.isArray(sizes) ? sizes.length : 1);
 
 export function checkRange(given: KernelRange): CheckedRange {
-  const hasOptions = typeof given === "object" && given !== null && !Array.isArray(given);
+  const hasOptions =
+    typeof given === "object" && given !== null && !Array.isArray(given) && !(given instanceof NDArray);
   if (hasOptions) checkOptions(given, OPTIONS);
-  const { global, local, offset, passes = 1, signal } = (hasOptions ? given : { global: given }) as RangeOptions;
+  const {
+    global,
+    local,
+    offset,
+    passes = 1,
+    signal,
+  } = withSizesRead(hasOptions ? given : { global: given }) as RangeOptions;
   const dimensions = countOf(global);
   if (dimensions < 1 || dimensions > 3) throw new RangeError(named(`a range has 1 to 3 sizes, not ${dimensions}.`));
   const triple = (name: string, sizes: Sizes, least: number, absent: number): Triple => {

@@ -1,5 +1,6 @@
 // Names, members and elements: what they give when read, and what an assignment to them does.
 import type { AnyNode, Expression, Identifier, MemberExpression, ThisExpression } from "acorn";
+import { adviceOnMember, adviceOnName, spellingOf } from "./advice.js";
 import { fill, loadElement, storeElements, toIndex } from "./arrays.js";
 import { type Context, lookUp } from "./context.js";
 import { globalNamed } from "./globals.js";
@@ -19,8 +20,7 @@ export interface Reference {
 export function memberOf(cx: Context, owner: AbstractValue, key: string): AbstractValue {
   const found = optionalMember(cx, owner, key);
   if (found) return found;
-  const advice = owner.kind === "array" ? " An array has its elements and its length: write a loop." : "";
-  return refuse(`In a kernel, ${nameOf(owner)} has no \`${key}\`.${advice}`);
+  return refuse(`In a kernel, ${nameOf(owner)} has no \`${key}\`.${adviceOnMember(owner, key)}`);
 }
 
 export function optionalMember(cx: Context, owner: AbstractValue, key: string): AbstractValue | undefined {
@@ -58,10 +58,8 @@ function libraryValue(cx: Context, path: readonly string[]): AbstractValue | und
 
 function refuseOuter(cx: Context, path: readonly string[]): never {
   const name = path.join(".");
-  if (name.startsWith("console."))
-    refuse('A kernel can only print on the "sequential" device. Run it there to debug it.');
-  if (/^this\.thread\b/.test(name))
-    refuse("A kernel's first parameter gives its position. Write (t, out) => { … }, with t.x for this.thread.x.");
+  const advice = adviceOnName(name);
+  if (advice) refuse(`\`${name}\` has no meaning here. ${advice}`);
   const namesake = path.map((_, at) => path.slice(0, at + 1)).find((start) => isListed(candidatesOf(cx, start)));
   if (namesake) {
     refuse(
@@ -69,8 +67,10 @@ function refuseOuter(cx: Context, path: readonly string[]): never {
         "Pass it to the function as an argument.",
     );
   }
+  const spelling = spellingOf(path[path.length - 1]);
   return refuse(
-    `\`${name}\` comes from outside the function. List it in the options, as in { uses: () => [${name}] }.`,
+    `\`${name}\` comes from outside the function. List it in the options, as in { uses: () => [${name}] }.` +
+      (spelling ? ` Or write ${spelling}.` : ""),
   );
 }
 

@@ -1,5 +1,8 @@
 // The public entry point `cl.linalg`.
 
+export { matrixTranspose } from "../numpy/axes.js";
+export { cross, tensordot, vecdot } from "../numpy/contractions.js";
+export { matmul, outer } from "../numpy/products.js";
 export { eig, eigvals, type GeneralEigensystem } from "./eig.js";
 export {
   cholesky,

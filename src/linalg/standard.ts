@@ -6,6 +6,7 @@ import { checkAxes } from "../core/check.js";
 import type { DType, PartOf, QuotientOf, SumOf } from "../core/dtype.js";
 import { range, sizeOf } from "../core/shape.js";
 import { diagonal as diagonalAlong } from "../numpy/axes.js";
+import type { DTypeOptions, Stated } from "../numpy/conformed.js";
 import { sum } from "../numpy/reductions.js";
 import { reshape, transpose } from "../numpy/shapes.js";
 import { type NormOptions, norm } from "./norm.js";
@@ -20,9 +21,12 @@ export const diagonal = sameDType(
 /** The sum of that diagonal. */
 export const trace = define(
   "trace",
-  ["array", ["offset"]],
-  <D extends DType>(a: NDArray<D>, options: { offset?: number } = {}): NDArray<SumOf<D>> =>
-    sum(diagonal(a, options), { axis: -1 }),
+  ["array", ["offset", "dtype"]],
+  <D extends DType, E extends DType = never>(
+    a: NDArray<D>,
+    options: { offset?: number } & DTypeOptions<E> = {},
+  ): NDArray<Stated<NoInfer<E>, SumOf<D>>> =>
+    sum(diagonal(a, { offset: options.offset }), { axis: -1, dtype: options.dtype }),
 );
 
 /** The norm of each matrix of a stack, by default "fro". */

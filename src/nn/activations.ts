@@ -4,6 +4,7 @@ import { define } from "../array/define.js";
 import { type MakeOptions, positions } from "../array/fill.js";
 import { describeValue, type NDArray } from "../array/ndarray.js";
 import type { AxesOptions } from "../array/reduce.js";
+import { readSizes, type Size } from "../array/sizes.js";
 import { named } from "../core/call.js";
 import { checkWhole } from "../core/check.js";
 import { type DType, isInteger, positionTypeFor } from "../core/dtype.js";
@@ -64,11 +65,11 @@ export const oneHot = define(
   ["array", "value", ["dtype"]],
   <D extends DType = "float64">(
     labels: NDArray,
-    classes: number,
+    classes: Size,
     options: Pick<MakeOptions<D>, "dtype"> = {},
   ): NDArray<D> => {
     checkLabels(labels);
-    const all = positions([checkWhole("classes", classes, 0)], labels.node.placement);
+    const all = positions([checkWhole("classes", readSizes(classes), 0)], labels.node.placement);
     return astype(eq(expandDims(labels, -1), all), (options.dtype ?? "float64") as D);
   },
 );

@@ -81,14 +81,14 @@ const isNumber = (limit: unknown): limit is number | bigint => typeof limit === 
 
 type Limited<D extends DType, B> = B extends null | undefined ? D : With<D, B>;
 
-/** Limits each element to the range from `low` to `high`. Either may be null. */
+/** Limits each element to the range from `low` to `high`. Either may be null, or left out. */
 export const clip = define(
   "clip",
   ["array", "operand", "operand"],
-  <D extends DType, Low extends Operand | null, High extends Operand | null>(
+  <D extends DType, Low extends Operand | null = null, High extends Operand | null = null>(
     a: NDArray<D>,
-    low: Low,
-    high: High,
+    low: Low = null as Low,
+    high: High = null as High,
   ): NDArray<Limited<Limited<D, Low>, High>> => {
     // As in NumPy, a limit beyond all that an integer dtype holds is no limit.
     const [least, greatest] = isInteger(a.dtype) ? integerRange(a.dtype) : [-Infinity, Infinity];

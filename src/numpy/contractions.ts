@@ -1,4 +1,5 @@
 // Products and sums over chosen axes, made of `matmul` and reductions.
+
 import { define } from "../array/define.js";
 import type { NDArray } from "../array/ndarray.js";
 import type { AxisOptions } from "../array/reduce.js";
@@ -9,6 +10,7 @@ import { ShapeError } from "../core/errors.js";
 import { range, sameShape, showShape, sizeOf } from "../core/shape.js";
 import { conjugated } from "./arguments.js";
 import { type DiagonalsOptions, diagonal, moveaxis } from "./axes.js";
+import type { DTypeOptions, Stated } from "./conformed.js";
 import { conformed } from "./conformed.js";
 import { mul, sub } from "./elementwise.js";
 import { type ConvolveOptions, convolve, matmul } from "./products.js";
@@ -122,9 +124,14 @@ export const kron = define("kron", ["array", "array"], (a: NDArray, b: NDArray):
 /** The sum of each diagonal that `diagonal` gives. */
 export const trace = define(
   "trace",
-  ["array", ["offset", "axis1", "axis2"]],
-  <D extends DType>(a: NDArray<D>, options: DiagonalsOptions = {}): NDArray<SumOf<D>> =>
-    sum(diagonal(a, options), { axis: -1 }),
+  ["array", ["offset", "axis1", "axis2", "dtype"]],
+  <D extends DType, E extends DType = never>(
+    a: NDArray<D>,
+    options: DiagonalsOptions & DTypeOptions<E> = {},
+  ): NDArray<Stated<NoInfer<E>, SumOf<D>>> => {
+    const { dtype, ...which } = options;
+    return sum(diagonal(a, which), { axis: -1, dtype });
+  },
 );
 
 /** The cross-correlation of two vectors, with the second conjugated. Unlike `convolve`'s, its `mode` is "valid" by default. */

@@ -10,6 +10,7 @@ import { named } from "../core/call.js";
 import { checkAxis, checkWhole } from "../core/check.js";
 import type { DType, SumOf } from "../core/dtype.js";
 import { type ScanName, scan } from "../ops/scan.js";
+import { type DTypeOptions, inDType, type Stated } from "./conformed.js";
 import { ne, sub } from "./elementwise.js";
 import { concat } from "./joining.js";
 import { broadcastTo, copy, flatten } from "./shapes.js";
@@ -21,41 +22,56 @@ interface Results<D extends DType> {
   position: "int64";
 }
 
-type Scan<Kind extends keyof Results<DType>> = <D extends DType>(
+/** All have the same type parameters, so that a union of them can be called. */
+type Scan<Kind extends keyof Results<DType>, Options = AxisOptions, TakesDType = false> = <
+  D extends DType,
+  E extends DType = never,
+>(
   a: NDArray<D>,
-  options?: AxisOptions,
-) => NDArray<Results<D>[Kind]>;
+  options?: Options & DTypeOptions<E> & (TakesDType extends true ? unknown : { dtype?: never }),
+) => NDArray<Stated<NoInfer<E>, Results<D>[Kind]>>;
 
 /** Without an axis, a scan runs over the flattened array. */
+function scanned(name: ScanName, a: NDArray, axis: number | undefined): NDArray {
+  const { node } = axis === undefined || a.ndim === 0 ? flatten(a) : a;
+  return bind(scan, { name, axis: checkAxis(axis ?? 0, node.shape.length) }, [node]);
+}
+
 const scanning = <Kind extends keyof Results<DType>>(name: ScanName): Scan<Kind> =>
-  define(name, ["array", ["axis"]], (a: NDArray, { axis }: AxisOptions = {}): NDArray => {
-    const { node } = axis === undefined || a.ndim === 0 ? flatten(a) : a;
-    return bind(scan, { name, axis: checkAxis(axis ?? 0, node.shape.length) }, [node]);
-  }) as Scan<Kind>;
+  define(name, ["array", ["axis"]], (a: NDArray, options: AxisOptions = {}) =>
+    scanned(name, a, options.axis),
+  ) as Scan<Kind>;
+
+type Total<Options> = Scan<"sum", Options, true>;
+
+const totalling = (name: ScanName): Total<AxisOptions> =>
+  define(name, ["array", ["axis", "dtype"]], (a: NDArray, options: AxisOptions & DTypeOptions<DType> = {}) =>
+    inDType(a, options.dtype, (x) => scanned(name, x, options.axis)),
+  ) as Total<AxisOptions>;
 
 /** The running sum. Integers are added in 64 bits. The error of a float sum doesn't grow with its length. */
-export const cumsum = scanning<"sum">("cumsum");
+export const cumsum = totalling("cumsum");
 /** The running product. Integers are multiplied in 64 bits. */
-export const cumprod = scanning<"sum">("cumprod");
+export const cumprod = totalling("cumprod");
 /** Options of `cumulativeSum` and `cumulativeProd`. */
 export interface CumulativeOptions extends AxisOptions {
   /** Starts with the result for no elements, so that the axis is longer by one. */
   includeInitial?: boolean;
 }
 
-const cumulative = (name: string, running: Scan<"sum">, initial: number) =>
+const cumulative = (name: string, running: Total<AxisOptions>, initial: number): Total<CumulativeOptions> =>
   define(
     name,
-    ["array", ["axis", "includeInitial"]],
-    <D extends DType>(a: NDArray<D>, options: CumulativeOptions = {}): NDArray<SumOf<D>> => {
+    ["array", ["axis", "includeInitial", "dtype"]],
+    (a: NDArray, options: CumulativeOptions & DTypeOptions<DType> = {}) => {
       if (options.axis === undefined && a.ndim > 1)
         throw new TypeError(named(`an array of ${a.ndim} axes needs the option axis.`));
       const axis = checkAxis(options.axis ?? 0, Math.max(1, a.ndim));
-      return extended(running(a, { axis }), axis, { prepend: options.includeInitial ? initial : undefined }) as NDArray<
-        SumOf<D>
-      >;
+      return extended(running(a, { axis, dtype: options.dtype }), axis, {
+        prepend: options.includeInitial ? initial : undefined,
+      });
     },
-  );
+  ) as Total<CumulativeOptions>;
 
 /** `cumsum` as the array API standard has it: only a vector needs no axis, and it can start with 0. */
 export const cumulativeSum = cumulative("cumulativeSum", cumsum, 0);

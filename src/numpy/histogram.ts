@@ -48,6 +48,8 @@ function countBins(job: Job, bins: NDArray, length: number, weights: NDArray | u
 export interface BincountOptions {
   /** The length of the result. A value that doesn't fit is an error. Without it, the call blocks to find the greatest. */
   length?: number;
+  /** Without `length`, the result is at least this long. */
+  minlength?: number;
   /** One for each element, to be summed in place of ones. */
   weights?: NDArray;
 }
@@ -65,7 +67,7 @@ interface Bincount {
 /** How often each of the values 0, 1, 2, ... is in a vector of integers. With weights, the result is float64. */
 export const bincount = define(
   "bincount",
-  ["array", ["length", "weights"]],
+  ["array", ["length", "minlength", "weights"]],
   (a: NDArray, options: BincountOptions = {}): NDArray => {
     const { shape, dtype, size } = a.node;
     if (isInexact(dtype) && size > 0)
@@ -74,7 +76,12 @@ export const bincount = define(
       );
     if (shape.length !== 1)
       throw new ShapeError(named(`expected a vector, got the shape ${showShape(shape)}. Flatten it first.`));
-    const length = options.length ?? (size === 0 ? 0 : Math.max(0, Number(item(max(a), { bigint: true }))) + 1);
+    const length =
+      options.length ??
+      Math.max(
+        checkWhole("minlength", options.minlength ?? 0, 0),
+        size === 0 ? 0 : Math.max(0, Number(item(max(a), { bigint: true }))) + 1,
+      );
     checkWhole("length", length, Math.min(size, 1));
     const bins = bind(checkIndex, checkIndexParams(dtype, positionTypeFor(length), "bins"), [a.node], [length]);
     return countBins({ name: "bincount", skips: false }, bins, length, options.weights);

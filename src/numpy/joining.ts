@@ -90,14 +90,17 @@ export const repeat = sameDType(
   },
 );
 
-type Joining = <D extends DType>(arrays: readonly NDArray<D>[], options?: AxisOptions) => NDArray<Promote<D, D>>;
+type Joining = <D extends DType>(
+  arrays: readonly NDArray<D>[],
+  options?: { axis?: number | null },
+) => NDArray<Promote<D, D>>;
 
 const joining = (name: string, body: (arrays: readonly NDArray[], axis: number) => NDArray): Joining =>
-  define(name, ["value", ["axis"]], (arrays: readonly NDArray[], options: AxisOptions = {}) => {
+  define(name, ["value", ["axis"]], (arrays: readonly NDArray[], options: { axis?: number | null } = {}) => {
     if (!Array.isArray(arrays)) throw new TypeError(named(`expected a list of arrays, got ${describeValue(arrays)}.`));
     if (arrays.length === 0) throw new ShapeError(named("the list of arrays is empty."));
     for (const a of arrays) nodeOf(a);
-    return body(arrays, options.axis ?? 0);
+    return body(name === "concat" && options.axis === null ? arrays.map((a) => flatten(a)) : arrays, options.axis ?? 0);
   }) as Joining;
 
 /** As a balanced tree, so that an element of many arrays is found in few steps. */
@@ -124,7 +127,7 @@ function joinByWriting(arrays: readonly NDArray[], axis: number): NDArray {
   return whole;
 }
 
-/** Joins arrays along an axis, by default the first. */
+/** Joins arrays along an axis, by default the first. With an axis of null, they are flattened. */
 export const concat = joining("concat", (arrays, givenAxis) => {
   const { shape } = arrays[0];
   const axis = checkAxis(givenAxis, shape.length);

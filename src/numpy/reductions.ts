@@ -1,17 +1,19 @@
 // Reductions along axes.
 import { define } from "../array/define.js";
 import type { NDArray } from "../array/ndarray.js";
-import { REDUCE_OPTIONS, type ReduceOptions, reduced } from "../array/reduce.js";
-import { checkFinite } from "../core/check.js";
+import { ddofOf, REDUCE_OPTIONS, type ReduceOptions, reduced } from "../array/reduce.js";
 import { type DType, isComplex, isInexact, type PartOf, type QuotientOf, type SumOf } from "../core/dtype.js";
 import { type ReductionName, sumOf } from "../ops/reduce.js";
 import { astype } from "./choosing.js";
+import { type DTypeOptions, inDType, type Stated } from "./conformed.js";
 import { add, imag, mul, real, square, sub } from "./elementwise.js";
 
 /** Options of `var` and `std`. */
 export interface SpreadOptions extends ReduceOptions {
   /** The divisor is the count less this: 0 by default, and 1 for the sample variance. */
   ddof?: number;
+  /** The array API standard's name for `ddof`. */
+  correction?: number;
 }
 
 /** The kinds of result that reductions give for elements of `D`. */
@@ -25,22 +27,33 @@ interface Results<D extends DType> {
   spread: PartOf<QuotientOf<D>>;
 }
 
-type Reduction<Kind extends keyof Results<DType>, Options = ReduceOptions> = <D extends DType>(
+/** All have the same type parameters, so that a union of them can be called. */
+type Reduction<Kind extends keyof Results<DType>, Options = ReduceOptions, TakesDType = false> = <
+  D extends DType,
+  E extends DType = never,
+>(
   a: NDArray<D>,
-  options?: Options,
-) => NDArray<Results<D>[Kind]>;
+  options?: Options & DTypeOptions<E> & (TakesDType extends true ? unknown : { dtype?: never }),
+) => NDArray<Stated<NoInfer<E>, Results<D>[Kind]>>;
 
 const reduction = <Kind extends keyof Results<DType>>(name: ReductionName): Reduction<Kind> =>
   define(name, ["array", REDUCE_OPTIONS], (a: NDArray, options?: ReduceOptions) =>
     reduced(name, a, options),
   ) as Reduction<Kind>;
 
+type Typed<Kind extends "sum" | "mean"> = Reduction<Kind, ReduceOptions, true>;
+
+const typed = <Kind extends "sum" | "mean">(name: ReductionName): Typed<Kind> =>
+  define(name, ["array", [...REDUCE_OPTIONS, "dtype"]], (a: NDArray, options?: ReduceOptions & DTypeOptions<DType>) =>
+    inDType(a, options?.dtype, (x) => reduced(name, x, options)),
+  ) as Typed<Kind>;
+
 /** The sum. Integers are added in 64 bits, and floats at least as accurately as by pairwise summation. */
-export const sum = reduction<"sum">("sum");
+export const sum = typed<"sum">("sum");
 /** The product. Integers are multiplied in 64 bits. */
-export const prod = reduction<"sum">("prod");
+export const prod = typed<"sum">("prod");
 /** The mean. That of integers is float64. */
-export const mean = reduction<"mean">("mean");
+export const mean = typed<"mean">("mean");
 /** The least element, or NaN if there is one. */
 export const min = reduction<"same">("min");
 /** The greatest element, or NaN if there is one. */
@@ -72,9 +85,9 @@ function spreadOf(name: "var" | "std"): Reduction<"spread", SpreadOptions> {
   const isRoot = name === "std";
   return define(
     name,
-    ["array", [...REDUCE_OPTIONS, "ddof"]],
-    (a: NDArray, { ddof = 0, ...options }: SpreadOptions = {}): NDArray => {
-      checkFinite("ddof", ddof);
+    ["array", [...REDUCE_OPTIONS, "ddof", "correction"]],
+    (a: NDArray, given: SpreadOptions = {}): NDArray => {
+      const [ddof, options] = [ddofOf(given), { axis: given.axis, keepDims: given.keepDims }];
       // A deviation may overflow though the standard deviation fits. Half of one can't.
       const halves = isRoot && isInexact(a.dtype);
       const x = halves ? mul(a, 0.5) : a;

@@ -2,12 +2,22 @@
 
 import { bind, reshaped } from "../array/bind.js";
 import { define, sameDType } from "../array/define.js";
-import { type NDArray, nodeOf } from "../array/ndarray.js";
+import { NDArray, nodeOf } from "../array/ndarray.js";
 import type { AxesOptions } from "../array/reduce.js";
 import { sliceOf } from "../array/selection.js";
 import { readSizes, type Sizes } from "../array/sizes.js";
+import { isRecord } from "../array/tree.js";
 import { named } from "../core/call.js";
-import { broadcastsTo, checkAxes, checkAxis, checkShape, checkWhole, resolveShape } from "../core/check.js";
+import {
+  broadcastsTo,
+  checkAxes,
+  checkAxis,
+  checkChoice,
+  checkOptions,
+  checkShape,
+  checkWhole,
+  resolveShape,
+} from "../core/check.js";
 import type { DType } from "../core/dtype.js";
 import { ShapeError } from "../core/errors.js";
 import { modulo, range, showShape } from "../core/shape.js";
@@ -80,22 +90,29 @@ export const roll = sameDType("roll", ["value", ["axis"]], (a, shift: Sizes, opt
   return reshaped(rolled, a.node.shape);
 });
 
+type Indexing = "xy" | "ij";
+
 interface Grids {
   <const T extends readonly NDArray[]>(...vectors: T): { -readonly [K in keyof T]: T[K] };
+  <const T extends readonly NDArray[]>(...args: [...T, { indexing?: Indexing }]): { -readonly [K in keyof T]: T[K] };
   /** The type of the method. */
   method?: <D extends DType>(this: NDArray<D>, ...others: NDArray<D>[]) => NDArray<D>[];
 }
 
-const grids = (name: string, axisOf: (position: number, count: number) => number): Grids =>
+/** The last argument may be `{ indexing }`. With "xy", the first two vectors exchange their axes. */
+const grids = (name: string, usual: Indexing): Grids =>
   define(name, ["array", "rest"], (...vectors: NDArray[]): unknown => {
-    const shape = checkShape(vectors.map((_, axis) => nodeOf(vectors[axisOf(axis, vectors.length)]).size));
-    return vectors.map((vector, k) =>
-      bind(mapAxes, { shape, follows: [axisOf(k, vectors.length)] }, [flatten(vector).node]),
-    );
+    const last = vectors.at(-1);
+    const options = (isRecord(last) && !(last instanceof NDArray) ? vectors.pop() : {}) as { indexing?: Indexing };
+    checkOptions(options, ["indexing"]);
+    const isExchanged = checkChoice("indexing", options.indexing ?? usual, ["xy", "ij"]) === "xy" && vectors.length > 1;
+    const axisOf = (position: number): number => (isExchanged && position < 2 ? 1 - position : position);
+    const shape = checkShape(vectors.map((_, axis) => nodeOf(vectors[axisOf(axis)]).size));
+    return vectors.map((vector, k) => bind(mapAxes, { shape, follows: [axisOf(k)] }, [flatten(vector).node]));
   }) as Grids;
 
 /** Coordinate grids, in which each vector runs along the axis of its own position. */
-export const ndgrid = grids("ndgrid", (position) => position);
+export const ndgrid = grids("ndgrid", "ij");
 
 /** Coordinate grids as for a picture: the first vector runs along the columns and the second along the rows. */
-export const meshgrid = grids("meshgrid", (position, count) => (position < 2 && count > 1 ? 1 - position : position));
+export const meshgrid = grids("meshgrid", "xy");

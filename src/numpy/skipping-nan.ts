@@ -2,14 +2,15 @@
 import { define } from "../array/define.js";
 import { filled } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
-import { REDUCE_OPTIONS, type ReduceOptions, reduced } from "../array/reduce.js";
-import { checkAxes, checkFinite } from "../core/check.js";
+import { ddofOf, REDUCE_OPTIONS, type ReduceOptions, reduced } from "../array/reduce.js";
+import { checkAxes } from "../core/check.js";
 import { type DType, isInexact, partOf, quotientOf } from "../core/dtype.js";
 import { range, sizeOf } from "../core/shape.js";
 import { checkReal } from "./arguments.js";
 import { moveaxis } from "./axes.js";
 import { blend } from "./blend.js";
 import { astype, where } from "./choosing.js";
+import { type DTypeOptions, inDType } from "./conformed.js";
 import {
   ceil,
   div,
@@ -53,23 +54,34 @@ const skipping = <F>(name: string, plain: F, body: Body, known = REDUCE_OPTIONS)
     (isInexact(a.dtype) && a.size > 0 ? body : (plain as Body))(a, options),
   ) as F;
 
+const TYPED = [...REDUCE_OPTIONS, "dtype"];
+const SPREAD = [...REDUCE_OPTIONS, "ddof", "correction"];
+
 const replaced = (a: NDArray, value: number): NDArray => where(isNan(a), value, a);
 
 /** How many numbers each line has, as floats. */
 const countOf = (a: NDArray, options: ReduceOptions): NDArray => astype(sum(eq(a, a), options), partOf(a.dtype));
 
 /** The sum, with NaN counted as 0. */
-export const nansum = skipping("nansum", sum, (a, options) => sum(replaced(a, 0), options));
+export const nansum = skipping("nansum", sum, (a, options) => sum(replaced(a, 0), options), TYPED);
 /** The product, with NaN counted as 1. */
-export const nanprod = skipping("nanprod", prod, (a, options) => prod(replaced(a, 1), options));
+export const nanprod = skipping("nanprod", prod, (a, options) => prod(replaced(a, 1), options), TYPED);
 
 /** The mean of the elements that are not NaN, or NaN if there are none. */
-export const nanmean = skipping("nanmean", mean, (a, options) => {
+export const nanmean = skipping(
+  "nanmean",
+  mean,
+  (a, { dtype, ...options }: ReduceOptions & DTypeOptions<DType>) =>
+    inDType(a, dtype, (x) => meanOfNumbers(x, options)),
+  TYPED,
+);
+
+function meanOfNumbers(a: NDArray, options: ReduceOptions): NDArray {
   const [x, count] = [replaced(a, 0), countOf(a, options)];
   const total = sum(x, options);
   // The sum may overflow though the mean fits.
   return where(finite(total), div(total, count), mul(mean(x, options), div(a.size / count.size, count)));
-});
+}
 
 const extreme =
   (pick: Body, loser: number): Body =>
@@ -93,11 +105,12 @@ export const nanargmax = skipping("nanargmax", argmax, placeOf(nanmax));
 
 const spread =
   (isRoot: boolean): Body =>
-  (a, { ddof = 0, ...options }) => {
+  (a, given) => {
+    const options = { axis: given.axis, keepDims: given.keepDims };
     // A deviation may overflow though the standard deviation fits. Half of one can't.
     const x = isRoot ? mul(a, 0.5) : a;
     const deviations = where(isNan(x), 0, sub(x, nanmean(x, { ...options, keepDims: true })));
-    const freedom = sub(countOf(a, options), checkFinite("ddof", ddof));
+    const freedom = sub(countOf(a, options), ddofOf(given));
     const correction = where(gt(freedom, 0), div(a.size / freedom.size, freedom), NaN);
     return isRoot
       ? mul(reduced("std", deviations, options), mul(sqrt(correction), 2))
@@ -105,9 +118,9 @@ const spread =
   };
 
 /** The variance of the elements that are not NaN, or NaN if there are no more than `ddof`. */
-export const nanvar = skipping("nanvar", variance, spread(false), [...REDUCE_OPTIONS, "ddof"]);
+export const nanvar = skipping("nanvar", variance, spread(false), SPREAD);
 /** The standard deviation of the elements that are not NaN, or NaN if there are no more than `ddof`. */
-export const nanstd = skipping("nanstd", std, spread(true), [...REDUCE_OPTIONS, "ddof"]);
+export const nanstd = skipping("nanstd", std, spread(true), SPREAD);
 
 /** NaN sorts last, so a line's numbers come first. */
 function quantilesOf(a: NDArray, shares: readonly number[], options: ReduceOptions): NDArray[] {

@@ -3,7 +3,7 @@
 import { bind } from "../array/bind.js";
 import { define, sameDType } from "../array/define.js";
 import { filled, positions } from "../array/fill.js";
-import { NDArray } from "../array/ndarray.js";
+import { NDArray, nodeOf } from "../array/ndarray.js";
 import { fromNested, type Nested } from "../array/nested.js";
 import type { AxisOptions } from "../array/reduce.js";
 import { fitsInteger, isScalar, type Scalar } from "../array/scalar.js";
@@ -14,7 +14,7 @@ import { named } from "../core/call.js";
 import { checkAxis, checkChoice, checkWhole } from "../core/check.js";
 import { type DType, integerRange, isComplex, isFloat, isInexact, isInteger } from "../core/dtype.js";
 import { ShapeError } from "../core/errors.js";
-import { powerOfTwoBelow, range, roundUp, showShape, sizeOf } from "../core/shape.js";
+import { powerOfTwoBelow, range, roundUp, sameShape, showShape, sizeOf } from "../core/shape.js";
 import type { Node } from "../graph/node.js";
 import { search } from "../ops/search.js";
 import { sort as sortOp } from "../ops/sort.js";
@@ -54,21 +54,25 @@ function alongAxis(a: NDArray, options: AxisOptions, onRows: (rows: NDArray) => 
 export interface SortOptions extends AxisOptions {
   /** Puts the largest first. Equal elements still keep their order, and NaN still comes last. */
   descending?: boolean;
+  /** As in the array API standard. Sorts are stable either way. */
+  stable?: boolean;
 }
+
+const SORT_OPTIONS = ["axis", "descending", "stable"];
 
 /** Reverses the order of numbers, and is its own inverse. */
 const mirroredIf = (a: NDArray, { descending }: SortOptions): NDArray =>
   !descending ? a : isInexact(a.dtype) ? neg(a) : not(a);
 
 /** Sorts along an axis, by default the last. It is stable, and NaN comes last. */
-export const sort = sameDType("sort", [["axis", "descending"]], (a, options: SortOptions = {}) =>
+export const sort = sameDType("sort", [SORT_OPTIONS], (a, options: SortOptions = {}) =>
   alongAxis(a, options, (rows) =>
     mirroredIf(sortRows(mirroredIf(rows, options), { origins: false, descending: false }), options),
   ),
 );
 
 /** The positions that would sort the array along an axis, by default the last. Equal elements keep their order. */
-export const argsort = define("argsort", ["array", ["axis", "descending"]], (a: NDArray, options: SortOptions = {}) =>
+export const argsort = define("argsort", ["array", SORT_OPTIONS], (a: NDArray, options: SortOptions = {}) =>
   astype(alongAxis(mirroredIf(a, options), options, argsortRows), "int64"),
 );
 
@@ -125,6 +129,8 @@ export const topK = define(
 export interface SearchOptions {
   /** Whether a value goes ahead of the elements that equal it, which is the default, or after them. */
   side?: "left" | "right";
+  /** The positions that sort the vector, as `argsort` gives them, if it is not sorted itself. */
+  sorter?: NDArray;
 }
 
 /** A number takes the array's dtype if that can hold it. */
@@ -139,14 +145,19 @@ function soughtIn({ dtype, placement }: Node, values: unknown): NDArray {
 /** For each value, the position at which it would have to be put into a sorted vector to keep that sorted. */
 export const searchsorted = define(
   "searchsorted",
-  ["array", "operand", ["side"]],
+  ["array", "operand", ["side", "sorter"]],
   (
     sorted: NDArray,
     values: NDArray | Nested<Scalar> | ArrayBufferView,
     options: SearchOptions = {},
   ): NDArray<"int64"> => {
     const side = checkChoice("side", options.side ?? "left", ["left", "right"]);
-    const { node } = sorted;
+    const { sorter } = options;
+    if (sorter !== undefined && !sameShape(nodeOf(sorter).shape, sorted.shape))
+      throw new ShapeError(
+        named(`sorter must have the shape ${showShape(sorted.shape)}; got ${showShape(sorter.shape)}.`),
+      );
+    const { node } = sorter ? takeAlongAxis(sorted, sorter) : sorted;
     if (node.shape.length !== 1)
       throw new ShapeError(named(`the sorted array must be a vector, not of shape ${showShape(node.shape)}.`));
     const given = soughtIn(node, values);
