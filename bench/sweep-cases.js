@@ -1,6 +1,8 @@
 // The sweep's cases: every row of the op table, and views, reductions and scans over dtypes, layouts, axes and sizes.
-// Each has its two operands' `dtype` and `shape`, `run(a, b)`, and the same in `python`.
+// Then come whole functions, whose names start with "function".
+// Each has its two operands' `dtype` and `shape`, `run(a, b, operands)`, and the same in `python`.
 import * as cl from "clarray";
+import { FUNCTIONS } from "./sweep-functions.js";
 
 // biome-ignore format: a table
 const NUMPY_NAMES = {
@@ -46,6 +48,16 @@ const OTHERS = {
 export function* sweepCases(elements) {
   const side = Math.round(Math.sqrt(elements));
   const square = [side, side];
+  for (const dtype of ["float32", "float64"]) {
+    for (const [name, [run, python]] of Object.entries(FUNCTIONS))
+      yield {
+        name: `function ${name} ${dtype}`,
+        dtype,
+        shape: square,
+        run: (_, __, operands) => run(operands),
+        python,
+      };
+  }
   for (const dtype of ["float32", "float64", "int32", "uint8", "complex64"]) {
     const make = (name, run, python, shape = square) => ({
       name: `${name} ${dtype} [${shape}]`,

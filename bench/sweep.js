@@ -1,10 +1,12 @@
 // Times single operations against NumPy, or on a GPU against CuPy, and lists the worst ratios.
 // Usage: node bench/sweep.js [--elements 1e6] [--worst 10] [--json FILE] [name-regex]
+// `--elements 100` gives the small size, and the regex "^function" only whole functions.
 import { writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import * as cl from "clarray";
 import { runPeers } from "./peer.js";
 import { sweepCases } from "./sweep-cases.js";
+import { OPERANDS } from "./sweep-functions.js";
 import { geometricMean, onGpu, round, timed } from "./timing.js";
 
 const { values: options, positionals } = parseArgs({
@@ -16,31 +18,41 @@ const { values: options, positionals } = parseArgs({
   },
 });
 
-function operands({ dtype, shape }) {
+function operands({ dtype, shape }, isForFunctions) {
   return cl.scope(() => {
     const positions = cl.arange(shape[0] * shape[1], { dtype: "int64" }).reshape(shape);
     const arrays = [31, 57]
       .map((factor) => positions.mul(factor).mod(97).add(1).astype(dtype))
       .map((a) => (dtype.includes("int") ? a : a.div(100)));
-    cl.submit(arrays).waitSync();
-    return arrays;
+    const all = { a: arrays[0], b: arrays[1] };
+    if (isForFunctions) for (const [name, [make]] of Object.entries(OPERANDS)) all[name] = make(all);
+    cl.submit(all).waitSync();
+    return all;
   });
 }
 
+const IN_PYTHON = Object.fromEntries(Object.entries(OPERANDS).map(([name, [, python]]) => [name, python]));
+
 const cases = [];
-let made = { key: "", arrays: [] };
+let made = { key: "" };
 for (const each of sweepCases(Number(options.elements))) {
   if (!new RegExp(positionals[0] ?? "").test(each.name)) continue;
-  if (made.key !== `${each.dtype} ${each.shape}`) made = { key: `${each.dtype} ${each.shape}`, arrays: operands(each) };
+  const isFunction = each.name.startsWith("function");
+  const key = `${each.dtype} ${each.shape} ${isFunction}`;
+  if (made.key !== key) made = { key, arrays: operands(each, isFunction) };
+  const once = () => {
+    const result = each.run(made.arrays.a, made.arrays.b, made.arrays);
+    if (typeof result === "object") cl.submit(result).waitSync();
+  };
   try {
-    cases.push({ ...each, ms: timed(() => cl.submit(each.run(...made.arrays)).waitSync()).median });
+    cases.push({ ...each, operands: isFunction ? IN_PYTHON : {}, ms: timed(once).median });
   } catch (error) {
     if (!(error instanceof cl.DTypeError)) throw error;
   }
 }
 cl.defaultDevice().reset();
 
-const [peerTimes = []] = runPeers(
+const [{ times: peerTimes = [] } = {}] = runPeers(
   "sweep.py",
   [onGpu ? "gpu" : "cpu"],
   onGpu ? "cupy-cuda13x" : "numpy scipy",

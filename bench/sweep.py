@@ -3,9 +3,10 @@ import json, sys, time
 
 GPU = sys.argv[1] == "gpu"
 if GPU:
-    import cupy as xp, cupyx.scipy.special as special
+    import cupy as xp, cupyx.scipy.special as special, cupyx.scipy.signal as signal, cupyx.scipy.linalg as linalg, cupyx.scipy.fft as fft
 else:
-    import numpy as xp, scipy.special as special
+    import numpy as xp
+    from scipy import fft, linalg, signal, special
 
 
 def once(code, names):
@@ -24,13 +25,16 @@ def operands(dtype, shape):
 
 made, times = None, []
 for case in json.load(sys.stdin):
-    if made != (case["dtype"], case["shape"]):
-        made = (case["dtype"], case["shape"])
-        a, b = operands(*made)
-    code, names = compile(case["python"], "case", "eval"), {"xp": xp, "special": special, "a": a, "b": b}
+    if made != (case["dtype"], case["shape"], case["operands"]):
+        made = (case["dtype"], case["shape"], case["operands"])
+        names = dict(zip("ab", operands(*made[:2])), xp=xp, special=special, signal=signal, linalg=linalg, fft=fft, random=xp.random.default_rng(1))
+        for name, python in case["operands"].items():
+            names[name] = eval(python, names)
+    code = compile(case["python"], "case", "eval")
     try:
         runs = 1 if once(code, names) > 1000 else 5
         times.append(sorted(once(code, names) for _ in range(runs))[runs // 2])
-    except (TypeError, NotImplementedError):
+    except (AttributeError, TypeError, NotImplementedError) as error:
+        print(f"No peer for {case['name']}: {error}"[:160], file=sys.stderr)
         times.append(None)
-print(json.dumps(times))
+print(json.dumps({"times": times}))
