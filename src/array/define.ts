@@ -2,7 +2,8 @@
 
 import { call, named } from "../core/call.js";
 import { checkOptions } from "../core/check.js";
-import type { DType } from "../core/dtype.js";
+import { type DType, isHalf } from "../core/dtype.js";
+import { halves } from "../core/half.js";
 import { TAKE_HALVES, takingHalves } from "./half.js";
 import { freeTemporaries, temporaryCount } from "./lifetime.js";
 import { describeValue, NDArray, nodeOf } from "./ndarray.js";
@@ -21,9 +22,9 @@ type AnyFunction = (...args: any[]) => unknown;
 interface Definition {
   readonly name: string;
   readonly parameters: readonly Parameter[];
-  /** The body as it was given, and as it is called. */
-  readonly given: AnyFunction;
-  body: AnyFunction;
+  readonly body: AnyFunction;
+  /** What stands for the body once a program uses half precision. */
+  withHalves: AnyFunction;
   /** The most arguments that it takes. */
   readonly arity: number;
   /** The places of the parameters that are checked here. */
@@ -44,14 +45,14 @@ export const definedName = (value: unknown): string | undefined => definitions.g
 function definitionOf(
   name: string,
   parameters: readonly Parameter[],
-  given: AnyFunction,
+  body: AnyFunction,
   keepsDType = false,
 ): Definition {
   const arity = parameters.includes("rest") ? ANY_NUMBER : parameters.length;
-  const isAsync = given.constructor.name === "AsyncFunction";
-  const body = isAsync ? given : takingHalves(name, given, keepsDType);
+  const isAsync = body.constructor.name === "AsyncFunction";
+  const withHalves = isAsync ? body : takingHalves(name, body, keepsDType);
   const checked = parameters.flatMap((kind, k) => (kind === "operand" || kind === "value" || kind === "rest" ? [] : k));
-  return { name, parameters, given, body, arity, checked, callsBack: parameters.includes("callback"), isAsync };
+  return { name, parameters, body, withHalves, arity, checked, callsBack: parameters.includes("callback"), isAsync };
 }
 
 /** `list.map(cl.sqrt)` and `list.reduce(cl.add)` pass an element's index and the list itself after the element. */
@@ -83,16 +84,19 @@ function checkArguments(definition: Definition, args: unknown[]): void {
     else if (typeof parameter !== "string") {
       if (arg === undefined) continue;
       checkOptions(arg, parameter);
+      if (isHalf((arg as { dtype: DType }).dtype)) halves.inUse = true;
       args[checked[i]] = withSizesRead(arg as object);
     } else if (typeof arg !== "function") throw new TypeError(named(`expected a function, got ${describeValue(arg)}.`));
   }
 }
 
+const bodyOf = (definition: Definition): AnyFunction => (halves.inUse ? definition.withHalves : definition.body);
+
 /** Only the outermost call counts, since that is the one that the user wrote. */
 function invoke(definition: Definition, entry: AnyFunction, args: unknown[], receiver?: unknown): unknown {
   if (call.entry) {
     checkArguments(definition, args);
-    return definition.body.apply(receiver, args);
+    return bodyOf(definition).apply(receiver, args);
   }
   const first = temporaryCount();
   let result: unknown;
@@ -101,8 +105,8 @@ function invoke(definition: Definition, entry: AnyFunction, args: unknown[], rec
   try {
     checkArguments(definition, args);
     result = definition.callsBack
-      ? applyOutside(definition.body, receiver, args)
-      : definition.body.apply(receiver, args);
+      ? applyOutside(bodyOf(definition), receiver, args)
+      : bodyOf(definition).apply(receiver, args);
     return result;
   } catch (error) {
     if (definition.isAsync) return Promise.reject(error);
@@ -163,7 +167,7 @@ export function sameDType<Rest extends unknown[]>(
 export function passHalvesTo(exports: object): void {
   for (const [name, fn] of Object.entries(exports)) {
     const definition = TAKE_HALVES.has(name) && definitions.get(fn);
-    if (definition) definition.body = definition.given;
+    if (definition) definition.withHalves = definition.body;
   }
 }
 

@@ -1,8 +1,9 @@
 // The array that users hold: a changeable reference to an immutable node. `installMethods` gives it its operations.
 
 import { named } from "../core/call.js";
-import type { DType } from "../core/dtype.js";
+import { type DType, isHalf } from "../core/dtype.js";
 import { ClarrayError } from "../core/errors.js";
+import { halves } from "../core/half.js";
 import type { Device } from "../device/device.js";
 import type { Node } from "../graph/node.js";
 import { adopt } from "./lifetime.js";
@@ -25,6 +26,7 @@ export class NDArray<out D extends DType = DType> {
   /** @internal */
   constructor(node: Node) {
     this.#dtype = node.dtype as D;
+    if (isHalf(node.dtype)) halves.inUse = true;
     this.#node = node.retain();
     adopt(this);
   }

@@ -9,6 +9,9 @@ export const FLOAT_FORMATS = {
   float64: { fractionBits: 52, bias: 1023 },
 } as const;
 
+/** Until a program has made a half array or asked for one, its calls need not be searched for any. */
+export const halves = { inUse: false };
+
 const double = new DataView(new ArrayBuffer(8));
 
 /** The nearest number of a half dtype, with ties to even. It is `Math.fround` for these dtypes. */
@@ -42,13 +45,13 @@ function bfloat16Bits(size: number): number {
 
 /** The bits of the halves that are nearest to these floats. */
 export function packHalves(floats: Float32Array, dtype: HalfDType): Uint16Array {
-  const [words, halves] = [wordsOf(floats), new Uint16Array(floats.length)];
+  const [words, bits] = [wordsOf(floats), new Uint16Array(floats.length)];
   const isBrain = dtype === "bfloat16";
   for (let i = 0; i < words.length; i++) {
     const size = words[i] & 0x7fffffff;
-    halves[i] = (isBrain ? bfloat16Bits(size) : float16Bits(size)) | ((words[i] >> 16) & 0x8000);
+    bits[i] = (isBrain ? bfloat16Bits(size) : float16Bits(size)) | ((words[i] >> 16) & 0x8000);
   }
-  return halves;
+  return bits;
 }
 
 /** Where `unpackHalves` expects the bits: in the second half of the floats' own memory. */
@@ -57,14 +60,14 @@ export const roomForHalves = (floats: Float32Array): Uint16Array =>
 
 /** Fills `floats` with the values of the bits in their `roomForHalves`. Each is read before it is overwritten. */
 export function unpackHalves(floats: Float32Array, dtype: HalfDType): void {
-  const [words, halves] = [wordsOf(floats), roomForHalves(floats)];
+  const [words, bits] = [wordsOf(floats), roomForHalves(floats)];
   if (dtype === "bfloat16") {
-    for (let i = 0; i < halves.length; i++) words[i] = halves[i] << 16;
+    for (let i = 0; i < bits.length; i++) words[i] = bits[i] << 16;
     return;
   }
-  for (let i = 0; i < halves.length; i++) {
-    const size = halves[i] & 0x7fff;
-    const sign = (halves[i] & 0x8000) << 16;
+  for (let i = 0; i < bits.length; i++) {
+    const size = bits[i] & 0x7fff;
+    const sign = (bits[i] & 0x8000) << 16;
     if (size < 0x400) floats[i] = size * 2 ** -24;
     // The exponent's bias goes from 15 to 127, and that of infinities and NaN from 31 to 255.
     else words[i] = (size << 13) + ((size < 0x7c00 ? 112 : 224) << 23);

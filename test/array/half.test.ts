@@ -2,7 +2,7 @@
 import { describe, expect, test } from "vitest";
 import { nearestHalf } from "../../src/core/half.js";
 import * as cl from "../../src/index.js";
-import { launched, stored } from "../support/common.js";
+import { launched, runScript, stored } from "../support/common.js";
 import { bothSchedules, bothTiers, embedded, fusedDevices, onDevices } from "../support/devices.js";
 
 const HALVES = ["float16", "bfloat16"];
@@ -240,6 +240,11 @@ describe.each(HALVES)("%s", (dtype) => {
       expect(out.toArray()).toEqual([1, 7].map((x) => round(round(x / 3) * 5)));
     });
   });
+});
+
+test("a program's first half may be asked for by an option", () => {
+  const source = 'console.log(cl.signal.getWindow("hann", 4, { dtype: "float16", device: "embedded" }))';
+  expect(runScript(source).stdout).toBe("array([0. , 0.5, 1. , 0.5], dtype=float16)\n");
 });
 
 onDevices(bothSchedules, () => {
