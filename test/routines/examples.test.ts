@@ -27,3 +27,27 @@ it("finds the tones in a spectrum", () => {
   expect(peaks.map(([hertz]) => hertz)).toEqual([440, 1000, 3150]);
   for (const [rank, amplitude] of [1, 0.5, 0.25].entries()) expect(peaks[rank][1]).toBeCloseTo(amplitude, 1);
 });
+
+/** Compares the results that an example prints with SciPy's, to the four decimals that are printed. */
+function expectPrinted(name, wanted) {
+  const printed = run(name)
+    .replace("than 0.5", "")
+    .match(/-?\d[\d.]*/g)
+    .map(Number);
+  expect(printed.map((value, k) => (Math.abs(value - wanted[k]) < 2e-4 ? wanted[k] : value))).toEqual(wanted);
+}
+
+it("fits a Gaussian process as SciPy does", () =>
+  expectPrinted(
+    "gaussian-process",
+    [0.85187, 0.7187, 0.13812, 75.78229, 0.72295, 0.55196, -0.61604, 0.03654, 0.03651, 0.28755, 1.0, 0.92263, 5e-5],
+  ));
+
+it("follows a tone through a spectrogram as SciPy does", () =>
+  expectPrinted(
+    "spectrogram",
+    [
+      0.4, 625.0, -7.08726, 1.2, 1265.625, -7.21167, 2.0, 1906.25, -7.3544, 2.8, 2546.875, -7.5126, 3.6, 3187.5,
+      -7.68592,
+    ],
+  ));
