@@ -75,16 +75,30 @@ export const widened = (a: NDArray): NDArray => (isHalf(a.dtype) ? converted(a, 
 /** Integers of 32 bits or more are positions or labels, or else make the result float64, which is never rounded. */
 const countsInPromotion = (dtype: DType): boolean => !/int(32|64)/.test(dtype);
 
+/** A sparse matrix holds no halves, but its entries count in promotion. */
+function dtypesOfMatrix(value: unknown): DType[] {
+  const data = (value as { data?: unknown } | undefined)?.data;
+  return data instanceof NDArray ? [data.dtype] : [];
+}
+
 /** Which dtype the float32 results get, unless an option says: that in which the arrays meet, that of the first, or float32. */
 type Rounding = "promoted" | "first" | "none";
 
-function applyInFloat32(body: (args: unknown[]) => unknown, args: unknown[], rounding: Rounding): unknown {
-  const dtypes: DType[] = [];
+function applyInFloat32(
+  body: (args: unknown[]) => unknown,
+  args: unknown[],
+  rounding: Rounding,
+  receiver: unknown,
+): unknown {
+  const dtypes = dtypesOfMatrix(receiver);
   let stated: unknown;
   const wide = mapValues(args, (value, name) => {
     if (name === "dtype" || name === "precision") stated ??= value;
     if (name === "dtype" && isHalf(value as DType)) return "float32";
-    if (!(value instanceof NDArray)) return value;
+    if (!(value instanceof NDArray)) {
+      dtypes.push(...dtypesOfMatrix(value));
+      return value;
+    }
     dtypes.push(value.dtype);
     return widened(value);
   });
@@ -101,7 +115,9 @@ export function takingHalves<F extends (...args: never[]) => unknown>(name: stri
   if (ALSO_TAKE_HALVES.has(name)) return body;
   const rounding = GIVE_FLOAT32.has(name) ? "none" : keepsDType ? "first" : "promoted";
   return function (this: unknown, ...args: never[]): unknown {
-    return hasHalves(args, MAX_DEPTH) ? applyInFloat32(applying(body, this), args, rounding) : body.apply(this, args);
+    return hasHalves(args, MAX_DEPTH)
+      ? applyInFloat32(applying(body, this), args, rounding, this)
+      : body.apply(this, args);
   } as F;
 }
 

@@ -2,6 +2,7 @@
 import { asOne } from "../array/as-one.js";
 import { bind } from "../array/bind.js";
 import { positions } from "../array/fill.js";
+import { takingHalves } from "../array/half.js";
 import type { NDArray } from "../array/ndarray.js";
 import { sliceOf } from "../array/selection.js";
 import { positionTypeFor } from "../core/dtype.js";
@@ -14,9 +15,9 @@ import { conformed } from "./conformed.js";
 import { add, gt, maximum, minimum, mul } from "./elementwise.js";
 import { gatherAlong } from "./index-arrays.js";
 import { pad } from "./padding.js";
-import { boundsIn } from "./segments.js";
+import { bitsBelow, boundsIn, orderOf } from "./segments.js";
 import { reshape } from "./shapes.js";
-import { argsort, searchsorted } from "./sort.js";
+import { searchsorted } from "./sort.js";
 
 export function combined(op: Combining, a: NDArray, b: NDArray): NDArray {
   return { add, mul, min: minimum, max: maximum }[op](a, b);
@@ -32,16 +33,16 @@ function elementsIn({ node: { size, placement } }: NDArray, rows: NDArray, width
 function bySorting(op: Combining, target: NDArray, rows: NDArray, values: NDArray): NDArray {
   const old = reshape(target, [-1, values.shape[1]]);
   const [length, width] = old.shape;
-  const order = argsort(rows);
-  const sorted = gatherAlong(rows, order, 0);
+  const order = orderOf(rows, bitsBelow(length));
   const totalsWithin = (bounds: NDArray): NDArray =>
     bind(segments, op, [gatherAlong(values, order, 0).node, bounds.node], NO_NUMBERS, target.node.placement);
   if (length <= rows.size) {
-    const bounds = boundsIn(sorted, length);
+    const bounds = boundsIn(rows, length);
     const isMet = reshape(gt(sliceOf(bounds, ["1:"]), sliceOf(bounds, [":-1"])), [length, 1]);
     return reshape(where(isMet, combined(op, old, totalsWithin(bounds)), old), target.shape);
   }
   // Most of the target stays as it is. Each value gets a run, but only a row's last has any length, and that one wins.
+  const sorted = gatherAlong(rows, order, 0);
   const totals = totalsWithin(pad(searchsorted(sorted, sorted), [0, 1], { value: rows.size }));
   const written = combined(op, gatherAlong(old, sorted, 0), totals);
   return bind(scatter, { distinct: false }, [target.node, elementsIn(target, sorted, width).node, written.node]);
@@ -51,8 +52,11 @@ function bySorting(op: Combining, target: NDArray, rows: NDArray, values: NDArra
  * `target` with each row of the matrix `values` combined into the row at its position. Whatever its shape, the target
  * counts as rows of that width. None is empty.
  */
-export const combineRows = asOne("combineRows", (op: Combining, target: NDArray, rows: NDArray, values: NDArray) => {
-  if (!combinesInPlace(target.device.traits, op, values.node)) return bySorting(op, target, rows, values);
-  const places = elementsIn(target, rows, values.shape[1]);
-  return bind(scatter, { distinct: false, op }, [target.node, places.node, values.node]);
-});
+export const combineRows = takingHalves(
+  "combineRows",
+  asOne("combineRows", (op: Combining, target: NDArray, rows: NDArray, values: NDArray) => {
+    if (!combinesInPlace(target.device.traits, op, values.node)) return bySorting(op, target, rows, values);
+    const places = elementsIn(target, rows, values.shape[1]);
+    return bind(scatter, { distinct: false, op }, [target.node, places.node, values.node]);
+  }),
+);

@@ -7,9 +7,11 @@ import { sliceOf } from "../array/selection.js";
 import { positionTypeFor } from "../core/dtype.js";
 import { scan } from "../ops/scan.js";
 import { segments } from "../ops/segments.js";
+import { sort } from "../ops/sort.js";
 import { conformed } from "./conformed.js";
+import { pad } from "./padding.js";
 import { addRows } from "./scatter-add.js";
-import { searchsorted } from "./sort.js";
+import { reshape } from "./shapes.js";
 
 const sumOfSome = asOne("sumSegments", (values: NDArray, bounds: NDArray) =>
   bind(segments, "add", [values.node, bounds.node]),
@@ -22,17 +24,29 @@ export function sumSegments(values: NDArray, bounds: NDArray): NDArray {
   return size === 0 || runs === 0 ? filled(shape.with(0, runs), 0, dtype, placement) : sumOfSome(values, bounds);
 }
 
-/** For each of the `count` elements, the run that it is in. */
-export function segmentOfEach(bounds: NDArray, count: number): NDArray {
-  const { placement } = bounds.node;
-  const dtype = positionTypeFor(bounds.size);
-  const starts = sliceOf(bounds, ["1:-1"]);
-  if (count === 0 || starts.size === 0) return filled([count], 0, dtype, placement);
-  const [none, ones] = [filled([count + 1, 1], 0, dtype, placement), filled([starts.size, 1], 1, dtype, placement)];
-  const marks = addRows({ name: "marks", skips: false }, none, starts, ones);
-  return conformed(bind(scan, { name: "cumsum", axis: 0 }, [sliceOf(marks, [":-1", 0]).node]), dtype);
+/** For each of 0, 1, … `length - 1`, how many of the keys are at most that. All are in that range. */
+function runningCounts(keys: NDArray, length: number): NDArray {
+  const { placement, size } = keys.node;
+  const dtype = positionTypeFor(size);
+  if (size === 0 || length === 0) return filled([length], 0, dtype, placement);
+  const [none, ones] = [filled([length, 1], 0, dtype, placement), filled([size, 1], 1, dtype, placement)];
+  const counts = reshape(addRows({ name: "count", skips: false }, none, keys, ones), [length]);
+  return conformed(bind(scan, { name: "cumsum", axis: 0 }, [counts.node]), dtype);
 }
 
-/** The inverse: the bounds of the runs of 0, 1, … `length - 1` in a sorted vector. */
-export const boundsIn = (sorted: NDArray, length: number): NDArray =>
-  conformed(searchsorted(sorted, positions([length + 1], sorted.node.placement)), positionTypeFor(sorted.size));
+/** For each of the `count` elements, the run that it is in. */
+export const segmentOfEach = (bounds: NDArray, count: number): NDArray =>
+  sliceOf(runningCounts(sliceOf(bounds, ["1:-1"]), count + 1), [":-1"]);
+
+/** The inverse: the bounds of the runs of 0, 1, … `length - 1` among these keys, once they are sorted. */
+export const boundsIn = (keys: NDArray, length: number): NDArray => pad(runningCounts(keys, length), [1, 0]);
+
+/** How many bits the numbers below `length` take. */
+export const bitsBelow = (length: number): number => (length > 1 ? (length - 1).toString(2).length : 0);
+
+/** The stable order of a vector of integers from 0 on, of so many bits. Fewer bits take fewer passes. */
+export function orderOf(keys: NDArray, bits: number): NDArray {
+  if (keys.size < 2 || bits === 0) return positions([keys.size], keys.node.placement);
+  const ordering = { origins: true, descending: false, usedBytes: Math.ceil(bits / 8) };
+  return reshape(bind(sort, ordering, [reshape(keys, [1, keys.size]).node]), [keys.size]);
+}

@@ -73,6 +73,9 @@ onDevices([embedded], () => {
     flags.set([[0, 0, 1]], true, { op: "add" });
     flags.set([[1, 1]], [false, true], { op: "mul" });
     expect(flags.toArray()).toEqual([true, false, false]);
+    const half = cl.full([1], 2048, { dtype: "float16" });
+    half.set([[0, 0]], 1, { op: "add" });
+    expect([half.dtype, half.item()]).toEqual(["float16", 2050]);
     const z = cl.ones([2], { dtype: "complex64" });
     z.set([[1, 1]], { re: 0, im: 1 }, { op: "mul" });
     expectElements(z, [1, 0, -1, 0]);

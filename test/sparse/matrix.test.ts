@@ -1,6 +1,7 @@
 // Making sparse matrices, and their operations, against those of dense arrays.
 import { expect, it } from "vitest";
 import * as cl from "../../src/index.js";
+import { seeded } from "../support/common.js";
 import { embedded, onDevices } from "../support/devices.js";
 import { wholeNumbers } from "../support/routines.js";
 import { poisson, withRows } from "../support/sparse.js";
@@ -59,6 +60,29 @@ onDevices([embedded], () => {
     const step = sparse.eye(3, { k: 1, dtype: "bool" });
     expect(step.matmul(cl.array([false, false, true])).toArray()).toEqual([false, true, false]);
     expect(step.matmul(step).add(step).sum().item()).toBe(3);
+  });
+
+  it("stores halves as float32", () => {
+    const x = cl.full([2], 60000, { dtype: "float16" });
+    const a = sparse.diags(x);
+    expect([a.dtype, a.matmul(x).toArray()]).toEqual(["float32", [36e8, 36e8]]);
+    expect(sparse.cg(a, x).x.dtype).toBe("float32");
+  });
+
+  it("sorts many entries by keys of any width", () => {
+    for (const width of [1, 200, 2 ** 24, 2 ** 40, 2 ** 53 - 1]) {
+      const next = seeded(1);
+      const places = Array.from({ length: 700 }, () => [next(3000), Math.floor((next(1000) / 1000) * width)]);
+      const a = sparse.coo({
+        rows: places.map(([row]) => row),
+        columns: places.map(([, column]) => column),
+        data: 1,
+        shape: [3000, width],
+      });
+      const { rows, columns } = a.toCoo();
+      const wanted = new Set(places.sort((p, q) => p[0] - q[0] || p[1] - q[1]).map(String));
+      expect(cl.stack([rows, columns], { axis: 1 }).toArray().map(String)).toEqual([...wanted]);
+    }
   });
 
   it("makes diagonals as SciPy does", () => {

@@ -4,12 +4,11 @@ import { sliceOf } from "../../array/selection.js";
 import { tracing } from "../../array/tracing.js";
 import { positionTypeFor } from "../../core/dtype.js";
 import { conformed } from "../../numpy/conformed.js";
-import { ne, or } from "../../numpy/elementwise.js";
+import { and, ne, or, shl, shr } from "../../numpy/elementwise.js";
 import { gatherAlong } from "../../numpy/index-arrays.js";
 import { pad } from "../../numpy/padding.js";
 import { lexsort } from "../../numpy/places.js";
-import { boundsIn, segmentOfEach, sumSegments } from "../../numpy/segments.js";
-import { argsort } from "../../numpy/sort.js";
+import { bitsBelow, boundsIn, orderOf, segmentOfEach, sumSegments } from "../../numpy/segments.js";
 import { truePositions } from "../../numpy/true-positions.js";
 import { realize } from "../../runtime/realize.js";
 
@@ -36,14 +35,19 @@ export const placesOf = ({ indices, indptr }: Compressed): Places => ({
   columns: indices,
 });
 
-/** Narrows the indices, and starts the work at once: every product reads these arrays, and none should compute them again. */
+/** Starts the work for arrays that will be read more than once, so that it is not done again. */
+function start(...arrays: NDArray[]): void {
+  if (!tracing.current) realize(arrays.map(({ node }) => node));
+}
+
+/** With indices as narrow as they can be. */
 export function compressed({ data, indices, indptr, shape }: Compressed): Compressed {
   const arrays = {
     data,
     indices: conformed(indices, positionTypeFor(shape[1])),
     indptr: conformed(indptr, positionTypeFor(data.size)),
   };
-  if (!tracing.current) realize(Object.values(arrays).map(({ node }) => node));
+  start(...Object.values(arrays));
   return { ...arrays, shape };
 }
 
@@ -51,16 +55,26 @@ export function compressed({ data, indices, indptr, shape }: Compressed): Compre
 export const fromSorted = ({ rows, columns }: Places, data: NDArray, shape: Sides): Compressed =>
   compressed({ data, indices: columns, indptr: boundsIn(rows, shape[0]), shape });
 
+/** The row-major order of some places, and the places in that order. */
+function sortPlaces({ rows, columns }: Places, shape: Sides): Places & { order: NDArray } {
+  const [high, low] = shape.map(bitsBelow);
+  if (high + low > 63) {
+    const order = lexsort([columns, rows]);
+    return { order, rows: at(rows, order), columns: at(columns, order) };
+  }
+  const dtype = high + low > 31 ? "int64" : "int32";
+  const keys = or(shl(conformed(rows, dtype), low), conformed(columns, dtype));
+  const order = orderOf(keys, high + low);
+  const sorted = at(keys, order);
+  start(order, sorted);
+  return { order, rows: shr(sorted, low), columns: and(sorted, 2 ** low - 1) };
+}
+
 /** The distinct places in row-major order, and a function that adds up values by those. It blocks, to count them. */
 export function distinctPlaces(given: Places, shape: Sides): Places & { total(values: NDArray): NDArray } {
-  const [ownRows, ownColumns] = [given.rows, given.columns].map((each, axis) =>
-    conformed(each, positionTypeFor(shape[axis])),
-  );
-  const count = ownRows.size;
-  if (count < 2) return { rows: ownRows, columns: ownColumns, total: (values) => values };
-  const order = conformed(lexsort([ownColumns, ownRows]), positionTypeFor(count));
-  const [rows, columns] = [at(ownRows, order), at(ownColumns, order)];
-  if (!tracing.current) realize([order.node, rows.node, columns.node]);
+  const count = given.rows.size;
+  if (count < 2) return { ...given, total: (values) => values };
+  const { order, rows, columns } = sortPlaces(given, shape);
   const changes = (a: NDArray): NDArray => ne(sliceOf(a, ["1:"]), sliceOf(a, [":-1"]));
   const starts = truePositions(pad(or(changes(rows), changes(columns)), [1, 0], { value: true }));
   if (starts.size === count) return { rows, columns, total: (values) => at(values, order) };
@@ -80,9 +94,12 @@ export function fromEntries(places: Places, data: NDArray, shape: Sides): Compre
 
 export function transposed(a: Compressed): Compressed {
   const { rows, columns } = placesOf(a);
-  const order = argsort(columns);
-  return fromSorted({ rows: at(columns, order), columns: at(rows, order) }, at(a.data, order), [
-    a.shape[1],
-    a.shape[0],
-  ]);
+  const [height, width] = a.shape;
+  const order = orderOf(columns, bitsBelow(width));
+  return compressed({
+    data: at(a.data, order),
+    indices: at(rows, order),
+    indptr: boundsIn(columns, width),
+    shape: [width, height],
+  });
 }

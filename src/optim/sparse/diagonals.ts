@@ -8,7 +8,7 @@ import { readSizes, type Size } from "../../array/sizes.js";
 import type { Values } from "../../array/values.js";
 import { named } from "../../core/call.js";
 import { checkDType, checkWhole } from "../../core/check.js";
-import { isFloat, isInexact, promote } from "../../core/dtype.js";
+import { type DType, isFloat, isInexact, promote } from "../../core/dtype.js";
 import { ShapeError } from "../../core/errors.js";
 import { range, showShape } from "../../core/shape.js";
 import { type Placement, place } from "../../device/registry.js";
@@ -22,7 +22,8 @@ import { broadcastTo } from "../../numpy/shapes.js";
 import { searchsorted } from "../../numpy/sort.js";
 import { checkSides } from "./checks.js";
 import { at, type Compressed, compressed, type Sides } from "./compressed.js";
-import { SparseMatrix } from "./matrix.js";
+import type { DTypeOfData } from "./make.js";
+import { SparseMatrix, type Stored } from "./matrix.js";
 
 export interface Diagonal {
   /** How far above the main one it is. */
@@ -55,7 +56,7 @@ export function fromDiagonals(given: readonly Diagonal[], shape: Sides): Compres
 }
 
 /** Options of `diags`. */
-export interface DiagsOptions extends MakeOptions {
+export interface DiagsOptions<D extends DType = DType> extends MakeOptions<D> {
   /** How far above the main diagonal each one is. With one number, 0 by default, there is one diagonal and no list. */
   offsets?: number | readonly number[];
   /** By default, the square that the first diagonal fills. */
@@ -99,7 +100,10 @@ function fittedTo(shape: Sides, offset: number, values: NDArray): NDArray {
 export const diags = define(
   "diags",
   ["value", ["offsets", "shape", ...MAKE_OPTIONS]],
-  (diagonals: Values | readonly Values[], options: DiagsOptions = {}): SparseMatrix => {
+  <Data extends Values | readonly Values[], D extends DType = DTypeOfData<Data>>(
+    diagonals: Data,
+    options: DiagsOptions<D> = {},
+  ): SparseMatrix<Stored<D>> => {
     const offsets = [options.offsets ?? 0].flat().map((offset) => checkWhole("an offset", offset));
     const isWrapped = Array.isArray(diagonals) && diagonals.length === 1 && !isScalar(diagonals[0]);
     const list =
@@ -119,7 +123,10 @@ export const diags = define(
 export const eye = define(
   "eye",
   ["value", [...MAKE_OPTIONS, "k"]],
-  (n: Size | readonly [Size, Size], options: MakeOptions & { k?: number } = {}): SparseMatrix => {
+  <D extends DType = "float64">(
+    n: Size | readonly [Size, Size],
+    options: MakeOptions<D> & { k?: number } = {},
+  ): SparseMatrix<Stored<D>> => {
     const { dtype, placement } = makeOptions(options);
     const sides = readSizes(n);
     const shape = checkSides(Array.isArray(sides) ? sides : [sides, sides]);

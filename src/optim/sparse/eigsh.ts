@@ -5,7 +5,7 @@ import { type NDArray, nodeOf } from "../../array/ndarray.js";
 import { refuseToLoseDerivative } from "../../array/transforming.js";
 import { named } from "../../core/call.js";
 import { checkChoice, checkWhole } from "../../core/check.js";
-import { partOf, promote, quotientOf } from "../../core/dtype.js";
+import { type DType, type PartOf, partOf, promote, type QuotientOf, quotientOf } from "../../core/dtype.js";
 import { LinAlgError } from "../../core/errors.js";
 import { range } from "../../core/shape.js";
 import { norm } from "../../linalg/norm.js";
@@ -41,11 +41,11 @@ const KEYS = {
 };
 
 /** The options of `eigsh`. A function needs `v0` or `size`, and takes its dtype and device from that or from the options. */
-export interface EigshOptions extends MakeOptions {
+export interface EigshOptions<D extends DType = DType> extends MakeOptions<D> {
   /** Those of the largest magnitude (the default) or the smallest, or the largest or smallest with their signs. */
   which?: "LM" | "SM" | "LA" | "SA";
   /** The vector to start from. By default, the same random one each time. */
-  v0?: NDArray;
+  v0?: NDArray<D>;
   /** The side of the matrix that a function stands for. */
   size?: number;
   /** How many vectors to keep: by default `2 k + 1`, and at least 20. More take fewer products. */
@@ -55,6 +55,12 @@ export interface EigshOptions extends MakeOptions {
   /** The most restarts. Ten times the matrix's side by default. */
   maxIterations?: number;
 }
+
+type Eigsh = <D extends DType = "float64">(
+  a: LinearOperator<D, NoInfer<QuotientOf<D>>>,
+  k: number,
+  options?: EigshOptions<D>,
+) => { values: NDArray<PartOf<QuotientOf<D>>>; vectors: NDArray<QuotientOf<D>> };
 
 /** The `projected` matrix is that of the operator in the basis, of which only the lower triangle is filled. */
 interface Lanczos {
@@ -99,7 +105,7 @@ function startsFor(a: LinearOperator, options: EigshOptions): { v0: NDArray; noi
   if (side === undefined) throw new TypeError(named("for a function, it needs { size } or { v0 }."));
   const device = options.device ?? (matrix ?? v0)?.device;
   const own = makeOptions({ dtype: options.dtype ?? (matrix ?? v0)?.dtype, device }).dtype;
-  const dtype = promote(quotientOf(promote(own, v0?.dtype ?? own)), "float32");
+  const dtype = quotientOf(promote(own, v0?.dtype ?? own));
   const draws = generator(0).normal([checkWhole("size", side, 1)], { dtype: partOf(dtype) as "float32", device });
   const noise = conformed(draws, dtype);
   return { v0: v0 ? conformed(v0, dtype, [side]) : noise, noise };
@@ -153,4 +159,4 @@ export const eigsh = define(
     }
     throw new LinAlgError(named(`it did not converge in ${maxIterations} restarts. Raise maxIterations, ncv or tol.`));
   },
-);
+) as Eigsh;

@@ -2,6 +2,7 @@
 import { defineMethods } from "../../array/define.js";
 import { exempt } from "../../array/lifetime.js";
 import { describeValue, NDArray } from "../../array/ndarray.js";
+import type { With } from "../../array/operand-types.js";
 import type { Operand } from "../../array/operands.js";
 import type { AxisOptions } from "../../array/reduce.js";
 import { isScalar } from "../../array/scalar.js";
@@ -9,7 +10,7 @@ import { tracing } from "../../array/tracing.js";
 import { transforming } from "../../array/transforming.js";
 import { named } from "../../core/call.js";
 import { checkAxis, checkWhole } from "../../core/check.js";
-import { type DType, promote } from "../../core/dtype.js";
+import { type DType, type HalfDType, type Promote, promote, type SumOf } from "../../core/dtype.js";
 import { showShape } from "../../core/shape.js";
 import type { Device } from "../../device/device.js";
 import type { Node } from "../../graph/node.js";
@@ -32,6 +33,9 @@ import {
 import { checkCompressed } from "./checks.js";
 import { type Compressed, placesOf, type Sides, transposed } from "./compressed.js";
 
+/** The dtype of a matrix that is made from arrays of `D`. */
+export type Stored<D extends DType> = D extends HalfDType ? "float32" : D;
+
 const arraysOf = ({ data, indices, indptr }: Compressed): NDArray[] => [data, indices, indptr];
 
 /** The same values, in arrays that can be changed and freed apart from these. */
@@ -49,7 +53,7 @@ function checkDense(operand: unknown): NDArray {
  * A matrix in compressed sparse rows, as SciPy's `csr_array`. It is a tree of its three arrays, so `cl.submit`, `cl.keep`
  * and `cl.scope` take it.
  */
-export class SparseMatrix {
+export class SparseMatrix<out D extends DType = DType> {
   static {
     defineMethods(this, {
       matmul: ["operand"],
@@ -69,11 +73,11 @@ export class SparseMatrix {
   }
 
   /** The stored entries, row by row. */
-  readonly data: NDArray;
+  readonly data: NDArray<D>;
   /** The column of each entry. */
-  readonly indices: NDArray;
+  readonly indices: NDArray<"int32" | "int64">;
   /** Row `i` has the entries from `indptr[i]` up to `indptr[i + 1]`. */
-  readonly indptr: NDArray;
+  readonly indptr: NDArray<"int32" | "int64">;
   readonly #shape: Sides;
   /** The values of the three arrays when they were last seen, since `set` can give them others. */
   #known: readonly Node[];
@@ -82,9 +86,9 @@ export class SparseMatrix {
   /** @internal */
   constructor(parts: Compressed) {
     const own = copied(parts);
-    this.data = own.data;
-    this.indices = own.indices;
-    this.indptr = own.indptr;
+    this.data = own.data as NDArray<D>;
+    this.indices = own.indices as NDArray<"int32" | "int64">;
+    this.indptr = own.indptr as NDArray<"int32" | "int64">;
     this.#shape = own.shape;
     this.#known = arraysOf(own).map(({ node }) => node);
   }
@@ -116,7 +120,7 @@ export class SparseMatrix {
   }
 
   /** The type of the entries. */
-  get dtype(): DType {
+  get dtype(): D {
     return this.data.dtype;
   }
 
@@ -126,20 +130,20 @@ export class SparseMatrix {
   }
 
   /** The same as `transpose()`. */
-  get T(): SparseMatrix {
+  get T(): SparseMatrix<D> {
     return this.transpose();
   }
 
   /** The matrix product: dense with a dense vector, matrix or stack, and sparse with a sparse matrix, which blocks. */
-  matmul(other: SparseMatrix): SparseMatrix;
-  matmul(other: NDArray): NDArray;
+  matmul<E extends DType>(other: SparseMatrix<E>): SparseMatrix<Promote<D, E>>;
+  matmul<E extends DType>(other: NDArray<E>): NDArray<Promote<D, E>>;
   matmul(other: NDArray | SparseMatrix): NDArray | SparseMatrix {
     if (other instanceof SparseMatrix) return new SparseMatrix(timesSparse(this.parts, other.parts));
     return timesDense(this.parts, checkDense(other));
   }
 
   /** Rows and columns exchanged. That takes a sort, so the matrix remembers the result. */
-  transpose(): SparseMatrix {
+  transpose(): SparseMatrix<D> {
     const { parts } = this;
     // What a transform has made must not outlive it.
     if (transforming.current || tracing.current) return new SparseMatrix(this.#transposed ?? transposed(parts));
@@ -151,28 +155,30 @@ export class SparseMatrix {
   }
 
   /** The sum: sparse with a sparse matrix, which blocks, and dense with a dense array. */
-  add(other: SparseMatrix): SparseMatrix;
-  add(other: NDArray): NDArray;
+  add<E extends DType>(other: SparseMatrix<E>): SparseMatrix<Promote<D, E>>;
+  add<E extends DType>(other: NDArray<E>): NDArray<Promote<D, E>>;
   add(other: NDArray | SparseMatrix): NDArray | SparseMatrix {
     if (other instanceof SparseMatrix) return new SparseMatrix(plusSparse(this.parts, other.parts));
     return add(checkDense(other), this.toDense());
   }
 
   /** The difference, in the way of `add`. */
-  sub(other: SparseMatrix): SparseMatrix;
-  sub(other: NDArray): NDArray;
+  sub<E extends DType>(other: SparseMatrix<E>): SparseMatrix<Promote<D, E>>;
+  sub<E extends DType>(other: NDArray<E>): NDArray<Promote<D, E>>;
   sub(other: NDArray | SparseMatrix): NDArray | SparseMatrix {
     if (!(other instanceof SparseMatrix)) return sub(this.toDense(), checkDense(other));
     return this.add(other.withData(neg(astype(other.data, promote(this.dtype, other.dtype)))));
   }
 
   /** Each entry times a number, the element of a dense array that broadcasts to it, or that of a sparse matrix, which blocks. */
+  mul<B extends Operand | SparseMatrix>(other: B): SparseMatrix<With<D, B>>;
   mul(other: Operand | SparseMatrix): SparseMatrix {
     if (other instanceof SparseMatrix) return new SparseMatrix(eachTimesSparse(this.parts, other.parts));
     return this.withData(mul(this.data, isScalar(other) ? other : atEntries(this.parts, checkDense(other))));
   }
 
   /** The sum of all entries, or a dense vector of the sums along an axis. Integers are added in 64 bits. */
+  sum(options?: AxisOptions): NDArray<SumOf<D>>;
   sum(options: AxisOptions = {}): NDArray {
     if (options.axis === undefined) return sum(this.data);
     const { data, indices, indptr, shape } = this.parts;
@@ -181,29 +187,29 @@ export class SparseMatrix {
   }
 
   /** The main diagonal as a dense vector, or the one that is `k` above it. */
-  diagonal(options: { k?: number } = {}): NDArray {
-    return diagonalOf(this.parts, checkWhole("k", options.k ?? 0));
+  diagonal(options: { k?: number } = {}): NDArray<D> {
+    return diagonalOf(this.parts, checkWhole("k", options.k ?? 0)) as NDArray<D>;
   }
 
   /** The matrix with its entries converted. */
-  astype(dtype: DType): SparseMatrix {
+  astype<E extends DType>(dtype: E): SparseMatrix<Stored<E>> {
     return this.withData(astype(this.data, dtype));
   }
 
   /** A matrix with other entries at the same places. It neither checks nor blocks, so it suits `grad` and loops. */
-  withData(data: NDArray): SparseMatrix {
+  withData<E extends DType>(data: NDArray<E>): SparseMatrix<Stored<E>> {
     return new SparseMatrix({ ...this.parts, data: checkVector("data", data, this.nnz) });
   }
 
   /** The entries with their places, as `cl.sparse.coo` takes them. */
-  toCoo(): { rows: NDArray; columns: NDArray; data: NDArray; shape: [number, number] } {
+  toCoo(): { rows: NDArray; columns: NDArray; data: NDArray<D>; shape: [number, number] } {
     const parts = copied(this.parts);
-    return { ...placesOf(parts), data: parts.data, shape: this.shape };
+    return { ...placesOf(parts), data: parts.data as NDArray<D>, shape: this.shape };
   }
 
   /** The matrix as a dense array. */
-  toDense(): NDArray {
-    return denseOf(this.parts);
+  toDense(): NDArray<D> {
+    return denseOf(this.parts) as NDArray<D>;
   }
 
   /** Frees the three arrays now. Matrices and arrays that were made from them stay whole. */

@@ -15,7 +15,8 @@ import { vjp } from "../../transforms/gradients.js";
 import { SparseMatrix } from "./matrix.js";
 
 /** A square matrix, or a linear function that multiplies an array by one and keeps its shape. */
-export type LinearOperator = SparseMatrix | NDArray | ((x: NDArray) => NDArray);
+export type LinearOperator<A extends DType = DType, X extends DType = A> =
+  SparseMatrix<A> | NDArray<A> | ((x: NDArray<X>) => NDArray);
 
 /** From a vector to one of the same length and dtype. */
 export type Apply = (x: NDArray) => NDArray;

@@ -4,7 +4,7 @@ import { describeValue, type NDArray, nodeOf } from "../../array/ndarray.js";
 import { atLevel, transforming } from "../../array/transforming.js";
 import { named, naming } from "../../core/call.js";
 import { checkWhole } from "../../core/check.js";
-import { promote, quotientOf } from "../../core/dtype.js";
+import { type DType, type Promote, promote, type QuotientOf, quotientOf } from "../../core/dtype.js";
 import { ShapeError } from "../../core/errors.js";
 import { type Shape, sameShape, showShape } from "../../core/shape.js";
 import { conformed } from "../../numpy/conformed.js";
@@ -19,7 +19,7 @@ import { conjugateGradients, stabilisedBiconjugateGradients } from "./recurrence
 import { type System, solveSystem } from "./restarts.js";
 
 /** The options of the solvers. */
-export interface SolveOptions {
+export interface SolveOptions<D extends DType = DType> {
   /** Where to start. Zeros by default. */
   x0?: NDArray;
   /** It has converged once the residual's length is at most `rtol` times that of `b`, or `atol`. 1e-5 by default. */
@@ -29,15 +29,21 @@ export interface SolveOptions {
   /** Ten times the number of unknowns by default. */
   maxIterations?: number;
   /** Something close to the inverse of `a`. */
-  preconditioner?: LinearOperator;
+  preconditioner?: LinearOperator<DType, D>;
 }
 
 /** What the solvers give. */
-export interface Solution {
+export interface Solution<D extends DType = DType> {
   /** It has the shape of `b`. */
-  x: NDArray;
+  x: NDArray<D>;
   iterations: number;
 }
+
+type Solve<More = unknown> = <B extends DType, A extends DType = B>(
+  a: LinearOperator<A, NoInfer<QuotientOf<B>>>,
+  b: NDArray<B>,
+  options?: SolveOptions<NoInfer<QuotientOf<Promote<A, B>>>> & More,
+) => Solution<QuotientOf<Promote<A, B>>>;
 
 const OPTIONS = ["x0", "rtol", "atol", "maxIterations", "preconditioner"];
 
@@ -74,7 +80,7 @@ function solve(solver: Solver, a: LinearOperator, b: NDArray, options: SolveOpti
   const { x0, preconditioner } = options;
   if (x0 !== undefined && !sameShape(nodeOf(x0).shape, shape))
     throw new ShapeError(named(`x0 has the shape ${showShape(x0.shape)}, and b has ${showShape(shape)}.`));
-  const dtype = quotientOf(promote(promote(matrixOf("a", a)?.dtype ?? b.dtype, b.dtype), "float32"));
+  const dtype = quotientOf(promote(matrixOf("a", a)?.dtype ?? b.dtype, b.dtype));
   const operators = preconditioner === undefined ? [a] : [a, preconditioner];
   const system: System = {
     ...solver,
@@ -110,7 +116,7 @@ export const cg = define(
     const advice = "The matrix and the preconditioner must be symmetric and positive definite. Otherwise use gmres.";
     return solve({ name: "cg", method: conjugateGradients, advice, isHermitian: true }, a, b, options);
   },
-);
+) as Solve;
 
 /** Solves `a x = b` by BiCGSTAB, for any square `a`, with two products in each iteration. It blocks and throws as `cg` does. */
 export const bicgstab = define(
@@ -120,7 +126,7 @@ export const bicgstab = define(
     const advice = "The method broke down, or the matrix is singular. Try gmres.";
     return solve({ name: "bicgstab", method: stabilisedBiconjugateGradients, advice }, a, b, options);
   },
-);
+) as Solve;
 
 /**
  * Solves `a x = b` by GMRES, for any square `a`. It keeps a vector for each iteration, and starts afresh after `restart`
@@ -134,4 +140,4 @@ export const gmres = define(
     const advice = "It has stalled. Raise restart or give a preconditioner, unless the matrix is singular.";
     return solve({ name: "gmres", method, advice }, a, b, options);
   },
-);
+) as Solve<{ restart?: number }>;

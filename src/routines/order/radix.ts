@@ -14,12 +14,14 @@ export interface Ordering {
   /** Whether the result is the positions that the sorted elements came from, rather than the elements. */
   readonly origins: boolean;
   readonly descending: boolean;
+  /** For integers that are known not to be negative: how many of their low bytes are in use. */
+  readonly usedBytes?: number;
 }
 
 /** Keys are signed, so the top bit of their highest byte counts the other way. */
 const SIGN = DIGITS / 2;
 
-export function planRadixSort(plan: RoutinePlan, { origins, descending }: Ordering): void {
+export function planRadixSort(plan: RoutinePlan, { origins, descending, usedBytes }: Ordering): void {
   const [input, result] = [plan.input(0), plan.result()];
   const [rows, length] = input.shape;
   const schedule = suitsGpuRadix(plan.traits)
@@ -38,7 +40,8 @@ export function planRadixSort(plan: RoutinePlan, { origins, descending }: Orderi
     .flatMap((count, key) =>
       range(count).map((byte) => ({ key, shift: 8 * (count - 1 - byte), flip: byte ? 0 : SIGN })),
     )
-    .reverse();
+    .reverse()
+    .slice(0, usedBytes);
 
   const kernels = new Map<string, { pass: RadixPass; count: Launcher | undefined; scatter: Launcher }>();
   let from: Records = { elements: input, origins: undefined };
