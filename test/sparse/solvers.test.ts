@@ -91,6 +91,21 @@ onDevices([embedded], () => {
     });
   }
 
+  it("maps over right sides, and refuses to run in a traced loop", () => {
+    const [{ a }, sides] = [systemFor("cg"), randomArray([2, N])];
+    const [got, want] = [(m, b) => sparse.cg(m, b, { rtol: 1e-12 }).x, (m, b) => linalg.solve(m.toDense(), b)].map(
+      (solve) =>
+        cl.valueAndGrad((shift) =>
+          cl
+            .vmap((b) => solve(a.mul(shift), b))(sides)
+            .sin()
+            .sum(),
+        )(cl.array(2)),
+    );
+    for (const name of ["value", "grad"]) assertClose(got[name], want[name], { rtol: 1e-8 });
+    expect(() => cl.scan((x) => [sparse.cg(a, x).x], sides.get(0), null, { length: 2 })).toThrow(cl.ClarrayError);
+  });
+
   it("reads seldom, and holds a few vectors", () => {
     const [a, b] = [poisson(40), cl.ones([1600])];
     const solve = () => sparse.cg(a, b, { rtol: 1e-12 });
@@ -140,7 +155,7 @@ onDevices([embedded], () => {
     );
     for (const dtype of ["float32", "complex128"])
       checkEigsh(systemFor("cg", dtype).a, 2, { which: "LA" }, (all) => all.get("-2:"));
-    expect(() => sparse.eigsh(a, 2, { maxIterations: 1 })).toThrow("did not converge");
+    expect(() => sparse.eigsh(a, 2, { ncv: 8, maxIterations: 1 })).toThrow("did not converge");
     expect(() => sparse.eigsh(systemFor("gmres").a, 2)).toThrow("not symmetric");
     expect(() => cl.grad((s) => sparse.eigsh(a.mul(s), 1).values.sum())(cl.array(1))).toThrow("stopGradient");
   });

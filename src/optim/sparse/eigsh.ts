@@ -17,20 +17,24 @@ import { conformed } from "../../numpy/conformed.js";
 import { vdot } from "../../numpy/contractions.js";
 import { item } from "../../numpy/download.js";
 import { finfo } from "../../numpy/dtypes.js";
-import { abs, add, gt, le, maximum, mul, neg, sub } from "../../numpy/elementwise.js";
+import { abs, add, gt, le, maximum, mul, neg, real, sub } from "../../numpy/elementwise.js";
 import { gatherAlong } from "../../numpy/index-arrays.js";
 import { get } from "../../numpy/indexing.js";
+import { stack } from "../../numpy/joining.js";
 import { diag, pad } from "../../numpy/padding.js";
 import { matmul } from "../../numpy/products.js";
 import { all, max } from "../../numpy/reductions.js";
 import { copy, roll, transpose } from "../../numpy/shapes.js";
-import { argsort, sort } from "../../numpy/sort.js";
+import { argsort } from "../../numpy/sort.js";
 import { generator } from "../../random/generator.js";
 import { realize } from "../../runtime/realize.js";
 import { basisFrom, over, projectOut } from "./basis.js";
 import { stepper } from "./iterate.js";
 import { type Apply, applying, conjugated, type LinearOperator, matrixOf } from "./operator.js";
 import { checkTolerance } from "./solvers.js";
+
+/** More than ARPACK keeps, since a restart costs many small launches. */
+const SPARE_VECTORS = 30;
 
 /** Sorting by these puts the wanted eigenvalues first. */
 const KEYS = {
@@ -48,7 +52,7 @@ export interface EigshOptions<D extends DType = DType> extends MakeOptions<D> {
   v0?: NDArray<D>;
   /** The side of the matrix that a function stands for. */
   size?: number;
-  /** How many vectors to keep: by default `2 k + 1`, and at least 20. More take fewer products. */
+  /** How many vectors to keep: by default `2 k`, and at least `k + 30`. More take fewer products. */
   ncv?: number;
   /** The relative accuracy of the values. By default, that of the dtype. */
   tol?: number;
@@ -87,6 +91,15 @@ function extended(state: Lanczos, j: number, apply: Apply, spare: NDArray): Lanc
 /** The Ritz vectors for some columns of the projected matrix's eigenvectors, as rows. */
 const ritzVectors = ({ basis }: Lanczos, vectors: NDArray, columns: NDArray): NDArray =>
   matmul(transpose(gatherAlong(vectors, columns, 1)), get(basis, ":-1"));
+
+/** The Rayleigh quotients are free of the rounding errors that the restarts have added up. */
+function pairsOf(apply: Apply, rows: NDArray): { values: NDArray; vectors: NDArray } {
+  const units = over(rows, norm(rows, { axis: 1, keepDims: true }));
+  realize([units.node]);
+  const values = stack([...units].map((unit) => real(vdot(unit, apply(unit)))));
+  const order = argsort(values);
+  return { values: gatherAlong(values, order, 0), vectors: transpose(gatherAlong(units, order, 0)) };
+}
 
 /** Lanczos's estimates of the error hold for no other matrix. Two random vectors show nearly any difference. */
 function checkHermitian(apply: Apply, u: NDArray): void {
@@ -127,7 +140,10 @@ export const eigsh = define(
     if (checkWhole("k", k, 1) > size)
       throw new RangeError(named(`k is ${k}, and the matrix has only ${size} eigenvalues.`));
     const keyOf = KEYS[checkChoice("which", options.which ?? "LM", ["LM", "SM", "LA", "SA"])];
-    const length = Math.min(size, checkWhole("ncv", options.ncv ?? Math.max(2 * k + 1, 20), Math.min(size, k + 1)));
+    const length = Math.min(
+      size,
+      checkWhole("ncv", options.ncv ?? k + Math.max(k, SPARE_VECTORS), Math.min(size, k + 1)),
+    );
     const tol = checkTolerance("tol", options.tol ?? 0);
     const maxIterations = checkWhole("maxIterations", options.maxIterations ?? 10 * size, 1);
     const [{ eps }, kept] = [finfo(dtype), Math.floor((k + length) / 2)];
@@ -144,12 +160,12 @@ export const eigsh = define(
         state = settle(extended(state, j, apply, roll(noise, ++steps % size)));
       const { values, vectors } = eigh(state.projected);
       const order = argsort(keyOf(values));
-      const wanted = sort(along(order, 0, `:${k}`));
+      const wanted = along(order, 0, `:${k}`);
       const [found, scale] = [gatherAlong(values, wanted, 0), max(abs(values))];
       const errors = mul(state.beta, abs(gatherAlong(get(vectors, -1), wanted, 0)));
       realize([values, vectors].map(({ node }) => node));
       if (length === size || item(all(le(errors, maximum(mul(abs(found), tol), mul(scale, eps))))))
-        return { values: found, vectors: transpose(ritzVectors(state, vectors, wanted)) };
+        return pairsOf(apply, ritzVectors(state, vectors, wanted));
       const best = along(order, 0, `:${kept}`);
       // biome-ignore format: a pair for each axis
       const basis = pad(ritzVectors(state, vectors, best), [[0, length + 1 - kept], [0, 0]]);

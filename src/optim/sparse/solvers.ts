@@ -1,7 +1,7 @@
 // `cg`, `bicgstab` and `gmres`: their arguments, and their derivatives.
 import { define } from "../../array/define.js";
 import { describeValue, type NDArray, nodeOf } from "../../array/ndarray.js";
-import { atLevel, transforming } from "../../array/transforming.js";
+import { atLevel, findLevel, transforming } from "../../array/transforming.js";
 import { named, naming } from "../../core/call.js";
 import { checkWhole } from "../../core/check.js";
 import { type DType, type Promote, promote, type QuotientOf, quotientOf } from "../../core/dtype.js";
@@ -36,6 +36,7 @@ export interface SolveOptions<D extends DType = DType> {
 export interface Solution<D extends DType = DType> {
   /** It has the shape of `b`. */
   x: NDArray<D>;
+  /** NaN under `vmap`, where each row has its own. */
   iterations: number;
 }
 
@@ -71,7 +72,7 @@ const applied = ([a, preconditioner]: Operators, shape: Shape): Pick<System, "ap
 function inverseOf(solver: Solver, system: System, operators: Operators, shape: Shape): LinearMap {
   const own = operators.map(lasting);
   const solving = (given: () => Operators) => (b: NDArray) =>
-    naming(solver.name, () => solveSystem({ ...system, atol: 0, ...applied(given(), shape) }, b).x);
+    naming(solver.name, () => solveSystem({ ...system, ...applied(given(), shape) }, b).x);
   return { forward: solving(() => own), adjoint: solving(() => (solver.isHermitian ? own : own.map(adjointOf))) };
 }
 
@@ -90,17 +91,19 @@ function solve(solver: Solver, a: LinearOperator, b: NDArray, options: SolveOpti
     maxIterations: checkWhole("maxIterations", options.maxIterations ?? 10 * size, 0),
   };
   const side = conformed(b, dtype, [size]);
-  const solution = atLevel(undefined, () =>
-    solveSystem(system, side, x0 && conformed(stopGradient(x0), dtype, [size])),
-  );
-  let { x } = solution;
+  const inverse = (atol: number): LinearMap => inverseOf(solver, { ...system, atol }, operators, shape);
+  const start = x0 && conformed(stopGradient(x0), dtype, [size]);
+  // Under vmap the right side has no values yet. Its rows are solved for later, one by one.
+  const isMapped = findLevel((level) => level.kind === "trace" && level.follows(side.node));
+  const solution = isMapped ? undefined : atLevel(undefined, () => solveSystem(system, side, start));
+  let x = solution?.x ?? applyLinearMap(inverse(system.atol), stopGradient(side));
   // Derivatives don't go through the steps. A Newton step from the solution adds zero, and makes one more order of them right.
   for (let level = transforming.current; level; level = level.outer) {
     if (level.kind !== "derivative") continue;
     const residual = sub(side, system.apply(x));
-    x = add(x, applyLinearMap(inverseOf(solver, system, operators, shape), sub(residual, stopGradient(residual))));
+    x = add(x, applyLinearMap(inverse(0), sub(residual, stopGradient(residual))));
   }
-  return { x: reshape(x, shape), iterations: solution.iterations };
+  return { x: reshape(x, shape), iterations: solution?.iterations ?? NaN };
 }
 
 /**
