@@ -1,4 +1,5 @@
 // `set` with an `op`, against a loop over the positions.
+// @module-tag exhaustive
 import { expect, it } from "vitest";
 import * as cl from "../../src/index.js";
 import { fusingAll, seeded, stored, withGpuSchedule } from "../support/common.js";

@@ -1,4 +1,5 @@
 // The files of SciPy's `save_npz`. `fixtures/sparse/make.py` wrote those that are read here.
+// @module-tag exhaustive
 import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import * as cl from "../../src/index.js";

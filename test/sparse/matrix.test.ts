@@ -1,4 +1,5 @@
 // Making sparse matrices, and their operations, against those of dense arrays.
+// @module-tag exhaustive
 import { expect, it } from "vitest";
 import * as cl from "../../src/index.js";
 import { seeded } from "../support/common.js";

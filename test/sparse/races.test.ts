@@ -1,4 +1,5 @@
 // A GPU's groups scan their tiles in local memory, so Oclgrind checks the product for races and stray accesses.
+// @module-tag exhaustive
 import { it } from "vitest";
 import { underOclgrind } from "../support/oclgrind.js";
 import { checkProduct, unevenRows } from "../support/sparse.js";

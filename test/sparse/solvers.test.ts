@@ -69,7 +69,7 @@ onDevices([embedded], () => {
       expect(() => solve(sparse.diags([1, 2, 0]), cl.ones([3]))).toThrow(cl.LinAlgError);
     });
 
-    it(`${name} has the derivatives of the exact solution`, name === "cg" ? {} : EXHAUSTIVE, () => {
+    it(`${name} has the derivatives of the exact solution`, EXHAUSTIVE, () => {
       const { a, b } = systemFor(name);
       const options = { rtol: 1e-12 };
       const lossBy = (solving) => (p) =>
@@ -91,7 +91,7 @@ onDevices([embedded], () => {
     });
   }
 
-  it("maps over right sides, and refuses to run in a traced loop", () => {
+  it("maps over right sides, and refuses to run in a traced loop", EXHAUSTIVE, () => {
     const [{ a }, sides] = [systemFor("cg"), randomArray([2, N])];
     const [got, want] = [(m, b) => sparse.cg(m, b, { rtol: 1e-12 }).x, (m, b) => linalg.solve(m.toDense(), b)].map(
       (solve) =>
@@ -136,7 +136,7 @@ onDevices([embedded], () => {
     assertClose(vectors.T.conj().matmul(vectors), cl.eye(k), { atol, rtol: 0 });
   }
 
-  it("eigsh finds those of largest magnitude", () => {
+  it("eigsh finds those of largest magnitude", EXHAUSTIVE, () => {
     const a = systemFor("cg").a.sub(sparse.eye(N).mul(4.1));
     checkEigsh(a, 4, {}, (all) => all.take(all.abs().argsort().get("-4:").sort()));
   });

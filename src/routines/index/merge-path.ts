@@ -2,7 +2,7 @@
 // merge-based sparse product (2016). The path has a step for each value, and one more at the end of each segment.
 import { identityOf, type Monoid, Total } from "../../codegen/accumulator.js";
 import { forEachUnit } from "../../codegen/launch.js";
-import type { DType } from "../../core/dtype.js";
+import { type DType, positionTypeFor } from "../../core/dtype.js";
 import type { RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
 import { type Coords, type Index, unflatten } from "../../graph/symbolic.js";
 import type { State } from "../../ir/ops/reducers.js";
@@ -53,7 +53,7 @@ export class MergePath {
       this.#pieces = {
         open: plan.temporary(totals),
         closing: plan.temporary(totals),
-        closed: plan.temporary({ shape: [this.tiles], dtype: "int64" }),
+        closed: plan.temporary({ shape: [this.tiles], dtype: positionTypeFor(this.segments) }),
       };
   }
 
@@ -101,7 +101,7 @@ export class MergePath {
   /** Every tile must say this once. */
   noteContinued(k: RoutineKernel, tile: Value, from: Point, isContinued: Value): void {
     if (!this.#pieces) return;
-    const segment = isContinued.select(from.segment, -1).cast("int64");
+    const segment = isContinued.select(from.segment, -1).cast(positionTypeFor(this.segments));
     k.store(this.#pieces.closed, [k.index(tile, this.tiles)], [segment]);
   }
 
