@@ -26,6 +26,8 @@ export function detailOf(instruction: Instruction): string {
       return instruction.picks.join();
     case "native":
       return JSON.stringify(instruction.callee.source);
+    case "call":
+      return instruction.subroutine.name;
     default:
       return "";
   }

@@ -14,6 +14,14 @@ const PASS_ORDER = [
   "expandMaths", // ../maths/expand.ts: our own formulas in place of calls of `exp` and the like
   "pairLanes", // the OpenCL back end: two narrow integers to an instruction
   "shareGuards", // the OpenCL back end: one range test for a vector's square roots or reciprocals
+  // These are in ../legalise/, for languages and devices that lack a part of the IR.
+  "callMaths", // maths.ts: our own formulas, as subroutines
+  "emulateFloat64", // float64.ts: integer arithmetic on its bits
+  "scalarise", // scalarise.ts: no vectors but those that are loaded and stored
+  "tightenFloat32", // float32.ts: IEEE results from a device that rounds loosely and assumes that there is no NaN
+  "inWords", // words.ts: only 32-bit types
+  "deferFailures", // barriers.ts: an item that fails still comes to the barriers
+  "convergeAtBarriers", // barriers.ts: only branches that a compiler can see to be uniform lead around a barrier
 ] as const;
 
 export type Pass = (kernel: Kernel) => Kernel;

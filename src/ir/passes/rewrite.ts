@@ -7,6 +7,7 @@ import type {
   Label,
   Memory,
   ScalarParameter,
+  ScalarType,
   Statement,
   Triple,
   Variable,
@@ -36,10 +37,10 @@ export class Rewriter {
     for (const [position, parameter] of kernel.parameters.entries()) {
       if (call && parameter.kind === "scalar") this.#scalars.set(parameter, call.args[position] as Value);
       else if (call) this.#memories.set(parameter as Memory, call.args[position] as Memory);
-      else if (parameter.kind === "scalar") this.#scalars.set(parameter, this.b.scalar(parameter.type));
+      else if (parameter.kind === "scalar") this.#scalars.set(parameter, this.b.scalar(this.typeOf(parameter.type)));
       else {
         const access = parameter.space === "constant" ? "constant" : parameter.writable ? "write" : "read";
-        this.#memories.set(parameter, this.b.buffer(parameter.type, access));
+        this.#memories.set(parameter, this.b.buffer(this.typeOf(parameter.type), access));
       }
     }
   }
@@ -53,20 +54,26 @@ export class Rewriter {
     for (const statement of body) this.statement(statement);
   }
 
+  /** What stands for a type in the new kernel. */
+  protected typeOf(old: ScalarType): ScalarType {
+    return old;
+  }
+
   /** What an old value has become. */
   protected use(value: Value): Value {
     return this.values.get(value) as Value;
   }
 
   protected memory(old: Memory): Memory {
-    if (old.isAnywhere) return old;
-    const memory = this.#memories.get(old) ?? this.b.scratch(old.space as "local" | "private", old.type, old.length);
+    const type = this.typeOf(old.type);
+    if (old.isAnywhere) return this.b.anywhere(type);
+    const memory = this.#memories.get(old) ?? this.b.scratch(old.space as "local" | "private", type, old.length);
     this.#memories.set(old, memory);
     return memory;
   }
 
   protected variable(old: Variable): Variable {
-    const variable = this.#variables.get(old) ?? this.b.declare(old.type, old.lanes);
+    const variable = this.#variables.get(old) ?? this.b.declare(this.typeOf(old.type), old.lanes);
     this.#variables.set(old, variable);
     return variable;
   }
@@ -77,7 +84,7 @@ export class Rewriter {
     if (instruction.op === "parameter") return this.#scalars.get(instruction.parameter) as Value;
     if (instruction.op === "get") return this.b.get(this.variable(instruction.variable));
     if ("memory" in instruction) instruction = { ...instruction, memory: this.memory(instruction.memory) };
-    return this.b.emit(instruction, old.type, old.lanes, args);
+    return this.b.emit(instruction, this.typeOf(old.type), old.lanes, args);
   }
 
   protected statement(s: Statement): void {

@@ -1,0 +1,216 @@
+// The device's heap and its in-order queue. Dispatches gather in a batch, which is submitted when it is full, when something
+// waits for it, or when the program yields.
+import { DeviceError, OutOfMemoryError } from "../../core/errors.js";
+import { whenJobEnds } from "../../core/job.js";
+import { roundUp, showMiB } from "../../core/shape.js";
+import type { Fence } from "../../device/backend.js";
+import { type Block, Gaps } from "../../device/gaps.js";
+import { Call, type Connection } from "./connection.js";
+import { ALIGNMENT, ARGUMENT_BYTES, BATCH_BYTES } from "./layout.js";
+
+/** The heap starts with a count of batches, and then a range for each binding of an empty array. */
+export const RESERVED_BYTES = 256 * ALIGNMENT;
+const FIRST_HEAP_BYTES = 2 ** 24;
+
+export interface HeapBuffer extends Block {
+  /** The last batch that uses it. */
+  lastUse: number;
+}
+
+/** A batch, from the time at which it is begun. */
+class BatchFence implements Fence {
+  readonly serial: number;
+  submission: Call<"submit"> | undefined;
+  /** Set by a wait that can't see the reply. */
+  hasEnded = false;
+  readonly #queue: Queue;
+
+  constructor(queue: Queue, serial: number) {
+    this.#queue = queue;
+    this.serial = serial;
+  }
+
+  get #submitted(): Call<"submit"> {
+    if (!this.submission) this.#queue.flush(true);
+    return this.submission as Call<"submit">;
+  }
+
+  get done(): boolean {
+    return this.hasEnded || this.#submitted.poll() !== undefined;
+  }
+
+  get startMs(): number {
+    return this.submission?.value?.[0] ?? 0;
+  }
+
+  get endMs(): number {
+    return this.submission?.value?.[1] ?? 0;
+  }
+
+  async wait(): Promise<void> {
+    await this.#submitted.replied;
+    this.#queue.throwFailure();
+  }
+
+  waitSync(): void {
+    if (!this.#submitted.block() && !this.hasEnded) this.#queue.readSync(0, 0);
+    this.hasEnded = true;
+    this.#queue.throwFailure();
+  }
+}
+
+export class Queue {
+  readonly connection: Connection;
+  heapBytes = 0;
+  /** Queues a kernel that adds 1 to the heap's first word. */
+  countBatch: (() => void) | undefined;
+  readonly #name: string;
+  readonly #limit: number;
+  readonly #gaps: Gaps;
+  readonly #args = new Uint32Array(BATCH_BYTES / 4);
+  #used = 0;
+  #dispatches: number[][] = [];
+  #batch = new BatchFence(this, 1);
+  #previous: BatchFence | undefined;
+  /** The last batch that uses memory which has been freed. */
+  #freedUse = 0;
+  #discarded: number[] = [];
+  #failure: string | undefined;
+  readonly #flushLater = (): void => this.flush();
+
+  constructor(connection: Connection, name: string, memoryBytes: number) {
+    this.connection = connection;
+    this.#name = name;
+    this.#limit = RESERVED_BYTES + memoryBytes;
+    this.#gaps = new Gaps({ address: RESERVED_BYTES, bytes: memoryBytes });
+    this.#reach(RESERVED_BYTES);
+  }
+
+  readonly fail = (reason: string): void => {
+    this.#failure ??= reason;
+  };
+
+  throwFailure(): void {
+    const reason = this.connection.loss ?? this.#failure;
+    if (reason === undefined) return;
+    throw new DeviceError(
+      `${this.#name} failed (${reason.split("\n")[0]}), and its arrays are lost. Call reset() on it to use it again.`,
+    );
+  }
+
+  allocate(wanted: number): HeapBuffer {
+    this.throwFailure();
+    const block = this.#gaps.take(roundUp(wanted, ALIGNMENT));
+    if (!block) throw this.#noRoom(wanted);
+    try {
+      this.#reach(block.address + block.bytes);
+    } catch (error) {
+      this.#gaps.giveBack(block);
+      throw error;
+    }
+    return { ...block, lastUse: this.#freedUse };
+  }
+
+  free(buffer: HeapBuffer): void {
+    this.#freedUse = Math.max(this.#freedUse, buffer.lastUse);
+    this.#gaps.giveBack(buffer);
+  }
+
+  /** A write goes ahead of the batch that is still open. */
+  write({ address, lastUse }: HeapBuffer, byteOffset: number, data: Uint8Array): void {
+    if (lastUse === this.#batch.serial) this.flush();
+    const padded = new Uint8Array(roundUp(data.length, 4));
+    padded.set(data);
+    this.connection.call("write", [address + byteOffset, padded]);
+  }
+
+  async read(address: number, bytes: number): Promise<Uint8Array> {
+    const fence = this.fence();
+    const call = this.#startRead(address, bytes);
+    await Promise.all([call.replied, fence.wait()]);
+    return this.#bytesRead(call, address, bytes);
+  }
+
+  readSync(address: number, bytes: number): Uint8Array {
+    const fence = this.fence();
+    if (!this.connection.readNow) {
+      const call = this.#startRead(address, bytes);
+      call.block();
+      fence.waitSync();
+      return this.#bytesRead(call, address, bytes);
+    }
+    this.flush();
+    this.throwFailure();
+    const data = this.connection.readNow(address, bytes);
+    // The news that a batch was refused could only arrive later.
+    if (new DataView(data.buffer).getUint32(0, true) !== (this.#batch.serial - 1) >>> 0) this.fail("it refused a launch");
+    this.throwFailure();
+    return data.subarray(4);
+  }
+
+  /** `dispatch` has all that `Batch` lists after the place of the arguments. */
+  add(pipeline: number, args: Uint32Array, dispatch: readonly number[], buffers: readonly HeapBuffer[]): void {
+    this.#args.set(args, this.#used);
+    this.#dispatches.push([pipeline, 4 * this.#used, ...dispatch]);
+    this.#used += roundUp(args.length, ALIGNMENT / 4);
+    for (const buffer of buffers) buffer.lastUse = this.#batch.serial;
+    whenJobEnds(this.#flushLater);
+  }
+
+  /** Comes before `add`. It leaves room for the count of batches too. */
+  makeRoom(): void {
+    if (4 * this.#used + ARGUMENT_BYTES + ALIGNMENT > BATCH_BYTES) this.flush();
+  }
+
+  discard(pipeline: number): void {
+    if (this.#dispatches.length > 0) this.#discarded.push(pipeline);
+    else this.connection.call("discard", [pipeline]);
+  }
+
+  fence(): BatchFence {
+    return this.#dispatches.length > 0 ? this.#batch : (this.#previous ?? this.#batch);
+  }
+
+  flush(evenIfEmpty = false): void {
+    if (this.#dispatches.length === 0 && !evenIfEmpty) return;
+    this.countBatch?.();
+    const batch = { args: this.#args.slice(0, this.#used), dispatches: this.#dispatches };
+    this.#previous = this.#batch;
+    this.#previous.submission = new Call(this.connection, "submit", [batch], this.fail);
+    this.#batch = new BatchFence(this, this.#previous.serial + 1);
+    this.#dispatches = [];
+    this.#used = 0;
+    for (const pipeline of this.#discarded.splice(0)) this.discard(pipeline);
+  }
+
+  close(): void {
+    this.flush();
+    this.countBatch = undefined;
+    this.connection.call("clear", []);
+  }
+
+  #noRoom(bytes: number): OutOfMemoryError {
+    return new OutOfMemoryError(`${this.#name} has no room for ${showMiB(bytes)}. Work in parts, or let go of some arrays.`);
+  }
+
+  #reach(end: number): void {
+    if (end <= this.heapBytes) return;
+    const wanted = roundUp(Math.max(end, 2 * this.heapBytes), FIRST_HEAP_BYTES);
+    const bytes = Math.min(wanted, this.#limit);
+    const growth = new Call(this.connection, "grow", [bytes], this.connection.readNow && this.fail);
+    if (growth.block()?.error !== undefined) throw this.#noRoom(bytes);
+    this.heapBytes = bytes;
+  }
+
+  /** Copies start and end at whole words. */
+  #startRead(address: number, bytes: number): Call<"read"> {
+    const ahead = address % 4;
+    this.flush();
+    return new Call(this.connection, "read", [address - ahead, roundUp(ahead + bytes, 4)], this.fail);
+  }
+
+  #bytesRead({ value }: Call<"read">, address: number, bytes: number): Uint8Array {
+    this.throwFailure();
+    return new Uint8Array(value, address % 4, bytes);
+  }
+}
