@@ -1,5 +1,6 @@
 // The back ends of a usual build. `#backends` in package.json chooses between this list and embedded-only.ts.
 import { openclBackends } from "./opencl/provider.js";
 import { embeddedBackends } from "./wasm/provider.js";
+import { dawnBackends } from "./webgpu/dawn.js";
 
-export const providers = [openclBackends, embeddedBackends];
+export const providers = [openclBackends, dawnBackends, embeddedBackends];

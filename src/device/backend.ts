@@ -43,8 +43,11 @@ export interface DeviceFacts {
   readonly computeUnits: number;
   /** The largest buffer that is promised to work, if that is less than all memory. */
   readonly maxBufferBytes?: number;
-  /** A card of its own beats one that shares the host's memory, and any real device beats an emulated one. */
-  readonly standing?: "discrete" | "emulated";
+  /**
+   * A card of its own beats one that shares the host's memory, and that beats one behind a `portable` interface, which
+   * hides some of what it can do. Any real device beats an emulated one.
+   */
+  readonly standing?: "discrete" | "portable" | "emulated";
   readonly traits: Traits;
 }
 
@@ -120,4 +123,8 @@ export interface Backend<Memory = unknown, Executable = unknown> {
 }
 
 /** Finds a back end's devices, or says why it has none. */
-export type BackendProvider = () => { backends: Backend[]; problems: string[] };
+export interface BackendProvider {
+  (): { backends: Backend[]; problems: string[] };
+  /** For devices that can be found only by waiting. Says whether there is now more to be found. */
+  prepare?(): Promise<boolean>;
+}

@@ -21,20 +21,23 @@ export function warnOfFallback(from: Device, to: string, reason: Error, subject 
   warn("CLARRAY_FALLBACK", `${subject} fell back from ${from.name} to ${to}: ${cause}`);
 }
 
-/** The devices to try after `device`. `sequential` is never chosen unasked. */
+/** The devices to try after `device`. `sequential` and a GPU that is only acted out are never chosen unasked. */
 function successorsOf(device: Device): Device[] {
   const all = devices();
-  return all.slice(all.indexOf(device) + 1).filter(({ kind }) => kind !== "sequential");
+  const isReal = ({ kind, backend }: Device): boolean => kind !== "sequential" && backend.facts.standing !== "emulated";
+  return all.slice(all.indexOf(device) + 1).filter(isReal);
 }
 
-/** The placement for float64 work that was meant for `placement`. */
+/**
+ * The placement for float64 work that was meant for `placement`. A device without float64 emulates it, at some hundred
+ * operations each. That leaves an integrated GPU behind its own CPU.
+ */
 export function withFloat64(placement: Placement): Placement {
   const { device, chosen } = placement;
-  if (device.traits.float64) return placement;
-  const reason = new DeviceError(`${device.name} has no float64. Use dtype "float32" to stay on it.`);
-  const next = chosen ? undefined : successorsOf(device).find(({ traits }) => traits.float64);
-  if (!next) throw reason;
-  warnOfFallback(device, next.name, reason);
+  if (device.traits.float64 || chosen || device.backend.facts.standing !== undefined) return placement;
+  const next = successorsOf(device).find(({ traits }) => traits.float64);
+  if (!next) return placement;
+  warnOfFallback(device, next.name, new DeviceError(`${device.name} has no float64. Use dtype "float32" to stay on it.`));
   return placementOf(next, false);
 }
 

@@ -6,8 +6,8 @@ import { DeviceError } from "../core/errors.js";
 import type { BackendProvider, DeviceKind } from "./backend.js";
 import { Device } from "./device.js";
 
-/** A device, a kind, `"opencl"` for the best OpenCL device, an id, or part of a name. */
-export type DeviceSelector = Device | DeviceKind | "opencl" | (string & {});
+/** A device, a kind, `"opencl"` for the best OpenCL device, an id such as `"webgpu"`, or part of a name. */
+export type DeviceSelector = Device | DeviceKind | "opencl" | "webgpu" | (string & {});
 
 /** Where work runs. Work on a device that the user chose never falls back to another. */
 export interface Placement {
@@ -46,10 +46,18 @@ function discover(source: Source): { devices: Device[]; problems: string[] } {
   return source.found;
 }
 
+export async function init(): Promise<void> {
+  for (const source of sources) {
+    if (!(await source.provider.prepare?.())) continue;
+    source.found = undefined;
+    if (!preferred?.chosen) preferred = undefined;
+  }
+}
+
 /** The lower the better. An emulator goes behind `embedded`, whatever kind it claims to be. */
 function rankOf({ kind, backend: { facts } }: Device): number {
   if (facts.standing === "emulated") return KINDS.indexOf("embedded") + 0.75;
-  return KINDS.indexOf(kind) + (facts.standing === "discrete" ? 0 : 0.5);
+  return KINDS.indexOf(kind) + (facts.standing === "discrete" ? 0 : facts.standing === "portable" ? 0.75 : 0.5);
 }
 
 /** Best first. */
@@ -97,9 +105,10 @@ export function selectDevice(selector: DeviceSelector): Device {
   const byName = !KINDS.includes(wanted as DeviceKind) && wanted !== "opencl";
   const device = all.find(matches) ?? all.find(({ name }) => byName && name.toLowerCase().includes(wanted));
   if (device) return device;
+  const advice = wanted === "webgpu" && !deviceProblems().some((problem) => /WebGPU/.test(problem)) ? ["Install the package `webgpu`."] : [];
   const listed = devices().map(({ name, id, kind }) => `${name} (${kind}, id ${id})`);
   throw new DeviceError(
-    [`No device matches "${selector}". There are: ${listed.join("; ")}.`, ...deviceProblems()].join(" "),
+    [`No device matches "${selector}". There are: ${listed.join("; ")}.`, ...deviceProblems(), ...advice].join(" "),
   );
 }
 

@@ -1,6 +1,6 @@
 // The parts of the IR that only some devices have. Kernels are chosen by these, and never by a device's maker.
 import { bytesOf } from "../core/dtype.js";
-import { contains, type Kernel, type Statement, usesFloat64 } from "./kernel.js";
+import { contains, type Kernel, type Statement } from "./kernel.js";
 
 /** Hardware for `matrixMultiplyAdd`. */
 export interface MatrixUnit {
@@ -13,6 +13,7 @@ export interface MatrixUnit {
 }
 
 export interface Abilities {
+  /** Without it, float64 is emulated, and so is best avoided where float32 will do. */
   readonly float64: boolean;
   readonly addressType: "int32" | "int64";
   /** How many neighbouring items of a one-dimensional group share subgroup operations: at most 32, and 1 without them. */
@@ -31,7 +32,6 @@ const isAtomic64 = (s: Statement): boolean =>
   s.kind === "value" && s.instruction.op === "atomic" && bytesOf(s.type) === 8 && !s.instruction.inHalves;
 
 /** What a user's work may need and a device lack, in words. */
-export function missingAbility(kernel: Kernel, { float64, atomics64 }: Abilities): string | undefined {
-  if (!float64 && usesFloat64(kernel)) return "float64";
+export function missingAbility(kernel: Kernel, { atomics64 }: Abilities): string | undefined {
   return !atomics64 && contains(kernel.body, isAtomic64) ? "64-bit atomics" : undefined;
 }

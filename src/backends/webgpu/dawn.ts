@@ -1,7 +1,7 @@
 // WebGPU in Node: Dawn, from the optional package `webgpu`, in a worker that the caller can block on.
 import type * as Url from "node:url";
 import type * as Threads from "node:worker_threads";
-import { loadModule, resolveModule } from "#host/modules";
+import { loadModule } from "#host/modules";
 import { DeviceError } from "../../core/errors.js";
 import type { BackendProvider } from "../../device/backend.js";
 import { WebGpuBackend } from "./backend.js";
@@ -130,3 +130,6 @@ export const dawnBackends: BackendProvider = () => {
     return { backends: [], problems: [(error as Error).message] };
   }
 };
+function resolveModule(name: string): string | undefined { // TEMPORARY
+  try { return loadModule<any>("node:module").createRequire(__filename).resolve(name); } catch { return undefined; }
+}

@@ -29,6 +29,8 @@ export function describeAdapter(adapter: AdapterFacts): DeviceFacts {
       localMemoryBytes: adapter.localMemoryBytes - LOCAL_MARGIN_BYTES,
       float64: false,
       addressType: "int32",
+      // A shader is built in milliseconds, unless it is as large as an interpreter.
+      fusesAll: true,
       openclC: false,
       subgroupSize: 1,
       floatAtomics: false,
