@@ -2,6 +2,7 @@
 //   esm/    one ES module for each source file, from which a bundler takes what a program uses
 //   *.cjs   Node's one implementation, bundled, since Node loads one file much faster than hundreds
 //   *.js    ES modules that wrap it, so that `import` and `require` share their state
+//   browser.js  one ES module with everything, for a page that has no bundler
 //   types/  the declarations of all three
 import { execFileSync } from "node:child_process";
 import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -52,6 +53,19 @@ function buildCommonJs() {
   return metafile.outputs;
 }
 
+function buildForPages() {
+  const entry = { entryPoints: ["dist/esm/index.js"], outfile: "dist/browser.js" };
+  buildSync({
+    ...entry,
+    ...COMPACT,
+    minifySyntax: true,
+    bundle: true,
+    format: "esm",
+    platform: "browser",
+    target: "es2023",
+  });
+}
+
 /** Importing CommonJS would make Node start its scanner of exports, which takes 10 ms. */
 const REQUIRE = 'import { createRequire } from "node:module";\nconst require = createRequire(import.meta.url);\n';
 
@@ -98,5 +112,6 @@ function buildDeclarations() {
 rmSync("dist", { recursive: true, force: true });
 buildModules();
 writeWrappers(buildCommonJs());
+buildForPages();
 declareMethods((await import("../dist/index.js")).NDArray);
 buildDeclarations();

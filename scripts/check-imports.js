@@ -10,7 +10,7 @@ const LAYERS = [
   "mpi selftest", "cli",
 ].map((layer) => layer.split(" "));
 
-const KNOWS_NODE = /^(host|backends\/opencl|io|image\/files|mpi|cli)\//;
+const KNOWS_NODE = /^(host|backends\/opencl|io|image\/files|mpi|cli)\/|^backends\/webgpu\/dawn/;
 
 /** What code may mention only in certain places. Comments may mention anything. */
 const HOMES = [

@@ -12,7 +12,7 @@ useProviders(providers);
 installMethods(functions);
 passHalvesTo(functions);
 defineMethods(NDArray, { dispose: [], toString: [] });
-defineMethods(Device, { supports: ["operand"], reset: [], toString: [] });
+defineMethods(Device, { supports: ["operand"], emulates: ["operand"], reset: [], toString: [] });
 // biome-ignore lint/suspicious/noThenProperty: this only names the method
 defineMethods(DeviceEvent, { wait: [], waitSync: [], then: ["operand", "operand"] });
 

@@ -1,6 +1,6 @@
 // Frees arrays without waiting for the garbage collector: a public function's temporaries, and the members of a scope.
 
-import { AsyncContext } from "#host/context";
+import { AsyncContext } from "../core/async-context.js";
 import { call } from "../core/call.js";
 
 interface Freeable {

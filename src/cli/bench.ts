@@ -97,12 +97,10 @@ function bench({ json }: { json?: boolean }): void {
     ["upload, pinned", "GB/s", () => transfer("up", pinned)],
     ["download", "GB/s", () => transfer("down", ordinary)],
     ["download, pinned", "GB/s", () => transfer("down", pinned)],
-    ...(["float32", "float64"] as const)
-      .filter((dtype) => device.supports(dtype))
-      .flatMap((dtype): Measure[] => [
-        [`${dtype} multiply and add`, "GFLOP/s", () => arithmetic(device, dtype)],
-        [`${dtype} matmul`, "GFLOP/s", () => matrixProduct(device, dtype)],
-      ]),
+    ...(["float32", "float64"] as const).flatMap((dtype): Measure[] => [
+      [`${dtype} multiply and add`, "GFLOP/s", () => arithmetic(device, dtype)],
+      [`${dtype} matmul`, "GFLOP/s", () => matrixProduct(device, dtype)],
+    ]),
     ["launch, queued", "µs", queuedLaunch],
     ["launch and read", "µs", roundTrip],
   ];

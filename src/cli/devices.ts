@@ -7,9 +7,9 @@ import { printColumns } from "./output.js";
 function listDevices({ json }: { json?: boolean }): void {
   const devices = cl.devices().map((device) => {
     const { id, name, kind, computeUnits, memoryBytes } = device;
-    const dtypes = ALL_DTYPES.filter((dtype) => device.supports(dtype));
-    const openclC = kind !== "embedded" && kind !== "sequential";
-    return { id, name, kind, default: device === cl.defaultDevice(), computeUnits, memoryBytes, dtypes, openclC };
+    const emulated = ALL_DTYPES.filter((dtype) => device.emulates(dtype));
+    const abilities = { dtypes: ALL_DTYPES, emulated, openclC: device.traits.openclC };
+    return { id, name, kind, default: device === cl.defaultDevice(), computeUnits, memoryBytes, ...abilities };
   });
   const problems = cl.deviceProblems();
   if (json) {
@@ -24,7 +24,7 @@ function listDevices({ json }: { json?: boolean }): void {
       device.kind,
       String(device.computeUnits),
       `${(device.memoryBytes / 2 ** 30).toFixed(1)} GiB`,
-      device.dtypes.includes("float64") ? "yes" : "no",
+      device.emulated.includes("float64") ? "emulated" : "yes",
       device.openclC ? "yes" : "no",
       device.name,
     ]),

@@ -11,10 +11,6 @@ async function selftest(named: DType[]): Promise<void> {
   let [passed, failed] = [0, 0];
   for (const dtype of named.length > 0 ? named : ALL_DTYPES) {
     const heading = dtype.padEnd(12);
-    if (!device.supports(dtype)) {
-      console.log(`${heading}skipped, since the device has no float64`);
-      continue;
-    }
     showProgress(`${heading}building and running kernels`);
     const { checks, failures } = await testDType(dtype, device);
     showProgress("");

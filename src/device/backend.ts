@@ -87,6 +87,8 @@ export interface Backend<Memory = unknown, Executable = unknown> {
   read(buffer: Memory, byteOffset: number, into: Uint8Array): Promise<void>;
   readSync(buffer: Memory, byteOffset: number, into: Uint8Array): void;
   copy(from: Memory, to: Memory, bytes: number): void;
+  /** RGBA bytes as something that a canvas can draw at once, if the device can do that without the host. */
+  picture?(buffer: Memory, width: number, height: number): unknown;
   /** Host memory that transfers fastest, if the device has such a thing. */
   pinned?(bytes: number): ArrayBuffer;
 

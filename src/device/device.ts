@@ -56,9 +56,15 @@ export class Device {
     this.#programs = new Programs(backend);
   }
 
-  /** Whether the device itself can compute in `dtype`. */
+  /** Whether the device can compute in `dtype`. All can in every one, though some have to emulate float64. */
   supports(dtype: DType): boolean {
-    return this.traits.float64 || !needsFloat64(checkDType(dtype));
+    checkDType(dtype);
+    return true;
+  }
+
+  /** Whether it computes in `dtype` by integer arithmetic, with the same results but many times more slowly. */
+  emulates(dtype: DType): boolean {
+    return needsFloat64(checkDType(dtype)) && !this.traits.float64;
   }
 
   /** Abandons unfinished work, and frees all that the device holds. Its arrays then throw when read; new ones work. */

@@ -1,6 +1,6 @@
 // Finds the buffers of arrays that the program has dropped, without stopping it for long.
 
-import { Claim, collectGarbage, collectIncrementally, heapBytes, LiveSet } from "#host/collector";
+import { Claim, collectGarbage, collectIncrementally, collectsOnDemand, heapBytes, LiveSet } from "#host/collector";
 import { nextTurn } from "#host/timers";
 import { whenJobEnds } from "../core/job.js";
 
@@ -74,6 +74,7 @@ export class DroppedBuffers<T extends Claimable> {
   #recent: Page<T>[] = [newPage(), newPage()];
   #old: Page<T>[] = [];
   #incremental: "idle" | "asked" | "running" = "idle";
+  #steps: Promise<void> | undefined;
   /** What had piled up when a collection in steps was asked for. */
   #asked = { bytes: 0, buffers: 0 };
 
@@ -84,6 +85,11 @@ export class DroppedBuffers<T extends Claimable> {
   /** Meanwhile a young collection takes some twenty times as long. */
   get isMarking(): boolean {
     return this.#incremental === "running";
+  }
+
+  /** What an await must wait for too, where nothing is collected while a program awaits only what is ready. */
+  get pause(): Promise<void> | undefined {
+    return collectsOnDemand || this.#incremental === "idle" ? undefined : this.#steps;
   }
 
   /** `subject` is released some time after nothing refers to the returned object any more. */
@@ -124,8 +130,8 @@ export class DroppedBuffers<T extends Claimable> {
     const isWorthAStop =
       this.all.bytes >= WORTH_A_STOP.bytesPerHeapByte * heap ||
       this.all.buffers * WORTH_A_STOP.heapBytesPerBuffer >= heap;
-    if (heap <= SMALL_HEAP_BYTES || (this.#neverYields && isWorthAStop)) this.collectAll();
-    else if (this.#incremental === "idle") void this.#collectInSteps();
+    if (collectsOnDemand && (heap <= SMALL_HEAP_BYTES || (this.#neverYields && isWorthAStop))) this.collectAll();
+    else if (this.#incremental === "idle") this.#steps = this.#collectInSteps();
   }
 
   /** Releases what has been collected by now. */

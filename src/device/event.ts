@@ -40,7 +40,7 @@ export class DeviceEvent implements PromiseLike<void> {
 
   /** Waits and leaves the event loop free. */
   async wait(): Promise<void> {
-    for (const { last } of this.#spans) await last.wait();
+    for (const { device, last } of this.#spans) await Promise.all([last.wait(), device.pool.pause]);
     await throwFaults(this.#faults);
   }
 

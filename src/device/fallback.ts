@@ -29,15 +29,22 @@ function successorsOf(device: Device): Device[] {
 }
 
 /**
- * The placement for float64 work that was meant for `placement`. A device without float64 emulates it, at some hundred
- * operations each. That leaves an integrated GPU behind its own CPU.
+ * Why float64 work should go to the next device, if it should. A device without float64 emulates it, at some hundred
+ * operations each, and that leaves an integrated GPU behind its own CPU.
  */
+export function float64Refusal({ device, chosen }: Placement): DeviceError | undefined {
+  if (device.traits.float64 || chosen || device.backend.facts.standing !== undefined) return undefined;
+  return new DeviceError(
+    `${device.name} has no float64. Use dtype "float32" to stay on it, or choose it to emulate float64.`,
+  );
+}
+
+/** The placement for float64 work that was meant for `placement`. */
 export function withFloat64(placement: Placement): Placement {
-  const { device, chosen } = placement;
-  if (device.traits.float64 || chosen || device.backend.facts.standing !== undefined) return placement;
-  const next = successorsOf(device).find(({ traits }) => traits.float64);
+  const reason = float64Refusal(placement);
+  const next = reason && successorsOf(placement.device).find(({ traits }) => traits.float64);
   if (!next) return placement;
-  warnOfFallback(device, next.name, new DeviceError(`${device.name} has no float64. Use dtype "float32" to stay on it.`));
+  warnOfFallback(placement.device, next.name, reason);
   return placementOf(next, false);
 }
 

@@ -56,6 +56,10 @@ export class Pool {
     return this.#leases.length > 0;
   }
 
+  get pause(): Promise<void> | undefined {
+    return this.#dropped.pause;
+  }
+
   /** Refuses what could not fit even if the device were empty. */
   checkFits(bytes: number): void {
     const { memoryBytes, name } = this.#backend.facts;

@@ -1,7 +1,7 @@
 // Times every launch that a function makes, by the devices' own clocks.
 
-import { AsyncContext } from "#host/context";
 import { saveTrace } from "#host/trace-file";
+import { AsyncContext } from "../core/async-context.js";
 import type { Fence } from "./backend.js";
 import { counters, type Stats } from "./counters.js";
 
@@ -33,7 +33,7 @@ export interface Profile<T> extends Pick<Stats, "planningMs" | "compilingMs" | "
 }
 
 /** The lists of the profiles that the caller is in, so that concurrent callers see only their own launches. */
-const profiles = new AsyncContext<readonly Launch[][]>();
+const profiles = new AsyncContext<readonly Launch[][]>({ lingers: true });
 
 export const isProfiling = (): boolean => profiles.inUse;
 

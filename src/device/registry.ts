@@ -105,7 +105,10 @@ export function selectDevice(selector: DeviceSelector): Device {
   const byName = !KINDS.includes(wanted as DeviceKind) && wanted !== "opencl";
   const device = all.find(matches) ?? all.find(({ name }) => byName && name.toLowerCase().includes(wanted));
   if (device) return device;
-  const advice = wanted === "webgpu" && !deviceProblems().some((problem) => /WebGPU/.test(problem)) ? ["Install the package `webgpu`."] : [];
+  const advice =
+    wanted === "webgpu" && !deviceProblems().some((problem) => /WebGPU/.test(problem))
+      ? ["Install the package `webgpu`."]
+      : [];
   const listed = devices().map(({ name, id, kind }) => `${name} (${kind}, id ${id})`);
   throw new DeviceError(
     [`No device matches "${selector}". There are: ${listed.join("; ")}.`, ...deviceProblems(), ...advice].join(" "),

@@ -111,6 +111,7 @@ export class Storage {
       for (const { start, bytes } of windowsOf(into))
         await this.device.backend.read(this.buffer, byteOffset + start, bytes);
       counters.bytesDownloaded += into.byteLength;
+      await this.device.pool.pause;
     } finally {
       this.release();
     }

@@ -3,6 +3,7 @@
 export type { Colour } from "./channels.js";
 export { type ColormapOptions, colormap } from "./colormap.js";
 export { type CompositeOptions, composite, flatten } from "./composite.js";
+export { type Canvas, draw } from "./draw.js";
 export { type ImageReadOptions, read } from "./files/read.js";
 export { encode, type ImageFormat, type ImageWriteOptions, write } from "./files/write.js";
 export { box, dilate, erode } from "./folds.js";

@@ -1,4 +1,5 @@
 // Arrays in files, or in the bytes of one: an array in a .npy, or a tree of them in a .npz or a .safetensors.
+import { Buffer } from "#host/buffer";
 import { define } from "../array/define.js";
 import { describeValue, NDArray } from "../array/ndarray.js";
 import { storageOf, withStorages } from "../array/storage.js";
@@ -13,8 +14,9 @@ import { type Chunks, writeAtomically } from "./atomic.js";
 import { checkNumPyHas, npyChunks, readNpy } from "./npy.js";
 import { startsLikeNpy } from "./npy-header.js";
 import { draftNpz, openNpz } from "./npz.js";
+import { withFile } from "./open.js";
 import { draftSafetensors, openSafetensors, startsLikeSafetensors } from "./safetensors.js";
-import { checkPath, fileSource, type Input, inputOf, readBytes, withFile } from "./source.js";
+import { checkPath, fileSource, type Input, inputOf, readBytes } from "./source.js";
 import { isZip } from "./zip-reader.js";
 
 const FORMATS = ["npy", "npz", "safetensors"] as const;

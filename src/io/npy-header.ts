@@ -1,5 +1,6 @@
 // The header of a .npy file: a version, and a Python dictionary with the dtype, the order and the shape.
 
+import { Buffer } from "#host/buffer";
 import { checkShape } from "../core/check.js";
 import { ALL_DTYPES, bytesOf, DTYPES, type DType } from "../core/dtype.js";
 import { FormatError } from "../core/errors.js";

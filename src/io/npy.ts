@@ -1,4 +1,5 @@
 // One array as the bytes of a .npy file.
+import { Buffer } from "#host/buffer";
 import type { NDArray } from "../array/ndarray.js";
 import { named } from "../core/call.js";
 import { DTypeError } from "../core/errors.js";

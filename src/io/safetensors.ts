@@ -1,6 +1,7 @@
 // A tree of arrays as a .safetensors file: the length of a header in 8 bytes, that header in JSON, and the arrays' bytes.
 //
 // Names have dots, as PyTorch's do: "layers.0.w". The paths of a nested tree are noted in the header's metadata.
+import { Buffer } from "#host/buffer";
 import { named } from "../core/call.js";
 import { checkShape } from "../core/check.js";
 import { bytesOf, type DType } from "../core/dtype.js";

@@ -1,5 +1,5 @@
 // Bytes that are read once and in order, from a file or from inside an archive.
-import { type FileHandle, open } from "node:fs/promises";
+import { Buffer } from "#host/buffer";
 import { describeValue } from "../array/ndarray.js";
 import { named } from "../core/call.js";
 import { FormatError } from "../core/errors.js";
@@ -24,26 +24,11 @@ export interface Input {
   readAt(into: Uint8Array, position: number): number | Promise<number>;
 }
 
-export interface OpenFile extends Input {
-  readonly handle: FileHandle;
-}
-
 export const cutShort = (label: string): FormatError => new FormatError(`${label} is cut short.`);
 
 export function checkPath(path: unknown): void {
   if (typeof path === "string" || path instanceof URL) return;
   throw new TypeError(named(`the first argument is a path or a file URL, not ${describeValue(path)}.`));
-}
-
-export async function withFile<T>(label: string, path: string | URL, use: (file: OpenFile) => Promise<T>): Promise<T> {
-  const handle = await open(path);
-  try {
-    const readAt = async (into: Uint8Array, position: number): Promise<number> =>
-      (await handle.read(into, 0, into.length, position)).bytesRead;
-    return await use({ label, size: (await handle.stat()).size, handle, readAt });
-  } finally {
-    await handle.close();
-  }
 }
 
 export const inputOf = (label: string, bytes: Uint8Array): Input => ({

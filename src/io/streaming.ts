@@ -1,4 +1,5 @@
 // Moves an array's bytes between a file and a device in chunks, so that the host never holds all of them.
+import { Buffer } from "#host/buffer";
 import type { NDArray } from "../array/ndarray.js";
 import { fromStorage } from "../array/storage.js";
 import { bytesOf, needsFloat64, partCount } from "../core/dtype.js";

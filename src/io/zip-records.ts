@@ -1,4 +1,5 @@
 // The fixed parts of a ZIP archive's records, laid out once for reading and for writing.
+import { Buffer } from "#host/buffer";
 import { FormatError } from "../core/errors.js";
 
 export const STORED = 0;

@@ -1,4 +1,5 @@
 // Streams a ZIP archive. Sizes follow the data and always have 64 bits, so nothing has to be known ahead.
+import { Buffer } from "#host/buffer";
 import { crc32, deflate } from "./deflate.js";
 import * as zip from "./zip-records.js";
 

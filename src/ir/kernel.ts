@@ -139,7 +139,9 @@ export type Instruction =
   | { readonly op: "atomic"; readonly memory: Memory; readonly update: AtomicUpdate; readonly inHalves?: boolean }
   /** Picks lanes from its operands laid end to end. One pick gives a scalar. */
   | { readonly op: "shuffle"; readonly picks: readonly number[] }
-  | { readonly op: "native"; readonly callee: NativeFunction };
+  | { readonly op: "native"; readonly callee: NativeFunction }
+  /** A pure function of scalars, whose last parameter is a buffer for its result. Only `legalise/` makes these. */
+  | { readonly op: "call"; readonly subroutine: Kernel };
 
 /** Names a block or loop for `break`. */
 export interface Label {

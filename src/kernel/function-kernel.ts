@@ -5,7 +5,10 @@ import { describeValue, NDArray } from "../array/ndarray.js";
 import { dtypeOfTypedArray, type FloatDType } from "../core/dtype.js";
 import { sameShape, sizeOf } from "../core/shape.js";
 import type { Device } from "../device/device.js";
+import { float64Refusal } from "../device/fallback.js";
 import type { FaultExplainer } from "../device/faults.js";
+import type { Placement } from "../device/registry.js";
+import { usesFloat64 } from "../ir/kernel.js";
 import { type Box, type Call, type DeviceArray, FIRST_PASS, lengthOf } from "../lang/call.js";
 import type { ArrayInput } from "../lang/inputs.js";
 import { EMPTY, hull } from "../lang/interval.js";
@@ -137,10 +140,13 @@ class FunctionKernel<Args extends readonly unknown[]> extends Kernel<Args> {
     });
   }
 
-  protected prepare(range: CheckedRange, args: readonly unknown[], device: Device): Work {
+  protected prepare(range: CheckedRange, args: readonly unknown[], placement: Placement): Work {
+    const { device } = placement;
     const launches = this.#launchesOf(range, args, device);
     const [first] = launches;
     const { cooperates, translation } = first.variant;
+    const refusal = float64Refusal(placement);
+    if (refusal && usesFloat64(translation.kernel)) throw refusal;
     if (device.kind !== "sequential" || cooperates || translation.facts.has(CALLS_LIBRARY))
       return launches.map(compiled);
     return () => runInOrder({ subject: this.subject, fn: this.#fn, range, args, uses: usesOf(first) });

@@ -8,7 +8,7 @@ import { sizeOf } from "../core/shape.js";
 import type { Device } from "../device/device.js";
 import { DeviceEvent } from "../device/event.js";
 import { isDeviceFailure, warnOfFallback } from "../device/fallback.js";
-import { type DeviceSelector, type Placement, place, placementOf, selectDevice } from "../device/registry.js";
+import { type DeviceSelector, type Placement, place, type Placement, placementOf, selectDevice } from "../device/registry.js";
 import { NO_FAULTS } from "../device/storage.js";
 import { settledFault } from "./array-uses.js";
 import { runOnHost } from "./host.js";
@@ -92,12 +92,13 @@ export abstract class Kernel<Args extends readonly unknown[] = unknown[]> {
     const failures: Error[] = [];
     for (const candidate of candidates) {
       try {
-        const work = candidate === HOST ? this.#fallbackOn(range, args) : this.prepare(checked, args, candidate);
+        const placement = candidate === HOST ? undefined : placementOf(candidate, route.chosen);
+        const work = placement ? this.prepare(checked, args, placement) : this.#fallbackOn(range, args);
         let event: DeviceEvent;
         if (typeof work === "function") event = work();
         else {
           const site = siteOfRun();
-          const job = new Job(this.subject, placementOf(candidate as Device, route.chosen), site);
+          const job = new Job(this.subject, placement as Placement, site);
           event = job.run(work, checked);
           // Capturing pays for each frame that it passes, so it happens here and not in the job.
           if (job.mayFailLater) site();
@@ -124,7 +125,7 @@ export abstract class Kernel<Args extends readonly unknown[] = unknown[]> {
   /** @internal */
   protected abstract checkArguments(args: readonly unknown[]): void;
   /** @internal Builds what a run needs, and changes no array. */
-  protected abstract prepare(range: CheckedRange, args: readonly unknown[], device: Device): Work;
+  protected abstract prepare(range: CheckedRange, args: readonly unknown[], placement: Placement): Work;
   /** @internal */
   protected abstract build(args: readonly unknown[], device: Device): void;
 

@@ -9,7 +9,7 @@ import { sizeOf } from "../core/shape.js";
 import { counters } from "../device/counters.js";
 import type { Device } from "../device/device.js";
 import type { KernelParameter, NativeKernel, NativeProgram, WorkSizes } from "../device/native.js";
-import { place } from "../device/registry.js";
+import { type Placement, place } from "../device/registry.js";
 import type { ArrayUse } from "./array-uses.js";
 import type { PreparedLaunch } from "./job.js";
 import { DEVICE_OPTIONS, type DeviceOptions, Kernel, type Work } from "./kernel.js";
@@ -52,7 +52,7 @@ export class ProgramKernel extends Kernel<ProgramArgument[]> {
   }
 
   /** @internal */
-  protected prepare(range: CheckedRange, args: readonly unknown[], device: Device): Work {
+  protected prepare(range: CheckedRange, args: readonly unknown[], { device }: Placement): Work {
     const native = this.#on(device);
     const { parameters } = native;
     const converted = parameters.map((parameter, at) => convertArgument(this.subject, parameter, args[at]));

@@ -8,6 +8,9 @@ import * as registry from "../device/registry.js";
 /** Every device, best first: accelerators, GPUs (cards ahead of integrated ones), OpenCL CPUs, `embedded`, `sequential`. */
 export const devices = define("devices", [], registry.devices);
 
+/** Finds the devices that take waiting for: in a page, WebGPU. Node needs no such call, and there it does nothing. */
+export const init = define("init", [], registry.init);
+
 /** Why OpenCL, or one of its drivers, was not usable, with the way to get one. Empty when all is well. */
 export const deviceProblems = define("deviceProblems", [], registry.deviceProblems);
 

@@ -14,9 +14,7 @@ interface Outcome {
 
 function testTier(dtype: DType, device: Device, tier: string): Promise<Outcome> {
   return cl.scope(async () => {
-    const checks = [...elementwiseChecks(dtype, device), ...reductionChecks(dtype, device)].filter(
-      ({ outcome }) => !outcome || device.supports(outcome.dtype),
-    );
+    const checks = [...elementwiseChecks(dtype, device), ...reductionChecks(dtype, device)];
     return { checks: checks.length, failures: (await runChecks(checks)).map((line) => `${tier}: ${line}`) };
   });
 }

@@ -3,7 +3,17 @@
 import { DEBUG, logDebug } from "../../core/debug.js";
 import { DeviceError, OutOfMemoryError } from "../../core/errors.js";
 import type { AsideBuild, Backend, DeviceFacts, Fence } from "../../device/backend.js";
-import { checksForStop, contains, type Kernel, type Statement, type Triple, usesSubgroups } from "../../ir/kernel.js";
+import {
+  checksForStop,
+  contains,
+  type Kernel,
+  type Statement,
+  type Triple,
+  usesFloat64,
+  usesSubgroups,
+} from "../../ir/kernel.js";
+import { emulateFloat64 } from "../../ir/legalise/float64.js";
+import { callMaths } from "../../ir/legalise/maths.js";
 import { expandMaths } from "../../ir/maths/expand.js";
 import { runPasses } from "../../ir/passes/pipeline.js";
 import type { Executable as HostExecutable } from "../wasm/program.js";
@@ -237,8 +247,13 @@ export class OpenCLBackend implements Backend<Allocation, Executable> {
     const { dialect } = this.#hardware;
     // On a CPU our own formulas beat the driver's functions, most of them severalfold.
     const passes = this.facts.traits.schedule === "cpu" ? { expandMaths } : { ...dialect.passes };
+    const emulating = {
+      ...dialect.passes,
+      callMaths: (kernel: Kernel) => callMaths(kernel, ["float64"]),
+      emulateFloat64,
+    };
     return printProgram(
-      kernels.map((kernel) => runPasses(kernel, passes)),
+      kernels.map((kernel) => runPasses(kernel, !dialect.float64 && usesFloat64(kernel) ? emulating : passes)),
       dialect,
     );
   }

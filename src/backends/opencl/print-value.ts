@@ -101,6 +101,8 @@ export class ValuePrinter {
         return `get_num_groups(${instruction.dimension})`;
       case "address":
         return `(long)(uintptr_t)${instruction.memory.name}`;
+      case "call":
+        return `${instruction.subroutine.name}_(${operands.join(", ")})`;
       case "stopRequested":
         return "*stop != 0";
       case "get":

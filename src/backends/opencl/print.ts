@@ -14,6 +14,7 @@ import {
   usesSubgroups,
   walk,
 } from "../../ir/kernel.js";
+import { subroutinesOf } from "../../ir/legalise/subroutines.js";
 import { cType } from "./c-types.js";
 import { calleeOf } from "./callees.js";
 import type { Dialect } from "./dialect.js";
@@ -179,21 +180,40 @@ function printScratch(memory: Memory, kernel: Kernel, dialect: Dialect): string[
   ];
 }
 
-function printEntry(kernel: Kernel, place: number, dialect: Dialect): string {
+function printBody(kernel: Kernel, dialect: Dialect): string[] {
   const body = new BodyPrinter(dialect);
   body.print(kernel.body, "  ");
-  const parameters = kernel.parameters.map(printParameter);
-  if (checksForStop(kernel)) parameters.push("volatile __global int *stop");
   return [
-    `__kernel __attribute__((reqd_work_group_size(${kernel.groupSize.join(", ")})))`,
-    ...(dialect.subgroupAttribute && usesSubgroups(kernel) ? [dialect.subgroupAttribute] : []),
-    `void ${entryName(kernel, place)}(${parameters.join(", ")}) {`,
     ...kernel.scratch.flatMap((memory) => printScratch(memory, kernel, dialect)),
     // A pass may copy a variable before it is set. In C that is undefined, and Intel's compiler made an endless loop of it.
     ...kernel.variables.map(
       ({ id, type, lanes }) => `  ${cType(type === "bool" && lanes > 1 ? USUAL_MASK : type, lanes)} r${id} = 0;`,
     ),
     ...body.lines,
+  ];
+}
+
+/** It is not inlined, since a kernel may call it hundreds of times. */
+function printSubroutine(subroutine: Kernel, dialect: Dialect): string {
+  const { name, parameters } = subroutine;
+  const result = parameters[parameters.length - 1];
+  return [
+    `__attribute__((noinline)) ${cType(result.type)} ${name}_(${parameters.slice(0, -1).map(printParameter).join(", ")}) {`,
+    `  ${cType(result.type)} ${result.name}[1];`,
+    ...printBody(subroutine, dialect),
+    `  return ${result.name}[0];`,
+    "}",
+  ].join("\n");
+}
+
+function printEntry(kernel: Kernel, place: number, dialect: Dialect): string {
+  const parameters = kernel.parameters.map(printParameter);
+  if (checksForStop(kernel)) parameters.push("volatile __global int *stop");
+  return [
+    `__kernel __attribute__((reqd_work_group_size(${kernel.groupSize.join(", ")})))`,
+    ...(dialect.subgroupAttribute && usesSubgroups(kernel) ? [dialect.subgroupAttribute] : []),
+    `void ${entryName(kernel, place)}(${parameters.join(", ")}) {`,
+    ...printBody(kernel, dialect),
     "}",
     "",
   ].join("\n");
@@ -205,5 +225,10 @@ export function printProgram(kernels: readonly Kernel[], dialect: Dialect): stri
     ...(dialect.splitsVectors ? printWholeMoves(kernel) : []),
     ...(dialect.misroundsNaN ? printRoundings(kernel) : []),
   ]);
-  return [...new Set(definitions), ...kernels.map((kernel, place) => printEntry(kernel, place, dialect))].join("\n");
+  const subroutines = subroutinesOf(kernels).map((subroutine) => printSubroutine(subroutine, dialect));
+  return [
+    ...new Set(definitions),
+    ...subroutines,
+    ...kernels.map((kernel, place) => printEntry(kernel, place, dialect)),
+  ].join("\n");
 }

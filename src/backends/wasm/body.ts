@@ -264,7 +264,8 @@ export class BodyPrinter {
       case "bitcast":
         return bitcast(fn, args[0], form);
       default:
-        if (isIntrinsic(instruction.op)) throw new TypeError(`IR: the embedded device has no ${instruction.op}`);
+        if (isIntrinsic(instruction.op) || instruction.op === "call")
+          throw new TypeError(`IR: the embedded device has no ${instruction.op}`);
         return isMathsOp(instruction.op)
           ? this.#call(instruction.op, form, args)
           : operate(fn, instruction.op, type, args);

@@ -1,4 +1,5 @@
 // The in-order queue of jobs in shared memory, and the decision of which threads run them.
+import { canSleep } from "#host/threads";
 import { DeviceError } from "../../core/errors.js";
 import type { Fence } from "../../device/backend.js";
 import type { Block } from "../../device/gaps.js";
@@ -278,7 +279,7 @@ export class Queue {
   #drain(jobs: number): void {
     this.#allow(this.#threads - 1);
     try {
-      work(this.#words, W, 0, jobs | 0, (program) => this.#runs.get(program) as Run);
+      work(this.#words, W, 0, jobs | 0, (program) => this.#runs.get(program), canSleep);
     } catch (error) {
       fail(this.#words, W, String(error));
     }

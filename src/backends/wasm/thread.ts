@@ -14,13 +14,17 @@ export interface WorkerData {
   readonly thread: number;
 }
 
-/** Runs chunks of jobs until `until` jobs are done, or for good if that is undefined. Ends if the device fails. */
+/**
+ * Runs chunks of jobs until `until` jobs are done, or for good if that is undefined. Ends if the device fails, or if a
+ * program has yet to reach this thread.
+ */
 export function work(
   words: Int32Array,
   W: Words,
   thread: number,
   until: number | undefined,
-  runOf: (program: number) => Run,
+  runOf: (program: number) => Run | undefined,
+  canSleep = true,
 ): void {
   // About 100 µs, which bridges the gap between dependent launches; waking a thread takes a good part of that.
   const SPINS = 20_000;
@@ -36,21 +40,23 @@ export function work(
     const job = W.ring + (completed & (W.ringJobs - 1)) * W.jobWords;
     const lastChunk = Atomics.load(words, job + W.lastChunk);
     const ticket = Atomics.load(words, W.claimed);
+    const program = Atomics.load(words, job + W.program);
     // If the job has ended since, its place in the ring may already hold another.
     if (completed !== Atomics.load(words, W.completed)) continue;
     const mayWork = thread <= Atomics.load(words, W.lastThread);
     if (isIdle || !mayWork || ((lastChunk - ticket) | 0) <= 0) {
       for (let spin = mayWork ? SPINS : 0; spin > 0 && Atomics.load(words, W.signal) === signal; spin--);
       if (!mayWork) Atomics.wait(words, W.lastThread, thread - 1);
-      else if (Atomics.load(words, W.signal) === signal) Atomics.wait(words, W.signal, signal);
+      else if (canSleep && Atomics.load(words, W.signal) === signal) Atomics.wait(words, W.signal, signal);
       continue;
     }
+    const run = runOf(program);
+    if (!run) return;
     if (Atomics.compareExchange(words, W.claimed, ticket, ticket + 1) !== ticket) continue;
 
     const chunks = words[job + W.chunks];
     const chunk = chunks - ((lastChunk - ticket) | 0);
     if (chunk === 0 && words[job + W.timed]) times[(job + W.times) / 2] = performance.timeOrigin + performance.now();
-    const run = runOf(words[job + W.program]);
     const scratch = words[job + W.scratch] + thread * words[job + W.scratchStride];
     const width = words[job + W.groups];
     const height = words[job + W.groups + 1];
@@ -88,29 +94,33 @@ export function fail(words: Int32Array, W: Words, reason: string): void {
   }
 }
 
-/** A worker's whole life. It never returns to its event loop, so it asks for its messages. */
+/** Gives a worker's whole life. That doesn't return to its event loop, so it asks for its messages. */
 export function serve(
   { memory, W, thread }: WorkerData,
   receive: () => ProgramNews | undefined,
   doWork: typeof work,
   doFail: typeof fail,
-): void {
+): () => void {
   const words = new Int32Array(memory.buffer, 0, W.ring + W.ringJobs * W.jobWords);
   const runs = new Map<number, Run>();
   const modules = new Map<number, WebAssembly.Module>();
-  try {
-    doWork(words, W, thread, undefined, (program) => {
-      if (runs.has(program)) return runs.get(program) as Run;
-      for (let news = receive(); news; news = receive()) {
-        const [id, module] = news;
-        if (module) modules.set(id, module);
-        else for (const cache of [modules, runs]) cache.delete(id);
-      }
-      const instance = new WebAssembly.Instance(modules.get(program) as WebAssembly.Module, { device: { memory } });
-      runs.set(program, instance.exports.run as Run);
-      return instance.exports.run as Run;
-    });
-  } catch (error) {
-    doFail(words, W, String(error));
-  }
+  return () => {
+    try {
+      doWork(words, W, thread, undefined, (program) => {
+        if (runs.has(program)) return runs.get(program);
+        while (!modules.has(program)) {
+          const news = receive();
+          if (!news) return undefined;
+          const [id, module] = news;
+          if (module) modules.set(id, module);
+          else for (const cache of [modules, runs]) cache.delete(id);
+        }
+        const instance = new WebAssembly.Instance(modules.get(program) as WebAssembly.Module, { device: { memory } });
+        runs.set(program, instance.exports.run as Run);
+        return instance.exports.run as Run;
+      });
+    } catch (error) {
+      doFail(words, W, String(error));
+    }
+  };
 }

@@ -76,7 +76,7 @@ export class WebGpuBackend implements Backend<HeapBuffer, Executable> {
     if (this.#started) return this.#started;
     const queue = new Queue(this.#connect(), this.facts.name, this.facts.memoryBytes);
     this.#started = queue;
-    if (queue.connection.readNow) {
+    if (queue.connection.canvas) {
       const counter = this.compile(countKernel());
       const pipeline = counter.pipelines.apart as number;
       queue.countBatch = () => queue.add(pipeline, new Uint32Array(WORD.parameters), [1, 1, 1, 0, ALIGNMENT], []);
@@ -105,7 +105,12 @@ export class WebGpuBackend implements Backend<HeapBuffer, Executable> {
   }
 
   readSync({ address }: HeapBuffer, byteOffset: number, into: Uint8Array): void {
-    into.set(this.#queue.readSync(address + byteOffset, into.length));
+    this.#queue.readSync(address + byteOffset, into);
+  }
+
+  picture({ address }: HeapBuffer, width: number, height: number): unknown {
+    this.#queue.flush();
+    return this.#queue.connection.canvas?.picture(address, width, height);
   }
 
   copy(from: HeapBuffer, to: HeapBuffer, bytes: number): void {
@@ -145,7 +150,10 @@ export class WebGpuBackend implements Backend<HeapBuffer, Executable> {
   launch(executable: Executable, groups: Triple, args: readonly unknown[], timed: boolean): Fence | undefined {
     const queue = this.#queue;
     queue.throwFailure();
-    const arrays = args.filter((_, k) => executable.kernel.parameters[k]?.kind === "memory") as (HeapBuffer | undefined)[];
+    const arrays = args.filter((_, k) => executable.kernel.parameters[k]?.kind === "memory") as (
+      | HeapBuffer
+      | undefined
+    )[];
     const buffers = arrays.filter((array) => array !== undefined);
     const binding = new Set(buffers).size < buffers.length ? "together" : executable.usual;
     const pipeline = this.#pipelineFor(executable, binding);
@@ -193,7 +201,12 @@ export class WebGpuBackend implements Backend<HeapBuffer, Executable> {
     if (4 * (WORD.parameters + legal.parameters.length) > ARGUMENT_BYTES)
       throw this.#refusal(kernel, `its arguments take more than ${ARGUMENT_BYTES} bytes.`);
     const fits = arrayCount(kernel) <= this.#queue.connection.facts.maxBindings;
-    return { kernel, legal, usual: fits && !contains(legal.body, has("address")) ? "apart" : "together", pipelines: {} };
+    return {
+      kernel,
+      legal,
+      usual: fits && !contains(legal.body, has("address")) ? "apart" : "together",
+      pipelines: {},
+    };
   }
 
   #startBuild(executable: Executable, binding: Binding, offThread: boolean): Call<"build"> {

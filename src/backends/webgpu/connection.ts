@@ -1,4 +1,5 @@
 // The way to a driver, which may be on another thread.
+import type { Painter } from "./canvas.js";
 import type { AdapterFacts, Driver } from "./driver.js";
 
 export type Method = "grow" | "write" | "read" | "build" | "discard" | "submit" | "clear";
@@ -18,8 +19,8 @@ export interface Connection {
   call(method: Method, args: readonly unknown[], onReply?: (reply: Reply) => void): void;
   /** Where the driver is on another thread: hands on the replies that have come, and with `wait` at least one. */
   receive?(wait: boolean): void;
-  /** Where it is not: the heap's first word, followed by `bytes` from `address`, once all that was submitted is done. */
-  readNow?(address: number, bytes: number): Uint8Array;
+  /** Where it is not. */
+  readonly canvas?: Painter;
 }
 
 /** A call that is under way. */

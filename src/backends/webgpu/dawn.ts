@@ -1,7 +1,7 @@
 // WebGPU in Node: Dawn, from the optional package `webgpu`, in a worker that the caller can block on.
 import type * as Url from "node:url";
 import type * as Threads from "node:worker_threads";
-import { loadModule } from "#host/modules";
+import { loadModule, resolveModule } from "#host/modules";
 import { DeviceError } from "../../core/errors.js";
 import type { BackendProvider } from "../../device/backend.js";
 import { WebGpuBackend } from "./backend.js";
@@ -29,7 +29,11 @@ interface Dawn {
 }
 
 /** The worker's whole life. It gets there as source text, as `openDriver` does. */
-async function serve({ port, signal, sizes }: WorkerData, loading: Promise<Dawn>, open: typeof openDriver): Promise<void> {
+async function serve(
+  { port, signal, sizes }: WorkerData,
+  loading: Promise<Dawn>,
+  open: typeof openDriver,
+): Promise<void> {
   const out = {
     send(message: Message): void {
       port.postMessage(message, message.value instanceof ArrayBuffer ? [message.value] : []);
@@ -130,6 +134,3 @@ export const dawnBackends: BackendProvider = () => {
     return { backends: [], problems: [(error as Error).message] };
   }
 };
-function resolveModule(name: string): string | undefined { // TEMPORARY
-  try { return loadModule<any>("node:module").createRequire(__filename).resolve(name); } catch { return undefined; }
-}

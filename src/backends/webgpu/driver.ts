@@ -119,7 +119,9 @@ export async function openDriver(
     heap: undefined,
     facts: {
       name: [model && !/^0x/.test(model) ? model : `${vendor} ${architecture}`.trim(), description].find(Boolean) ?? "",
-      isSoftware: isFallbackAdapter || /llvmpipe|swiftshader|software|basic render/i.test(`${architecture} ${model} ${description}`),
+      isSoftware:
+        isFallbackAdapter ||
+        /llvmpipe|swiftshader|software|basic render/i.test(`${architecture} ${model} ${description}`),
       maxHeapBytes: Math.min(limits.maxBufferSize, limits.maxStorageBufferBindingSize),
       maxBindings: limits.maxStorageBuffersPerShaderStage,
       maxGroupSize: Math.min(limits.maxComputeInvocationsPerWorkgroup, limits.maxComputeWorkgroupSizeX),

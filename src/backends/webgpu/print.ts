@@ -83,7 +83,9 @@ class FunctionPrinter {
     this.#kernel = kernel;
     this.#memory = memory;
     this.#pinned = valuesToPin(kernel);
-    this.#barrier = contains(kernel.body, isGlobalLoad) ? "storageBarrier(); workgroupBarrier();" : "workgroupBarrier();";
+    this.#barrier = contains(kernel.body, isGlobalLoad)
+      ? "storageBarrier(); workgroupBarrier();"
+      : "workgroupBarrier();";
     walk(kernel.body, (s) => s.kind === "break" && this.#left.add(s.label));
   }
 
@@ -205,7 +207,9 @@ export function printKernel(kernel: Kernel, binding: Binding): string {
   const memory = new MemoryPrinter(kernel, binding);
   const scalars = range(parameters.length).flatMap((position) => {
     const { kind, name, type } = parameters[position];
-    return kind === "scalar" ? ` let ${name} = bitcast<${wgslType(type)}>(${argumentWord(WORD.parameters + position)});` : [];
+    return kind === "scalar"
+      ? ` let ${name} = bitcast<${wgslType(type)}>(${argumentWord(WORD.parameters + position)});`
+      : [];
   });
   const votes = contains(body, (s) => s.kind === "value" && s.instruction.op === "native");
   return [

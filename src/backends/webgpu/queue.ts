@@ -53,7 +53,7 @@ class BatchFence implements Fence {
   }
 
   waitSync(): void {
-    if (!this.#submitted.block() && !this.hasEnded) this.#queue.readSync(0, 0);
+    if (!this.#submitted.block() && !this.hasEnded) this.#queue.readSync(0, new Uint8Array());
     this.hasEnded = true;
     this.#queue.throwFailure();
   }
@@ -131,21 +131,25 @@ export class Queue {
     return this.#bytesRead(call, address, bytes);
   }
 
-  readSync(address: number, bytes: number): Uint8Array {
-    const fence = this.fence();
-    if (!this.connection.readNow) {
-      const call = this.#startRead(address, bytes);
+  readSync(address: number, into: Uint8Array): void {
+    const [fence, { canvas }] = [this.fence(), this.connection];
+    if (!canvas) {
+      const call = this.#startRead(address, into.length);
       call.block();
       fence.waitSync();
-      return this.#bytesRead(call, address, bytes);
+      into.set(this.#bytesRead(call, address, into.length));
+      return;
     }
     this.flush();
     this.throwFailure();
-    const data = this.connection.readNow(address, bytes);
-    // The news that a batch was refused could only arrive later.
-    if (new DataView(data.buffer).getUint32(0, true) !== (this.#batch.serial - 1) >>> 0) this.fail("it refused a launch");
-    this.throwFailure();
-    return data.subarray(4);
+    for (let done = 0; done === 0 || done < into.length; done += canvas.maxBytes) {
+      const data = canvas.readNow(address + done, Math.min(canvas.maxBytes, into.length - done));
+      // The news that a batch was refused could only arrive later.
+      const count = new DataView(data.buffer).getUint32(0, true);
+      if (count !== (this.#batch.serial - 1) >>> 0) this.fail("it refused a launch");
+      this.throwFailure();
+      into.set(data.subarray(4), done);
+    }
   }
 
   /** `dispatch` has all that `Batch` lists after the place of the arguments. */
@@ -190,14 +194,16 @@ export class Queue {
   }
 
   #noRoom(bytes: number): OutOfMemoryError {
-    return new OutOfMemoryError(`${this.#name} has no room for ${showMiB(bytes)}. Work in parts, or let go of some arrays.`);
+    return new OutOfMemoryError(
+      `${this.#name} has no room for ${showMiB(bytes)}. Work in parts, or let go of some arrays.`,
+    );
   }
 
   #reach(end: number): void {
     if (end <= this.heapBytes) return;
     const wanted = roundUp(Math.max(end, 2 * this.heapBytes), FIRST_HEAP_BYTES);
     const bytes = Math.min(wanted, this.#limit);
-    const growth = new Call(this.connection, "grow", [bytes], this.connection.readNow && this.fail);
+    const growth = new Call(this.connection, "grow", [bytes], this.connection.canvas && this.fail);
     if (growth.block()?.error !== undefined) throw this.#noRoom(bytes);
     this.heapBytes = bytes;
   }

@@ -55,6 +55,8 @@ function jscCollector(): Collector {
   };
 }
 
+export const collectsOnDemand: boolean = true;
+
 const IS_BUN = "bun" in process.versions;
 
 function theCollector(): Collector {

@@ -1,50 +1,14 @@
-// A value that follows a call through its awaits.
+// Keeps a value for a call and all that it awaits.
 import { AsyncLocalStorage } from "node:async_hooks";
 import { types } from "node:util";
 
-export class AsyncContext<T> {
-  readonly #storage = new AsyncLocalStorage<T>();
-  #running = 0;
-  #disabling = false;
-
-  /** Whether any `run` is under way. It is much cheaper than `current`. */
-  get inUse(): boolean {
-    return this.#running > 0;
-  }
-
-  get current(): T | undefined {
-    return this.#storage.getStore();
-  }
-
-  /** `onEnd` gets the result once `fn`, which may be async, has ended, and nothing if it failed. */
-  run<R>(value: T, fn: () => R, onEnd: (result: unknown) => void = () => {}): R {
-    const succeed = <V>(result: V): V => {
-      if (--this.#running === 0) this.#disableSoon();
-      onEnd(result);
-      return result;
-    };
-    const fail = (error: unknown): never => {
-      succeed(undefined);
-      throw error;
-    };
-    let result: R;
-    this.#running++;
-    try {
-      result = this.#storage.run(value, fn);
-    } catch (error) {
-      return fail(error);
-    }
-    // Under Jest, Node's own promises are no instances of the sandbox's `Promise`.
-    return (types.isPromise(result) ? result.then(succeed, fail) : succeed(result)) as R;
-  }
-
-  /** While a storage is enabled, Node 20 and 22 make every promise of the process slower. */
-  #disableSoon(): void {
-    if (this.#disabling) return;
-    this.#disabling = true;
-    queueMicrotask(() => {
-      this.#disabling = false;
-      if (!this.inUse) this.#storage.disable();
-    });
-  }
+export interface ContextStorage<T> {
+  getStore(): T | undefined;
+  run<R>(value: T, fn: () => R): R;
+  disable(): void;
 }
+
+export const newContextStorage = <T>(_lingers: boolean): ContextStorage<T> => new AsyncLocalStorage<T>();
+
+/** Under Jest, Node's own promises are no instances of the sandbox's `Promise`. */
+export const { isPromise } = types;

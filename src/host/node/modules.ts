@@ -27,6 +27,10 @@ function locate(require: NodeJS.Require, name: string): string | undefined {
   }
 }
 
+/** The file of a package that may not be installed. */
+export const resolveModule = (name: string): string | undefined =>
+  [...requires()].map((require) => locate(require, name)).find(Boolean);
+
 function load(name: string): unknown {
   for (const require of requires()) if (name.includes(":") || locate(require, name)) return require(name);
   throw new Error(

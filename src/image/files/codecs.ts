@@ -7,14 +7,21 @@ import { sameShape } from "../../core/shape.js";
 import { cutShort } from "../../io/source.js";
 import { isCutGif } from "./gif.js";
 import { isSrgb } from "./icc.js";
-import { firstLine, type Pixels, type Raster, type Request, shapeOf, undecodable } from "./pixels.js";
+import {
+  DEFAULT_JPEG_QUALITY,
+  firstLine,
+  type Pixels,
+  type Raster,
+  type Request,
+  shapeOf,
+  undecodable,
+} from "./pixels.js";
 
 export type Codec = "png" | "jpeg" | "webp" | "gif" | "avif" | "tiff";
 
 /** sharp knows more formats, such as SVG, which a file from a stranger should not reach. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the formats' first bytes
 const SIGNATURE = /^(\x89PNG\r\n\x1a\n|\xff\xd8\xff|RIFF.{4}WEBP|GIF8[79]a|.{4}ftypavi[fs])/s;
-const DEFAULT_JPEG_QUALITY = 90;
 
 const loadSharp = (): typeof Sharp => loadModule("sharp");
 

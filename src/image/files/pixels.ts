@@ -11,6 +11,7 @@ export type Raster = HostArray<RasterDType>;
 export type RasterDType = Exclude<DType, "bool" | "int64" | "uint64" | "complex64" | "complex128">;
 
 export const MAX_PIXELS = 2 ** 28;
+export const DEFAULT_JPEG_QUALITY = 90;
 
 export const shapeOf = (height: number, width: number, channels: number): number[] =>
   channels === 1 ? [height, width] : [height, width, channels];

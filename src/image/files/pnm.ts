@@ -1,4 +1,5 @@
 // Netpbm's formats: P1 to P3 as text and P4 to P6 as bytes, each for black and white, grey and colour.
+import { Buffer } from "#host/buffer";
 import { asBytes } from "../../core/dtype.js";
 import { FormatError } from "../../core/errors.js";
 import { cutShort } from "../../io/source.js";

@@ -5,29 +5,17 @@ import type { NDArray } from "../../array/ndarray.js";
 import { upload } from "../../array/storage.js";
 import { named } from "../../core/call.js";
 import { checkChoice, checkWhole } from "../../core/check.js";
-import { asBytes, isArrayBuffer } from "../../core/dtype.js";
-import { FormatError, ShapeError } from "../../core/errors.js";
+import { asBytes } from "../../core/dtype.js";
+import { ShapeError } from "../../core/errors.js";
 import { sameShape, showShape } from "../../core/shape.js";
 import { type DeviceSelector, type Placement, place } from "../../device/registry.js";
-import {
-  CHUNK_BYTES,
-  checkPath,
-  fileSource,
-  type Input,
-  inputOf,
-  type OpenFile,
-  readBytes,
-  withFile,
-} from "../../io/source.js";
+import { CHUNK_BYTES, fileSource, type Input, inputOf } from "../../io/source.js";
 import { readArray } from "../../io/streaming.js";
 import { copy } from "../../numpy/shapes.js";
 import { resize } from "../resize.js";
 import { toGray } from "../tone.js";
-import { decodeBmp, isBmp } from "./bmp.js";
-import { decode, decodeFrames, hasCodec } from "./codecs.js";
+import { rastersOf } from "./decode.js";
 import { type Raster, type RasterDType, type Request, sizeLimit } from "./pixels.js";
-import { decodePnm, isPnm } from "./pnm.js";
-import { decodeTiff, isTiff } from "./tiff.js";
 
 const FITS = ["cover", "contain"] as const;
 
@@ -51,47 +39,10 @@ export interface ImageReadOptions<Frames extends boolean = false> {
   device?: DeviceSelector;
 }
 
-type ImageSource = string | URL | Uint8Array | ArrayBuffer | Blob;
+/** What a page can draw, in words that need no types of the DOM: a bitmap, an image, a canvas, a video or its frame. */
+type Drawable = { readonly width: number } | { readonly displayWidth: number };
+type ImageSource = string | URL | Uint8Array | ArrayBuffer | Blob | Drawable;
 type Picture = NDArray<RasterDType>;
-
-/** Gives the first frame, or with `all` each in turn. */
-type Decoder = (
-  request: Request,
-  bytes: Buffer,
-  all: boolean,
-) => Iterable<Raster | Promise<Raster>> | AsyncIterable<Raster>;
-
-const SIGNATURE_BYTES = 18;
-/** The most that Node reads at once. */
-const MAX_FILE_BYTES = 2 ** 31 - 1;
-
-function decoderOf(label: string, bytes: Buffer): Decoder {
-  const start = bytes.toString("latin1", 0, SIGNATURE_BYTES);
-  if (isPnm(start)) return decodePnm;
-  if (isBmp(start)) return (request, bytes) => [decodeBmp(request, bytes)];
-  if (isTiff(start)) return decodeTiff;
-  if (hasCodec(start)) return (request, bytes, all) => (all ? decodeFrames(request, bytes) : [decode(request, bytes)]);
-  throw new FormatError(
-    `${label} is ${bytes.length > 0 ? "not a PNM, PNG, JPEG, WebP, GIF, AVIF, BMP or TIFF image" : "empty"}.`,
-  );
-}
-
-/** A large file that is no image is refused by its first bytes. */
-async function contentsOf(file: OpenFile): Promise<Buffer> {
-  if (file.size > CHUNK_BYTES) decoderOf(file.label, await readBytes(fileSource(file), SIGNATURE_BYTES));
-  if (file.size > MAX_FILE_BYTES) throw new FormatError(`${file.label} is past the limit of 2 GiB for an image file.`);
-  return file.handle.readFile();
-}
-
-async function load(source: ImageSource): Promise<{ label: string; bytes: Buffer }> {
-  if (ArrayBuffer.isView(source))
-    return { label: "read: the data", bytes: Buffer.from(source.buffer, source.byteOffset, source.byteLength) };
-  if (isArrayBuffer(source)) return load(new Uint8Array(source));
-  if (source instanceof Blob) return load(await source.arrayBuffer());
-  checkPath(source);
-  const label = `read: ${source}`;
-  return { label, bytes: await withFile(label, source, contentsOf) };
-}
 
 /** Keeps a picture's proportions, and never enlarges it. */
 function shrinkerOf({ size, fit = "cover" }: ImageReadOptions<boolean>): Request["shrunk"] {
@@ -138,7 +89,8 @@ async function pictureOf(raster: Raster, placement: Placement, request: Request,
 /**
  * Reads a PNM, PNG, JPEG, WebP, GIF, AVIF, BMP or TIFF image, known by its content, from a path, bytes or a `Blob`. It gives
  * grey as `[height, width]`, or sRGB with or without alpha, in uint8 or uint16 and upright by its EXIF tag. A TIFF keeps
- * other bands and other types as they are stored. A cut, damaged or foreign file is a `FormatError`.
+ * other bands and other types as they are stored. A cut, damaged or foreign file is a `FormatError`. A page takes a URL
+ * for a path, and also an `ImageBitmap`, a canvas or a video frame.
  *
  * @example const photo = await cl.image.read("photo.jpg", { size: [256, 256] });
  */
@@ -153,11 +105,11 @@ export const read = define(
     const placement = place(options.device);
     const shrunk = shrinkerOf(options);
     if (maxPixels !== undefined) checkWhole("maxPixels", maxPixels, 1);
-    const { label, bytes } = await load(source);
+    const label = `read: ${typeof source === "string" || source instanceof URL ? source : "the data"}`;
     const request = { label, raw, shrunk, claim: sizeLimit(label, maxPixels) };
     const pictures: Picture[] = [];
     try {
-      for await (const raster of decoderOf(label, bytes)(request, bytes, frames)) {
+      for await (const raster of rastersOf(source, request, frames)) {
         pictures.push(await pictureOf(raster, placement, request, gray));
         if (!frames) break;
       }

@@ -1,18 +1,17 @@
 // Arrays into image files.
-import { extname } from "node:path";
+import { Buffer } from "#host/buffer";
 import { define, outsideCall } from "../../array/define.js";
 import { inScope } from "../../array/lifetime.js";
 import type { NDArray } from "../../array/ndarray.js";
 import { named } from "../../core/call.js";
 import { checkChoice } from "../../core/check.js";
-import { DTypeError, ShapeError } from "../../core/errors.js";
+import { ShapeError } from "../../core/errors.js";
 import { showShape } from "../../core/shape.js";
 import { writeAtomically } from "../../io/atomic.js";
 import { checkPath } from "../../io/source.js";
-import { astype } from "../../numpy/choosing.js";
 import { gather } from "../../numpy/download.js";
-import { add, floorDiv, mul } from "../../numpy/elementwise.js";
 import { copy } from "../../numpy/shapes.js";
+import { asBytes, checkPicture } from "../displayable.js";
 import { type Codec, encodeWith } from "./codecs.js";
 import { MAX_PIXELS, type Pixels } from "./pixels.js";
 import { encodePnm } from "./pnm.js";
@@ -64,19 +63,9 @@ export type ImageFormat = keyof typeof FORMATS;
 export const IMAGE_FORMATS = Object.keys(FORMATS) as ImageFormat[];
 
 function checkImage(img: NDArray, name: ImageFormat, { channels: allowed }: Format): void {
-  const { dtype, shape, size } = img;
-  if (dtype !== "uint8" && dtype !== "uint16" && dtype !== "bool") {
-    throw new DTypeError(
-      named(
-        `a file holds uint8, uint16 or bool, not ${dtype}. Use cl.image.colormap(a) to make a picture of any ` +
-          'numbers, or scale them to 0..255 and use astype("uint8").',
-      ),
-    );
-  }
+  checkPicture(img);
+  const { shape } = img;
   const [, , channels = 1] = shape;
-  if (shape.length < 2 || shape.length > 3 || size === 0 || channels > 4) {
-    throw new ShapeError(named(`an image is [height, width] or [height, width, 1 to 4], not ${showShape(shape)}.`));
-  }
   if (shape[0] * shape[1] > MAX_PIXELS) {
     throw new ShapeError(
       named(`${showShape(shape)} is past the limit of 2^28 pixels. Write it in parts, or use cl.save.`),
@@ -86,14 +75,6 @@ function checkImage(img: NDArray, name: ImageFormat, { channels: allowed }: Form
     const advice = allowed.includes(channels - 1) ? "drop alpha with cl.image.flatten" : "use toGray first";
     throw new ShapeError(named(`a .${name} file can't hold ${channels} channels. Write a .png, or ${advice}.`));
   }
-}
-
-/** The image in a type that the format holds. */
-function asStored(img: NDArray, { only8Bits }: Format): NDArray {
-  if (img.dtype === "bool") return mul(astype(img, "uint8"), 255);
-  return img.dtype === "uint16" && only8Bits
-    ? astype(floorDiv(add(astype(img, "int32"), 128), 257), "uint8")
-    : copy(img);
 }
 
 /** The bytes of a file, in pieces. */
@@ -108,7 +89,9 @@ async function encoded(
   }
   const format = FORMATS[name];
   checkImage(img, name, format);
-  const stored = outsideCall(() => inScope(() => asStored(img, format)));
+  const stored = outsideCall(() =>
+    inScope(() => (format.only8Bits || img.dtype === "bool" ? asBytes(img) : copy(img))),
+  );
   const pixels = await gather(stored).finally(() => stored.dispose());
   return format.encode(label, pixels as Pixels, quality);
 }
@@ -139,7 +122,11 @@ export const write = define(
   async (path: string | URL, img: NDArray, options: ImageWriteOptions = {}): Promise<void> => {
     checkPath(path);
     const extensions = IMAGE_FORMATS.map((name) => `.${name}`);
-    const extension = checkChoice(`the extension of ${path}`, extname(String(path)).toLowerCase(), extensions);
+    const extension = checkChoice(
+      `the extension of ${path}`,
+      /\.[^./\\]*$/.exec(String(path))?.[0].toLowerCase() ?? "",
+      extensions,
+    );
     await writeAtomically(path, await encoded(`write: ${path}`, img, extension.slice(1) as ImageFormat, options));
   },
 );

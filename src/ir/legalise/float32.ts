@@ -33,13 +33,19 @@ function divide(_: Builder, x: Value, y: Value): Value {
   const dividend = above.shl(isLess);
   const remainderOf = (quotient: Value): Value => dividend.shl(23).sub(quotient.mul(below));
   const inverse = float(below).like(1).div(float(below));
-  const guess = float(dividend).mul(inverse).mul(2 ** 23).cast("int32");
+  const guess = float(dividend)
+    .mul(inverse)
+    .mul(2 ** 23)
+    .cast("int32");
   const near = guess.add(float(remainderOf(guess)).mul(inverse).rint().cast("int32"));
   const twice = remainderOf(near).shl(1);
   const quotient = near.add(twice.gt(below).cast("int32")).sub(twice.neg().gt(below).cast("int32"));
   const field = fieldOf(x).sub(fieldOf(y)).add(126).sub(isLess);
   const [isHuge, isTiny] = [fieldOf(x).eq(0xff).or(fieldOf(y).eq(0)), fieldOf(x).eq(0).or(fieldOf(y).eq(0xff))];
-  const finite = field.lt(0).or(isTiny).select(0, field.ge(254).select(INFINITY, field.shl(23).add(quotient)));
+  const finite = field
+    .lt(0)
+    .or(isTiny)
+    .select(0, field.ge(254).select(INFINITY, field.shl(23).add(quotient)));
   const isUndefined = isHuge.and(isTiny).or(isNotANumber(x)).or(isNotANumber(y));
   const magnitude = isUndefined.select(NAN, isHuge.select(INFINITY, finite));
   return magnitude.or(bitsOf(x).xor(bitsOf(y)).and(SIGN)).bitcast("float32");
@@ -49,7 +55,9 @@ function squareRoot(_: Builder, x: Value): Value {
   const field = fieldOf(x);
   const square = significandOf(x).shl(field.not().and(1));
   const remainderOf = (root: Value): Value => square.shl(23).sub(root.mul(root));
-  const rough = float(square).mul(2 ** 23).sqrt();
+  const rough = float(square)
+    .mul(2 ** 23)
+    .sqrt();
   const guess = rough.cast("int32");
   const near = guess.add(float(remainderOf(guess)).div(rough).mul(0.5).rint().cast("int32"));
   const remainder = remainderOf(near);
@@ -79,7 +87,8 @@ class Float32Tightener extends Legaliser {
     const { b } = this;
     const { op } = old.instruction;
     const [x, y] = args;
-    if (op === "cast" && old.type === "float32" && is64BitInteger(x.type)) return call(b, "round", fromWideInteger, args);
+    if (op === "cast" && old.type === "float32" && is64BitInteger(x.type))
+      return call(b, "round", fromWideInteger, args);
     if (x?.type !== "float32") return super.value(old, args);
     switch (op) {
       case "div":

@@ -116,7 +116,9 @@ export function div(_: Builder, x: Value, y: Value): Value {
   const isShort = remainder.ge(divisor);
   const significand = sticky(quotient.add(wide(isShort)), isShort.select(remainder.sub(divisor), remainder));
   const result = nearest({ significand, exponent: left.exponent.sub(right.exponent).sub(56) });
-  const isUndefined = isZero(x).and(isZero(y)).or(isSpecial(x).and(isSpecial(y)));
+  const isUndefined = isZero(x)
+    .and(isZero(y))
+    .or(isSpecial(x).and(isSpecial(y)));
   const cases = [
     [isUndefined, NAN],
     [isSpecial(x).or(isZero(y)), INFINITY],
@@ -167,11 +169,16 @@ export function orderOf(x: Value): Value {
 
 export function toWhole(x: Value, mode: "floor" | "ceil" | "trunc" | "rint"): Value {
   const [field, magnitude] = [fieldOf(x), magnitudeOf(x)];
-  const places = wide(field.like(BIAS + 52).sub(field).max(0).min(52));
+  const places = wide(
+    field
+      .like(BIAS + 52)
+      .sub(field)
+      .max(0)
+      .min(52),
+  );
   const fractionBits = x.like(1).shl(places).sub(1);
   const goesOut = { floor: signOf(x).ne(0), ceil: signOf(x).eq(0), trunc: x.emitter.constant("bool", 0) };
-  const nudge =
-    mode === "rint" ? fractionBits.shr(1).add(x.shr(places).and(1)) : goesOut[mode].select(fractionBits, 0);
+  const nudge = mode === "rint" ? fractionBits.shr(1).add(x.shr(places).and(1)) : goesOut[mode].select(fractionBits, 0);
   const reachesOne = mode === "rint" ? magnitude.gt(ONE - HIDDEN) : goesOut[mode].and(magnitude.ne(0));
   const small = signOf(x).or(reachesOne.select(x.like(ONE), 0));
   return field.lt(BIAS).select(small, places.eq(0).select(x, x.add(nudge).and(fractionBits.not())));
@@ -204,7 +211,12 @@ export function fromFloat32(_: Builder, x: Value): Value {
     { significand: wide(field.eq(0).select(fraction, fraction.or(1 << 23))), exponent: field.max(1).sub(127 + 23) },
     52,
   );
-  const finite = significand.eq(0).select(0, wide(exponent.add(BIAS + 51)).shl(52).add(significand));
+  const finite = significand.eq(0).select(
+    0,
+    wide(exponent.add(BIAS + 51))
+      .shl(52)
+      .add(significand),
+  );
   return field
     .eq(0xff)
     .select(wide(fraction).shl(29).or(INFINITY), finite)

@@ -33,7 +33,11 @@ function toWords(elements: readonly Value[], type: ScalarType): Value[] {
   return range(Math.ceil(elements.length / perWord)).map((word) =>
     elements
       .slice(word * perWord, (word + 1) * perWord)
-      .map((element, k) => own(element).bitcast("uint32").shl(k * bits))
+      .map((element, k) =>
+        own(element)
+          .bitcast("uint32")
+          .shl(k * bits),
+      )
       .reduce((low, high) => low.or(high)),
   );
 }
@@ -133,7 +137,9 @@ class WordWriter extends Legaliser {
         return b.pack([b.constant("uint32", value), b.constant("uint32", BigInt(value) >> 32n)]);
       }
       case "get":
-        return isWide ? b.pack(this.#halvesOf(instruction.variable).map((half) => b.get(half))) : super.value(old, args);
+        return isWide
+          ? b.pack(this.#halvesOf(instruction.variable).map((half) => b.get(half)))
+          : super.value(old, args);
       case "parameter":
       case "address":
         return super.value(old, args);
@@ -145,7 +151,10 @@ class WordWriter extends Legaliser {
         return this.#lanesOf(old.args[0])[instruction.picks[0]];
       case "load": {
         const words = this.#place(instruction.memory, old.args[0]).load(lanes, instruction.aligned);
-        return this.#vector(old, range(lanes).map((lane) => elementOf(b, words, type, lane)));
+        return this.#vector(
+          old,
+          range(lanes).map((lane) => elementOf(b, words, type, lane)),
+        );
       }
       case "atomic": {
         const place = this.#place(instruction.memory, old.args[0]);
@@ -172,7 +181,11 @@ class WordWriter extends Legaliser {
     if (old.args.some((arg) => is64BitInteger(arg.type))) return this.#wide(op, old, args);
     if (!isNarrow(type)) return super.value(old, args);
     const spare = 32 - 8 * bytesOf(type);
-    if (op === "clz") return args[0].shl(spare).clz().min(32 - spare);
+    if (op === "clz")
+      return args[0]
+        .shl(spare)
+        .clz()
+        .min(32 - spare);
     if (op === "popcount") return args[0].shl(spare).popcount();
     return OVERFLOWING.has(op) ? wrap(super.value(old, args), type) : super.value(old, args);
   }

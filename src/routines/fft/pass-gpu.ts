@@ -12,6 +12,8 @@ import { butterfliesOf, Columns, type FftPass, type PassSchedule, runsOf, SMALL_
 
 /** An item holds about this many points. */
 const STAGE_RADIX = 16;
+/** An emulated operation is as long as a hundred others, and a butterfly of 16 points would take minutes to build. */
+const EMULATED_RADIX = 4;
 
 const TILE_BYTES = 2 ** 15;
 /** Tiles are made smaller if there would be fewer than this. */
@@ -91,7 +93,7 @@ export function gpuPasses(
   const whole = length * Math.min(inner, run) <= capacity;
   return {
     passRadix: size >= SMALL_SIZE ? (whole ? length : capacity / run) : SMALL_RADIX,
-    stageRadix: STAGE_RADIX,
+    stageRadix: dtype === "complex128" && !traits.float64 ? EMULATED_RADIX : STAGE_RADIX,
     launch(pass): void {
       const { radix, stages } = pass;
       const fewest = whole ? Math.min(inner, run) : run;

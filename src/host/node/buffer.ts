@@ -1,0 +1,2 @@
+// The bytes of files.
+export { Buffer } from "node:buffer";
