@@ -8,7 +8,7 @@ import { sizeOf } from "../core/shape.js";
 import type { Device } from "../device/device.js";
 import { DeviceEvent } from "../device/event.js";
 import { isDeviceFailure, warnOfFallback } from "../device/fallback.js";
-import { type DeviceSelector, type Placement, place, type Placement, placementOf, selectDevice } from "../device/registry.js";
+import { type DeviceSelector, type Placement, place, placementOf, selectDevice } from "../device/registry.js";
 import { NO_FAULTS } from "../device/storage.js";
 import { settledFault } from "./array-uses.js";
 import { runOnHost } from "./host.js";

@@ -120,8 +120,8 @@ class DawnConnection implements Connection {
   }
 }
 
-export const dawnBackends: BackendProvider = () => {
-  const path = resolveModule("webgpu");
+/** `path` is that of the package's main file. */
+export function discoverDawn(path: string | undefined): ReturnType<BackendProvider> {
   if (!path) return { backends: [], problems: [] };
   try {
     let connection = new DawnConnection(path);
@@ -133,4 +133,6 @@ export const dawnBackends: BackendProvider = () => {
   } catch (error) {
     return { backends: [], problems: [(error as Error).message] };
   }
-};
+}
+
+export const dawnBackends: BackendProvider = () => discoverDawn(resolveModule("webgpu"));

@@ -16,7 +16,11 @@ function withoutFullAlpha({ data, width, height }: ImageData): Raster {
   return { data: colours, shape: [height, width, 3], dtype: "uint8" };
 }
 
-export async function* rastersOf(source: unknown, { label, raw, claim }: Request, all: boolean): AsyncGenerator<Raster> {
+export async function* rastersOf(
+  source: unknown,
+  { label, raw, claim }: Request,
+  all: boolean,
+): AsyncGenerator<Raster> {
   if (all) throw new TypeError("read: a page reads only a file's first frame.");
   const isUrl = typeof source === "string" || source instanceof URL;
   const given = isUrl ? await fetchBytes(label, source) : source;

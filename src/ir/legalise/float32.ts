@@ -77,6 +77,14 @@ function toInteger(b: Builder, x: Value, type: ScalarType): Value {
 
 const fromWideInteger = (_: Builder, x: Value): Value => fromInteger(x, "float32").cast("uint32").bitcast("float32");
 
+/** Some devices round twice from 2^31 up. Halving keeps the last bit, which is all that rounding needs of it. */
+function fromUnsigned(x: Value): Value {
+  const half = x.shr(1).or(x.and(1));
+  return bitsOf(x)
+    .lt(0)
+    .select(float(bitsOf(half)).mul(2), float(bitsOf(x)));
+}
+
 const isPowerOfTwo = ({ known }: Value): boolean => {
   const exponent = Math.log2(Math.abs(Number(known)));
   return Number.isInteger(exponent) && Math.abs(exponent) <= 126;
@@ -89,6 +97,7 @@ class Float32Tightener extends Legaliser {
     const [x, y] = args;
     if (op === "cast" && old.type === "float32" && is64BitInteger(x.type))
       return call(b, "round", fromWideInteger, args);
+    if (op === "cast" && old.type === "float32" && x.type === "uint32") return fromUnsigned(x);
     if (x?.type !== "float32") return super.value(old, args);
     switch (op) {
       case "div":
