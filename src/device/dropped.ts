@@ -99,7 +99,12 @@ export class DroppedBuffers<T extends Claimable> {
     return claim;
   }
 
+  /** A page has no such thing, and asks for a collection in steps instead. */
   collectYoung(): void {
+    if (!collectsOnDemand) {
+      this.young.resetBy(() => this.collectSoon(Infinity));
+      return;
+    }
     this.young.resetBy(() => {
       collectGarbage("young");
       const [newer, older] = this.#recent;

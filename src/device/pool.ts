@@ -1,4 +1,5 @@
 // A device's buffers. Freed ones are kept for reuse, and those of dropped arrays are taken back as new ones are needed.
+import { collectsOnDemand } from "#host/collector";
 import { ClarrayError, OutOfMemoryError } from "../core/errors.js";
 import { showMiB } from "../core/shape.js";
 import { type Backend, isGpuLike } from "./backend.js";
@@ -174,6 +175,7 @@ export class Pool {
 
   get #youngSlackBytes(): number {
     const { young, nursery, isMarking } = this.#dropped;
+    if (!collectsOnDemand) return this.#slackBytes(SLACK.all) / 2;
     if (!this.#onGpu) return this.#slackBytes(SLACK.young) * Math.max(young.backoff, nursery);
     // However slow, a young collection must be due before a full one is.
     return this.#slackBytes(SLACK.young) * (isMarking ? GPU_SLACK_WHILE_MARKING : Math.min(young.backoff, 2));

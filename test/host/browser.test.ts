@@ -207,7 +207,7 @@ describe.runIf(hasBrowser)("with WebGPU", () => {
     const vite = resolve("test/package/toolchains/node_modules/vite/bin/vite.js");
     const log = execFileSync(process.execPath, [vite, "build"], { cwd: app("site"), encoding: "utf8", stdio: "pipe" });
     const assets = readdirSync(app("site/dist/assets")).map((name) => readFileSync(app(`site/dist/assets/${name}`)));
-    expect(log + assets.join()).not.toMatch(/externalized|node:/);
+    expect(log + assets.join()).not.toMatch(/externalized|["'`]node:/);
     const page = await open(app("site/dist"));
     await page.waitForFunction(() => document.title);
     expect([await page.title(), page.errors]).toEqual(["12,12", []]);

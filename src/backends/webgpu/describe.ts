@@ -7,12 +7,14 @@ import { RESERVED_BYTES } from "./queue.js";
 export const DRIVER_SIZES: DriverSizes = { argumentBytes: ARGUMENT_BYTES, batchBytes: BATCH_BYTES };
 
 /** An address has 32 bits. */
-const MAX_HEAP_BYTES = 2 ** 32 - ALIGNMENT;
+const MAX_HEAP_BYTES = 2 ** 32;
+/** Some adapters can't allocate quite all that their limit says. */
+const HEAP_MARGIN_BYTES = 2 ** 20;
 /** For a vote, and since each array in local memory is padded. */
 const LOCAL_MARGIN_BYTES = 256;
 
 export function describeAdapter(adapter: AdapterFacts): DeviceFacts {
-  const heapBytes = Math.min(adapter.maxHeapBytes, MAX_HEAP_BYTES);
+  const heapBytes = Math.min(adapter.maxHeapBytes, MAX_HEAP_BYTES) - HEAP_MARGIN_BYTES;
   return {
     id: "webgpu",
     name: `WebGPU ${adapter.name}`.trim(),

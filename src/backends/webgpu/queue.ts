@@ -10,7 +10,7 @@ import { ALIGNMENT, ARGUMENT_BYTES, BATCH_BYTES } from "./layout.js";
 
 /** The heap starts with a count of batches, and then a range for each binding of an empty array. */
 export const RESERVED_BYTES = 256 * ALIGNMENT;
-const FIRST_HEAP_BYTES = 2 ** 24;
+const HEAP_STEP_BYTES = 2 ** 24;
 
 export interface HeapBuffer extends Block {
   /** The last batch that uses it. */
@@ -201,11 +201,14 @@ export class Queue {
 
   #reach(end: number): void {
     if (end <= this.heapBytes) return;
-    const wanted = roundUp(Math.max(end, 2 * this.heapBytes), FIRST_HEAP_BYTES);
-    const bytes = Math.min(wanted, this.#limit);
-    const growth = new Call(this.connection, "grow", [bytes], this.connection.canvas && this.fail);
-    if (growth.block()?.error !== undefined) throw this.#noRoom(bytes);
-    this.heapBytes = bytes;
+    for (const wanted of [Math.max(end, 2 * this.heapBytes), end]) {
+      const bytes = Math.min(roundUp(wanted, HEAP_STEP_BYTES), this.#limit);
+      const growth = new Call(this.connection, "grow", [bytes], this.connection.canvas && this.fail);
+      if (growth.block()?.error !== undefined) continue;
+      this.heapBytes = bytes;
+      return;
+    }
+    throw this.#noRoom(end - this.heapBytes);
   }
 
   /** Copies start and end at whole words. */
