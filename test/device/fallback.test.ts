@@ -22,7 +22,7 @@ const refuse = (error) => () => {
 const broken = new cl.BuildError("the compiler gave up", "log");
 
 describe.each([
-  ["no float64", { traits: { float64: false } }, cl.DeviceError, /no float64/],
+  ["no float64", { traits: { float64: false } }, undefined, /no float64/],
   [
     "a failed build",
     { methods: { compile: refuse(broken), compileAsync: () => Promise.reject(broken) } },
@@ -51,7 +51,7 @@ describe.each([
     expect(warnings.mock.calls[0][0]).toMatch(reason);
   });
 
-  test("a device that was chosen gives an error", () => {
+  test.runIf(kind)("a device that was chosen gives an error", () => {
     install(changes);
     expect(() => work({ device: "gpu" }).item()).toThrow(kind);
     cl.setDefaultDevice("refusing");
@@ -72,12 +72,36 @@ test("a device without float64 keeps float32 and integer work, with no double in
   ];
   expect(cl.explain(results)).not.toMatch(/double|f64/);
   cl.submit(results).waitSync();
-  expect(results.map(({ device }) => device.supports("float64"))).toEqual(Array(4).fill(false));
+  expect(results.map(({ device }) => device.emulates("float64"))).toEqual(Array(4).fill(true));
   const data = Float32Array.from({ length: 999 }, (_, i) => (i - 1) / 7);
   const quotients = cl.array(data).sqrt().div(cl.array(data).sub(1));
   expect(quotients.toArray()).toEqual([...data.map((each) => Math.fround(Math.sqrt(each)) / Math.fround(each - 1))]);
   expect(warnings).not.toHaveBeenCalled();
 });
+
+test.runIf(opencl)(
+  "a device without float64 that was chosen emulates it, with no double in its source",
+  EXHAUSTIVE,
+  () => {
+    watchDriver({ basic: true, fusesAll: true });
+    const formulas = (device) => {
+      const x = cl.linspace(-3, 3, 99, { device });
+      return [
+        x.exp().div(3).sum(),
+        x.mul(1e300).sin(),
+        x.abs().sqrt().sort(),
+        cl.map((v) => Math.floor(v * 1e15) % 7, x),
+      ];
+    };
+    const results = formulas("opencl");
+    expect(cl.explain(results)).not.toMatch(/double/);
+    expect(results.map(({ device }) => [device.supports("float64"), device.emulates("float64")])).toEqual(
+      Array(4).fill([true, true]),
+    );
+    cl.testing.assertClose(results, formulas("embedded"), { rtol: 1e-15, atol: 0 });
+    expect(warnings).not.toHaveBeenCalled();
+  },
+);
 
 test("operands on different devices meet on the first one's", () => {
   install({});

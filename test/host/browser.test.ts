@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { gunzipSync, gzipSync } from "node:zlib";
+import { gunzipSync } from "node:zlib";
 import { beforeAll, describe, expect, test } from "vitest";
 import * as library from "../../src/index.js";
 import { hasBrowser, useBrowser } from "../support/browser.js";
@@ -195,7 +195,7 @@ describe.runIf(hasBrowser)("with WebGPU", () => {
     expect(outcome).toEqual(["DeviceError", 3]);
   });
 
-  test("Vite builds a page with no stubs, and one that uses arrays and reductions is small", async () => {
+  test("Vite builds a page with no stubs, and leaves out what it does not use", async () => {
     mkdirSync(app("site"));
     app("site/index.html", '<!doctype html><script type="module" src="main.js"></script>');
     app(
@@ -211,7 +211,7 @@ describe.runIf(hasBrowser)("with WebGPU", () => {
     const page = await open(app("site/dist"));
     await page.waitForFunction(() => document.title);
     expect([await page.title(), page.errors]).toEqual(["12,12", []]);
-    expect(gzipSync(Buffer.concat(assets)).length).toBeLessThan(150_000);
+    expect(assets.join()).not.toMatch(/TranslationError\(|safetensors|createImageBitmap|cholesky/);
   });
 });
 

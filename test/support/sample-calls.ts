@@ -11,6 +11,12 @@ const vector = () => cl.array([2, 1]);
 const indices = () => cl.array([0, 1], { dtype: "int32" });
 const matrix = () => cl.eye(2).add(1);
 const picture = () => cl.zeros([4, 4, 3], { dtype: "uint8" });
+const context = {
+  clearRect() {},
+  putImageData() {},
+  createImageData: (w, h) => ({ data: new Uint8ClampedArray(4 * w * h) }),
+};
+const canvas = () => ({ getContext: () => context });
 const gray = () => cl.zeros([4, 4], { dtype: "uint8" });
 const fill = (t, out) => {
   out[t.x] = 1;
@@ -40,7 +46,7 @@ export const RECEIVERS = {
 export const sampleCalls = (file) => ({
   ...each("cl", cl.elementwiseNames.unary.join(" "), () => [indices()]),
   ...each("cl", cl.elementwiseNames.binary.join(" "), () => [indices(), indices()]),
-  ...each("cl", "devices deviceProblems defaultDevice stats getKernelManager", () => []),
+  ...each("cl", "init devices deviceProblems defaultDevice stats getKernelManager", () => []),
   ...each("cl", "copy flatten keep nonzero submit explain ndgrid meshgrid", () => [vector()]),
   ...each("cl", "complex dot outer", () => [vector(), vector()]),
   ...each("cl", "clip", () => [vector(), 0, 1]),
@@ -197,6 +203,7 @@ export const sampleCalls = (file) => ({
   "cl.signal.resample": () => [vector(), 3, OPTIONS],
   "cl.signal.resamplePoly": () => [vector(), 3, 2, OPTIONS],
 
+  "cl.image.draw": () => [canvas(), gray()],
   "cl.image.encode": () => [gray(), "pgm", OPTIONS],
   "cl.sparse.coo": () => [{ rows: [0], columns: [1], data: [2] }],
   "cl.sparse.csr": () => [{ data: [2], indices: [1], indptr: [0, 1] }],
@@ -226,6 +233,7 @@ export const sampleCalls = (file) => ({
 
   ...each("NDArray", "dispose toString", () => []),
   ...each("Device", "reset toString", () => []),
+  "Device.emulates": () => ["float32"],
   "Device.supports": () => ["float32"],
   ...each("DeviceEvent", "wait waitSync", () => []),
   "DeviceEvent.then": () => [() => {}, () => {}],
