@@ -136,6 +136,8 @@ export function nodeOf(a: unknown): Node {
 export function adviceOn(value: unknown): string {
   if (value instanceof Promise) return " Await it first.";
   if (value instanceof NDArray) return " Read it with item(), or join arrays with cl.stack.";
+  if (typeof (value as { toDense?: unknown } | undefined)?.toDense === "function")
+    return " Use the sparse matrix's own methods, as in a.matmul(x), or its toDense().";
   if (value instanceof ArrayBuffer) return " Make an array of its bytes with cl.array(buffer, { dtype }).";
   return typeof value === "object" && value !== null ? " Make an array of it with cl.array(data)." : "";
 }

@@ -9,14 +9,14 @@ import { tracing } from "../array/tracing.js";
 import { fitted, type Values, valuesFor } from "../array/values.js";
 import { named } from "../core/call.js";
 import { broadcastShapes, checkChoice } from "../core/check.js";
-import { isInteger } from "../core/dtype.js";
+import { integerRange, isInteger } from "../core/dtype.js";
 import { type Shape, sameShape, sizeOf, stridesOf } from "../core/shape.js";
 import type { Node } from "../graph/node.js";
 import { regionIn } from "../ops/region.js";
 import { scatter } from "../ops/scatter.js";
 import { update } from "../ops/update.js";
 import { COMBININGS, type Combining } from "../routines/index/combining.js";
-import { astype, where } from "./choosing.js";
+import { astype, clip, where } from "./choosing.js";
 import { combined, combineRows } from "./combine-at.js";
 import { add, and, eq, mul } from "./elementwise.js";
 import { isMask, type Picking, positionsIn, selectPicks } from "./index-arrays.js";
@@ -120,6 +120,13 @@ function withValues(a: NDArray, items: readonly IndexItem[], values: NDArray, op
   return sizeOf(region.shape) === 0 ? a : bind(update, region, [node, value.node], offsets);
 }
 
+/** An integer beyond the target's range would wrap as it is converted, and could then win where it should lose. */
+function withinRangeOf({ dtype }: NDArray, value: Values): Values {
+  if (!(value instanceof NDArray && isInteger(value.dtype) && isInteger(dtype)) || value.dtype === dtype) return value;
+  const [[low, high], [least, most]] = [dtype, value.dtype].map(integerRange);
+  return clip(value, low > least ? low : least, high < most ? high : most);
+}
+
 /** Options of `set`. */
 export interface SetOptions {
   /** Combines each value with the element that is there, as NumPy's `ufunc.at` does. All values count, even at one position. */
@@ -140,6 +147,7 @@ export const set = define(
     if (!Array.isArray(items))
       throw new TypeError(named(`the index is a list, as in set([0, "1:"], 5); got ${describeValue(items)}.`));
     const op = options?.op === undefined ? undefined : checkChoice("op", options.op, COMBININGS);
-    a.node = withValues(a, items, valuesFor(a.node, value), op).node;
+    const values = valuesFor(a.node, op === "min" || op === "max" ? withinRangeOf(a, value) : value);
+    a.node = withValues(a, items, values, op).node;
   },
 );

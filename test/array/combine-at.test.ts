@@ -74,6 +74,9 @@ onDevices([embedded], () => {
     flags.set([[0, 0, 1]], true, { op: "add" });
     flags.set([[1, 1]], [false, true], { op: "mul" });
     expect(flags.toArray()).toEqual([true, false, false]);
+    const bytes = cl.full([2], 100, { dtype: "uint8" });
+    bytes.set([[0, 1]], cl.array([300, 7], { dtype: "int64" }), { op: "min" });
+    expect(bytes.toArray()).toEqual([100, 7]);
     const half = cl.full([1], 2048, { dtype: "float16" });
     half.set([[0, 0]], 1, { op: "add" });
     expect([half.dtype, half.item()]).toEqual(["float16", 2050]);

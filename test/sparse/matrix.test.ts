@@ -42,6 +42,7 @@ onDevices([embedded], () => {
     const [x, y] = [a.toDense(), b.toDense()];
     expectSame(sparse.fromDense(x), x);
     expectSame(sparse.coo(a.toCoo()), x);
+    expectSame(sparse.csr(JSON.parse(JSON.stringify(a))), x);
     expectSame(a.T, x.T);
     expectSame(a.add(b), x.add(y));
     expectSame(a.sub(b), x.sub(y));
@@ -128,6 +129,7 @@ onDevices([embedded], () => {
       expect(() => sparse.csr({ ...good, ...change })).toThrow(message);
     expect(() => sparse.coo({ rows: [0, 3], columns: [0, 0], data: 1, shape: [3, 1] })).toThrow("rows[1] is 3");
     expect(() => sparse.csr(good).matmul(cl.ones([3]))).toThrow("matmul: shapes [2, 2] and [3] don't fit.");
+    expect(() => cl.ones([2]).matmul(sparse.csr(good))).toThrow("type SparseMatrix. Use the sparse matrix's own");
     expect(() => sparse.csr(good).add(1)).toThrow("expected a sparse matrix or an NDArray, got 1.");
     expect(() => sparse.diags([[1], [1, 2]], { offsets: [0, 1], shape: [4, 4] })).toThrow("needs 3 elements");
   });

@@ -66,6 +66,7 @@ onDevices([embedded], () => {
       const { a, b } = systemFor(name, "float32");
       expect(relativeResidual(a, solve(a, b, { rtol: 0 }).x, b)).toBeLessThan(2e-5);
       assertClose(solve(sparse.eye(3, { dtype: "int32" }), cl.arange(3, { dtype: "int32" })).x, [0, 1, 2]);
+      assertClose(solve(sparse.eye(4), cl.full([4], 1.5e308)).x, 1.5e308);
       expect(() => solve(sparse.diags([1, 2, 0]), cl.ones([3]))).toThrow(cl.LinAlgError);
     });
 

@@ -55,6 +55,8 @@ function checkDense(operand: unknown): NDArray {
  */
 export class SparseMatrix<out D extends DType = DType> {
   static {
+    // Bundlers rename a class that mentions its own name, and errors show it.
+    Object.defineProperty(this, "name", { value: "SparseMatrix" });
     defineMethods(this, {
       matmul: ["operand"],
       transpose: [],
@@ -222,6 +224,11 @@ export class SparseMatrix<out D extends DType = DType> {
   toString(): string {
     const entries = this.data.disposed ? "<disposed>" : `nnz=${this.nnz}`;
     return `SparseMatrix(shape=${showShape(this.#shape)}, ${entries}, dtype=${this.dtype})`;
+  }
+
+  /** @internal What `csr` takes. */
+  toJSON(): unknown {
+    return this.parts;
   }
 
   /** @internal */

@@ -6,14 +6,18 @@ import { norm } from "../../linalg/norm.js";
 import { where } from "../../numpy/choosing.js";
 import { item } from "../../numpy/download.js";
 import { finfo } from "../../numpy/dtypes.js";
-import { add, div, lt, mul, neg, sub } from "../../numpy/elementwise.js";
+import { add, div, isFinite as finite, lt, mul, neg, sub } from "../../numpy/elementwise.js";
 import { zerosLike } from "../../numpy/like.js";
+import { all } from "../../numpy/reductions.js";
 import { generator } from "../../random/generator.js";
 import { type Method, stepper } from "./iterate.js";
 import type { Apply } from "./operator.js";
 
 /** After this many cycles in a row that gain nothing, no more are tried. */
 const MAX_STALLS = 3;
+
+/** A right side whose length overflows is divided by this. */
+const SHRINK = 2 ** 32;
 
 export interface System {
   readonly method: Method;
@@ -39,6 +43,14 @@ export function solveSystem(system: System, b: NDArray, x0?: NDArray): { x: NDAr
   const { method, apply, precondition, maxIterations } = system;
   const size = b.size === 0 ? 0 : lengthOf(b);
   if (size === 0) return { x: zerosLike(b), iterations: 0 };
+  if (size === Infinity && item(all(finite(b)))) {
+    const { x, iterations } = solveSystem(
+      { ...system, atol: system.atol / SHRINK },
+      div(b, SHRINK),
+      x0 && div(x0, SHRINK),
+    );
+    return { x: mul(x, SHRINK), iterations };
+  }
   const goal = Math.max(system.rtol * size, system.atol);
   const settle = stepper();
   let { x, r } = settle({ x: x0 ?? zerosLike(b), r: x0 ? sub(b, apply(x0)) : b });
