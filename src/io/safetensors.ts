@@ -68,6 +68,21 @@ export const startsLikeSafetensors = (start: Uint8Array): boolean => start[LENGT
 const damaged = (label: string, why: string, cause?: unknown): FormatError =>
   new FormatError(`${label} has a damaged header: ${why}`, { cause });
 
+/** A sound header nests three deep. Millions of open brackets would take `JSON.parse` seconds and gigabytes. */
+const MAX_NESTING = 16;
+const [QUOTE, BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN_RECORD, CLOSE_RECORD] = [0x22, 0x5c, 0x5b, 0x5d, 0x7b, 0x7d];
+
+function nestsTooDeeply(json: Uint8Array): boolean {
+  let [depth, inString] = [0, false];
+  for (let i = 0; i < json.length && depth <= MAX_NESTING; i++) {
+    if (json[i] === BACKSLASH) i++;
+    else if (json[i] === QUOTE) inString = !inString;
+    else if (!inString && (json[i] === OPEN_LIST || json[i] === OPEN_RECORD)) depth++;
+    else if (!inString && (json[i] === CLOSE_LIST || json[i] === CLOSE_RECORD)) depth--;
+  }
+  return depth > MAX_NESTING;
+}
+
 async function readHeader(file: Input): Promise<{ header: Record<string, unknown>; dataStart: number }> {
   const [source, { label }] = [fileSource(file), file];
   const start = await readBytes(source, LENGTH_BYTES + 1);
@@ -76,6 +91,7 @@ async function readHeader(file: Input): Promise<{ header: Record<string, unknown
   if (length > MAX_HEADER_BYTES)
     throw new FormatError(`${label} claims a header of ${length} bytes, and the limit is ${MAX_HEADER_BYTES}.`);
   const bytes = await readBytes(fileSource(file, LENGTH_BYTES), Number(length));
+  if (nestsTooDeeply(bytes)) throw damaged(label, `it nests more than ${MAX_NESTING} levels deep.`);
   try {
     const header = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
     return { header, dataStart: LENGTH_BYTES + bytes.length };

@@ -49,7 +49,7 @@ onDevices([embedded], () => {
   test.each([0, 301, 0x4b50])("another program's file is read, with a header padded to %i", async (length) => {
     const header = {
       "h.1.w": entry("F32", [], 5, 9),
-      __metadata__: { format: "pt", "clarray.tree": "{" },
+      __metadata__: { format: "pt", "clarray.tree": `"${"{".repeat(20)}` },
       "h.0.w": entry("BF16", [1, 1], 3, 5),
       mask: entry("BOOL", [1], 0, 1),
       none: entry("I64", [0], 1, 1),
@@ -82,6 +82,7 @@ onDevices([embedded], () => {
     ["is cut short", Buffer.alloc(0)],
     ["is not in the safetensors format", Buffer.from("version https://git-lfs.github.com/spec/v1")],
     ["it is not JSON", safetensors('{"a":')],
+    ["it nests more than 16 levels deep", safetensors(`{"a":${"[ ".repeat(1e6)}`)],
     ["needs a dtype, a shape", safetensors({ a: null })],
     ["needs a dtype, a shape", safetensors({ a: entry("U8", [-2], 0, 2) }, [1, 2])],
     ["needs a dtype, a shape", safetensors({ a: entry("U8", [2], 2, 0) }, [1, 2])],
