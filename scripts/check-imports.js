@@ -6,7 +6,7 @@ import { posix, sep } from "node:path";
 // biome-ignore format: several layers to a line
 const LAYERS = [
   "host", "core", "ir", "device", "backends lang", "graph", "codegen", "schedule", "routines", "ops", "runtime",
-  "array", "numpy", "io", "linalg fft special kernel", "random", "image signal", "transforms", "nn optim", "index",
+  "array", "numpy", "io", "linalg fft special kernel", "random", "image signal", "transforms", "nn optim sparse", "index",
   "mpi selftest", "cli",
 ].map((layer) => layer.split(" "));
 

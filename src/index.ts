@@ -75,12 +75,12 @@ export * as testing from "./numpy/testing.js";
 export * as tree from "./numpy/tree.js";
 /** Optimisers, for trees of parameters. */
 export * as optim from "./optim/api.js";
-/** Sparse matrices, and iterative solvers. */
-export * as sparse from "./optim/sparse/api.js";
 /** Seeded random arrays. */
 export * as random from "./random/generator.js";
 /** Windows, convolution by FFT, resampling and spectra, as in `scipy.signal`. */
 export * as signal from "./signal/api.js";
+/** Sparse matrices, and iterative solvers. */
+export * as sparse from "./sparse/api.js";
 /** Special functions. */
 export * as special from "./special/api.js";
 export { checkpoint, customVjp, stopGradient } from "./transforms/custom.js";

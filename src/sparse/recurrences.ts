@@ -1,12 +1,12 @@
 // The Krylov methods that keep only a few vectors: conjugate gradients and BiCGSTAB.
-import { filled } from "../../array/fill.js";
-import type { NDArray } from "../../array/ndarray.js";
-import { partOf } from "../../core/dtype.js";
-import { norm } from "../../linalg/norm.js";
-import { astype, where } from "../../numpy/choosing.js";
-import { vdot } from "../../numpy/contractions.js";
-import { add, and, div, isFinite as finite, gt, mul, ne, real, sqrt, sub } from "../../numpy/elementwise.js";
-import { zerosLike } from "../../numpy/like.js";
+import { filled } from "../array/fill.js";
+import type { NDArray } from "../array/ndarray.js";
+import { partOf } from "../core/dtype.js";
+import { norm } from "../linalg/norm.js";
+import { astype, where } from "../numpy/choosing.js";
+import { vdot } from "../numpy/contractions.js";
+import { add, and, div, isFinite as finite, gt, mul, ne, real, sqrt, sub } from "../numpy/elementwise.js";
+import { zerosLike } from "../numpy/like.js";
 import { iterate, type Method, type Progress } from "./iterate.js";
 
 export const noProgress = ({ node: { dtype, placement } }: NDArray): Progress => ({

@@ -1,15 +1,15 @@
 // Checks the indices that users give, since the kernels trust them. That blocks.
-import type { NDArray } from "../../array/ndarray.js";
-import { named } from "../../core/call.js";
-import { checkWhole } from "../../core/check.js";
-import { IndexError, ShapeError } from "../../core/errors.js";
-import { checkVector } from "../../numpy/arguments.js";
-import { conformed } from "../../numpy/conformed.js";
-import { diff } from "../../numpy/cumulative.js";
-import { item } from "../../numpy/download.js";
-import { ge, lt, or } from "../../numpy/elementwise.js";
-import { get } from "../../numpy/indexing.js";
-import { any, argmax } from "../../numpy/reductions.js";
+import type { NDArray } from "../array/ndarray.js";
+import { named } from "../core/call.js";
+import { checkWhole } from "../core/check.js";
+import { IndexError, ShapeError } from "../core/errors.js";
+import { checkVector } from "../numpy/arguments.js";
+import { conformed } from "../numpy/conformed.js";
+import { diff } from "../numpy/cumulative.js";
+import { item } from "../numpy/download.js";
+import { ge, lt, or } from "../numpy/elementwise.js";
+import { get } from "../numpy/indexing.js";
+import { any, argmax } from "../numpy/reductions.js";
 import type { Compressed, Sides } from "./compressed.js";
 
 export function checkSides(shape: readonly number[]): Sides {

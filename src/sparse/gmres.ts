@@ -1,13 +1,13 @@
 // One cycle of Saad and Schultz's GMRES (1986), preconditioned from the right.
-import { diagonals, positions } from "../../array/fill.js";
-import { solveTriangular } from "../../linalg/factors.js";
-import { norm } from "../../linalg/norm.js";
-import { set } from "../../numpy/assign.js";
-import { astype, where } from "../../numpy/choosing.js";
-import { abs, add, and, eq, gt, hypot, lt, mul, sub } from "../../numpy/elementwise.js";
-import { get } from "../../numpy/indexing.js";
-import { matmul } from "../../numpy/products.js";
-import { copy, reshape } from "../../numpy/shapes.js";
+import { diagonals, positions } from "../array/fill.js";
+import { solveTriangular } from "../linalg/factors.js";
+import { norm } from "../linalg/norm.js";
+import { set } from "../numpy/assign.js";
+import { astype, where } from "../numpy/choosing.js";
+import { abs, add, and, eq, gt, hypot, lt, mul, sub } from "../numpy/elementwise.js";
+import { get } from "../numpy/indexing.js";
+import { matmul } from "../numpy/products.js";
+import { copy, reshape } from "../numpy/shapes.js";
 import { basisFrom, over, projectOut } from "./basis.js";
 import { iterate, type Method } from "./iterate.js";
 import { conjugated } from "./operator.js";

@@ -1,11 +1,11 @@
 // Runs the steps of an iterative method on the device, and looks at their progress only now and then.
-import { freeTemporaries, temporaryCount } from "../../array/lifetime.js";
-import type { NDArray } from "../../array/ndarray.js";
-import { nodesOf } from "../../array/tree.js";
-import { item } from "../../numpy/download.js";
-import { realize } from "../../runtime/realize.js";
-import { takeOver } from "../../transforms/program.js";
-import { withLeaves } from "../../transforms/trees.js";
+import { freeTemporaries, temporaryCount } from "../array/lifetime.js";
+import type { NDArray } from "../array/ndarray.js";
+import { nodesOf } from "../array/tree.js";
+import { item } from "../numpy/download.js";
+import { realize } from "../runtime/realize.js";
+import { takeOver } from "../transforms/program.js";
+import { withLeaves } from "../transforms/trees.js";
 import type { Apply } from "./operator.js";
 
 /** The most steps between two reads. */

@@ -1,17 +1,17 @@
 // What the solvers take for a matrix: a sparse one, a dense one, or a function that multiplies by it.
-import { outsideCall } from "../../array/define.js";
-import { exempt } from "../../array/lifetime.js";
-import { describeValue, NDArray } from "../../array/ndarray.js";
-import { leavesOf } from "../../array/tree.js";
-import { named } from "../../core/call.js";
-import { type DType, isComplex } from "../../core/dtype.js";
-import { DTypeError, ShapeError } from "../../core/errors.js";
-import { type Shape, sameShape, showShape, sizeOf } from "../../core/shape.js";
-import { conformed } from "../../numpy/conformed.js";
-import { conj } from "../../numpy/elementwise.js";
-import { zerosLike } from "../../numpy/like.js";
-import { copy, reshape } from "../../numpy/shapes.js";
-import { vjp } from "../../transforms/gradients.js";
+import { outsideCall } from "../array/define.js";
+import { exempt } from "../array/lifetime.js";
+import { describeValue, NDArray } from "../array/ndarray.js";
+import { leavesOf } from "../array/tree.js";
+import { named } from "../core/call.js";
+import { type DType, isComplex } from "../core/dtype.js";
+import { DTypeError, ShapeError } from "../core/errors.js";
+import { type Shape, sameShape, showShape, sizeOf } from "../core/shape.js";
+import { conformed } from "../numpy/conformed.js";
+import { conj } from "../numpy/elementwise.js";
+import { zerosLike } from "../numpy/like.js";
+import { copy, reshape } from "../numpy/shapes.js";
+import { vjp } from "../transforms/gradients.js";
 import { SparseMatrix } from "./matrix.js";
 
 /** A square matrix, or a linear function that multiplies an array by one and keeps its shape. */

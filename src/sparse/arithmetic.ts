@@ -1,25 +1,25 @@
 // Sums and products of compressed rows, with each other and with dense arrays.
-import { filled, positions } from "../../array/fill.js";
-import type { NDArray } from "../../array/ndarray.js";
-import { readSizes } from "../../array/sizes.js";
-import { named } from "../../core/call.js";
-import { broadcastsTo } from "../../core/check.js";
-import { type DType, positionTypeFor } from "../../core/dtype.js";
-import { ShapeError } from "../../core/errors.js";
-import { type Shape, sameShape, showShape, sizeOf } from "../../core/shape.js";
-import { moveaxis } from "../../numpy/axes.js";
-import { astype, where } from "../../numpy/choosing.js";
-import { combineRows } from "../../numpy/combine-at.js";
-import { conformed } from "../../numpy/conformed.js";
-import { cumulativeSum, diff } from "../../numpy/cumulative.js";
-import { add, and, eq, floorDiv, lt, mul, sub } from "../../numpy/elementwise.js";
-import { gatherAt } from "../../numpy/index-arrays.js";
-import { get } from "../../numpy/indexing.js";
-import { concat } from "../../numpy/joining.js";
-import { pad } from "../../numpy/padding.js";
-import { segmentOfEach, sumSegments } from "../../numpy/segments.js";
-import { broadcastTo, flatten, reshape } from "../../numpy/shapes.js";
-import { truePositions } from "../../numpy/true-positions.js";
+import { filled, positions } from "../array/fill.js";
+import type { NDArray } from "../array/ndarray.js";
+import { readSizes } from "../array/sizes.js";
+import { named } from "../core/call.js";
+import { broadcastsTo } from "../core/check.js";
+import { type DType, positionTypeFor } from "../core/dtype.js";
+import { ShapeError } from "../core/errors.js";
+import { type Shape, sameShape, showShape, sizeOf } from "../core/shape.js";
+import { moveaxis } from "../numpy/axes.js";
+import { astype, where } from "../numpy/choosing.js";
+import { combineRows } from "../numpy/combine-at.js";
+import { conformed } from "../numpy/conformed.js";
+import { cumulativeSum, diff } from "../numpy/cumulative.js";
+import { add, and, eq, floorDiv, lt, mul, sub } from "../numpy/elementwise.js";
+import { gatherAt } from "../numpy/index-arrays.js";
+import { get } from "../numpy/indexing.js";
+import { concat } from "../numpy/joining.js";
+import { pad } from "../numpy/padding.js";
+import { segmentOfEach, sumSegments } from "../numpy/segments.js";
+import { broadcastTo, flatten, reshape } from "../numpy/shapes.js";
+import { truePositions } from "../numpy/true-positions.js";
 import {
   at,
   type Compressed,

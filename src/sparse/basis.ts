@@ -1,13 +1,13 @@
 // An orthonormal basis that grows by a vector in each step. Its vectors are the first rows of a matrix, and the rest are zero.
-import { filled } from "../../array/fill.js";
-import type { NDArray } from "../../array/ndarray.js";
-import { roundUp } from "../../core/shape.js";
-import { along } from "../../numpy/arguments.js";
-import { set } from "../../numpy/assign.js";
-import { where } from "../../numpy/choosing.js";
-import { div, gt, sub } from "../../numpy/elementwise.js";
-import { pad } from "../../numpy/padding.js";
-import { matmul } from "../../numpy/products.js";
+import { filled } from "../array/fill.js";
+import type { NDArray } from "../array/ndarray.js";
+import { roundUp } from "../core/shape.js";
+import { along } from "../numpy/arguments.js";
+import { set } from "../numpy/assign.js";
+import { where } from "../numpy/choosing.js";
+import { div, gt, sub } from "../numpy/elementwise.js";
+import { pad } from "../numpy/padding.js";
+import { matmul } from "../numpy/products.js";
 import { conjugated } from "./operator.js";
 
 /** Rows are taken this many at a time, so that the steps share a few plans. */

@@ -1,25 +1,25 @@
 // The sparse matrix that users hold.
-import { defineMethods } from "../../array/define.js";
-import { exempt } from "../../array/lifetime.js";
-import { describeValue, NDArray } from "../../array/ndarray.js";
-import type { With } from "../../array/operand-types.js";
-import type { Operand } from "../../array/operands.js";
-import type { AxisOptions } from "../../array/reduce.js";
-import { isScalar } from "../../array/scalar.js";
-import { tracing } from "../../array/tracing.js";
-import { transforming } from "../../array/transforming.js";
-import { named } from "../../core/call.js";
-import { checkAxis, checkWhole } from "../../core/check.js";
-import { type DType, type HalfDType, type Promote, promote, type SumOf } from "../../core/dtype.js";
-import { showShape } from "../../core/shape.js";
-import type { Device } from "../../device/device.js";
-import type { Node } from "../../graph/node.js";
-import { checkVector } from "../../numpy/arguments.js";
-import { astype } from "../../numpy/choosing.js";
-import { add, mul, neg, sub } from "../../numpy/elementwise.js";
-import { sum } from "../../numpy/reductions.js";
-import { sumSegments } from "../../numpy/segments.js";
-import { reshape } from "../../numpy/shapes.js";
+import { defineMethods } from "../array/define.js";
+import { exempt } from "../array/lifetime.js";
+import { describeValue, NDArray } from "../array/ndarray.js";
+import type { With } from "../array/operand-types.js";
+import type { Operand } from "../array/operands.js";
+import type { AxisOptions } from "../array/reduce.js";
+import { isScalar } from "../array/scalar.js";
+import { tracing } from "../array/tracing.js";
+import { transforming } from "../array/transforming.js";
+import { named } from "../core/call.js";
+import { checkAxis, checkWhole } from "../core/check.js";
+import { type DType, type HalfDType, type Promote, promote, type SumOf } from "../core/dtype.js";
+import { showShape } from "../core/shape.js";
+import type { Device } from "../device/device.js";
+import type { Node } from "../graph/node.js";
+import { checkVector } from "../numpy/arguments.js";
+import { astype } from "../numpy/choosing.js";
+import { add, mul, neg, sub } from "../numpy/elementwise.js";
+import { sum } from "../numpy/reductions.js";
+import { sumSegments } from "../numpy/segments.js";
+import { reshape } from "../numpy/shapes.js";
 import {
   addedUp,
   atEntries,

@@ -1,15 +1,15 @@
 // Runs a Krylov method until the true residual is small. The one that the method keeps drifts from that by rounding.
-import type { NDArray } from "../../array/ndarray.js";
-import { named } from "../../core/call.js";
-import { LinAlgError } from "../../core/errors.js";
-import { norm } from "../../linalg/norm.js";
-import { where } from "../../numpy/choosing.js";
-import { item } from "../../numpy/download.js";
-import { finfo } from "../../numpy/dtypes.js";
-import { add, div, isFinite as finite, lt, mul, neg, sub } from "../../numpy/elementwise.js";
-import { zerosLike } from "../../numpy/like.js";
-import { all } from "../../numpy/reductions.js";
-import { generator } from "../../random/generator.js";
+import type { NDArray } from "../array/ndarray.js";
+import { named } from "../core/call.js";
+import { LinAlgError } from "../core/errors.js";
+import { norm } from "../linalg/norm.js";
+import { where } from "../numpy/choosing.js";
+import { item } from "../numpy/download.js";
+import { finfo } from "../numpy/dtypes.js";
+import { add, div, isFinite as finite, lt, mul, neg, sub } from "../numpy/elementwise.js";
+import { zerosLike } from "../numpy/like.js";
+import { all } from "../numpy/reductions.js";
+import { generator } from "../random/generator.js";
 import { type Method, stepper } from "./iterate.js";
 import type { Apply } from "./operator.js";
 

@@ -1,16 +1,16 @@
 // Compressed sparse rows as a plain record, and the ways between that and a list of entries.
-import type { NDArray } from "../../array/ndarray.js";
-import { sliceOf } from "../../array/selection.js";
-import { tracing } from "../../array/tracing.js";
-import { positionTypeFor } from "../../core/dtype.js";
-import { conformed } from "../../numpy/conformed.js";
-import { and, ne, or, shl, shr } from "../../numpy/elementwise.js";
-import { gatherAlong } from "../../numpy/index-arrays.js";
-import { pad } from "../../numpy/padding.js";
-import { lexsort } from "../../numpy/places.js";
-import { bitsBelow, boundsIn, orderOf, segmentOfEach, sumSegments } from "../../numpy/segments.js";
-import { truePositions } from "../../numpy/true-positions.js";
-import { realize } from "../../runtime/realize.js";
+import type { NDArray } from "../array/ndarray.js";
+import { sliceOf } from "../array/selection.js";
+import { tracing } from "../array/tracing.js";
+import { positionTypeFor } from "../core/dtype.js";
+import { conformed } from "../numpy/conformed.js";
+import { and, ne, or, shl, shr } from "../numpy/elementwise.js";
+import { gatherAlong } from "../numpy/index-arrays.js";
+import { pad } from "../numpy/padding.js";
+import { lexsort } from "../numpy/places.js";
+import { bitsBelow, boundsIn, orderOf, segmentOfEach, sumSegments } from "../numpy/segments.js";
+import { truePositions } from "../numpy/true-positions.js";
+import { realize } from "../runtime/realize.js";
 
 export type Sides = readonly [rows: number, columns: number];
 
