@@ -23,11 +23,26 @@ export function shuffleXor(b: Builder, value: Value, distance: number): Value {
   return b.pack(range(words.lanes).map((lane) => exchange(words.lane(lane)))).bitcast(value.type);
 }
 
+/** For emulated arithmetic, which costs far more than a barrier, both to run and to build: one copy of `combine`, in a loop. */
+function combineInSteps(b: Builder, reducer: Combiner, own: State, size: number): State {
+  const [item, shared] = [b.localId(), new Scratch(b, "local", reducer.types, b.groupSize[0])];
+  const member = item.and(size - 1);
+  shared.store(item, own);
+  b.barrier();
+  b.for(1, Math.log2(size) + 1, 1, (step) => {
+    const half = b.int(size).shr(step);
+    b.if(member.lt(half), () => shared.store(item, reducer.combine(shared.load(item), shared.load(item.plus(half)))));
+    b.barrier();
+  });
+  return shared.load(item.minus(member));
+}
+
 /** All items of the group must get here. `size` is a power of two that divides the group's. */
 export function combineTeam(b: Builder, traits: Traits, reducer: Combiner, own: State, size: number): State {
   const item = b.localId();
   const member = item.and(size - 1);
   const first = item.minus(member);
+  if (size > 1 && !traits.float64 && reducer.types.includes("float64")) return combineInSteps(b, reducer, own, size);
   if (hasSubgroups(traits)) {
     const { subgroupSize } = traits;
     const inSubgroup = (start: State, count: number): State => {
