@@ -88,8 +88,11 @@ function writeWrappers(outputs) {
 /** What the declarations need, whatever the user's `lib` and `target`. */
 const LIBS = ["es2022", "esnext.disposable"].map((lib) => `/// <reference lib="${lib}" />\n`).join("");
 
-/** The compiler spells out this default argument, which typed arrays take only from TypeScript 5.7. */
-const forOldCompilers = (text) => text.replaceAll(/(Array|View)<ArrayBufferLike>/g, "$1");
+/** Typed arrays take a type argument only from TypeScript 5.7. These spellings mean the same there, and work before it. */
+const forOldCompilers = (text) =>
+  text
+    .replaceAll(/(Array|View)<ArrayBufferLike>/g, "$1")
+    .replaceAll(/(\w+Array)<ArrayBuffer>/g, 'ReturnType<$1["slice"]>');
 
 function buildDeclarations() {
   execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "--emitDeclarationOnly"], { stdio: "inherit" });

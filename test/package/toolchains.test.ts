@@ -83,13 +83,18 @@ test.each([node, ...otherNodes])("require and import work in %s, with one state"
 });
 
 describe.runIf(available("toolchains", existsSync(tool(""))))("toolchains", () => {
+  beforeAll(() => {
+    for (const name of ["next", "react", "react-dom"]) symlinkSync(tool(name), file(`app/node_modules/${name}`));
+  });
+
   test("Jest as it comes, with coverage, in two files of one process", () => {
     const source = `test("clarray", async () => {
       process.stdout.write(await require("./checks.js").report() + "\\n");
       expect(require("clarray").arange(2).toArray()).toStrictEqual([0, 1]);
-    });`;
+    }, 200_000);`;
     for (const name of ["a", "b"]) file(`app/required/${name}.test.js`, source);
     const output = run("app/required", node, tool("jest/bin/jest.js"), "--runInBand", "--coverage");
+    expect(output).not.toMatch(/Warning|did not exit/);
     expect(output.match(/report \{.+/g).map(reportIn)).toEqual([RIGHT, RIGHT]);
   });
 
@@ -160,16 +165,15 @@ describe.runIf(available("toolchains", existsSync(tool(""))))("toolchains", () =
     expectRight(run("app", node, "vite/main.js"));
   });
 
-  test("Next, in a route that it renders as it builds", () => {
-    for (const name of ["next", "react", "react-dom"]) symlinkSync(tool(name), file(`app/node_modules/${name}`));
+  test.each(["--turbopack", "--webpack"])("Next with %s, in a route that it renders as it builds", (bundler) => {
     mkdirSync(file("app/app/report"), { recursive: true });
     const route = `import { report } from "../../checks.js";
       export const dynamic = "force-static";
       export const GET = async () => new Response(await report());`;
     file("app/app/report/route.js", route);
-    // Only because the links above lead out of the project.
+    // Only because the links to Next lead out of the project.
     file("app/next.config.js", 'export default { turbopack: { root: "/" } };');
-    expect(run("app", node, tool("next/dist/bin/next"), "build")).not.toMatch(/warning/i);
+    expect(run("app", node, tool("next/dist/bin/next"), "build", bundler)).not.toMatch(/warning/i);
     expectRight(readFileSync(file("app/.next/server/app/report.body"), "utf8"));
   });
 

@@ -94,22 +94,27 @@ export function fail(words: Int32Array, W: Words, reason: string): void {
   }
 }
 
-/** Gives a worker's whole life. That doesn't return to its event loop, so it asks for its messages. */
+/**
+ * Gives a worker's whole life. That doesn't return to its event loop, so it asks for its messages. It
+ * gives true if it broke off for a program that has yet to arrive, and is then to be called again.
+ */
 export function serve(
   { memory, W, thread }: WorkerData,
   receive: () => ProgramNews | undefined,
   doWork: typeof work,
   doFail: typeof fail,
-): () => void {
+): () => boolean {
   const words = new Int32Array(memory.buffer, 0, W.ring + W.ringJobs * W.jobWords);
   const runs = new Map<number, Run>();
   const modules = new Map<number, WebAssembly.Module>();
   return () => {
+    let lacksProgram = false;
     try {
       doWork(words, W, thread, undefined, (program) => {
         if (runs.has(program)) return runs.get(program);
         while (!modules.has(program)) {
           const news = receive();
+          lacksProgram = !news;
           if (!news) return undefined;
           const [id, module] = news;
           if (module) modules.set(id, module);
@@ -122,5 +127,6 @@ export function serve(
     } catch (error) {
       doFail(words, W, String(error));
     }
+    return lacksProgram;
   };
 }

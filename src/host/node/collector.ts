@@ -73,12 +73,15 @@ export const heapBytes = (): number => theCollector().heapBytes();
 export async function collectIncrementally(): Promise<unknown> {
   if (IS_BUN || "deno" in process.versions) return collectGarbage("all");
   // Measuring is Node's only way to start one. Its notice that this is experimental is not for clarray's users.
-  const { emitWarning } = process;
-  process.emitWarning = () => {};
+  const vm = loadModule<typeof Vm>("node:vm");
+  // Under Jest, `process` is a copy.
+  const real: NodeJS.Process = vm.runInThisContext("process");
+  const { emitWarning } = real;
+  real.emitWarning = () => {};
   try {
-    return loadModule<typeof Vm>("node:vm").measureMemory({ execution: "eager" });
+    return vm.measureMemory({ execution: "eager" });
   } finally {
-    process.emitWarning = emitWarning;
+    real.emitWarning = emitWarning;
   }
 }
 

@@ -1,10 +1,10 @@
 // Loads a module on first use, so that importing clarray stays quick, and so that bundlers leave native code alone.
-import * as Modules from "node:module";
+import Module from "node:module";
 
 const loaded = new Map<string, unknown>();
 
 /** webpack would rewrite a call that it recognises, into one that finds nothing. */
-const requireFrom = (path: string): NodeJS.Require => Reflect.get(Modules, "createRequire")(path);
+const requireFrom = (path: string): NodeJS.Require => Reflect.get(Module, "createRequire")(path);
 
 /** The `require`s that may find a module, best first. */
 function* requires(): Generator<NodeJS.Require> {

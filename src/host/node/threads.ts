@@ -19,13 +19,14 @@ export interface ThreadEvents {
 
 /**
  * `main` is the source of a function. It is given `data`, and a function that takes the next posted message without
- * waiting, or gives undefined. It gives the function to run.
+ * waiting, or gives undefined. It gives the function to run, which gives true if it has to wait for a message.
  */
 export function startThread(main: string, data: unknown, { onDeath, onExit }: ThreadEvents): Thread {
   const { MessageChannel, Worker } = loadModule<typeof Threads>("node:worker_threads");
   const { port1, port2: port } = new MessageChannel();
   const source = `const { workerData, receiveMessageOnPort } = require("node:worker_threads");
-    (${main})(workerData.data, () => receiveMessageOnPort(workerData.port)?.message)();`;
+    const run = (${main})(workerData.data, () => receiveMessageOnPort(workerData.port)?.message);
+    while (run());`;
   // The process's flags and environment could make the worker preload code, or read its source as a module.
   const isolated = { execArgv: [], env: {} };
   const worker = new Worker(source, { ...isolated, eval: true, workerData: { data, port }, transferList: [port] });

@@ -16,9 +16,6 @@ import { type Codec, encodeWith } from "./codecs.js";
 import { MAX_PIXELS, type Pixels } from "./pixels.js";
 import { encodePnm } from "./pnm.js";
 
-/** `Uint8Array<ArrayBuffer>`, which a `Response` or a `Blob` takes, in words that TypeScript before 5.7 knows too. */
-type Bytes = ReturnType<Uint8Array["slice"]>;
-
 /** Options of `write` and `encode`. */
 export interface ImageWriteOptions {
   /** From 1 to 100, for JPEG (90 by default) and for WebP and AVIF (lossless by default). */
@@ -104,9 +101,9 @@ async function encoded(
 export const encode = define(
   "encode",
   ["array", "value", ["quality"]],
-  async (img: NDArray, format: ImageFormat, options: ImageWriteOptions = {}): Promise<Bytes> => {
+  async (img: NDArray, format: ImageFormat, options: ImageWriteOptions = {}): Promise<Uint8Array<ArrayBuffer>> => {
     const name = checkChoice("format", format, IMAGE_FORMATS);
-    return Buffer.concat(await encoded(`encode: a .${name} file`, img, name, options)) as Bytes;
+    return Buffer.concat(await encoded(`encode: a .${name} file`, img, name, options)) as Uint8Array<ArrayBuffer>;
   },
 );
 

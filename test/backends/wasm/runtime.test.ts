@@ -3,10 +3,10 @@ import { execFile } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { setImmediate } from "node:timers/promises";
+import { setImmediate, setTimeout } from "node:timers/promises";
 import { promisify } from "node:util";
 import { buildSync } from "esbuild";
-import { afterAll, afterEach, beforeEach, describe, expect, test } from "vitest";
+import { afterAll, afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { seeded } from "../../../scripts/ulps.js";
 import { EmbeddedBackend } from "../../../src/backends/wasm/backend.js";
 import { estimateCost } from "../../../src/backends/wasm/cost.js";
@@ -104,6 +104,22 @@ describe("the queue", () => {
     expect(ticks).toBeGreaterThan(5);
     expect(words[0]).toBe(churned(0, LONG / groups));
     expect(workers).toHaveLength(Math.min(groups, 2));
+  });
+
+  test("a worker that finds a job before its program waits for that", async () => {
+    const [held, { postMessage }] = [[], MessagePort.prototype];
+    const post = vi.spyOn(MessagePort.prototype, "postMessage").mockImplementation(function (news, ...rest) {
+      if (Array.isArray(news)) held.push([this, news]);
+      else postMessage.call(this, news, ...rest);
+    });
+    const { buffer, fence } = churn(1, LONG / 10, true);
+    const done = fence.wait();
+    post.mockRestore();
+    expect(held).toHaveLength(1);
+    await setTimeout(300);
+    for (const [port, news] of held) port.postMessage(news);
+    await done;
+    expect(readWords(buffer, 1)[0]).toBe(churned(0, LONG / 10));
   });
 
   test("a blocked caller works in place of one worker", async () => {
