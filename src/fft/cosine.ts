@@ -1,4 +1,4 @@
-// Discrete cosine transforms, each as a Fourier transform of twice the length.
+// Discrete cosine transforms, as Fourier transforms.
 import { define } from "../array/define.js";
 import { positions } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
@@ -7,8 +7,10 @@ import { checkAxis, checkChoice, checkWhole } from "../core/check.js";
 import { type DType, type QuotientOf, quotientOf } from "../core/dtype.js";
 import { along, byParts, lyingAlong } from "../numpy/arguments.js";
 import { astype, complex, where } from "../numpy/choosing.js";
-import { add, cos, eq, mod, mul, real, sin } from "../numpy/elementwise.js";
-import { concat } from "../numpy/joining.js";
+import { add, cos, eq, imag, mod, mul, neg, real, sin } from "../numpy/elementwise.js";
+import { concat, stack } from "../numpy/joining.js";
+import { zerosLike } from "../numpy/like.js";
+import { flip, reshape } from "../numpy/shapes.js";
 import { fft, irfft, rfft, type TransformOptions } from "./fft.js";
 import { resized } from "./transform.js";
 
@@ -29,8 +31,20 @@ function unscaled(x: NDArray, axis: number, type: number, places: NDArray): NDAr
   const firstHalf = (a: NDArray): NDArray => along(a, axis, `:${n}`);
   const k = astype(places, x.dtype);
   if (type === 1) return real(rfft(concat([x, along(x, axis, "-2:0:-1")], { axis }), { axis }));
-  if (type === 2) return mul(real(turned(firstHalf(rfft(x, doubled)), k, -1)), 2);
-  if (type === 3) return firstHalf(irfft(turned(x, k, 1), { ...doubled, norm: "forward" }));
+  // Makhoul's order, the even elements and then the odd ones backwards, needs no doubling.
+  const bins = Math.floor(n / 2) + 1;
+  const lowest = (a: NDArray): NDArray => along(a, axis, `:${bins}`);
+  const backwards = (a: NDArray, part: string): NDArray => flip(along(a, axis, part), { axis });
+  if (type === 2) {
+    const z = turned(rfft(concat([along(x, axis, "::2"), backwards(x, "1::2")], { axis }), { axis }), lowest(k), -1);
+    return concat([mul(real(z), 2), mul(backwards(imag(z), `1:${n - bins + 1}`), -2)], { axis });
+  }
+  if (type === 3) {
+    const mirrored = concat([zerosLike(along(x, axis, ":1")), backwards(x, `${n - bins + 1}:`)], { axis });
+    const v = irfft(turned(complex(lowest(x), neg(mirrored)), lowest(k), 1), { axis, n, norm: "forward" });
+    const halves = [along(v, axis, `:${Math.ceil(n / 2)}`), backwards(v, `${Math.floor(n / 2)}:`)];
+    return firstHalf(reshape(stack(halves, { axis: axis + 1 }), x.shape.with(axis, n + (n % 2))));
+  }
   return mul(real(turned(firstHalf(fft(turned(x, k, -1), doubled)), add(k, 0.5), -1)), 2);
 }
 

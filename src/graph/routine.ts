@@ -83,6 +83,12 @@ export interface RoutinePlan {
   /** How far an input's memory moves for one step along an axis: 1 if it is contiguous there, 0 if broadcast. */
   strideOf(input: number, axis: number): number;
   kernel(name: string, groupSize: number | Triple, build: (k: RoutineKernel) => void): Launcher;
-  /** Launches `body` for every element of `shape`, in vectors of at most `maxLanes`. It is built more than once. */
-  forEach(name: string, shape: Shape, body: (k: RoutineKernel, at: Coords) => void, maxLanes?: number): void;
+  /** Launches `body` for every element of `shape`, in vectors of at most `maxLanes`, or of so many `registers`. It is built more than once. */
+  forEach(
+    name: string,
+    shape: Shape,
+    body: (k: RoutineKernel, at: Coords) => void,
+    maxLanes?: number,
+    registers?: number,
+  ): void;
 }

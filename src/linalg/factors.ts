@@ -1,25 +1,23 @@
 // Triangular factors that are kept, and solving with them.
 
+import { asOne } from "../array/as-one.js";
 import { define } from "../array/define.js";
 import { filled, positions } from "../array/fill.js";
 import { type NDArray, nodeOf } from "../array/ndarray.js";
 import { named } from "../core/call.js";
 import { checkChoice } from "../core/check.js";
 import { type DType, type PartOf, type Promote, partOf, type QuotientOf } from "../core/dtype.js";
-import { roundUp } from "../core/shape.js";
 import { byParts, conjugated } from "../numpy/arguments.js";
 import { diagonal, matrixTranspose } from "../numpy/axes.js";
 import { astype, where } from "../numpy/choosing.js";
 import { abs, add, and, eq, gt, log, mul, neg, sign, sub } from "../numpy/elementwise.js";
 import { frexp, ldexp } from "../numpy/formulas.js";
-import { get, takeAlongAxis } from "../numpy/indexing.js";
-import { concat } from "../numpy/joining.js";
+import { takeAlongAxis } from "../numpy/indexing.js";
 import { tril, triu } from "../numpy/padding.js";
-import { matmul } from "../numpy/products.js";
 import { argmax, prod, sum } from "../numpy/reductions.js";
 import { expandDims, flip, reshape } from "../numpy/shapes.js";
 import { cholesky as lowerCholesky, lu, solve } from "./solve.js";
-import { checkSystem, largestOf, run, sideOf, squareStackOf, workingDType } from "./stack.js";
+import { checkSystem, largestOf, run, sideOf, squareStackOf, systemOf, workingDType } from "./stack.js";
 import { type CheckOptions, isChecked, solvedOrNaN } from "./unchecked.js";
 
 type Solution<A extends DType, B extends DType> = NDArray<Promote<QuotientOf<A>, QuotientOf<B>>>;
@@ -51,25 +49,17 @@ export const cholesky = define(
 );
 
 /** A triangle up to this side is left to `solve`, for which it is small on every device. */
-const BLOCK = 64;
+const MAX_ELIMINATED = 64;
 
-/** Solves for one half of the unknowns, and takes those off the equations of the other half. */
-function substituted(a: NDArray, b: NDArray, isLower: boolean, options: CheckOptions): NDArray {
-  const side = sideOf(a);
-  if (side <= BLOCK) {
-    // Elimination leaves an upper triangle as it is, and a lower one becomes an upper one when it is read backwards.
-    const rows = { axis: -2 };
-    return isLower
-      ? flip(solve(triu(flip(a, { axis: [-2, -1] })), flip(b, rows), options), rows)
-      : solve(triu(a), b, options);
-  }
-  const cut = roundUp(side / 2, BLOCK);
-  const [early, late] = isLower ? [`:${cut}`, `${cut}:`] : [`${cut}:`, `:${cut}`];
-  const first = substituted(get(a, "...", early, early), get(b, "...", early, ":"), isLower, options);
-  const rest = sub(get(b, "...", late, ":"), matmul(get(a, "...", late, early), first));
-  const second = substituted(get(a, "...", late, late), rest, isLower, options);
-  return concat(isLower ? [first, second] : [second, first], { axis: -2 });
-}
+/** Of a triangle, as zeros fill the rest of it. `b` is no vector. */
+export const substituted = asOne("substitute", (a: NDArray, b: NDArray, isLower: boolean, checks: boolean): NDArray => {
+  // Elimination leaves an upper triangle as it is, and a lower one becomes an upper one when it is read backwards.
+  const turned = (x: NDArray, axis: number[]): NDArray => (isLower ? flip(x, { axis }) : x);
+  const [upper, right] = [turned(a, [-2, -1]), turned(b, [-2])];
+  if (sideOf(a) <= MAX_ELIMINATED) return turned(solve(upper, right, { check: checks }), [-2]);
+  const { matrices, sides, restore } = systemOf(upper, right);
+  return turned(restore(sides.size === 0 ? sides : run("substitute", [matrices, sides], 0, checks)[0]), [-2]);
+});
 
 /** A vector goes through `solver` as a column, since a stack of solutions would be taken for a matrix. */
 function asColumns(b: NDArray, solver: (sides: NDArray) => NDArray): NDArray {
@@ -100,7 +90,7 @@ export const solveTriangular = define(
     const isLower = Boolean(options.lower) === (trans === "N");
     const dtype = workingDType(a, b);
     const x = asColumns(astype(b, dtype), (sides) =>
-      substituted(astype(matrix, dtype), sides, isLower, { check: options.check }),
+      substituted((isLower ? tril : triu)(astype(matrix, dtype)), sides, isLower, isChecked(options)),
     );
     return (isChecked(options) ? x : solvedOrNaN(x, b.ndim === 1)) as Solution<A, B>;
   },

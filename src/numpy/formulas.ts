@@ -1,4 +1,5 @@
 // Element-wise functions of numbers that are formulas of those in the op table.
+import { bind } from "../array/bind.js";
 import { define, sameDType } from "../array/define.js";
 import type { NDArray } from "../array/ndarray.js";
 import type { BinaryFunction, Common, UnaryFunction } from "../array/operand-types.js";
@@ -9,6 +10,7 @@ import { checkWhole } from "../core/check.js";
 import {
   bytesOf,
   type DType,
+  type FloatDType,
   type InexactOf,
   isInexact,
   isInteger,
@@ -18,6 +20,7 @@ import {
 } from "../core/dtype.js";
 import { DTypeError } from "../core/errors.js";
 import type { ResultOf } from "../ir/ops/typing.js";
+import { exponent, exponentParams } from "../ops/exponent.js";
 import { arraysOf, byParts, checkReal, commonFloat, dtypeOf, realFloat } from "./arguments.js";
 import { astype, where } from "./choosing.js";
 import { finfo } from "./dtypes.js";
@@ -29,21 +32,17 @@ import {
   eq,
   exp,
   isFinite as finite,
-  floor,
   floorDiv,
   gcd,
-  ge,
   gt,
   isInf,
   isNaN as isNan,
   log1p,
-  log2,
   lt,
   maximum,
   minimum,
   mod,
   mul,
-  ne,
   neg,
   or,
   shr,
@@ -120,12 +119,8 @@ export const frexp = define(
   ["array"],
   <D extends DType>(a: NDArray<D>): { mantissa: NDArray<InexactOf<D>>; exponent: NDArray<"int32"> } => {
     const x = astype(a, realFloat(a.dtype));
-    const size = where(and(finite(x), ne(x, 0)), abs(x), 0.5);
-    // The logarithm is rounded, so next to a power of two this may be off by one.
-    const guess = add(floor(log2(size)), 1);
-    const rest = scaled(size, neg(guess));
-    const exponent = sub(add(guess, ge(rest, 1)), lt(rest, 0.5));
-    return { mantissa: scaled(x, neg(exponent)) as NDArray<InexactOf<D>>, exponent: astype(exponent, "int32") };
+    const power: NDArray<"int32"> = bind(exponent, exponentParams(x.dtype as FloatDType), [x.node]);
+    return { mantissa: scaled(x, neg(astype(power, x.dtype))) as NDArray<InexactOf<D>>, exponent: power };
   },
 );
 

@@ -5,23 +5,23 @@ import { define, sameDType } from "../array/define.js";
 import { filled, positions } from "../array/fill.js";
 import { describeValue, NDArray, nodeOf } from "../array/ndarray.js";
 import { type AxisOptions, reduced } from "../array/reduce.js";
-import { Slice } from "../array/selection.js";
+import { Slice, sliceOf } from "../array/selection.js";
 import { readSizes, type Sizes } from "../array/sizes.js";
 import { upload } from "../array/storage.js";
 import { named } from "../core/call.js";
 import { checkAxis, checkShape, checkWhole } from "../core/check.js";
-import { type DType, isInexact, type Promote, promote } from "../core/dtype.js";
+import { type DType, isInexact, type Promote, positionTypeFor, promote } from "../core/dtype.js";
 import { DTypeError, ShapeError } from "../core/errors.js";
 import { powerOfTwoAbove, range, sameShape, showShape } from "../core/shape.js";
 import type { Placement } from "../device/registry.js";
 import { concat as concatOp } from "../ops/concat.js";
 import { mapAxes } from "../ops/map-axes.js";
 import { scan } from "../ops/scan.js";
-import { search } from "../ops/search.js";
 import { set } from "./assign.js";
 import { astype } from "./choosing.js";
 import { add, le, mul } from "./elementwise.js";
 import { gatherAlong } from "./index-arrays.js";
+import { addRows } from "./scatter-add.js";
 import { expandDims, flatten } from "./shapes.js";
 
 /** Lays copies of the whole array side by side, `counts` of them along the last axes. */
@@ -59,8 +59,13 @@ function sourcesIn(counts: NDArray, length: number): NDArray {
   const wide = astype(counts, "int64");
   const [least, total] = readSizes([reduced("min", wide), reduced("sum", wide)]);
   checkWhole("count", least, 0);
-  const ends = bind(scan, { name: "cumsum", axis: 0 }, [wide.node]);
-  return bind(search, "right", [ends.node, positions(checkShape(total), placement).node]);
+  // An element's source is the number of runs that have ended ahead of it.
+  const running = ({ node }: NDArray): NDArray => bind(scan, { name: "cumsum", axis: 0 }, [node]);
+  const [none, ones] = [checkShape([total + 1, 1]), [length, 1]].map((own, value) =>
+    filled(own, value, positionTypeFor(length), placement),
+  );
+  const endings = addRows({ name: "repeat", skips: false }, none, running(wide), ones);
+  return running(sliceOf(endings, [":-1", 0]));
 }
 
 /**

@@ -14,7 +14,7 @@ import { checkIndex, checkIndexParams } from "../ops/check-index.js";
 import { checkList, lyingAlong, placementOf, wholeNumbers } from "./arguments.js";
 import { set } from "./assign.js";
 import { astype, clip } from "./choosing.js";
-import { add, floorDiv, mod, mul } from "./elementwise.js";
+import { add, floorDiv, mod, mul, sub } from "./elementwise.js";
 import { nonzero, takeAlongAxis } from "./indexing.js";
 import { stack } from "./joining.js";
 import { unstack } from "./pieces.js";
@@ -73,7 +73,12 @@ export const unravelIndex = define(
   (indices: IndexArray | number, shape: number | Shape): NDArray<"int64">[] => {
     const lengths = checkShape(shape);
     const flat = within(wholeNumbers(indices, placementOf(indices)), sizeOf(lengths));
-    return stridesOf(lengths).map((stride, axis) => mod(floorDiv(flat, stride), lengths[axis]) as NDArray<"int64">);
+    let rest = flat;
+    return stridesOf(lengths).map((stride) => {
+      const index: NDArray = stride === 1 ? copy(rest) : floorDiv(rest, stride);
+      rest = sub(rest, mul(index, stride));
+      return index as NDArray<"int64">;
+    });
   },
 );
 

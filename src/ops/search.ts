@@ -3,10 +3,13 @@ import type { DType } from "../core/dtype.js";
 import { memo } from "../core/memo.js";
 import { primitive } from "../graph/primitive.js";
 import { instruction, startOf } from "../graph/tape.js";
+import { MAX_LANES } from "../ir/kernel.js";
 import { placeIn, type Side, type Sorted } from "../routines/order/search.js";
 
 /** In additions, for a vector of some thousands. */
 const COST = 64;
+/** Each step of a search waits for its load, so a CPU runs many searches side by side. */
+const REGISTERS = 8;
 
 /** The scalars are the vector's length and stride. */
 const searching = memo((side: Side, sortedDType: DType, dtype: DType) =>
@@ -33,15 +36,21 @@ export const search = primitive<Side>({
     readCounts: [0, 1],
     streams: true,
     plan: (plan) =>
-      plan.forEach("searchsorted", shape, (k, at) => {
-        const [length] = vector.shape;
-        const sorted: Sorted = {
-          dtype: vector.dtype,
-          length: k.sizes(length)[0],
-          at: (position) => k.read(0, [k.index(position, length)]),
-        };
-        k.write(at, placeIn(k.b, sorted, k.read(1, at), dtype, side));
-      }),
+      plan.forEach(
+        "searchsorted",
+        shape,
+        (k, at) => {
+          const [length] = vector.shape;
+          const sorted: Sorted = {
+            dtype: vector.dtype,
+            length: k.sizes(length)[0],
+            at: (position) => k.read(0, [k.index(position, length)]),
+          };
+          k.write(at, placeIn(k.b, sorted, k.read(1, at), dtype, side));
+        },
+        MAX_LANES,
+        REGISTERS,
+      ),
   }),
   cost: () => COST,
   interpret(tape, { shape, params: side }) {

@@ -26,16 +26,18 @@ import {
 import { ClarrayError, DTypeError } from "../core/errors.js";
 import type { Shape } from "../core/shape.js";
 import { type DeviceSelector, type Placement, place } from "../device/registry.js";
-import type { Numbers } from "../graph/node.js";
+import type { Node, Numbers } from "../graph/node.js";
 import { placementOf } from "../numpy/arguments.js";
 import { astype } from "../numpy/choosing.js";
 import { finfo } from "../numpy/dtypes.js";
 import { div, floor, mul } from "../numpy/elementwise.js";
 import { argsort } from "../numpy/sort.js";
+import { stopGradient } from "../ops/stop-gradient.js";
 import { beta, exponential, gamma, multivariateNormal } from "./continuous.js";
 import { DrawCounter } from "./counter.js";
 import { binomial, poisson } from "./counts.js";
 import { type Distribution, draw, drawParams } from "./ops/draw.js";
+import { type MethodName, rejection, rejectionParams } from "./ops/rejection.js";
 import { type ChoiceOptions, categorical, choice, shuffled } from "./picking.js";
 import type { Parameter, Source } from "./source.js";
 
@@ -200,6 +202,7 @@ export class Generator {
       placement,
       uniform: (shape, type = dtype) => this.#draw("uniform", type, at(shape)),
       normal: (shape) => this.#draw("normal", dtype, at(shape)),
+      accepted: (method, shape, ...parameters) => this.#accepted(method, at(shape), parameters),
       below: (count, shape) => this.#integers(0n, BigInt(count), "int64", at(shape)),
       permutation: (n) => argsort(this.#integers(0n, WORD * WORD, "uint64", at([n]))),
     };
@@ -222,10 +225,26 @@ export class Generator {
   }
 
   #draw<D extends DType>(distribution: Distribution, dtype: D, at: NDArray, parameters: Numbers = []): NDArray<D> {
+    const { inputs, key } = this.#next([at]);
+    return bind(draw, drawParams(distribution, dtype, at.dtype, inputs.length), inputs, [...key, ...parameters]);
+  }
+
+  /** Which trial is accepted has no derivative. */
+  #accepted(method: MethodName, at: NDArray, parameters: readonly NDArray[]): NDArray {
+    const { inputs, key } = this.#next([at, ...parameters.map(({ node }) => bind(stopGradient, node.shape, [node]))]);
+    return bind(
+      rejection,
+      rejectionParams(method, parameters[0].dtype as FloatDType, at.dtype, inputs.length),
+      inputs,
+      key,
+    );
+  }
+
+  /** The inputs and the first numbers of the next draw. */
+  #next(arrays: readonly NDArray[]): { inputs: Node[]; key: number[] } {
     const { number, offset } = this.#draws.next();
-    const inputs = offset ? [at.node, offset] : [at.node];
-    const numbers = [...wordsOf(this.seed), ...wordsOf(number), ...parameters];
-    return bind(draw, drawParams(distribution, dtype, at.dtype, inputs.length), inputs, numbers);
+    const inputs = [...arrays.map(({ node }) => node), ...(offset ? [offset] : [])];
+    return { inputs, key: [...wordsOf(this.seed), ...wordsOf(number)] };
   }
 }
 

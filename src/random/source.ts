@@ -1,4 +1,4 @@
-// What distributions are made of: plain draws, checked parameters, and trials of which the first that succeeds counts.
+// What distributions are made of: plain draws, draws by rejection, and checked parameters.
 import { reshaped } from "../array/bind.js";
 import { filled } from "../array/fill.js";
 import { describeValue, NDArray } from "../array/ndarray.js";
@@ -12,8 +12,7 @@ import type { Placement } from "../device/registry.js";
 import { checkReal } from "../numpy/arguments.js";
 import { astype, where } from "../numpy/choosing.js";
 import { and, ge, le, log1p, neg } from "../numpy/elementwise.js";
-import { get, takeAlongAxis } from "../numpy/indexing.js";
-import { findFirst } from "../numpy/reductions.js";
+import type { MethodName } from "./ops/rejection.js";
 
 /** A number, or an array that broadcasts against the draw. */
 export type Parameter = number | NDArray;
@@ -24,6 +23,7 @@ export interface Source {
   readonly placement: Placement;
   uniform(shape: Shape, dtype?: FloatDType): NDArray;
   normal(shape: Shape): NDArray;
+  accepted(method: MethodName, shape: Shape, ...parameters: NDArray[]): NDArray;
   below(count: number, shape: Shape): NDArray;
   permutation(n: number): NDArray;
 }
@@ -49,10 +49,4 @@ export function shapeFor(given: Sizes | undefined, ...parameters: Shape[]): Shap
   const shape = given === undefined ? own : checkShape(readSizes(given));
   if (broadcastsTo(own, shape)) return shape;
   throw new ShapeError(named(`parameters of shape ${showShape(own)} don't broadcast to ${showShape(shape)}.`));
-}
-
-/** Rejection sampling with a fixed number of trials, along the first axis. Where all fail, the result is `otherwise`. */
-export function firstAccepted(candidates: NDArray, isAccepted: NDArray, otherwise: NDArray): NDArray {
-  const first = findFirst(isAccepted, { axis: 0, keepDims: true });
-  return get(where(ge(first, 0), takeAlongAxis(candidates, first, { axis: 0 }), otherwise), 0);
 }

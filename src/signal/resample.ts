@@ -8,14 +8,16 @@ import { type DType, partOf, type QuotientOf, quotientOf } from "../core/dtype.j
 import { gcd, range } from "../core/shape.js";
 import { fftshift, irfft, rfft } from "../fft/fft.js";
 import { along, byParts, lyingAlong } from "../numpy/arguments.js";
-import { moveaxis } from "../numpy/axes.js";
-import { astype, where } from "../numpy/choosing.js";
-import { add, div, eq, floorDiv, mod, mul, sub } from "../numpy/elementwise.js";
+import { moveaxis, slidingWindowView } from "../numpy/axes.js";
+import { astype, clip, where } from "../numpy/choosing.js";
+import { add, div, eq, floorDiv, mul, sub } from "../numpy/elementwise.js";
 import { sinc } from "../numpy/formulas.js";
 import { gatherAlong } from "../numpy/index-arrays.js";
+import { concat } from "../numpy/joining.js";
 import { pad } from "../numpy/padding.js";
+import { matmul } from "../numpy/products.js";
 import { sum } from "../numpy/reductions.js";
-import { flip, roll } from "../numpy/shapes.js";
+import { flip, reshape, roll } from "../numpy/shapes.js";
 import { sampled, type Window, windowFor } from "./windows.js";
 
 /** Options of `resample` and `resamplePoly`. */
@@ -58,6 +60,9 @@ export const resample = define(
 /** The filter reaches this many samples of the slower rate to each side. */
 const REACH = 10;
 
+/** A round is a matrix product, unless that would have this many zeros for each tap. */
+const MAX_WASTE = 8;
+
 /** A windowed sinc that passes the lowest `1 / rate` of the band. */
 function lowPass({ node: { dtype, placement } }: NDArray, rate: number, window: Window): NDArray {
   const length = 2 * REACH * rate + 1;
@@ -84,15 +89,38 @@ export const resamplePoly = define(
       Math.floor((filter.size - 1) / 2),
       Math.ceil(filter.size / p),
     ];
-    // At p times the old rate only every p-th sample is not zero, so each result meets only every p-th tap.
-    const times = strided([count, 1], [q, 0], centre, count * q + filter.size + terms, placement);
-    const steps = positions([terms], placement);
-    const taps = gatherAlong(pad(mul(filter, p), [0, terms * p - filter.size]), add(mod(times, p), mul(steps, p)), 0);
+    // At p times the old rate only every p-th sample is not zero, so each result meets only every p-th tap. Results come in
+    // rounds of p, and each round starts q samples after the last.
+    const [rounds, last] = [Math.ceil(count / p), a.ndim - 1];
+    const times = strided([p], [q], centre, (p + 2) * (q + terms) + 2 * filter.size, placement);
     const lines = pad(
       moveaxis(x, axis, -1),
-      range(a.ndim).map((k) => (k === a.ndim - 1 ? [terms] : [0])),
+      range(a.ndim).map((k) => (k === last ? [terms, terms + 2 * q] : [0, 0])),
     );
-    const samples = gatherAlong(lines, sub(add(floorDiv(times, p), terms), steps), a.ndim - 1);
-    return moveaxis(sum(mul(samples, taps), { axis: -1 }), -1, axis) as NDArray<QuotientOf<D>>;
+    const taps = pad(mul(filter, p), [1, 1]);
+    /** The taps that each result of a round has for the samples at these distances from the round's start. */
+    const tapsAt = (offsets: NDArray): NDArray =>
+      gatherAlong(taps, clip(add(sub(times, mul(offsets, p)), 1), 0, filter.size + 1), 0);
+    let sums: NDArray;
+    if (q <= MAX_WASTE * terms && rounds > 0) {
+      const [first, width] = [Math.floor(centre / p) - terms + 1, terms + q];
+      const matrix = tapsAt(add(positions([width, 1], placement), first));
+      // The rounds that meet no padding are a piece of their own, which reads the signal directly.
+      const from = Math.min(rounds, Math.max(0, Math.ceil(-first / q)));
+      const to = Math.min(rounds, Math.max(from, Math.floor((a.shape[axis] - first - width) / q) + 1));
+      const piece = (source: NDArray, shift: number, start: number, end: number): NDArray[] => {
+        if (start === end) return [];
+        const part = along(source, last, `${start * q + first + shift}:${(end - 1) * q + first + shift + width}`);
+        return [matmul(slidingWindowView(part, width, { axis: last, step: q }), matrix)];
+      };
+      const middle = piece(moveaxis(x, axis, -1), 0, from, to);
+      sums = concat([...piece(lines, terms, 0, from), ...middle, ...piece(lines, terms, to, rounds)], { axis: last });
+    } else {
+      const offsets = sub(floorDiv(times, p), positions([terms, 1], placement));
+      const starts = strided([rounds, 1, 1], [q, 0, 0], terms, lines.shape[last], placement);
+      sums = sum(mul(gatherAlong(lines, add(starts, offsets), last), tapsAt(offsets)), { axis: -2 });
+    }
+    const whole = reshape(sums, [...lines.shape.slice(0, -1), rounds * p]);
+    return moveaxis(along(whole, last, `:${count}`), -1, axis) as NDArray<QuotientOf<D>>;
   },
 );

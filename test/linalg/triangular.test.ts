@@ -14,6 +14,7 @@ onDevices([embedded], () => {
 
   test("a zero on a triangle's diagonal is an error", () => {
     expect(() => cl.linalg.solveTriangular(cl.diag(cl.arange(3)), cl.ones(3)).toArray()).toThrow(cl.LinAlgError);
+    expect(() => cl.linalg.solveTriangular(cl.diag(cl.arange(70)), cl.ones(70)).toArray()).toThrow(/is singular/);
   });
 
   test("solveTridiagonal solves Poisson's equation", () => {

@@ -22,6 +22,11 @@ const OF_COMPLEX = `neg abs sign sqrt square exp exp2 expm1 log log2 log10 log1p
 const FACTORISATIONS = (make) => ({
   solve: [(a, b) => linalg.solve(dominant(make(a)), b), [2, 3, 3], [3]],
   "solve for a stack of sides": [(a, b) => linalg.solve(dominant(make(a)), make(b)), [3, 3], [2, 3, 2]],
+  solveTriangular: [
+    (a, b) => [true, false].map((lower) => linalg.solveTriangular(dominant(make(a)), b, { lower })),
+    [3, 3],
+    [3],
+  ],
   "inv and det": [(a) => [linalg.inv(dominant(make(a))), linalg.det(make(a))], [3, 3]],
   cholesky: [(a) => linalg.cholesky(dominant(make(a))), [3, 3]],
   eig: [(a) => [linalg.eig(make(a)), linalg.eigvals(make(a))], [2, 2]],
@@ -91,6 +96,7 @@ export const CASES = {
     [2, 4],
   ],
   "one filter for all rows": [(x) => cl.signal.sosfilt([1, 2, 1, 1, 0.5, 0.25], x), [5]],
+  frexp: [(a) => a.mul(9).frexp().mantissa, [3]],
   choices: [
     (a, b) => [cl.where(a.gt(0.5), a, b), cl.where(a.gt(0.5), 2, b), cl.where(a, b, 1), a.clip(0.3, b)],
     [2, 3],

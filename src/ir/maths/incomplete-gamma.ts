@@ -1,5 +1,6 @@
 // The regularised lower incomplete gamma function P(a, x). Each of its three methods takes a fixed number of terms,
 // whatever the size of `a`, so its derivatives are as converged as it is.
+import { range } from "../../core/shape.js";
 import type { Builder } from "../builder.js";
 import type { Value } from "../value.js";
 import { fitsOf, inverseOf } from "./fitted.js";
@@ -13,30 +14,26 @@ const SMALL = 4;
 const UNDERFLOWED = 800;
 
 /** Evaluates a fraction from its last term back, as a numerator and a denominator, which takes only one division. */
-function backwards(b: Builder, like: Value, terms: number, step: (n: Value, p: Value, q: Value) => Value[]): Value {
-  const parts = [b.variable(like.like(1).splat(like.lanes)), b.variable(like.like(1).splat(like.lanes))];
-  b.for(0, terms, 1, (done) => {
-    const next = step(b.int(terms).minus(done).cast(like.type), b.get(parts[0]), b.get(parts[1]));
-    for (const [k, part] of parts.entries()) b.set(part, next[k]);
-  });
-  return b.get(parts[0]).div(b.get(parts[1]));
+function backwards(like: Value, terms: number, step: (n: number, p: Value, q: Value) => Value[]): Value {
+  const [p, q] = range(terms).reduceRight<Value[]>(([p, q], k) => step(k + 1, p, q), [like.like(1), like.like(1)]);
+  return p.div(q);
 }
 
 /** `1 + x / (a + 1) + x² / ((a + 1)(a + 2)) + …` */
-function series(b: Builder, a: Value, x: Value): Value {
+function series(a: Value, x: Value): Value {
   const unit = inverseOf(a.add(1));
-  return backwards(b, x, isSingle(x) ? 24 : 42, (n, p, q) => {
-    const below = q.mul(a.add(n).mul(unit));
+  return backwards(x, isSingle(x) ? 24 : 42, (n, p, q) => {
+    const below = q.mul(unit.mad(n - 1, 1));
     return [p.mad(x.mul(unit), below), below];
   });
 }
 
 /** Legendre's `x + 1 - a + 1 (a - 1) / (x + 3 - a + 2 (a - 2) / (x + 5 - a + …))`, divided by `x`. */
-function continuedFraction(b: Builder, a: Value, x: Value): Value {
+function continuedFraction(a: Value, x: Value): Value {
   const unit = inverseOf(x);
-  const excess = x.sub(a).sub(1);
-  return backwards(b, x, isSingle(x) ? 10 : 28, (n, p, q) => [
-    p.mad(n.mad(2, excess).mul(unit), q.mul(a.sub(n).mul(unit).mul(n.mul(unit)))),
+  const excess = x.sub(a).sub(1).mul(unit);
+  return backwards(x, isSingle(x) ? 10 : 28, (n, p, q) => [
+    p.mad(unit.mad(2 * n, excess), q.mul(a.sub(n).mul(unit).mul(unit.mul(n)))),
     p,
   ]);
 }
@@ -83,9 +80,9 @@ export function gammainc(b: Builder, shape: Value, given: Value): Value {
   });
   const [density, eta, nearPeak] = unless(b, isLarge, [ofSmall, x.like(Infinity), zero], () => temme(shape, x));
   const [isAway, isLow] = [eta.abs().gt(1), x.lt(a.add(1).max(SMALL)).and(eta.lt(0).or(isLarge.not()))];
-  const [below] = unless(b, isAway.and(isLow), [nearPeak], () => [density.mul(series(b, shape, x))]);
+  const [below] = unless(b, isAway.and(isLow), [nearPeak], () => [density.mul(series(shape, x))]);
   const [result] = unless(b, isAway.and(isLow.not()), [below], () => [
-    x.like(1).sub(density.mul(a.div(x)).div(continuedFraction(b, shape, x))),
+    x.like(1).sub(density.mul(a.div(x)).div(continuedFraction(shape, x))),
   ]);
   const [isWhole, isNothing] = [a.eq(0).or(x.div(a).eq(Infinity).and(x.gt(UNDERFLOWED))), a.eq(Infinity)];
   const isDefined = a.ge(0).and(x.ge(0)).and(x.div(a).isNaN().not());

@@ -2,7 +2,7 @@
 
 import { bytesOf, is64BitInteger, isFloat, isSigned, unsignedOfBytes } from "../../core/dtype.js";
 import type { Builder } from "../builder.js";
-import { bitsOf, clamp } from "../maths/floats.js";
+import { bitsOf, clamp, formatOf, roundProduct, unless } from "../maths/floats.js";
 import type { Value } from "../value.js";
 import { frexp, ldexp } from "./exponents.js";
 
@@ -125,10 +125,16 @@ export function nextAfter(x: Value, y: Value): Value {
 /** Past this, every float overflows or underflows. */
 const MAX_POWER = 4096;
 
-export function timesPowerOfTwo(x: Value, power: Value): Value {
-  const { mantissa, exponent } = frexp([x]);
-  const whole = clamp(power, -MAX_POWER, MAX_POWER).cast("int32").cast(exponent.type);
-  return power.isNaN().select(power, ldexp({ mantissa, exponent: exponent.add(whole) })[0]);
+export function timesPowerOfTwo(x: Value, power: Value, b: Builder): Value {
+  const { bias, mantissa: digits } = formatOf(x);
+  const factor = roundProduct(power.trunc(), 1, bias).bits.shl(digits).bitcast(x.type);
+  const usual = x.mul(factor);
+  // Where the factor is a normal number, one product does it.
+  return unless(b, power.abs().lt(bias).not().splat(usual.lanes), [usual], () => {
+    const { mantissa, exponent } = frexp([x]);
+    const whole = clamp(power, -MAX_POWER, MAX_POWER).cast("int32").cast(exponent.type);
+    return [power.isNaN().select(power, ldexp({ mantissa, exponent: exponent.add(whole) })[0])];
+  })[0];
 }
 
 /** The angle is reduced in degrees, where that is exact, so multiples of 90 give exactly 0 and ±1. */

@@ -11,6 +11,7 @@ import {
   planLU,
   planQR,
   planSolve,
+  planSubstitution,
   planTimesQ,
   planTridiagonal,
 } from "../../routines/linalg/plans.js";
@@ -61,6 +62,13 @@ const TABLE = {
     results: ([, sides]) => [sides],
     streams: true,
     plan: planSolve,
+    problem: PROBLEMS.singular,
+  },
+  substitute: {
+    readCounts: [1, 1],
+    results: ([, sides]) => [sides],
+    streams: true,
+    plan: planSubstitution,
     problem: PROBLEMS.singular,
   },
   cholesky: {
@@ -120,7 +128,7 @@ export interface FactoriseParams {
   readonly count: number;
   /** The public function that an error names. */
   readonly caller: string;
-  /** Only `solve` and `cholesky` can go unchecked. */
+  /** Only `solve`, `substitute` and `cholesky` can go unchecked. */
   readonly checks: boolean;
 }
 

@@ -113,6 +113,25 @@ function samplerOf(distribution: Distribution, dtype: DType): Sampler {
   return integerSampler(dtype as IntegerDType, distribution === "wideIntegers");
 }
 
+/** Of the key and the number of the draw. */
+export const KEY_TYPES: readonly ScalarType[] = ["uint32", "uint32", "uint32", "uint32"];
+
+/** No array has 2^48 elements, so the bits of a block's number from there on are free to count trials. */
+export function blockAt(
+  block: Value,
+  [key0, key1, low, high]: readonly Value[],
+  earlier?: Value,
+  trial?: Value,
+): Block {
+  const number = earlier && high.cast("int64").shl(32).or(low.cast("int64")).add(earlier.lane(0));
+  const [draw0, draw1] = number ? [number, number.shr(32)].map((half) => half.cast("uint32")) : [low, high];
+  const upper = block.type === "int64" ? block.shr(32).cast("uint32") : key0.like(0);
+  return philox(
+    [block.cast("uint32"), trial ? upper.or(trial.cast("uint32").shl(16)) : upper, draw0, draw1],
+    [key0, key1],
+  );
+}
+
 export const drawParams = sharedParams((distribution: Distribution, dtype: DType, from: DType, inputs: number) => ({
   dtype,
   distribution,
@@ -129,15 +148,12 @@ export const draw = pointwise<ReturnType<typeof drawParams>>("draw", ({ distribu
   return {
     name: sampler.name,
     cost: sampler.cost,
-    scalarTypes: [...Array(4).fill("uint32"), ...sampler.parameterTypes],
-    emit({ b, args: [[position], earlier], scalars: [key0, key1, low, high, ...parameters] }) {
-      const number = earlier && high.cast("int64").shl(32).or(low.cast("int64")).add(earlier[0].lane(0));
-      const [draw0, draw1] = number ? [number, number.shr(32)].map((half) => half.cast("uint32")) : [low, high];
-      const samplesOf = (block: Value): readonly Value[] => {
-        const upper = block.type === "int64" ? block.shr(32).cast("uint32") : key0.like(0);
-        return sampler.samples(philox([block.cast("uint32"), upper, draw0, draw1], [key0, key1]), parameters);
-      };
-      return [samplesAt(b, sampler, position, samplesOf)];
+    scalarTypes: [...KEY_TYPES, ...sampler.parameterTypes],
+    emit({ b, args: [[position], earlier], scalars }) {
+      const parameters = scalars.slice(KEY_TYPES.length);
+      return [
+        samplesAt(b, sampler, position, (block) => sampler.samples(blockAt(block, scalars, earlier?.[0]), parameters)),
+      ];
     },
   };
 });

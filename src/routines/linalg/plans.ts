@@ -2,6 +2,7 @@
 
 import type { RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
 import type { Coords } from "../../graph/symbolic.js";
+import { isNonZero } from "../../ir/ops/complex.js";
 import { factorCholesky } from "./cholesky.js";
 import { factorLU, rowBeforeSwaps } from "./lu.js";
 import { Matrix } from "./matrix.js";
@@ -30,6 +31,18 @@ export function planSolve(plan: RoutinePlan, checks: boolean): void {
   traceRows(plan, pivots, order);
   const sides = Matrix.from(plan, 1, (k, batch, row) => k.index(k.load(order, [batch, row])[0], matrix.rows));
   solveTriangular(plan, unitLower(matrix), sides);
+  solveTriangular(plan, { matrix, side: "upper" }, sides);
+  sides.stream(plan);
+}
+
+/** Takes upper triangles and their right-hand sides. */
+export function planSubstitution(plan: RoutinePlan, checks: boolean): void {
+  const [matrix, sides] = [Matrix.from(plan, 0), Matrix.from(plan, 1)];
+  const check = (k: RoutineKernel, at: Coords): void => {
+    const [batch, i] = at.map((index) => k.valueAt(index));
+    k.fail(isNonZero(matrix.open(k, batch).get(i, i)).not(), batch);
+  };
+  if (checks) plan.forEach("check_diagonal", [matrix.batches, matrix.rows], check, 1);
   solveTriangular(plan, { matrix, side: "upper" }, sides);
   sides.stream(plan);
 }

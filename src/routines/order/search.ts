@@ -25,8 +25,14 @@ export function placeIn(b: Builder, sorted: Sorted, value: Element, dtype: DType
     return rounds ? keys.toSpliced(isComplex(common) ? 2 : 1, 0, roundingError(element[0])) : keys;
   };
   const sought = exactKeysOf(value);
-  const liesAhead = (position: Value): Value =>
-    sortsAhead(exactKeysOf(sorted.at(position)), sought, b.constant("bool", Number(side === "right")));
+  const liesAhead = (position: Value): Value => {
+    const element = sorted.at(position);
+    if (rounds || isComplex(common) || common === "bool")
+      return sortsAhead(exactKeysOf(element), sought, b.constant("bool", Number(side === "right")));
+    // Plain numbers are quicker to compare than to make keys of. NaN comes last.
+    const [[x], [y]] = [convert(element, common), convert(value, common)];
+    return side === "right" ? x.le(y).or(y.isNaN()) : x.ge(y).or(x.isNaN()).not();
+  };
   const first = b.variable(b.constant(sorted.length.type, 0, sought[0].lanes));
   const count = b.variable(sorted.length);
   b.loop((halving) => {

@@ -135,9 +135,12 @@ function planRoutine(device: Device, group: FusionGroup, routine: ScheduleNode, 
       build(routineKernel(writer, group, routine));
       return launcher(writer);
     },
-    forEach(name, shape, body, maxLanes = MAX_LANES): void {
+    forEach(name, shape, body, maxLanes = MAX_LANES, registers = undefined): void {
       if (sizeOf(shape) === 0) return;
-      const lanes = Math.min(maxLanes, lanesFor(traits, slots.map(({ dtype }) => dtype).concat(routine.dtype)));
+      const lanes = Math.min(
+        maxLanes,
+        lanesFor(traits, slots.map(({ dtype }) => dtype).concat(routine.dtype), registers),
+      );
       const domain = { shape, lanes, work: 8 * sizeOf(shape), firstMerged: Math.max(0, shape.length - 1) };
       const writer = open(name, groupSizeFor(traits));
       const k = routineKernel(writer, group, routine);

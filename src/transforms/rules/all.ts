@@ -1,5 +1,6 @@
 // The table of rules.
 import { checkIndex } from "../../ops/check-index.js";
+import { exponent } from "../../ops/exponent.js";
 import { linearMapRules } from "../linear-map.js";
 import { broadcasting, type Entry, rules } from "../rule.js";
 import { attentionRules } from "./attention.js";
@@ -31,6 +32,7 @@ export const allRules = (): Entry[] => [
   ...imageRules(),
   ...functionRules(),
   linearMapRules(),
-  // It gives positions, which have no derivative.
+  // They give integers, which have no derivative.
   rules(checkIndex, { batch: broadcasting }),
+  rules(exponent, { batch: broadcasting }),
 ];

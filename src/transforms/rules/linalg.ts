@@ -4,6 +4,7 @@ import type { NDArray } from "../../array/ndarray.js";
 import { sliceOf } from "../../array/selection.js";
 import { isComplex } from "../../core/dtype.js";
 import { atLargest, eigensystemOf } from "../../linalg/eig.js";
+import { substituted } from "../../linalg/factors.js";
 import { lstsq } from "../../linalg/least-squares.js";
 import { qr } from "../../linalg/qr.js";
 import { inv, solve } from "../../linalg/solve.js";
@@ -63,7 +64,7 @@ type Solver = (a: NDArray, b: NDArray) => NDArray;
 
 /** For `a x = b`. `more` gives the terms that a solver has besides those of a square system. */
 function systemRules<Params>(
-  solverOf: (use: Use<Params>) => Solver,
+  solverOf: (use: Use<Params>, ofAdjoint?: boolean) => Solver,
   more?: (solver: Solver, a: NDArray, b: NDArray, x: NDArray, ta: NDArray) => NDArray,
 ): Rules<Params> {
   const isVector = ({ types }: Use<Params>): boolean => types[1].shape.length === 1;
@@ -76,7 +77,7 @@ function systemRules<Params>(
       return asGiven(use, plus(main, ta && more?.(solver, a, b, x, ta)) as NDArray);
     },
     // The rule above gives tangents to the solver only as matrices.
-    transpose: (use, ct) => [undefined, solverOf(use)(adjoint(use.inputs[0]), ct)],
+    transpose: (use, ct) => [undefined, solverOf(use, true)(adjoint(use.inputs[0]), ct)],
     batch(use, mapped) {
       const rank = Math.max(...use.types.map(({ shape }) => shape.length));
       const [a, b] = [use.inputs[0], asMatrix(use, use.inputs[1])].map((each, k) =>
@@ -172,10 +173,19 @@ export const linalgRules = (): Entry[] => [
       ofPseudoInverse,
     ),
   ),
+  rules<[isLower: boolean, checks: boolean]>(
+    "substitute",
+    systemRules(
+      ({ params: [isLower, checks] }, ofAdjoint = false) =>
+        (a, b) =>
+          substituted(a, b, isLower !== ofAdjoint, checks),
+    ),
+  ),
   ofStack("inv", (t, _, y) => neg(product(y, t, y))),
   ofStack("det", (t, a, y) => mul(sum(mul(t, conjugate(adjoint(inv(a)))), { axis: [-2, -1] }), y)),
   ofStack("cholesky", (t, _, l) => {
-    const inner = solve(l, adjoint(solve(l, hermitian(t))));
+    const divided = (x: NDArray): NDArray => substituted(l, x, true, false);
+    const inner = divided(adjoint(divided(hermitian(t))));
     return tril(matmul(l, add(below(inner), mul(onlyDiagonal(inner), 0.5))));
   }),
   ofStack("eigh", (t, _, values, vectors) => {
