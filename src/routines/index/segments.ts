@@ -1,7 +1,7 @@
 // Reduces runs of neighbouring values, each to one result. The order of every sum follows from the bounds alone.
 import { identityOf, type Monoid } from "../../codegen/accumulator.js";
 import { forEachUnit, groupSizeFor, lanesFor } from "../../codegen/launch.js";
-import { foldOver, Scratch } from "../../codegen/variables.js";
+import { Register, Scratch } from "../../codegen/variables.js";
 import { bytesOf } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import { localBudget } from "../../device/backend.js";
@@ -16,6 +16,8 @@ import { MergePath, type Point } from "./merge-path.js";
 
 /** Steps of the path that one task or item walks. They repay the two bisections that find its ends. */
 const WALKED_TILE = { cpu: 2 ** 14, gpu: 2 ** 7 };
+/** A short run of single values takes one turn of a loop. That is a fifth faster in WebAssembly. */
+const UNROLLED = 8;
 /** From this width on, a GPU's items load neighbouring elements by taking a column each. */
 const WIDE = 8;
 /** Steps for each item of a group that scans a tile. They are odd, which keeps the banks of local memory apart. */
@@ -42,21 +44,30 @@ function inVectors(k: RoutineKernel, width: number, most: number): Columns {
 function walkTile(k: RoutineKernel, path: MergePath, tile: Value, columns: Columns, isFirst: Value): void {
   const { b } = k;
   const [from, to] = [tile, tile.plus(1)].map((each) => path.pointAt(k, each));
-  const fold = (start: Value, end: Value, column: Index, lanes: number): State => {
-    const identity = identityOf(b, path.monoid).map((part) => part.splat(lanes));
-    return foldOver(b, start, end, identity, (at, total) => path.monoid.combine(total, path.read(k, at, column)));
+  const fold = (start: Value, end: Value, column: Index, lanes: number, unrolled = 1): State => {
+    const total = new Register(
+      b,
+      identityOf(b, path.monoid).map((part) => part.splat(lanes)),
+    );
+    b.for(start, end, unrolled, (first, loop) => {
+      for (const step of range(unrolled)) {
+        if (step > 0) b.breakIf(first.plus(step).ge(end), loop);
+        total.set(path.monoid.combine(total.get(), path.read(k, first.plus(step), column)));
+      }
+    });
+    return total.get();
   };
   const isContinued = path.isContinued(k, from, to);
   b.if(isFirst, () => path.noteContinued(k, tile, from, isContinued));
   const next = b.variable(from.value);
-  const upToEndOf = (segment: Value, use: (column: Index, total: () => State) => void): void => {
+  const upToEndOf = (segment: Value, unrolled: number, use: (column: Index, total: () => State) => void): void => {
     const [start, end] = [b.get(next), path.startOf(k, segment.plus(1))];
-    columns((column, lanes) => use(column, () => fold(start, end, column, lanes)));
+    columns((column, lanes) => use(column, () => fold(start, end, column, lanes, unrolled)));
     b.set(next, end);
   };
-  b.if(isContinued, () => upToEndOf(from.segment, (column, total) => path.leave(k, "closing", tile, column, total)));
+  b.if(isContinued, () => upToEndOf(from.segment, 1, (column, total) => path.leave(k, "closing", tile, column, total)));
   b.for(from.segment.plus(isContinued.cast(k.indexType)), to.segment, 1, (segment) =>
-    upToEndOf(segment, (column, total) => path.write(k, segment, column, total())),
+    upToEndOf(segment, path.width === 1 ? UNROLLED : 1, (column, total) => path.write(k, segment, column, total())),
   );
   columns((column, lanes) => path.leave(k, "open", tile, column, () => fold(b.get(next), to.value, column, lanes)));
 }
