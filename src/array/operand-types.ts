@@ -1,5 +1,5 @@
 // The dtypes of element-wise results, for the type checker.
-import type { DType, HalfDType, Promote } from "../core/dtype.js";
+import type { DType, FloatOr, HalfDType, Promote } from "../core/dtype.js";
 import type { BINARY_OPS, BinaryName, UNARY_OPS, UnaryName } from "../ir/ops/table.js";
 import type { ResultOf } from "../ir/ops/typing.js";
 import type { NDArray } from "./ndarray.js";
@@ -13,13 +13,11 @@ type DTypeOfScalar<S> = S extends number
     : S extends boolean
       ? "bool"
       : "complex128";
-type WithScalar<D extends DType, S> = D extends "bool"
-  ? DTypeOfScalar<S>
-  : S extends Complex
-    ? D extends HalfDType | "float32" | "complex64"
-      ? "complex64"
-      : "complex128"
-    : D;
+type WithScalar<D extends DType, S> = S extends Complex
+  ? D extends HalfDType | "float32" | "complex64"
+    ? "complex64"
+    : "complex128"
+  : FloatOr<D, D extends "bool" ? DTypeOfScalar<S> : D>;
 export type With<D extends DType, B> = B extends { readonly dtype: infer E extends DType }
   ? Promote<D, E>
   : WithScalar<D, B>;
@@ -37,9 +35,7 @@ type Binary = typeof BINARY_OPS;
 /** The dtype of a binary op. A float function takes 16-bit integers in float32, though two of them may meet in int32. */
 type BinaryResult<Name extends BinaryName, Meeting extends DType, Operands> = ResultOf<
   Binary[Name]["typing"] extends "float"
-    ? [Operands] extends [{ readonly dtype: "int8" | "int16" | "uint16" }]
-      ? "float32"
-      : Meeting
+    ? FloatOr<Meeting, [Operands] extends [{ readonly dtype: "int8" | "int16" | "uint16" }] ? "float32" : Meeting>
     : Meeting
 >[Binary[Name]["typing"]];
 

@@ -188,20 +188,31 @@ type Widest<U, Order> = Order extends [infer First, ...infer Rest]
   : never;
 type SignedFor<D> = D extends "uint8" ? "int16" : D extends "uint16" ? "int32" : D extends "uint32" ? "int64" : D;
 
+/**
+ * `D` if it is a real float, and else `Otherwise`. Put this way, the compiler decides it for a type parameter too, by its
+ * bound, so a function that is generic in a float dtype needs no conversions.
+ */
+export type FloatOr<D extends DType, Otherwise extends DType> = D[] extends (infer Float extends FloatDType)[]
+  ? Float & D
+  : Otherwise;
+
 /** The dtype that a float function gives for `D`. */
-export type InexactOf<D extends DType> = D extends Inexact ? D : D extends Narrow ? "float32" : "float64";
+export type InexactOf<D extends DType> = FloatOr<D, D extends Inexact ? D : D extends Narrow ? "float32" : "float64">;
 
 /** The dtype of a quotient or mean of `D`. */
-export type QuotientOf<D extends DType> = D extends Inexact ? D : "float64";
+export type QuotientOf<D extends DType> = FloatOr<D, D extends Inexact ? D : "float64">;
 
 /** The real dtype of `D`'s parts. */
-export type PartOf<D extends DType> = D extends "complex64" ? "float32" : D extends "complex128" ? "float64" : D;
+export type PartOf<D extends DType> = FloatOr<
+  D,
+  D extends "complex64" ? "float32" : D extends "complex128" ? "float64" : D
+>;
 
 /** The complex dtype that holds `D`. */
 export type ComplexOf<D extends DType> = D extends Narrow ? "complex64" : "complex128";
 
 /** The dtype of a sum or product of `D`. */
-export type SumOf<D extends DType> = D extends Inexact ? D : D extends UnsignedDType ? "uint64" : "int64";
+export type SumOf<D extends DType> = FloatOr<D, D extends Inexact ? D : D extends UnsignedDType ? "uint64" : "int64">;
 
 type OneByte = "bool" | "int8" | "uint8";
 export type PromoteNarrow<U> = [U] extends [OneByte | "float16"]
@@ -224,12 +235,17 @@ type PromoteExact<U> = [Extract<U, SignedDType>] extends [never]
     ? "float64"
     : Widest<SignedFor<U>, ["int64", "int32", "int16", "int8"]>;
 
-/** The dtype in which `A` and `B` meet. */
-export type Promote<A extends DType, B extends DType> = A extends unknown
+type PromoteEach<A extends DType, B extends DType> = A extends unknown
   ? B extends unknown
     ? Extract<[Extract<A | B, Inexact>] extends [never] ? PromoteExact<A | B> : PromoteInexact<A | B>, DType>
     : never
   : never;
+
+type Identity<T> = (value: T) => T;
+
+/** The dtype in which `A` and `B` meet. As in `FloatOr`, a real float meets itself at once. */
+export type Promote<A extends DType, B extends DType> =
+  ((both: A & B) => A | B) extends Identity<infer Float extends FloatDType> ? Float & A : PromoteEach<A, B>;
 
 type HasTypedArray = Exclude<RealDType, "bool" | HalfDType>;
 

@@ -137,8 +137,8 @@ export class SparseMatrix<out D extends DType = DType> {
   }
 
   /** The matrix product: dense with a dense vector, matrix or stack, and sparse with a sparse matrix, which blocks. */
-  matmul<E extends DType>(other: SparseMatrix<E>): SparseMatrix<Promote<D, E>>;
-  matmul<E extends DType>(other: NDArray<E>): NDArray<Promote<D, E>>;
+  matmul<A extends DType, E extends DType>(this: SparseMatrix<A>, other: SparseMatrix<E>): SparseMatrix<Promote<A, E>>;
+  matmul<A extends DType, E extends DType>(this: SparseMatrix<A>, other: NDArray<E>): NDArray<Promote<A, E>>;
   matmul(other: NDArray | SparseMatrix): NDArray | SparseMatrix {
     if (other instanceof SparseMatrix) return new SparseMatrix(timesSparse(this.parts, other.parts));
     return timesDense(this.parts, checkDense(other));
@@ -157,30 +157,30 @@ export class SparseMatrix<out D extends DType = DType> {
   }
 
   /** The sum: sparse with a sparse matrix, which blocks, and dense with a dense array. */
-  add<E extends DType>(other: SparseMatrix<E>): SparseMatrix<Promote<D, E>>;
-  add<E extends DType>(other: NDArray<E>): NDArray<Promote<D, E>>;
+  add<A extends DType, E extends DType>(this: SparseMatrix<A>, other: SparseMatrix<E>): SparseMatrix<Promote<A, E>>;
+  add<A extends DType, E extends DType>(this: SparseMatrix<A>, other: NDArray<E>): NDArray<Promote<A, E>>;
   add(other: NDArray | SparseMatrix): NDArray | SparseMatrix {
     if (other instanceof SparseMatrix) return new SparseMatrix(plusSparse(this.parts, other.parts));
     return add(checkDense(other), this.toDense());
   }
 
   /** The difference, in the way of `add`. */
-  sub<E extends DType>(other: SparseMatrix<E>): SparseMatrix<Promote<D, E>>;
-  sub<E extends DType>(other: NDArray<E>): NDArray<Promote<D, E>>;
+  sub<A extends DType, E extends DType>(this: SparseMatrix<A>, other: SparseMatrix<E>): SparseMatrix<Promote<A, E>>;
+  sub<A extends DType, E extends DType>(this: SparseMatrix<A>, other: NDArray<E>): NDArray<Promote<A, E>>;
   sub(other: NDArray | SparseMatrix): NDArray | SparseMatrix {
     if (!(other instanceof SparseMatrix)) return sub(this.toDense(), checkDense(other));
     return this.add(other.withData(neg(astype(other.data, promote(this.dtype, other.dtype)))));
   }
 
   /** Each entry times a number, the element of a dense array that broadcasts to it, or that of a sparse matrix, which blocks. */
-  mul<B extends Operand | SparseMatrix>(other: B): SparseMatrix<With<D, B>>;
+  mul<A extends DType, B extends Operand | SparseMatrix>(this: SparseMatrix<A>, other: B): SparseMatrix<With<A, B>>;
   mul(other: Operand | SparseMatrix): SparseMatrix {
     if (other instanceof SparseMatrix) return new SparseMatrix(eachTimesSparse(this.parts, other.parts));
     return this.withData(mul(this.data, isScalar(other) ? other : atEntries(this.parts, checkDense(other))));
   }
 
   /** The sum of all entries, or a dense vector of the sums along an axis. Integers are added in 64 bits. */
-  sum(options?: AxisOptions): NDArray<SumOf<D>>;
+  sum<A extends DType>(this: SparseMatrix<A>, options?: AxisOptions): NDArray<SumOf<A>>;
   sum(options: AxisOptions = {}): NDArray {
     if (options.axis === undefined) return sum(this.data);
     const { data, indices, indptr, shape } = this.parts;

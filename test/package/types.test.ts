@@ -124,3 +124,24 @@ test("the types of the transforms follow trees", () => {
   `;
   expect(errorsOf("transforms", code)).toBe("");
 });
+
+test("a helper that is generic in a float dtype needs no conversions", () => {
+  const bodies = [
+    "a.sub(a.mean()).div(a.std().add(1e-6))",
+    "cl.sub(1, cl.exp(cl.neg(a))).abs().square().floor().hypot(a).sum()",
+    "cl.where(a.gt(0), a, a.mul(0.1)).clip(0, 1)",
+    "cl.concat([a, a.cumsum()]).dot(a)",
+    "cl.nn.attention(a, cl.nn.relu(a.matmul(a).add(a)), cl.nn.conv(a, a))",
+    "cl.linalg.solve(a, a).div(cl.linalg.norm(a))",
+    "cl.grad((x: cl.NDArray<D>) => x.sumsq().sqrt())(a)",
+  ];
+  const helper = (body, bound = "cl.FloatDType") => `<D extends ${bound}>(a: cl.NDArray<D>): cl.NDArray<D> => ${body}`;
+  const code = `
+    ${bodies.map((body) => `is<cl.NDArray<"float32">>()((${helper(body)})(float32));`).join("\n")}
+    // @ts-expect-error: the mean of integers is none
+    (${helper("a.mean()", "cl.DType")});
+    // @ts-expect-error: float64 widens the others
+    (${helper("a.add(float64)")});
+  `;
+  expect(errorsOf("generic", code)).toBe("");
+});

@@ -2,6 +2,7 @@
 
 import {
   type DType,
+  type FloatOr,
   type InexactOf,
   inexactOf,
   is64BitInteger,
@@ -23,13 +24,13 @@ export interface ResultOf<D extends DType> {
   same: D;
   signed: D;
   bits: D;
-  number: D extends "bool" ? "int8" : D;
-  shift: D extends "bool" ? "int8" : D;
-  rounded: D extends "bool" ? "float32" : D;
+  number: FloatOr<D, D extends "bool" ? "int8" : D>;
+  shift: FloatOr<D, D extends "bool" ? "int8" : D>;
+  rounded: FloatOr<D, D extends "bool" ? "float32" : D>;
   float: InexactOf<D>;
   quotient: QuotientOf<D>;
   part: PartOf<D>;
-  floatPart: D extends "bool" ? "float64" : PartOf<InexactOf<D>>;
+  floatPart: FloatOr<D, D extends "bool" ? "float64" : PartOf<InexactOf<D>>>;
   test: "bool";
 }
 
