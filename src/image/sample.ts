@@ -3,7 +3,7 @@ import { bind } from "../array/bind.js";
 import { strided } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
 import { named } from "../core/call.js";
-import { checkShape } from "../core/check.js";
+import { checkChoice, checkShape } from "../core/check.js";
 import type { FloatDType } from "../core/dtype.js";
 import { ShapeError } from "../core/errors.js";
 import { type Shape, showShape } from "../core/shape.js";
@@ -35,7 +35,7 @@ export function checkSize(image: Image, size: Shape): Shape {
 export const placeTypeOf = ({ dtype }: Image): FloatDType => (dtype === "float64" ? dtype : "float32");
 
 /** The numbers of the rows, as `[length, 1]`, or of the columns, as `[1, length]`, on the image's device. */
-export const coordinates = (image: Image, axis: number, length: number): NDArray<"int32" | "int64"> =>
+export const coordinates = (image: NDArray, axis: number, length: number): NDArray<"int32" | "int64"> =>
   strided([1, 1].with(axis, length), [1, 1], 0, length - 1, image.node.placement);
 
 /** The pixels at these rows and columns, which broadcast together and are in range. */
@@ -56,7 +56,8 @@ export function sample(
   const params = pixelAtParams(placeType, border === "reflect");
   const pixels = (axis: number, shift: number): NDArray =>
     bind(pixelAt, params, [places[axis].node], [shift + margin, padded.shape[axis] - 1]);
-  if (options.interpolation === "nearest") return pick(padded, pixels(0, 0), pixels(1, 0));
+  if (checkChoice("interpolation", options.interpolation ?? "bilinear", ["nearest", "bilinear"]) === "nearest")
+    return pick(padded, pixels(0, 0), pixels(1, 0));
   const [rows, columns] = [0, 1].map((axis) => [pixels(axis, 0), pixels(axis, 1)]);
   const forChannels = places.map((place) => (source.ndim === 2 ? place : reshape(place, [...place.shape, 1])));
   const blended = (image: Image): Image => {

@@ -2,6 +2,7 @@
 
 import { bind } from "../array/bind.js";
 import { filled } from "../array/fill.js";
+import type { NDArray } from "../array/ndarray.js";
 import { isFloat } from "../core/dtype.js";
 import { where } from "../numpy/choosing.js";
 import { and, ge, gt, le, ne } from "../numpy/elementwise.js";
@@ -39,7 +40,7 @@ export interface ThresholdOptions {
 export const threshold = defineFilter(
   "threshold",
   ["value", ["upper", "pass", "fail"]],
-  (image, level: number, options: ThresholdOptions = {}) => {
+  (image, level: number | NDArray, options: ThresholdOptions = {}) => {
     const { dtype, placement } = image.node;
     const { upper, pass = whiteOf(dtype), fail = 0 } = options;
     const passes = upper === undefined ? gt(image, level) : and(ge(image, level), le(image, upper));

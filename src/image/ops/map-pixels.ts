@@ -26,6 +26,7 @@ export interface Real {
   lt(y: Operand): Real;
   select(whenTrue: Operand, whenFalse: Operand): Real;
   neg(): Real;
+  abs(): Real;
   floor(): Real;
   sqrt(): Real;
   maths(op: "cbrt" | "exp2" | "log2"): Real;

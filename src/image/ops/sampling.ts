@@ -60,7 +60,8 @@ export const blend = pointwise<ReturnType<typeof blendParams>>("bilinear", ({ dt
     const [topLeft, topRight, bottomLeft, bottomRight, y, x] = args.map(([part]) => part.cast(floatTypeOf(dtype)));
     // It steps from one pixel towards the next, so that a flat area stays exactly flat.
     const between = (from: Value, to: Value, place: Value): Value => {
-      const share = place.sub(place.floor());
+      // A place that is not finite has no fraction.
+      const share = place.like(0).max(place.sub(place.floor()));
       const stepped = from.add(to.sub(from).mul(share));
       if (!isFloat(dtype)) return stepped;
       // The difference is useless if it overflows, or if a pixel is infinite.

@@ -10,6 +10,7 @@ import { set } from "../../numpy/assign.js";
 import { where } from "../../numpy/choosing.js";
 import { conformed } from "../../numpy/conformed.js";
 import {
+  abs,
   add,
   cbrt,
   div,
@@ -45,6 +46,7 @@ const planeOf = (array: NDArray): Plane => ({
   lt: (y) => planeOf(lt(array, operandOf(y))),
   select: (x, y) => planeOf(where(array, operandOf(x), operandOf(y))),
   neg: () => planeOf(neg(array)),
+  abs: () => planeOf(abs(array)),
   floor: () => planeOf(floor(array)),
   sqrt: () => planeOf(sqrt(array)),
   maths: (op) => planeOf({ cbrt, exp2, log2 }[op](array)),
