@@ -12,7 +12,7 @@ import type { ScalarType } from "../ir/kernel.js";
 import { copy } from "../numpy/shapes.js";
 import { sharedParams } from "../ops/pointwise.js";
 import { checkImage, checkResultType } from "./image.js";
-import { mapPixels, type PixelFormula, type Real } from "./ops/map-pixels.js";
+import { mapPixels, type PixelFormula, type Real, type Root } from "./ops/map-pixels.js";
 import { floatTypeOf, whiteOf } from "./pixel-types.js";
 
 type Pixel = readonly Real[];
@@ -20,8 +20,8 @@ type Pixel = readonly Real[];
 interface Space {
   /** In additions, for one way. */
   readonly cost: number;
-  fromRgb(pixel: Pixel): Pixel;
-  toRgb(pixel: Pixel): Pixel;
+  fromRgb(pixel: Pixel, root: Root): Pixel;
+  toRgb(pixel: Pixel, root: Root): Pixel;
   /** For each channel, the factor and then the shift that make integers of its floats. */
   coding(white: number): (readonly [number, number])[];
 }
@@ -109,24 +109,21 @@ function inverse(m: readonly number[][]): number[][] {
 const withToe = (x: Real, knee: number, line: Real, power: (x: Real) => Real): Real =>
   x.lt(knee).select(line, power(x.max(knee)));
 
-const SRGB = { knee: 0.04045, slope: 12.92, shift: 0.055, gamma: 2.4 };
+/** Its exponent, 2.4, is 2 + 2/5, and the inverse of that is 1/3 + 1/12. */
+const SRGB = { knee: 0.04045, slope: 12.92, shift: 0.055 };
 
-const toLinear = (x: Real): Real =>
-  withToe(x, SRGB.knee, x.mul(1 / SRGB.slope), (above) =>
-    above
-      .add(SRGB.shift)
-      .mul(1 / (1 + SRGB.shift))
-      .maths("log2")
-      .mul(SRGB.gamma)
-      .maths("exp2"),
-  );
+const toLinear = (x: Real, root: Root): Real =>
+  withToe(x, SRGB.knee, x.mul(1 / SRGB.slope), (above) => {
+    const base = above.add(SRGB.shift).mul(1 / (1 + SRGB.shift));
+    const half = base.mul(root(base, 5));
+    return half.mul(half);
+  });
 
-const fromLinear = (x: Real): Real =>
+const fromLinear = (x: Real, root: Root): Real =>
   withToe(x, SRGB.knee / SRGB.slope, x.mul(SRGB.slope), (above) => {
-    // 1 / gamma is 1/3 + 1/12.
-    const root = above.maths("cbrt");
-    return root
-      .mul(root.sqrt().sqrt())
+    const third = root(above, 3);
+    return third
+      .mul(third.sqrt().sqrt())
       .mul(1 + SRGB.shift)
       .sub(SRGB.shift);
   });
@@ -135,18 +132,19 @@ const CIE = { knee: 6 / 29, slope: 841 / 108, shift: 4 / 29 };
 
 const LAB: Space = {
   cost: 200,
-  fromRgb(pixel) {
-    const [x, y, z] = times(toXyz(), pixel.map(toLinear)).map((t) =>
-      withToe(t, CIE.knee ** 3, t.mul(CIE.slope).add(CIE.shift), (above) => above.maths("cbrt")),
+  fromRgb(pixel, root) {
+    const linear = pixel.map((channel) => toLinear(channel, root));
+    const [x, y, z] = times(toXyz(), linear).map((t) =>
+      withToe(t, CIE.knee ** 3, t.mul(CIE.slope).add(CIE.shift), (above) => root(above, 3)),
     );
     return [y.mul(116).sub(16), x.sub(y).mul(500), y.sub(z).mul(200)];
   },
-  toRgb([lightness, a, b]) {
+  toRgb([lightness, a, b], root) {
     const y = lightness.add(16).mul(1 / 116);
     const xyz = [y.add(a.mul(1 / 500)), y, y.sub(b.mul(1 / 200))].map((t) =>
       t.lt(CIE.knee).select(t.sub(CIE.shift).mul(1 / CIE.slope), t.mul(t).mul(t)),
     );
-    return times(inverse(toXyz()), xyz).map(fromLinear);
+    return times(inverse(toXyz()), xyz).map((channel) => fromLinear(channel, root));
   },
   coding: (white) => [[white / 100, 0], ...Array(2).fill([white / 255, (128 * white) / 255])],
 };
@@ -197,9 +195,9 @@ const conversion = sharedParams(
     dtype,
     channels: [channels],
     numbers: 0,
-    apply([pixel]) {
+    apply([pixel], _, root) {
       const colour = decoded(pixel.slice(0, 3), SPACES[from], source);
-      const converted = from === to ? colour : SPACES[to].fromRgb(SPACES[from].toRgb(colour));
+      const converted = from === to ? colour : SPACES[to].fromRgb(SPACES[from].toRgb(colour, root), root);
       const alpha = pixel.slice(3).map((x) => x.mul(whiteOf(dtype) / whiteOf(source)));
       return [...encoded(converted, SPACES[to], dtype), ...alpha];
     },

@@ -53,10 +53,12 @@ const binomialParams = memo((axis: number, size: number, dtype: ScalarType) => {
   return identified({ extent, dtype, fixed: { down, across, scale: isFloat(dtype) ? 2 ** (1 - size) : 1 } });
 });
 
+const fitsArguments = (weights: readonly number[], dtype: ScalarType): boolean =>
+  weights.length * Math.max(4, bytesOf(dtype)) <= MAX_ARGUMENT_BYTES;
+
 function weightedSum(image: Image, weights: readonly number[], extent: Extent, dtype: ScalarType): Image {
   const { node } = image;
-  if (weights.length * Math.max(4, bytesOf(dtype)) <= MAX_ARGUMENT_BYTES)
-    return bind(correlate, { extent, dtype }, [node], weights);
+  if (fitsArguments(weights, dtype)) return bind(correlate, { extent, dtype }, [node], weights);
   return bind(correlate, { extent, dtype }, [node, upload(fromNested(weights, dtype), node.placement).node]);
 }
 
@@ -109,8 +111,14 @@ function blur(source: Image, size: WindowSize | undefined, options: GaussianOpti
       return asPixels(sums, dtype, rounding, isFloat(dtype) ? 1 : weight);
     }
     const sumType = floatTypeOf(dtype);
-    const across = weightedSum(image, bellCurve(width, sigmas?.[1]), [1, width], sumType);
-    return asPixels(weightedSum(across, bellCurve(height, sigmas?.[0]), [height, 1], sumType), dtype, rounding);
+    const along = (pixels: Image, axis: number, side: number): Image => {
+      const [weights, extent] = [bellCurve(side, sigmas?.[axis]), extentAlong(axis, side)];
+      // The sum of two pixels of a float image could overflow.
+      if (isFloat(dtype) || !fitsArguments(weights, sumType)) return weightedSum(pixels, weights, extent, sumType);
+      const pairedIn = sumTypeOf(pixels.dtype, 2);
+      return bind(correlate, { extent, dtype: sumType, pairedIn }, [pixels.node], weights.slice(0, (side + 1) / 2));
+    };
+    return asPixels(along(along(image, 1, width), 0, height), dtype, rounding);
   });
 }
 

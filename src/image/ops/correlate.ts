@@ -20,6 +20,11 @@ export interface CorrelateParams {
   /** Of the sums. */
   readonly dtype: ScalarType;
   readonly fixed?: FixedWeights;
+  /**
+   * For a row or column whose weights are symmetric: the type in which opposite pixels are first added. The node's numbers are
+   * then only the weights up to the middle.
+   */
+  readonly pairedIn?: ScalarType;
 }
 
 const sum = (x: Value, y: Value): Value => (isFloat(x.type) ? x.add(y) : x.plus(y));
@@ -61,6 +66,22 @@ const unrolled = ({ extent, dtype }: CorrelateParams): MapRule => ({
   emit: ({ args, scalars }) => [args.map(([pixel], k) => pixel.cast(dtype).mul(scalars[k])).reduce(sum)],
 });
 
+function paired({ extent, dtype }: CorrelateParams, pairedIn: ScalarType): MapRule {
+  const length = extent[0] * extent[1];
+  return {
+    kind: "map",
+    name: "correlate",
+    cost: 2 * length,
+    scalarTypes: Array((length + 1) / 2).fill(dtype),
+    reads: (at) => tapsOf(at, extent),
+    emit({ args, scalars }) {
+      const pixels = args.map(([pixel]) => pixel.cast(pairedIn));
+      const pairs = scalars.map((_, k) => (2 * k + 1 === length ? pixels[k] : sum(pixels[k], pixels[length - 1 - k])));
+      return [pairs.map((pair, k) => pair.cast(dtype).mul(scalars[k])).reduce(sum)];
+    },
+  };
+}
+
 function looping({ extent, dtype }: CorrelateParams): ReduceRule {
   const { length, places } = walkOver(extent);
   return {
@@ -85,6 +106,7 @@ export const correlate = primitive<CorrelateParams>({
   type: ([{ shape }], { extent, dtype }) => ({ shape: placesOf(shape, extent), dtype }),
   lower(inputs, params) {
     if (params.fixed) return withFixedWeights(params, params.fixed);
+    if (params.pairedIn) return paired(params, params.pairedIn);
     return inputs.length === 1 ? unrolled(params) : looping(params);
   },
 });

@@ -10,6 +10,7 @@ import type { Coords } from "../../graph/symbolic.js";
 import type { ScalarType } from "../../ir/kernel.js";
 import type { Value } from "../../ir/value.js";
 import { forEachPiece, inRow, LIGHT_PRODUCERS } from "./pieces.js";
+import { rootOf } from "./root.js";
 import { roundToPixel } from "./to-pixels.js";
 
 type Operand = Real | number | bigint;
@@ -29,8 +30,10 @@ export interface Real {
   abs(): Real;
   floor(): Real;
   sqrt(): Real;
-  maths(op: "cbrt" | "exp2" | "log2"): Real;
 }
+
+/** The root of a positive number. */
+export type Root = (x: Real, degree: number) => Real;
 
 export interface PixelFormula extends Identified {
   readonly name: string;
@@ -44,7 +47,7 @@ export interface PixelFormula extends Identified {
   /** How many of the node's numbers it takes. With a layer, the row and column of its corner follow. */
   readonly numbers: number;
   /** From the channels of each input to those of the result. */
-  apply(pixels: readonly (readonly Real[])[], numbers: readonly Real[]): Real[];
+  apply(pixels: readonly (readonly Real[])[], numbers: readonly Real[], root: Root): Real[];
 }
 
 const GPU_LANES = 4;
@@ -87,7 +90,9 @@ function planPixels(plan: RoutinePlan, formula: PixelFormula): void {
       const inputs = [read(0, row, run)];
       if (layer) inputs.push(read(1, row.minus(top), { ...run, first: run.first.minus(left) }));
       const pixels = inputs.map((vectors) => transposed(vectors, count, count).map((channel) => channel.cast(type)));
-      const results = formula.apply(pixels, k.scalars.slice(0, numbers)) as Value[];
+      const results = formula.apply(pixels, k.scalars.slice(0, numbers), (x, degree) =>
+        rootOf(x as Value, degree),
+      ) as Value[];
       write(
         run,
         transposed(

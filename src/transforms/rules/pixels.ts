@@ -9,23 +9,7 @@ import type { PixelFormula, Real } from "../../image/ops/map-pixels.js";
 import { set } from "../../numpy/assign.js";
 import { where } from "../../numpy/choosing.js";
 import { conformed } from "../../numpy/conformed.js";
-import {
-  abs,
-  add,
-  cbrt,
-  div,
-  eq,
-  exp2,
-  floor,
-  log2,
-  lt,
-  maximum,
-  minimum,
-  mul,
-  neg,
-  sqrt,
-  sub,
-} from "../../numpy/elementwise.js";
+import { abs, add, div, eq, floor, lt, maximum, minimum, mul, neg, pow, sqrt, sub } from "../../numpy/elementwise.js";
 import { stack } from "../../numpy/joining.js";
 import { copy } from "../../numpy/shapes.js";
 
@@ -49,7 +33,6 @@ const planeOf = (array: NDArray): Plane => ({
   abs: () => planeOf(abs(array)),
   floor: () => planeOf(floor(array)),
   sqrt: () => planeOf(sqrt(array)),
-  maths: (op) => planeOf({ cbrt, exp2, log2 }[op](array)),
 });
 
 function applied(
@@ -64,6 +47,7 @@ function applied(
   const results = apply(
     pixels,
     numbers.map((number) => planeOf(filled([], number, type, placement))),
+    (x, degree) => planeOf(pow(operandOf(x), 1 / degree)),
   ) as Plane[];
   return conformed(
     stack(
