@@ -118,7 +118,8 @@ function blur(source: Image, size: WindowSize | undefined, options: GaussianOpti
       const pairedIn = sumTypeOf(pixels.dtype, 2);
       return bind(correlate, { extent, dtype: sumType, pairedIn }, [pixels.node], weights.slice(0, (side + 1) / 2));
     };
-    return asPixels(along(along(image, 1, width), 0, height), dtype, rounding);
+    // Columns go first, since a tile has less halo at its sides than above and below.
+    return asPixels(along(along(image, 0, height), 1, width), dtype, rounding);
   });
 }
 

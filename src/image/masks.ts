@@ -11,16 +11,13 @@ import { ShapeError } from "../core/errors.js";
 import { showShape } from "../core/shape.js";
 import type { Node } from "../graph/node.js";
 import type { ScalarType } from "../ir/kernel.js";
-import { astype, where } from "../numpy/choosing.js";
 import { conformed } from "../numpy/conformed.js";
-import { cummax, cummin, cumsum } from "../numpy/cumulative.js";
-import { minimum, sub } from "../numpy/elementwise.js";
-import { flip } from "../numpy/shapes.js";
+import { cumsum } from "../numpy/cumulative.js";
 import { checkResultType } from "./image.js";
 import { packBits, WORD_BITS } from "./ops/bits.js";
+import { columnDistances } from "./ops/column-distances.js";
 import { blocksFor, joinRuns, paintRegions } from "./ops/regions.js";
-import { beyondReach, rowDistances } from "./ops/row-distances.js";
-import { coordinates } from "./sample.js";
+import { rowDistances } from "./ops/row-distances.js";
 
 function checkMask(mask: NDArray): NDArray {
   if (mask.ndim === 2) return conformed(mask, "bool");
@@ -96,14 +93,7 @@ export const distanceTransform = define(
   <R extends DType = "float32">(img: NDArray, options: DistanceOptions<R> = {}): NDArray<R> => {
     const mask = checkMask(img);
     checkResultType(options.dtype);
-    const far = beyondReach(mask.shape);
-    const y = astype(
-      coordinates(mask, 0, mask.shape[0]),
-      2 * far < 2 ** 15 ? "int16" : 2 * far < 2 ** 31 ? "int32" : "int64",
-    );
-    const above = cummax(where(mask, -far, y), { axis: 0 });
-    const below = flip(cummin(flip(where(mask, 2 * far, y), { axis: 0 }), { axis: 0 }), { axis: 0 });
-    const vertical = minimum(minimum(sub(y, above), sub(below, y)), far);
+    const vertical = bind(columnDistances, undefined, [mask.node]);
     return bind(rowDistances, (options.dtype ?? "float32") as ScalarType, [vertical.node]);
   },
 );

@@ -23,6 +23,7 @@ onDevices(fusedDevices, () => {
     [9, 64],
     [1, 31],
     [33, 1],
+    [131, 18],
   ].flatMap((shape) => Object.values(masksOf(shape)));
 
   test.each([4, 8])("regions of hard masks, with connectivity %i", (connectivity) => {
@@ -59,6 +60,23 @@ onDevices([embedded], () => {
   test("distances whose squares pass 32 bits", () => {
     const mask = picture([2, 50_000], "bool", (y, x) => y > 0 || x !== 3);
     expectPicture(distanceTransform(cl.array(mask), { dtype: "float64" }), distancesOf(mask, "float64"));
+  });
+
+  test("new sizes compile nothing", () => {
+    const run = (shape) => {
+      const mask = cl.array(speckles(shape, 50));
+      cl.submit(label(mask), distanceTransform(mask));
+    };
+    run([70, 90]);
+    expect(
+      counted(() =>
+        [
+          [31, 31],
+          [64, 128],
+          [203, 177],
+        ].forEach(run),
+      ).compiles,
+    ).toBe(0);
   });
 
   test("integer distances round and saturate", () => {

@@ -5,19 +5,17 @@
 import { groupSizeFor } from "../../codegen/launch.js";
 import { foldOver } from "../../codegen/variables.js";
 import { inRuns } from "../../codegen/vector-loops.js";
-import { powerOfTwoBelow, type Shape } from "../../core/shape.js";
+import { powerOfTwoBelow } from "../../core/shape.js";
 import { primitive } from "../../graph/primitive.js";
 import type { RoutinePlan } from "../../graph/routine.js";
 import { MAX_LANES, type ScalarType } from "../../ir/kernel.js";
 import type { Value } from "../../ir/value.js";
+import { beyondReach } from "./column-distances.js";
 import { inRow } from "./pieces.js";
 import { roundToPixel } from "./to-pixels.js";
 
 const SPACING = MAX_LANES;
 const GPU_GROUP_SIZE = 128;
-
-/** Farther than any two pixels are apart. It stands for a column with no false pixel. */
-export const beyondReach = ([height, width]: Shape): number => height + width;
 
 function planRows(plan: RoutinePlan, dtype: ScalarType): void {
   const source = plan.input(0);
