@@ -6,9 +6,11 @@ import { named } from "../core/call.js";
 import { checkChoice, checkShape } from "../core/check.js";
 import type { FloatDType } from "../core/dtype.js";
 import { ShapeError } from "../core/errors.js";
-import { type Shape, showShape } from "../core/shape.js";
+import { range, type Shape, showShape } from "../core/shape.js";
+import type { Node } from "../graph/node.js";
 import { gatherAt } from "../numpy/index-arrays.js";
 import { reshape } from "../numpy/shapes.js";
+import { channelOf } from "./channels.js";
 import {
   bordered,
   borderOf,
@@ -20,6 +22,7 @@ import {
   usesAlpha,
   withAlpha,
 } from "./image.js";
+import { blendWords, blendWordsParams, packPixels, packPixelsParams, unpackPixels } from "./ops/pixel-words.js";
 import { blend, blendParams, pixelAt, pixelAtParams } from "./ops/sampling.js";
 import type { MeanOptions } from "./window.js";
 
@@ -59,11 +62,21 @@ export function sample(
   if (checkChoice("interpolation", options.interpolation ?? "bilinear", ["nearest", "bilinear"]) === "nearest")
     return pick(padded, pixels(0, 0), pixels(1, 0));
   const [rows, columns] = [0, 1].map((axis) => [pixels(axis, 0), pixels(axis, 1)]);
-  const forChannels = places.map((place) => (source.ndim === 2 ? place : reshape(place, [...place.shape, 1])));
-  const blended = (image: Image): Image => {
-    const corners = rows.flatMap((row) => columns.map((column) => pick(image, row, column)));
-    const inputs = [...corners, ...forChannels].map((input) => input.node);
-    return bind(blend, blendParams(image.dtype, placeType, truncating(rounding)), inputs);
-  };
+  const cornersOf = (image: Image): Node[] =>
+    rows.flatMap((row) => columns.map((column) => pick(image, row, column).node));
+  const channels = source.shape[2] ?? 1;
+  // Places that differ all along both axes are a warp's, which are scattered.
+  if (source.dtype === "uint8" && channels > 1 && channels <= 4 && places.every(({ shape }) => !shape.includes(1))) {
+    const bytes = range(channels).map((channel) => channelOf(padded, channel).node);
+    const corners = cornersOf(bind(packPixels, packPixelsParams(channels), bytes));
+    const words = bind(blendWords, blendWordsParams(channels, alpha, alpha ? rounding : truncating(rounding)), [
+      ...corners,
+      ...places.map(({ node }) => node),
+    ]);
+    return bind(unpackPixels, channels, [words.node]);
+  }
+  const forChannels = places.map((place) => (source.ndim === 2 ? place : reshape(place, [...place.shape, 1])).node);
+  const blended = (image: Image): Image =>
+    bind(blend, blendParams(image.dtype, placeType, truncating(rounding)), [...cornersOf(image), ...forChannels]);
   return alpha ? withAlpha(padded, source.dtype, rounding, blended) : blended(padded);
 }

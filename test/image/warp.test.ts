@@ -39,6 +39,12 @@ onDevices([embedded], () => {
     expect(rotate(cl.array(host), 30, { expand: true }).shape).toEqual([14, 15]);
   });
 
+  test.each([2, 4])("%i bytes with alpha turn as their floats do", (channels) => {
+    const img = cl.array(noise([9, 21, channels]));
+    const options = { alpha: true, border: "constant" };
+    expectPicture(rotate(img, 10, options), cl.gatherSync(rotate(img.astype("float32"), 10, options)), 0.501);
+  });
+
   test("remap broadcasts its places, and rounds them for nearest", () => {
     const img = cl.array(picture([3, 4], "float32", (y, x) => 10 * y + x));
     const [x, y] = [cl.array([0.25, 2.75]), cl.array([[2], [0]], { dtype: "int32" })];

@@ -53,23 +53,28 @@ export const blendParams = sharedParams((dtype: ScalarType, placeType: FloatDTyp
   rounding,
 }));
 
-/** Bilinear interpolation between four pixels, at the place `y`, `x`. */
+/** Between the corners of a square, in row-major order, at the place `y`, `x`. */
+export function bilinear(corners: readonly Value[], y: Value, x: Value, mayOverflow: boolean): Value {
+  // It steps from one pixel towards the next, so that a flat area stays exactly flat.
+  const between = (from: Value, to: Value, place: Value): Value => {
+    // A place that is not finite has no fraction.
+    const share = place.like(0).max(place.sub(place.floor()));
+    const stepped = from.add(to.sub(from).mul(share));
+    if (!mayOverflow) return stepped;
+    // The difference is useless if it overflows, or if a pixel is infinite.
+    const weighted = from.mul(share.neg().add(1)).add(to.mul(share));
+    return share.eq(0).select(from, stepped.isFinite().select(stepped, weighted));
+  };
+  const [topLeft, topRight, bottomLeft, bottomRight] = corners;
+  return between(between(topLeft, topRight, x), between(bottomLeft, bottomRight, x), y);
+}
+
+/** Takes four pixels, and then `y` and `x`. */
 export const blend = pointwise<ReturnType<typeof blendParams>>("bilinear", ({ dtype, rounding }) => ({
   cost: 16,
   emit({ args }) {
-    const [topLeft, topRight, bottomLeft, bottomRight, y, x] = args.map(([part]) => part.cast(floatTypeOf(dtype)));
-    // It steps from one pixel towards the next, so that a flat area stays exactly flat.
-    const between = (from: Value, to: Value, place: Value): Value => {
-      // A place that is not finite has no fraction.
-      const share = place.like(0).max(place.sub(place.floor()));
-      const stepped = from.add(to.sub(from).mul(share));
-      if (!isFloat(dtype)) return stepped;
-      // The difference is useless if it overflows, or if a pixel is infinite.
-      const weighted = from.mul(share.neg().add(1)).add(to.mul(share));
-      return share.eq(0).select(from, stepped.isFinite().select(stepped, weighted));
-    };
-    const [top, bottom] = [between(topLeft, topRight, x), between(bottomLeft, bottomRight, x)];
-    return [roundToPixel(between(top, bottom, y), dtype, rounding)];
+    const values = args.map(([part]) => part.cast(floatTypeOf(dtype)));
+    return [roundToPixel(bilinear(values.slice(0, 4), values[4], values[5], isFloat(dtype)), dtype, rounding)];
   },
 }));
 
