@@ -285,6 +285,11 @@ export const CASES = {
     [3, 2, 4],
     [3, 2, 2],
   ],
+  "colour spaces": [
+    (a) => [image.convertColor(a, "rgb", "lab"), image.convertColor(a.mul(0.5), "ycbcr", "hsv")],
+    [1, 2, 3],
+  ],
+  "places to read": [(a, b) => image.remap(a, b, b.mul(1.5)), [3, 3], [2, 2]],
   "a wide median": [(a) => image.median(a, 11), [3, 3]],
   resizing: [
     (a) =>
