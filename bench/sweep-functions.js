@@ -2,7 +2,7 @@
 // numbers between 0 and 1. The other operands are made from them beforehand, as the first table says.
 import * as cl from "clarray";
 
-const { fft, linalg, nn, signal, special } = cl;
+const { fft, linalg, nn, signal, sparse, special } = cl;
 const random = cl.random.generator(1);
 const some = (a, side) => a.get(`:${side}`, `:${side}`);
 
@@ -22,6 +22,8 @@ export const OPERANDS = {
   s: [({ a }) => { const c = some(a, Math.ceil(a.shape[0] / 3)); return c.matmul(c.T).div(c.shape[0]).add(cl.eye(c.shape[0], { dtype: a.dtype })); }, "(c := a[:-(-len(a) // 3), :-(-len(a) // 3)]) @ c.T / len(c) + xp.eye(len(c), dtype=a.dtype)"],
   m: [({ s }) => cl.arange(s.size).square().sin().reshape(s.shape).div(s.shape[0]).astype(s.dtype), "(xp.sin(xp.arange(s.size * 1.0) ** 2).reshape(s.shape) / len(s)).astype(s.dtype)"],
   l: [({ s }) => linalg.cholesky(s), "xp.linalg.cholesky(s)"],
+  /** A sparse tridiagonal matrix, with a row for each element of `u`. */
+  w: [({ u, v }) => sparse.diags([u.get("1:"), v.add(2), u.get("1:")], { offsets: [-1, 0, 1] }), "sparse.diags([u[1:], v + 2, u[1:]], [-1, 0, 1], format='csr')"],
 };
 
 /** Calls that differ only in their names, which in Python are in snake case. */
@@ -107,6 +109,33 @@ export const FUNCTIONS = {
   gammainc: [({ a, b }) => special.gammainc(a.mul(20), b.mul(20)), "special.gammainc(a * 20, b * 20)"],
   softmax: [({ a }) => nn.softmax(a), "special.softmax(a, -1)"],
   logSoftmax: [({ a }) => nn.logSoftmax(a), "special.log_softmax(a, -1)"],
+
+  relu: [({ a }) => nn.relu(a), "xp.maximum(a, 0)"],
+  sigmoid: [({ a }) => nn.sigmoid(a), "special.expit(a)"],
+  silu: [({ a }) => nn.silu(a), "a * special.expit(a)"],
+  gelu: [({ a }) => nn.gelu(a), "a * special.ndtr(a)"],
+  softplus: [({ a }) => nn.softplus(a), "xp.logaddexp(a, 0)"],
+  oneHot: [({ i }) => nn.oneHot(i.and(3), 4), "xp.eye(4)[i & 3]"],
+  crossEntropy: [({ a, i }) => nn.crossEntropy(a, i.get(`:${a.shape[0]}`).and(3)), "-special.log_softmax(a, -1)[xp.arange(len(a)), i[:len(a)] & 3].mean()"],
+  dropout: [({ a }) => nn.dropout(a, 0.5, random), "xp.where(random.random(a.shape, 'float32') < 0.5, 0, a * 2)"],
+  layerNorm: [({ a }) => nn.layerNorm(a), "(a - a.mean(-1, keepdims=True)) / xp.sqrt(a.var(-1, keepdims=True) + 1e-5)"],
+  rmsNorm: [({ a }) => nn.rmsNorm(a), "a / xp.sqrt((a * a).mean(-1, keepdims=True) + 1e-5)"],
+  attention: [({ a, b }) => nn.attention(a.get(":", ":64"), b.get(":", ":64"), a.get(":", "-64:")), "special.softmax(a[:, :64] @ b[:, :64].T / 8, -1) @ a[:, -64:]"],
+  conv: [({ a, b }) => nn.conv(a.get(null, "...", null), some(b, 3).get("...", null, null)), "signal.correlate2d(a, b[:3, :3], 'valid')"],
+  convTranspose: [({ a, b }) => nn.convTranspose(a.get(null, "...", null), some(b, 3).get("...", null, null)), "signal.convolve2d(a, b[:3, :3])"],
+  maxPool: [({ a }) => nn.maxPool(a.get(null, "...", null), 2), "xp.maximum(xp.maximum(a[:-1:2, :-1:2], a[1::2, :-1:2]), xp.maximum(a[:-1:2, 1::2], a[1::2, 1::2]))"],
+  avgPool: [({ a }) => nn.avgPool(a.get(null, "...", null), 2), "(a[:-1:2, :-1:2] + a[1::2, :-1:2] + a[:-1:2, 1::2] + a[1::2, 1::2]) / 4"],
+
+  "set with add": [({ u, v, i }) => { const sums = u.copy(); sums.set([i], v, { op: "add" }); return sums; }, "xp.add.at(u.copy(), i, v)"],
+  "sparse coo": [({ u, i }) => sparse.coo({ rows: i, columns: i.flip().and(7), data: u, shape: [u.size, 8] }).data, "sparse.coo_matrix((u, (i, i[::-1] & 7)), (u.size, 8)).tocsr()"],
+  "sparse fromDense": [({ a }) => sparse.fromDense(a.mul(a.lt(0.1))).data, "sparse.csr_matrix(a * (a < 0.1))"],
+  "sparse diags": [({ u, v }) => sparse.diags([u.get("1:"), v], { offsets: [-1, 0] }).data, "sparse.diags([u[1:], v], [-1, 0], format='csr')"],
+  "sparse kron": [({ a }) => sparse.kron(sparse.eye(4), sparse.fromDense(a)).data, "sparse.kron(sparse.eye(4), sparse.csr_matrix(a), format='csr')"],
+  "sparse by a vector": [({ w, u }) => w.matmul(u), "w @ u"],
+  "sparse by sparse": [({ w }) => w.matmul(w).data, "w @ w"],
+  "sparse add": [({ w }) => w.add(w.mul(2)).data, "w + w * 2"],
+  "sparse diagonal": [({ w }) => w.diagonal(), "w.diagonal()"],
+  ...Object.fromEntries(["cg", "bicgstab", "gmres"].map((name) => [name, [({ w, u }) => sparse[name](w, u, { rtol: 1e-4 }).x, `sparse.linalg.${name}(w, u, rtol=1e-4)`]])),
 
   getWindow: [({ u }) => signal.getWindow("hann", u.size), "signal.get_window('hann', u.size)"],
   fftconvolve: [({ u, r }) => signal.fftconvolve(u, r), "signal.fftconvolve(u, r)"],

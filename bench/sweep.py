@@ -4,9 +4,10 @@ import json, sys, time
 GPU = sys.argv[1] == "gpu"
 if GPU:
     import cupy as xp, cupyx.scipy.special as special, cupyx.scipy.signal as signal, cupyx.scipy.linalg as linalg, cupyx.scipy.fft as fft
+    import cupyx.scipy.sparse as sparse, cupyx.scipy.sparse.linalg
 else:
     import numpy as xp
-    from scipy import fft, linalg, signal, special
+    from scipy import fft, linalg, signal, sparse, special
 
 
 def once(code, names):
@@ -27,7 +28,7 @@ made, times = None, []
 for case in json.load(sys.stdin):
     if made != (case["dtype"], case["shape"], case["operands"]):
         made = (case["dtype"], case["shape"], case["operands"])
-        names = dict(zip("ab", operands(*made[:2])), xp=xp, special=special, signal=signal, linalg=linalg, fft=fft, random=xp.random.default_rng(1))
+        names = dict(zip("ab", operands(*made[:2])), xp=xp, special=special, signal=signal, linalg=linalg, fft=fft, sparse=sparse, random=xp.random.default_rng(1))
         for name, python in case["operands"].items():
             names[name] = eval(python, names)
     code = compile(case["python"], "case", "eval")

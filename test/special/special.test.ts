@@ -102,6 +102,19 @@ testAnswers(
   [embedded],
 );
 
+test("gammainc has finite derivatives at its ends", EXHAUSTIVE, () => {
+  const slopes = cl.grad((a, x) => special.gammainc(a, x).sum(), { argnums: [0, 1] });
+  const [byShape, byValue] = slopes(cl.array([1, 3, 20, 3]), cl.array([0, 0, 0, Infinity]));
+  cl.testing.assertClose(
+    cl.stack([byShape, byValue]),
+    [
+      [0, 0, 0, 0],
+      [1, 0, 0, 0],
+    ],
+    { atol: 1e-15 },
+  );
+});
+
 describe("in kernels", () => {
   const x = () => cl.linspace(0.05, 0.95, 19);
   const formula = (p) => cl.erf(p) * cl.special.ndtri(p) + special.polygamma(2, -p) + special.gammainc(2, 9 * p);

@@ -84,7 +84,9 @@ export function gammainc(b: Builder, shape: Value, given: Value): Value {
   const [result] = unless(b, isAway.and(isLow.not()), [below], () => [
     x.like(1).sub(density.mul(a.div(x)).div(continuedFraction(shape, x))),
   ]);
-  const [isWhole, isNothing] = [a.eq(0).or(x.div(a).eq(Infinity).and(x.gt(UNDERFLOWED))), a.eq(Infinity)];
+  const isWhole = a.eq(0).or(x.div(a).eq(Infinity).and(x.gt(UNDERFLOWED)));
+  // At an `x` of 0, η is infinite, and would make the derivatives NaN.
+  const isNothing = a.eq(Infinity).or(isLarge.and(x.eq(0)));
   const isDefined = a.ge(0).and(x.ge(0)).and(x.div(a).isNaN().not());
   return isDefined.select(isWhole.select(1, isNothing.select(0, result.min(1))), Number.NaN);
 }
