@@ -15,6 +15,7 @@ import { broadcastTo, expandDims, reshape, transpose } from "../numpy/shapes.js"
 import { factorised, lengthened, triangleOf } from "./qr.js";
 import { decompose } from "./spectra.js";
 import { adjoint, largestOf, systemOf, unitScales } from "./stack.js";
+import { type CheckOptions, ofFinite } from "./unchecked.js";
 
 /** A tall matrix is cut into chunks of at least this many rows, which fit a cache and spread over a GPU. */
 const CHUNK_ROWS = 1024;
@@ -45,7 +46,7 @@ function projectedOff(x: NDArray, directions: NDArray, isKept: NDArray): NDArray
 }
 
 /** Options of `lstsq`. */
-export interface LeastSquaresOptions {
+export interface LeastSquaresOptions extends CheckOptions {
   /** Singular values up to this times the largest count as zero. By default, only those that rounding could explain. */
   rcond?: number;
 }
@@ -53,7 +54,7 @@ export interface LeastSquaresOptions {
 /** The `x` that brings `a x` nearest to `b`, and if there are several, the shortest. `b` is as for `solve`. */
 export const lstsq = defineAsOne(
   "lstsq",
-  ["array", "array", ["rcond"]],
+  ["array", "array", ["rcond", "check"]],
   <A extends DType, B extends DType>(
     a: NDArray<A>,
     b: NDArray<B>,
@@ -81,7 +82,7 @@ export const lstsq = defineAsOne(
     const whole = concat([mul(left, leftScales), mul(right, rightScales)], { axis: 2 });
     const system = rows > columns ? shortened(whole, columns) : whole;
 
-    const { u, s, vh } = decompose(get(system, "...", `:${columns}`), false);
+    const { u, s, vh } = ofFinite(options, get(system, "...", `:${columns}`), (finite) => decompose(finite, false));
     const values = expandDims(s, 2);
     const isKept = gt(values, mul(get(values, ":", ":1"), rcond ?? noiseOf(dtype, working, rows, columns)));
     const shares = where(isKept, div(matmul(adjoint(u), get(system, "...", `${columns}:`)), values), 0);

@@ -53,9 +53,12 @@ export const matrixRank = define(
 /** The Moore-Penrose pseudo-inverse. `rcond` is NumPy's other name for `rtol`. */
 export const pinv = define(
   "pinv",
-  ["array", ["rtol", "rcond"]],
-  <D extends DType>(a: NDArray<D>, options: CutoffOptions & { rcond?: number } = {}): NDArray<QuotientOf<D>> => {
-    const { u, s, vh } = svd<DType>(a, { fullMatrices: false });
+  ["array", ["rtol", "rcond", "check"]],
+  <D extends DType>(
+    a: NDArray<D>,
+    options: CutoffOptions & CheckOptions & { rcond?: number } = {},
+  ): NDArray<QuotientOf<D>> => {
+    const { u, s, vh } = svd<DType>(a, { fullMatrices: false, check: options.check });
     const isKept = gt(s, cutoffOf(a, s, options.rtol ?? options.rcond));
     const scaled = div(adjointOf(u), expandDims(where(isKept, s, Infinity), -1));
     return matmul(adjointOf(vh), scaled) as NDArray<QuotientOf<D>>;

@@ -91,6 +91,8 @@ const UNCHECKED = {
   "eigh with b": [0, (a, options) => linalg.eigh(cl.eye(a.shape.at(-1)), { ...options, b: a })],
   eigh: [NaN, linalg.eigh],
   svd: [NaN, linalg.svd],
+  pinv: [NaN, linalg.pinv],
+  lstsq: [NaN, (a, options) => linalg.lstsq(a, cl.ones(a.shape.at(-1)), options)],
 };
 
 function testUnchecked(side, names, options) {
