@@ -7,7 +7,7 @@ import { range } from "../core/shape.js";
 import { astype, where } from "../numpy/choosing.js";
 import { cumsum } from "../numpy/cumulative.js";
 import { add, and, div, gt, isFinite as isFiniteAt, le, mul, square, sub } from "../numpy/elementwise.js";
-import { bincount } from "../numpy/histogram.js";
+import { countBins } from "../numpy/histogram.js";
 import { get } from "../numpy/indexing.js";
 import { stack } from "../numpy/joining.js";
 import { argmax, max, min } from "../numpy/reductions.js";
@@ -18,6 +18,10 @@ import { floatTypeOf } from "./pixel-types.js";
 
 /** For pixels with more values than these. */
 const BINS = 2 ** 16;
+
+/** As `bincount`, without its test of each bin. */
+const countsOf = (bins: NDArray, length: number): NDArray =>
+  countBins({ name: "histogram", skips: false }, bins, length, undefined);
 
 /** The last bin of the lower class, for the split with the most variance between the classes. */
 function bestSplit(counts: NDArray): NDArray {
@@ -34,13 +38,13 @@ function levelOf(pixels: NDArray): NDArray {
   if (!isFloat(dtype) && bytesOf(dtype) <= 2) {
     const [least, greatest] = integerRange(dtype).map(Number);
     const bins = least === 0 ? pixels : sub(astype(pixels, "int32"), least);
-    return astype(add(bestSplit(bincount(bins, { length: greatest - least + 1 })), least), dtype);
+    return astype(add(bestSplit(countsOf(bins, greatest - least + 1)), least), dtype);
   }
   // In halves, since the range itself may overflow.
   const [halves, isCounted] = [mul(astype(pixels, floatTypeOf(dtype)), 0.5), isFiniteAt(pixels)];
   const [low, high] = [min(where(isCounted, halves, Infinity)), max(where(isCounted, halves, -Infinity))];
   const bins = where(isCounted, astype(mul(div(sub(halves, low), sub(high, low)), BINS - 1), "int32"), BINS);
-  const split = bestSplit(get(bincount(bins, { length: BINS + 1 }), ":-1"));
+  const split = bestSplit(get(countsOf(bins, BINS + 1), ":-1"));
   return max(
     where(and(isCounted, le(bins, split)), pixels, isFloat(dtype) ? -Infinity : Number(integerRange(dtype)[0])),
   );

@@ -30,7 +30,7 @@ import { flatten, reshape } from "./shapes.js";
 import { searchsorted } from "./sort.js";
 
 /** How many elements of `bins` name each bin, as int64, or the sum of their weights, in float64. */
-function countBins(job: Job, bins: NDArray, length: number, weights: NDArray | undefined): NDArray {
+export function countBins(job: Job, bins: NDArray, length: number, weights: NDArray | undefined): NDArray {
   const { shape, size, placement } = bins.node;
   if (weights !== undefined && !sameShape(nodeOf(weights).shape, shape))
     throw new ShapeError(
