@@ -1,4 +1,5 @@
 // Activations, and the loss of a classifier. None overflows, and neither do their derivatives.
+import { asOne } from "../array/as-one.js";
 import { bind } from "../array/bind.js";
 import { define } from "../array/define.js";
 import { type MakeOptions, positions } from "../array/fill.js";
@@ -21,7 +22,11 @@ import { expit } from "../special/functions.js";
 import { ofFloats } from "./floats.js";
 
 /** `x` where it is positive, and else 0. Its derivative at 0 is 0. */
-export const relu = ofFloats("relu", [], (x) => where(le(x, 0), 0, x));
+export const relu = ofFloats(
+  "relu",
+  [],
+  /* @__PURE__ */ asOne("relu", (x: NDArray) => where(le(x, 0), 0, x)),
+);
 
 /** `1 / (1 + exp(-x))`. */
 export const sigmoid = ofFloats("sigmoid", [], (x) => expit(x));
@@ -95,8 +100,8 @@ export const crossEntropy = ofFloats("crossEntropy", ["array"], (logits, labels:
   );
   const shifted = lessLargest(logits, -1);
   // Unlike a gather, this choice and its gradient run in the kernel that goes through the row anyway.
-  const chosen = where(eq(expandDims(checked, -1), positions([classes], placement)), shifted, 0);
-  return mean(sub(log(sum(exp(shifted), { axis: -1 })), sum(chosen, { axis: -1 })));
+  const chosen = where(eq(expandDims(checked, -1), positions([classes], placement)), neg(shifted), 0);
+  return mean(add(log(sum(exp(shifted), { axis: -1 })), sum(chosen, { axis: -1 })));
 });
 
 /** Makes each element 0 with the probability `rate`, and scales the others so that the mean stays. */

@@ -18,6 +18,14 @@ onDevices(bothTiers, () => {
     near([nn.softmax(x), nn.logSoftmax(x)], [0, 0, 1, -2000, -1000, 0]);
   });
 
+  test("a layer's gradient stores what relu gives, and not what it takes", () => {
+    const [x, w] = [cl.ones([64, 64]), cl.ones([64, 64])];
+    const layer = (a, own) => nn.relu(a.matmul(own).add(1));
+    const plan = cl.explain(cl.grad((own) => layer(layer(x, own), own).sum())(w));
+    // Two products forwards, and three backwards.
+    expect(plan.match(/^Launch/gm).length).toBe(5);
+  });
+
   test("labels", () => {
     expect(nn.oneHot(ints([1, 5]), 2).toArray()).toEqual([
       [0, 1],

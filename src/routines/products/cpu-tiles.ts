@@ -26,7 +26,7 @@ const BLOCK = { rows: 264, lineBytes: 1024 };
 /** Keeps the lines of a block out of each other's cache sets. */
 const PADDING = 16;
 /** Tiles shrink until there are this many tasks, or a task has this few multiplications. */
-const TASKS = 8;
+const TASKS = 16;
 const TASK_WORK = 2 ** 20;
 const SMALLEST_SIDE = 64;
 

@@ -24,6 +24,7 @@ import {
   ge,
   hypot,
   imag,
+  le,
   log,
   mul,
   neg,
@@ -172,6 +173,8 @@ function transposed(name: string, ct: NDArray, [x, y]: readonly (Operand | undef
 }
 
 export const elementwiseRules = (): Entry[] => [
+  // The next layer keeps the result anyway. So the input needs no buffer, and a whole layer can be one kernel.
+  rules("relu", { jvp: (_, [t], result) => t && where(le(result, 0), 0, t), batch: (use) => use.again(...use.inputs) }),
   rules(elementwise, {
     jvp(use, tangents, z) {
       const { name, operands, working } = use.params;
