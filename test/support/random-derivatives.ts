@@ -11,7 +11,7 @@ const REAL_STEPS = {
   cumulative: (p, a, axis) => a.cos()[p.oneOf(["cumsum", "cumprod", "cummax", "sort"])]({ axis }),
   statistic: (p, a, axis) => a.cos()[p.oneOf(["mean", "prod", "var", "sumsq"])]({ axis, keepDims: p.below(2) > 0 }),
   softmax: (_, a, axis) => cl.nn.softmax(a, { axis }),
-  product: (_, a, axis) => a.swapaxes(axis, -1).matmul(a.swapaxes(axis, Math.max(0, a.ndim - 2))),
+  product: (_, a, axis) => a.swapaxes(axis, -1).matmul(a.ndim > 1 ? a.cos().swapaxes(axis, -1).swapaxes(-1, -2) : a),
   spectrum: (_, a, axis) => cl.fft.rfft(a, { axis, norm: "forward" }).square().real(),
   windows: (p, a, axis) =>
     a.slidingWindowView(1 + p.below(a.shape[axis]), { axis, step: 1 + p.below(3) }).max({ axis: -1 }),
