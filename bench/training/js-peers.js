@@ -1,5 +1,6 @@
 // The training steps in other JavaScript libraries, on the CPU. Usage: node bench/training/js-peers.js name ...
 // Neither can differentiate a gather in WebAssembly, so tokens are embedded by a product.
+// TensorFlow.js has no gradient of a filter there. jax-js takes a minute over the convolutions, and needs Node 22 for attention.
 import { loadPeers } from "../peer.js";
 import { timed } from "../timing.js";
 import { networks, startOf } from "./networks.js";
