@@ -47,7 +47,14 @@ onDevices([embedded], () => {
 
   test("only a 0-d array is read as a size", () => {
     expect(() => cl.zeros(cl.ones(2))).toThrow("read it with toArray()");
-    expect(() => cl.eye(2).tril({ k: cl.array(1) })).toThrow("got an array. Read it with item()");
+    expect(
+      cl
+        .ones([2, 2])
+        .tril({ k: cl.array(-1) })
+        .sum()
+        .item(),
+    ).toBe(1);
+    expect(() => cl.eye(2).tril({ k: cl.array([1, 2]) })).toThrow("array");
     expect(() => cl.ones(2).repeat(cl.array([1n, -1n]))).toThrow(RangeError);
   });
 

@@ -6,7 +6,7 @@ import type { AsideBuild, Backend, DeviceFacts, Fence } from "../../device/backe
 import { Builder } from "../../ir/builder.js";
 import { contains, type Kernel, type Statement, type Triple } from "../../ir/kernel.js";
 import { Call, type Connection } from "./connection.js";
-import { ALIGNMENT, ARGUMENT_BYTES, type Binding, WORD } from "./layout.js";
+import { ALIGNMENT, ARGUMENT_BYTES, type Binding, MAX_BINDINGS, WORD } from "./layout.js";
 import { legalise, printKernel } from "./print.js";
 import { type HeapBuffer, Queue } from "./queue.js";
 
@@ -200,7 +200,7 @@ export class WebGpuBackend implements Backend<HeapBuffer, Executable> {
     const legal = legalise(kernel);
     if (4 * (WORD.parameters + legal.parameters.length) > ARGUMENT_BYTES)
       throw this.#refusal(kernel, `its arguments take more than ${ARGUMENT_BYTES} bytes.`);
-    const fits = arrayCount(kernel) <= this.#queue.connection.facts.maxBindings;
+    const fits = arrayCount(kernel) <= Math.min(this.#queue.connection.facts.maxBindings, MAX_BINDINGS);
     return {
       kernel,
       legal,

@@ -7,6 +7,8 @@ export const WORD = { firstGroup: 0, zero: 3, groupCount: 4, parameters: 8 } as 
 export const ARGUMENT_BYTES = 4096;
 /** The launches of one command buffer may have this much. */
 export const BATCH_BYTES = 2 ** 15;
+/** However many an adapter allows. */
+export const MAX_BINDINGS = 31;
 /** WebGPU's for the start of any binding. */
 export const ALIGNMENT = 256;
 

@@ -6,11 +6,13 @@ import { roundUp, showMiB } from "../../core/shape.js";
 import type { Fence } from "../../device/backend.js";
 import { type Block, Gaps } from "../../device/gaps.js";
 import { Call, type Connection } from "./connection.js";
-import { ALIGNMENT, ARGUMENT_BYTES, BATCH_BYTES } from "./layout.js";
+import { ALIGNMENT, ARGUMENT_BYTES, BATCH_BYTES, MAX_BINDINGS } from "./layout.js";
 
 /** The heap starts with a count of batches, and then a range for each binding of an empty array. */
-export const RESERVED_BYTES = 256 * ALIGNMENT;
+export const RESERVED_BYTES = (1 + MAX_BINDINGS) * ALIGNMENT;
 const HEAP_STEP_BYTES = 2 ** 24;
+
+const now = (): number => performance.timeOrigin + performance.now();
 
 export interface HeapBuffer extends Block {
   /** The last batch that uses it. */
@@ -21,8 +23,9 @@ export interface HeapBuffer extends Block {
 class BatchFence implements Fence {
   readonly serial: number;
   submission: Call<"submit"> | undefined;
-  /** Set by a wait that can't see the reply. */
-  hasEnded = false;
+  submittedMs = 0;
+  /** For a wait that can't see the reply. */
+  #seenEndMs: number | undefined;
   readonly #queue: Queue;
 
   constructor(queue: Queue, serial: number) {
@@ -36,15 +39,15 @@ class BatchFence implements Fence {
   }
 
   get done(): boolean {
-    return this.hasEnded || this.#submitted.poll() !== undefined;
+    return this.#seenEndMs !== undefined || this.#submitted.poll() !== undefined;
   }
 
   get startMs(): number {
-    return this.submission?.value?.[0] ?? 0;
+    return this.submission?.value?.[0] ?? this.submittedMs;
   }
 
   get endMs(): number {
-    return this.submission?.value?.[1] ?? 0;
+    return this.#seenEndMs ?? this.submission?.value?.[1] ?? this.submittedMs;
   }
 
   async wait(): Promise<void> {
@@ -53,8 +56,10 @@ class BatchFence implements Fence {
   }
 
   waitSync(): void {
-    if (!this.#submitted.block() && !this.hasEnded) this.#queue.readSync(0, new Uint8Array());
-    this.hasEnded = true;
+    if (!this.#submitted.block() && this.#seenEndMs === undefined) {
+      this.#queue.readSync(0, new Uint8Array());
+      this.#seenEndMs = now();
+    }
     this.#queue.throwFailure();
   }
 }
@@ -180,6 +185,7 @@ export class Queue {
     this.countBatch?.();
     const batch = { args: this.#args.slice(0, this.#used), dispatches: this.#dispatches };
     this.#previous = this.#batch;
+    this.#previous.submittedMs = now();
     this.#previous.submission = new Call(this.connection, "submit", [batch], this.fail);
     this.#batch = new BatchFence(this, this.#previous.serial + 1);
     this.#dispatches = [];
