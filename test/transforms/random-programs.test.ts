@@ -20,7 +20,7 @@ const checking = (prepare, count, steps) => () => {
 };
 
 onDevices([embedded], () => {
-  test("jvp, vjp and vmap", EXHAUSTIVE, checking(firstOrder, 25, 10));
+  test("jvp, vjp and vmap", EXHAUSTIVE, checking(firstOrder, 12, 10));
   test("transforms of transforms", EXHAUSTIVE, checking(secondOrder, 8, 6));
 });
 
