@@ -11,7 +11,7 @@ import {
   type Statement,
   walk,
 } from "../../ir/kernel.js";
-import { convergeAtBarriers, deferFailures } from "../../ir/legalise/barriers.js";
+import { convergeAtBarriers, deferExits, type Vote } from "../../ir/legalise/barriers.js";
 import { tightenFloat32 } from "../../ir/legalise/float32.js";
 import { emulateFloat64 } from "../../ir/legalise/float64.js";
 import { callMaths } from "../../ir/legalise/maths.js";
@@ -36,6 +36,8 @@ fn vote(own: bool) -> bool {
 }`,
 };
 
+const vote: Vote = (b, own) => b.native(VOTE, "bool", 1, [own]);
+
 export const legalise = (kernel: Kernel): Kernel =>
   runPasses(kernel, {
     callMaths,
@@ -43,8 +45,8 @@ export const legalise = (kernel: Kernel): Kernel =>
     scalarise,
     tightenFloat32,
     inWords,
-    deferFailures,
-    convergeAtBarriers: (each) => convergeAtBarriers(each, (b, own) => b.native(VOTE, "bool", 1, [own])),
+    deferExits: (each) => deferExits(each, vote),
+    convergeAtBarriers: (each) => convergeAtBarriers(each, vote),
   });
 
 /** The results of float arithmetic, but for products that only go on being added up: pinning those would halve their speed. */

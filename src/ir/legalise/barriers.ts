@@ -18,37 +18,6 @@ import type { Value } from "../value.js";
 
 type Break = Extract<Statement, { kind: "break" }>;
 
-const isFatalBreak = (s: Statement): boolean => s.kind === "break" && s.label.fatal === true;
-
-class FailureDeferrer extends Rewriter {
-  readonly #failed = this.b.variable(this.b.constant("bool", 0));
-
-  protected override value(old: Value, args: readonly Value[]): Value {
-    const { b } = this;
-    const run = (): Value => super.value(old, args);
-    if (old.instruction.op !== "atomic") return run();
-    return b.choose(b.get(this.#failed), old, () => b.constant(old.type, 0), run);
-  }
-
-  protected override statement(s: Statement): void {
-    const { b } = this;
-    if (isFatalBreak(s)) b.set(this.#failed, 1);
-    else if (s.kind === "store" && s.memory.space === "global")
-      b.if(b.get(this.#failed).not(), () => super.statement(s));
-    else if (s.kind !== "loop") super.statement(s);
-    else
-      b.loop((label) => {
-        this.labels.set(s.label, label);
-        b.breakIf(b.get(this.#failed), label);
-        this.body(s.body);
-      });
-  }
-}
-
-/** An item that has failed goes on, but writes no result and leaves each loop at once. Any load must be harmless. */
-export const deferFailures = (kernel: Kernel): Kernel =>
-  kernel.body.some(hasBarrier) && contains(kernel.body, isFatalBreak) ? new FailureDeferrer(kernel).run() : kernel;
-
 /** The breaks that jump over a barrier. `open` has the labels around the body, and `ahead` those that have one to come. */
 function findSkipping(body: Body, open: readonly Label[], ahead: readonly Label[], found: Set<Statement>): void {
   for (const s of body.toReversed()) {
@@ -69,25 +38,89 @@ function exitsOf(body: Body): Break[] {
   return exits;
 }
 
+/** The only native function here is a vote. */
 const differsByItem = ({ instruction: { op } }: Value): number | undefined =>
-  op === "localId" || op === "load" ? IRREGULAR : undefined;
+  op === "native" ? 0 : op === "localId" || op === "load" ? IRREGULAR : undefined;
 
 /** Whether a bool is true for any item of the group, in a form that the compiler knows to be the same for all. */
 export type Vote = (b: Builder, condition: Value) => Value;
 
-class Converger extends Rewriter {
-  readonly #vote: Vote;
-  readonly #divergence = new Divergence(this.kernel.body, differsByItem);
-  readonly #skipping = new Set<Statement>();
-  /** Whether the statement being copied has no barrier. */
-  #isFree = false;
-  #caught: { readonly exit: Label; readonly flags: ReadonlyMap<Label, Variable> } | undefined;
+/** Knows which breaks some items may take, past a barrier, while others don't. */
+class BarrierPass extends Rewriter {
+  protected readonly vote: Vote;
+  protected readonly divergence = new Divergence(this.kernel.body, differsByItem);
+  protected readonly skipping = new Set<Statement>();
 
   constructor(kernel: Kernel, vote: Vote) {
     super(kernel);
-    this.#vote = vote;
-    findSkipping(kernel.body, [], [], this.#skipping);
+    this.vote = vote;
+    findSkipping(kernel.body, [], [], this.skipping);
   }
+
+  protected partsAtBarrier(s: Statement): boolean {
+    return this.skipping.has(s) && this.divergence.parts(s);
+  }
+
+  /** Copies an `if` with another condition. */
+  protected branch(s: Extract<Statement, { kind: "if" }>, condition: Value): void {
+    this.b.if(
+      condition,
+      () => this.body(s.whenTrue),
+      () => this.body(s.whenFalse),
+    );
+  }
+}
+
+/** The blocks that end where the kernel does. */
+function finalLabels(body: Body): Label[] {
+  const last = body.at(-1);
+  return last?.kind === "block" ? [last.label, ...finalLabels(last.body)] : [];
+}
+
+class ExitDeferrer extends BarrierPass {
+  readonly #final = finalLabels(this.kernel.body);
+  readonly #isLive = this.b.variable(this.b.constant("bool", 1));
+
+  readonly #isExit = (s: Statement): boolean =>
+    s.kind === "break" && (s.label.fatal || (this.partsAtBarrier(s) && this.#final.includes(s.label)));
+
+  override run(): Kernel {
+    return contains(this.kernel.body, this.#isExit) ? super.run() : this.kernel;
+  }
+
+  protected override value(old: Value, args: readonly Value[]): Value {
+    const { b } = this;
+    const run = (): Value => super.value(old, args);
+    return old.instruction.op === "atomic"
+      ? b.choose(b.get(this.#isLive), old, run, () => b.constant(old.type, 0))
+      : run();
+  }
+
+  protected override statement(s: Statement): void {
+    const { b } = this;
+    const isLive = (): Value => b.get(this.#isLive);
+    if (this.#isExit(s)) b.set(this.#isLive, 0);
+    else if (s.kind === "store" || this.partsAtBarrier(s)) b.if(isLive(), () => super.statement(s));
+    else if (s.kind === "if" && hasBarrier(s) && this.divergence.strideOf(s.condition) !== 0)
+      this.branch(s, this.use(s.condition).and(isLive()));
+    else if (s.kind !== "loop") super.statement(s);
+    else
+      b.loop((label) => {
+        this.labels.set(s.label, label);
+        b.breakIf((hasBarrier(s) ? this.vote(b, isLive()) : isLive()).not(), label);
+        this.body(s.body);
+      });
+  }
+}
+
+/** An item that fails or returns early goes on with its group, but writes nothing and has no vote. Any load must be harmless. */
+export const deferExits = (kernel: Kernel, vote: Vote): Kernel =>
+  kernel.body.some(hasBarrier) ? new ExitDeferrer(kernel, vote).run() : kernel;
+
+class Converger extends BarrierPass {
+  /** Whether the statement being copied has no barrier. */
+  #isFree = false;
+  #caught: { readonly exit: Label; readonly flags: ReadonlyMap<Label, Variable> } | undefined;
 
   protected override body(body: Body): void {
     if (this.#isFree) {
@@ -96,7 +129,7 @@ class Converger extends Rewriter {
     }
     for (const [position, s] of body.entries()) {
       if (hasBarrier(s)) this.statement(s);
-      else if (!exitsOf([s]).some((exit) => !this.#skipping.has(exit))) this.#free([s]);
+      else if (!exitsOf([s]).some((exit) => !this.skipping.has(exit))) this.#free([s]);
       else {
         // Some items may now be gone, so the group can't vote until the end of this body, which has no more barriers.
         this.#free(body.slice(position));
@@ -109,9 +142,9 @@ class Converger extends Rewriter {
   #free(body: Body): void {
     const { b } = this;
     const exits = exitsOf(body);
-    const voted = exits.filter((exit) => this.#skipping.has(exit));
+    const voted = exits.filter((exit) => this.skipping.has(exit));
     this.#isFree = true;
-    if (!voted.some((exit) => this.#divergence.parts(exit))) this.body(body);
+    if (!voted.some((exit) => this.divergence.parts(exit))) this.body(body);
     else {
       const labels = new Set([...voted, ...exits].map(({ label }) => label));
       const flags = new Map([...labels].map((label) => [label, b.variable(b.constant("bool", 0))]));
@@ -122,7 +155,7 @@ class Converger extends Rewriter {
       });
       for (const [label, flag] of flags) {
         const needsVote = voted.some((exit) => exit.label === label);
-        b.breakIf(needsVote ? this.#vote(b, b.get(flag)) : b.get(flag), this.labels.get(label) as Label);
+        b.breakIf(needsVote ? this.vote(b, b.get(flag)) : b.get(flag), this.labels.get(label) as Label);
       }
     }
     this.#isFree = false;
@@ -134,12 +167,8 @@ class Converger extends Rewriter {
     if (flag) {
       b.set(flag, 1);
       b.break(this.#caught?.exit as Label);
-    } else if (s.kind === "if" && !this.#isFree && this.#divergence.strideOf(s.condition) !== 0) {
-      b.if(
-        this.#vote(b, this.use(s.condition)),
-        () => this.body(s.whenTrue),
-        () => this.body(s.whenFalse),
-      );
+    } else if (s.kind === "if" && !this.#isFree && this.divergence.strideOf(s.condition) !== 0) {
+      this.branch(s, this.vote(b, this.use(s.condition)));
     } else super.statement(s);
   }
 }

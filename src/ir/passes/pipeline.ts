@@ -20,7 +20,7 @@ const PASS_ORDER = [
   "scalarise", // scalarise.ts: no vectors but those that are loaded and stored
   "tightenFloat32", // float32.ts: IEEE results from a device that rounds loosely and assumes that there is no NaN
   "inWords", // words.ts: only 32-bit types
-  "deferFailures", // barriers.ts: an item that fails still comes to the barriers
+  "deferExits", // barriers.ts: an item that fails or returns early still comes to the barriers
   "convergeAtBarriers", // barriers.ts: only branches that a compiler can see to be uniform lead around a barrier
 ] as const;
 

@@ -94,6 +94,24 @@ describe.runIf(backend)("the WebGPU device", () => {
     expect([x.sum().item(), next.toArray()]).toEqual([36, [5, 5]]);
   });
 
+  test("items that return early leave the rest of their group to go on through its barriers", () => {
+    const sums = cl.kernel((t, x, out, n) => {
+      const shared = t.local(Float32Array, 16);
+      const own = t.x % 16;
+      if (t.x >= n) return;
+      shared[own] = x[t.x];
+      for (let half = 8; half > 0; half >>= 1) {
+        t.barrier();
+        if (own < half) shared[own] += shared[own + half];
+      }
+      t.barrier();
+      out[t.x] = shared[0];
+    });
+    const out = cl.full([48], -1, f32);
+    sums.run({ global: 48, local: 16 }, cl.ones([48], f32), out, 21);
+    expect(out.toArray()).toEqual(range(48).map((k) => (k < 16 ? 16 : k < 21 ? 5 : -1)));
+  });
+
   test("too large an array is refused, and the device goes on", () => {
     const elements = Math.floor(device.memoryBytes / 4) + 1;
     expect(() => cl.submit(cl.ones([elements], f32))).toThrow(cl.OutOfMemoryError);
