@@ -20,6 +20,7 @@ import {
 } from "../core/dtype.js";
 import { DTypeError } from "../core/errors.js";
 import type { ResultOf } from "../ir/ops/typing.js";
+import { countBits, countBitsParams } from "../ops/count-bits.js";
 import { exponent, exponentParams } from "../ops/exponent.js";
 import { arraysOf, byParts, checkReal, commonFloat, dtypeOf, realFloat } from "./arguments.js";
 import { astype, where } from "./choosing.js";
@@ -45,7 +46,6 @@ import {
   mul,
   neg,
   or,
-  shr,
   sin,
   sub,
 } from "./elementwise.js";
@@ -127,18 +127,13 @@ export const frexp = define(
 /** The least common multiple of integers, which is never negative unless it wraps. */
 export const lcm = ofTwo("lcm", commonDType, (x, y) => abs(mul(floorDiv(x, gcd(x, y)), y))) as BinaryFunction<"gcd">;
 
+const popcount = ({ node }: NDArray): NDArray => bind(countBits, countBitsParams(node.dtype), [node]);
+
 /** How many bits are set in an integer's absolute value. */
 export const bitwiseCount = ofOne("bitwiseCount", countable, (x) => {
   if (!isInteger(x.dtype))
     throw new DTypeError(named(`it is not defined for ${x.dtype}. Convert the array with astype first.`));
-  const bytes = bytesOf(x.dtype);
-  const repeated = (byte: string): bigint => BigInt(`0x${byte.repeat(bytes)}`);
-  // Neighbouring counts of 1, 2 and 4 bits are added up, and a product then adds all bytes into the top one.
-  const counts = ["55", "33", "0f"].reduce<NDArray>(
-    (bits, mask, k) => add(and(bits, repeated(mask)), and(shr(bits, 2 ** k), repeated(mask))),
-    astype(abs(x), unsignedOfBytes(bytes)),
-  );
-  return astype(shr(mul(counts, repeated("01")), 8 * (bytes - 1)), "uint8");
+  return popcount(astype(abs(x), unsignedOfBytes(bytesOf(x.dtype))));
 }) as (a: Operand) => NDArray<"uint8">;
 
 /** What `nanToNum` puts in. */

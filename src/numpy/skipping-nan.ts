@@ -4,7 +4,7 @@ import { filled } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
 import { ddofOf, REDUCE_OPTIONS, type ReduceOptions, reduced } from "../array/reduce.js";
 import { checkAxes } from "../core/check.js";
-import { type DType, isInexact, partOf, quotientOf } from "../core/dtype.js";
+import { type DType, isComplex, isInexact, partOf, quotientOf } from "../core/dtype.js";
 import { range, sizeOf } from "../core/shape.js";
 import { checkReal } from "./arguments.js";
 import { moveaxis } from "./axes.js";
@@ -84,14 +84,16 @@ function meanOfNumbers(a: NDArray, options: ReduceOptions): NDArray {
 }
 
 const extreme =
-  (pick: Body, loser: number): Body =>
+  (name: "nanmin" | "nanmax", pick: Body, loser: number): Body =>
   (a, options) =>
-    where(all(isNan(a), options), NaN, pick(replaced(a, loser), options));
+    isComplex(a.dtype)
+      ? where(all(isNan(a), options), NaN, pick(replaced(a, loser), options))
+      : reduced(name, a, options);
 
 /** The least element that is not NaN, or NaN if there is none. */
-export const nanmin = skipping("nanmin", min, extreme(min, Infinity));
+export const nanmin = skipping("nanmin", min, extreme("nanmin", min, Infinity));
 /** The greatest element that is not NaN, or NaN if there is none. */
-export const nanmax = skipping("nanmax", max, extreme(max, -Infinity));
+export const nanmax = skipping("nanmax", max, extreme("nanmax", max, -Infinity));
 
 const placeOf =
   (pick: Body): Body =>

@@ -9,14 +9,10 @@ export const exponent = pointwise<ReturnType<typeof exponentParams>>("exponent",
   cost: 8,
   emit({ args: [[x]] }) {
     const { mantissa, bias } = formatOf(x);
-    const [size, wholeNumbers] = [x.abs(), 2 ** mantissa];
+    const size = x.abs();
     const isDenormal = size.lt(smallestNormal(x));
-    // Put into the last digits of a large float, the exponent's bits become a number.
-    const biased = bitsOf(isDenormal.select(size.mul(wholeNumbers), size))
-      .shr(mantissa)
-      .or(bitsOf(x.like(wholeNumbers)))
-      .bitcast(x.type);
-    const found = biased.sub(isDenormal.select(x.like(wholeNumbers + bias - 1 + mantissa), wholeNumbers + bias - 1));
+    const biased = bitsOf(isDenormal.select(size.mul(2 ** mantissa), size)).shr(mantissa);
+    const found = biased.sub(isDenormal.select(biased.like(bias - 1 + mantissa), bias - 1));
     return [size.gt(0).and(size.isFinite()).select(found, 0).cast("int32")];
   },
 }));

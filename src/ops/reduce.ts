@@ -7,7 +7,15 @@ import { primitive } from "../graph/primitive.js";
 import { unflatten } from "../graph/symbolic.js";
 import { instruction, viewOf } from "../graph/tape.js";
 import type { ScalarType } from "../ir/kernel.js";
-import { arithmetic, extreme, extremePosition, logical, nonZeroPosition, type Reducer } from "../ir/ops/reducers.js";
+import {
+  arithmetic,
+  extreme,
+  extremeNumber,
+  extremePosition,
+  logical,
+  nonZeroPosition,
+  type Reducer,
+} from "../ir/ops/reducers.js";
 import { average, product, squares } from "../ir/ops/wide-reducers.js";
 import { stridesAs } from "./reshape.js";
 
@@ -43,6 +51,8 @@ const TABLE = {
   norm: ofSquares(true, false),
   min: { dtype: (dtype) => dtype, reducer: (dtype) => extreme("min", dtype) },
   max: { dtype: (dtype) => dtype, reducer: (dtype) => extreme("max", dtype) },
+  nanmin: { dtype: (dtype) => dtype, reducer: (dtype) => extremeNumber("min", dtype) },
+  nanmax: { dtype: (dtype) => dtype, reducer: (dtype) => extremeNumber("max", dtype) },
   argmin: { dtype: () => "int64", reducer: (dtype, position) => extremePosition("min", dtype, position) },
   argmax: { dtype: () => "int64", reducer: (dtype, position) => extremePosition("max", dtype, position) },
   any: { dtype: () => "bool", reducer: () => logical("any"), empty: 0 },

@@ -96,6 +96,8 @@ export const CASES = {
     [2, 4],
   ],
   "one filter for all rows": [(x) => cl.signal.sosfilt([1, 2, 1, 1, 0.5, 0.25], x), [5]],
+  bitwiseCount: [(a) => a.mul(a.gt(0).astype("int32").mul(6).bitwiseCount()), [3]],
+  nanmin: [(a) => cl.where(a.lt(0), NaN, a).add(1).nanmax().add(a.nanmin()), [7]],
   frexp: [(a) => a.mul(9).frexp().mantissa, [3]],
   choices: [
     (a, b) => [cl.where(a.gt(0.5), a, b), cl.where(a.gt(0.5), 2, b), cl.where(a, b, 1), a.clip(0.3, b)],

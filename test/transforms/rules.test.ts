@@ -17,7 +17,7 @@ const EXCUSED = {
   "it gives integers": "blendWords packPixels thinEdges unpackPixels",
   "it is only part of a function that has rules": `accumulate cascade feedback convolutionTerms countBelow determinant factorise foldRuns fourier
     laterResult loop narrow nestedLoop realStep scale segments small`,
-  "no transform ever sees it": "placeholder restore",
+  "no transform ever sees it": "members placeholder restore",
   "it has no derivative, and says so": "evenBins nativeCall",
 };
 

@@ -104,6 +104,19 @@ export function extreme(direction: Direction, dtype: DType): Reducer {
   };
 }
 
+/** The least or greatest of real floats, passing over NaN. It keeps both, which stay crossed if there is no number. */
+export function extremeNumber(direction: Direction, dtype: DType): Reducer {
+  const [type] = partTypesOf(dtype);
+  return {
+    types: [type, type],
+    identity: [Infinity, -Infinity],
+    idempotent: true,
+    lift: ([[x]]) => [x.like(Infinity).min(x), x.like(-Infinity).max(x)],
+    combine: (a, b) => [a[0].min(b[0]), a[1].max(b[1])],
+    finish: ([least, greatest]) => [least.gt(greatest).select(NaN, direction === "min" ? least : greatest)],
+  };
+}
+
 /** The first position of the extreme element. If nothing beats the identity, that is position 0. */
 export function extremePosition(direction: Direction, dtype: DType, positionType: ScalarType): Reducer {
   const values = extreme(direction, dtype);

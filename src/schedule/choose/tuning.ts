@@ -5,6 +5,8 @@ import { localBudget, type Traits } from "../../device/backend.js";
 
 /** What goes into one kernel, and what gets a buffer. */
 export const FUSION = {
+  /** A `view` with this many narrower elements has its input stored, at the cost of a launch. */
+  splitFromSize: 2 ** 16,
   /** Storing an element and loading it again. Repeating work pays while the repeats cost less. */
   roundTripCost: 12,
   /** A load and an operation or two, which is worth repeating any number of times. */

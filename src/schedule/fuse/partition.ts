@@ -37,7 +37,8 @@ class Partition {
     if (accesses.length === 0 && !demand) return;
     if (!rule) this.#store(node, "", accesses);
     else if (rule.kind === "routine") this.#placeRoutine(node, rule, accesses, demand);
-    else if (rule.kind === "result" || (demand && (rule as MapRule).sameBytes)) this.#borrowBuffer(node, accesses);
+    else if (rule.kind === "result" || ((rule as MapRule).sameBytes && (demand || this.#splitsElements(node))))
+      this.#borrowBuffer(node, accesses);
     else if (rule.kind === "reduce" && node.isLongReduction)
       this.#placeReduction(node, rule, accesses, demand, direction);
     else {
@@ -50,6 +51,12 @@ class Partition {
       else if (reason) this.#compute(node, [this.#giveKernel(node, reason, accesses, () => true)]);
       else this.#compute(node, accesses);
     }
+  }
+
+  /** On a CPU, picking each piece out of a wider element costs far more than loading it as it lies. */
+  #splitsElements({ dtype, size, inputs: [input] }: ScheduleNode): boolean {
+    const isWorthBuffer = !input.rule || size >= FUSION.splitFromSize;
+    return this.#traits.schedule === "cpu" && bytesOf(dtype) < bytesOf(input.dtype) && isWorthBuffer;
   }
 
   #newGroup(node: ScheduleNode): FusionGroup {

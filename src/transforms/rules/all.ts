@@ -1,5 +1,6 @@
 // The table of rules.
 import { checkIndex } from "../../ops/check-index.js";
+import { countBits } from "../../ops/count-bits.js";
 import { exponent } from "../../ops/exponent.js";
 import { linearMapRules } from "../linear-map.js";
 import { broadcasting, type Entry, rules } from "../rule.js";
@@ -34,5 +35,6 @@ export const allRules = (): Entry[] => [
   linearMapRules(),
   // They give integers, which have no derivative.
   rules(checkIndex, { batch: broadcasting }),
+  rules(countBits, { batch: broadcasting }),
   rules(exponent, { batch: broadcasting }),
 ];

@@ -60,6 +60,8 @@ function ofReduction(use: Use<ReduceParams>, [tangent]: readonly Maybe[], z: NDA
   if (name === "sum" || name === "mean") return use.again(t);
   if (name === "prod") return reshape(ofProduct(x, t, axis), z.shape);
   if (name === "min" || name === "max") return reshape(ofChosen(x, t, withOnes(z, use), axis), z.shape);
+  if (name === "nanmin" || name === "nanmax")
+    return where(eq(z, z), reshape(ofChosen(x, t, withOnes(z, use), axis), z.shape), 0);
   const count = Math.max(x.size / z.size - ddof, 0);
   const along = (weights: NDArray): NDArray => sum(real(mul(t, conjugate(weights))), { axis, keepDims });
   if (name === "meansq" || name === "var") return mul(along(x), 2 / count);
