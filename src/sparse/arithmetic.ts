@@ -27,7 +27,6 @@ import {
   distinctPlaces,
   fromEntries,
   fromSorted,
-  type Places,
   placesOf,
   type Sides,
 } from "./compressed.js";
@@ -61,22 +60,32 @@ export function timesSparse(a: Compressed, b: Compressed): Compressed {
   const count = readSizes(get(bounds, -1));
   const left = segmentOfEach(bounds, count);
   const right = add(at(b.indptr, at(a.indices, left)), sub(positions([count], left.node.placement), at(bounds, left)));
-  const places = { rows: at(placesOf(a).rows, left), columns: at(b.indices, right) };
+  const places = { rows: at(placesOf(a).rows, left), columns: at(b.indices, right), bounds: at(bounds, a.indptr) };
   return fromEntries(places, mul(at(a.data, left), at(b.data, right)), [a.shape[0], b.shape[1]]);
 }
 
-function placesOfBoth(a: Compressed, b: Compressed): Places {
+/** The distinct places of both, and a function that adds up values by those, given for the entries of `a` and then of `b`. */
+function placesOfBoth(a: Compressed, b: Compressed): ReturnType<typeof distinctPlaces> {
   if (!sameShape(a.shape, b.shape)) refuseShapes(a, b.shape, "Two sparse matrices must have one shape.");
-  const [ours, theirs] = [a, b].map(placesOf);
-  return { rows: concat([ours.rows, theirs.rows]), columns: concat([ours.columns, theirs.columns]) };
+  const count = a.data.size + b.data.size;
+  const bounds = add(conformed(a.indptr, positionTypeFor(count)), b.indptr);
+  const rows = segmentOfEach(bounds, count);
+  // Each row has its entries from `a`, and then those from `b`.
+  const position = conformed(positions([count], rows.node.placement), positionTypeFor(count));
+  const [inOurs, ourEnd] = [sub(position, at(b.indptr, rows)), at(get(a.indptr, "1:"), rows)];
+  const source = where(lt(inOurs, ourEnd), inOurs, add(sub(position, ourEnd), a.data.size));
+  const distinct = distinctPlaces({ rows, columns: at(concat([a.indices, b.indices]), source), bounds }, a.shape);
+  return { ...distinct, total: (values) => distinct.total(at(values, source)) };
 }
 
-export const plusSparse = (a: Compressed, b: Compressed): Compressed =>
-  fromEntries(placesOfBoth(a, b), concat([a.data, b.data]), a.shape);
+export function plusSparse(a: Compressed, b: Compressed): Compressed {
+  const places = placesOfBoth(a, b);
+  return fromSorted(places, places.total(concat([a.data, b.data])), a.shape);
+}
 
 /** It has the places that both have. */
 export function eachTimesSparse(a: Compressed, b: Compressed): Compressed {
-  const { rows, columns, total } = distinctPlaces(placesOfBoth(a, b), a.shape);
+  const { rows, columns, total } = placesOfBoth(a, b);
   const [ours, theirs] = [a.data.size, b.data.size];
   const isOurs = lt(positions([ours + theirs], rows.node.placement), ours);
   const shared = truePositions(and(total(isOurs), total(eq(isOurs, false))));

@@ -1,15 +1,21 @@
 // Compressed sparse rows as a plain record, and the ways between that and a list of entries.
+
+import { bind } from "../array/bind.js";
 import type { NDArray } from "../array/ndarray.js";
 import { sliceOf } from "../array/selection.js";
+import { readSizes } from "../array/sizes.js";
 import { tracing } from "../array/tracing.js";
 import { positionTypeFor } from "../core/dtype.js";
 import { conformed } from "../numpy/conformed.js";
+import { diff } from "../numpy/cumulative.js";
 import { and, ne, or, shl, shr } from "../numpy/elementwise.js";
 import { gatherAlong } from "../numpy/index-arrays.js";
 import { pad } from "../numpy/padding.js";
 import { lexsort } from "../numpy/places.js";
+import { max } from "../numpy/reductions.js";
 import { bitsBelow, boundsIn, orderOf, segmentOfEach, sumSegments } from "../numpy/segments.js";
 import { truePositions } from "../numpy/true-positions.js";
+import { orderInRuns } from "../ops/order-in-runs.js";
 import { realize } from "../runtime/realize.js";
 
 export type Sides = readonly [rows: number, columns: number];
@@ -25,6 +31,8 @@ export interface Compressed {
 export interface Places {
   readonly rows: NDArray;
   readonly columns: NDArray;
+  /** If the rows are known to rise: where each starts, and the last one ends. */
+  readonly bounds?: NDArray;
 }
 
 /** The elements of a vector, or the rows of a matrix, at positions that are known to be in range. */
@@ -55,8 +63,17 @@ export function compressed({ data, indices, indptr, shape }: Compressed): Compre
 export const fromSorted = ({ rows, columns }: Places, data: NDArray, shape: Sides): Compressed =>
   compressed({ data, indices: columns, indptr: boundsIn(rows, shape[0]), shape });
 
+/** Up to this many entries in each row, sorting row by row beats a radix sort of them all. */
+const SHORT_ROW = 64;
+
 /** The row-major order of some places, and the places in that order. */
-function sortPlaces({ rows, columns }: Places, shape: Sides): Places & { order: NDArray } {
+function sortPlaces({ rows, columns, bounds }: Places, shape: Sides): Places & { order: NDArray } {
+  if (bounds && readSizes(max(diff(bounds))) <= SHORT_ROW) {
+    const order = bind(orderInRuns, undefined, [columns.node, bounds.node]);
+    const sorted = at(columns, order);
+    start(order, sorted, rows);
+    return { order, rows, columns: sorted };
+  }
   const [high, low] = shape.map(bitsBelow);
   if (high + low > 63) {
     const order = lexsort([columns, rows]);

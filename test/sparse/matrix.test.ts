@@ -36,6 +36,7 @@ onDevices([embedded], () => {
     [[], 2],
     [[0], 0],
     [[2], 1],
+    [[70, 3], 90],
   ])("agrees with dense arrays for rows of %j and %i columns", ([lengths, width]) => {
     const a = withRows(lengths, width).matrix;
     const b = withRows(lengths.toReversed(), width, "int32").matrix;

@@ -1,10 +1,17 @@
 // A GPU's groups scan their tiles in local memory, so Oclgrind checks the product for races and stray accesses.
 // @module-tag exhaustive
-import { it } from "vitest";
+import { expect, it } from "vitest";
 import { underOclgrind } from "../support/oclgrind.js";
-import { checkProduct, unevenRows } from "../support/sparse.js";
+import { checkProduct, unevenRows, withRows } from "../support/sparse.js";
 
 underOclgrind(() => {
   it("scans tiles", () => checkProduct(unevenRows(1792), [], "float32"));
   it("walks columns", () => checkProduct(unevenRows(128), [9]));
+  it("sorts short rows", () => {
+    const [a, b] = [
+      [3, 0, 7, 1],
+      [5, 2, 0, 4],
+    ].map((lengths) => withRows(lengths, 6, "float32").matrix);
+    expect(a.add(b).toDense().toArray()).toEqual(a.toDense().add(b.toDense()).toArray());
+  });
 });
