@@ -1,4 +1,5 @@
 // Applies a reduction to an array.
+
 import { named } from "../core/call.js";
 import { checkAxes, checkFinite } from "../core/check.js";
 import { ShapeError } from "../core/errors.js";
@@ -7,6 +8,7 @@ import { REDUCTIONS, type ReductionName, reduce } from "../ops/reduce.js";
 import { bind } from "./bind.js";
 import { filled } from "./fill.js";
 import type { NDArray } from "./ndarray.js";
+import { readSizes, type Size } from "./sizes.js";
 
 /** The one axis that an operation works along. */
 export interface AxisOptions {
@@ -43,7 +45,7 @@ export function reduced(name: ReductionName, a: NDArray, options: ReduceOptions 
   return filled(shape, empty, dtype, node.placement);
 }
 
-export function ddofOf({ ddof, correction }: { ddof?: number; correction?: number }): number {
+export function ddofOf({ ddof, correction }: { ddof?: Size; correction?: Size }): number {
   if (ddof !== undefined && correction !== undefined) throw new TypeError(named("give ddof or correction, not both."));
-  return checkFinite("ddof", ddof ?? correction ?? 0);
+  return checkFinite("ddof", readSizes(ddof ?? correction ?? 0));
 }

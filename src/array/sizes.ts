@@ -10,7 +10,10 @@ export type Size = number | NDArray;
 /** One size or a list of them. */
 export type Sizes = Size | readonly Size[];
 
-type Read<T> = T extends NDArray ? number : T extends readonly (infer E)[] ? readonly Read<E>[] : T;
+type Read<T> = T extends NDArray ? number : T extends readonly unknown[] ? { readonly [K in keyof T]: Read<T[K]> } : T;
+
+/** What `withSizesRead` makes of options whose only arrays are sizes. */
+export type WithSizesRead<Options> = { [Name in keyof Options]: Read<Options[Name]> };
 
 const mayHoldArray = (value: unknown): boolean => typeof value === "object";
 

@@ -1,7 +1,9 @@
 // Discrete cosine transforms, as Fourier transforms.
+
 import { define } from "../array/define.js";
 import { positions } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
+import { readSizes } from "../array/sizes.js";
 import { named } from "../core/call.js";
 import { checkAxis, checkChoice, checkWhole } from "../core/check.js";
 import { type DType, type QuotientOf, quotientOf } from "../core/dtype.js";
@@ -58,7 +60,7 @@ const cosine = (name: string, isInverse: boolean) =>
         throw new RangeError(named(`type must be 1, 2, 3 or 4; got ${String(given)}.`));
       const type = isInverse ? [1, 3, 2, 4][given - 1] : given;
       const axis = checkAxis(options.axis ?? -1, a.ndim);
-      const n = checkWhole("the length", options.n ?? a.shape[axis], type === 1 ? 2 : 1);
+      const n = checkWhole("the length", readSizes(options.n) ?? a.shape[axis], type === 1 ? 2 : 1);
       const norm = checkChoice("norm", options.norm ?? "backward", ["backward", "ortho", "forward"]);
       const period = 2 * (type === 1 ? n - 1 : n);
       const scale = norm === "ortho" ? period ** -0.5 : norm === (isInverse ? "backward" : "forward") ? 1 / period : 1;

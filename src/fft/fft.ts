@@ -33,7 +33,7 @@ export type Norm = (typeof NORMS)[number];
 /** Options of a transform along one axis. */
 export interface TransformOptions extends AxisOptions {
   /** The length of the signal. The input is cut or extended with zeros to suit it. */
-  n?: number;
+  n?: Size;
   norm?: Norm;
 }
 
@@ -42,7 +42,7 @@ export interface MultiTransformOptions {
   /** Negative ones count from the last. */
   axes?: readonly number[];
   /** The length of the signal along each of the axes. The input is cut or extended with zeros to suit it. */
-  s?: readonly number[];
+  s?: readonly Size[];
   norm?: Norm;
 }
 
@@ -96,7 +96,7 @@ function alongOne(name: string, kind: Kind, direction: Direction): Transform<Tra
   return define(name, ["array", ["axis", "n", "norm"]], (a: NDArray, options: TransformOptions = {}) => {
     const { shape } = a.node;
     const axis = checkAxis(options.axis ?? -1, shape.length);
-    const n = options.n ?? (kind === "real" && direction === -1 ? signalLength(shape[axis]) : shape[axis]);
+    const n = readSizes(options.n) ?? (kind === "real" && direction === -1 ? signalLength(shape[axis]) : shape[axis]);
     return run(a, kind, direction, [legOf(direction, axis, n, options.norm)]);
   });
 }
@@ -110,7 +110,7 @@ function alongSeveral(
 ): Transform<MultiTransformOptions> {
   return define(name, ["array", ["axes", "s", "norm"]], (a: NDArray, options: MultiTransformOptions = {}) => {
     const { shape } = a.node;
-    const { s, norm } = options;
+    const [s, norm] = [readSizes(options.s), options.norm];
     if (s !== undefined && !Array.isArray(s)) throw new TypeError(named(`s is a list of lengths, not ${String(s)}.`));
     const usual = range(count ?? s?.length ?? shape.length).map((position, _, all) => position - all.length);
     const axes = checkAxes(options.axes ?? usual, shape.length);

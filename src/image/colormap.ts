@@ -2,6 +2,7 @@
 
 import { define } from "../array/define.js";
 import type { NDArray } from "../array/ndarray.js";
+import { readSizes, type Size } from "../array/sizes.js";
 import { upload } from "../array/storage.js";
 import { named } from "../core/call.js";
 import { checkChoice } from "../core/check.js";
@@ -38,7 +39,7 @@ export interface ColormapOptions {
   /** "viridis" by default. */
   name?: ColormapName;
   /** The values of the first and the last colour. By default the least and the greatest that are finite. */
-  range?: readonly [number, number];
+  range?: readonly [Size, Size];
 }
 
 /**
@@ -54,7 +55,7 @@ export const colormap = define(
     if (shape.length !== 2) throw new ShapeError(named(`expected a 2-D array; got the shape ${showShape(shape)}.`));
     if (isComplex(dtype)) throw new DTypeError(named("complex numbers have no order. Pass abs(a) or real(a)."));
     const name = checkChoice("name", options.name ?? "viridis", Object.keys(COLORMAPS) as ColormapName[]);
-    const range = options.range ?? (size === 0 ? [0, 1] : undefined);
+    const range = readSizes(options.range) ?? (size === 0 ? [0, 1] : undefined);
     if (range && !(range.length === 2 && range.every(Number.isFinite))) {
       throw new RangeError(named(`range must be two finite numbers; got ${String(range)}.`));
     }

@@ -1,7 +1,7 @@
 // Checks a run's range, and cuts it into the boxes that are launched.
 
 import { NDArray } from "../array/ndarray.js";
-import { withSizesRead } from "../array/sizes.js";
+import { type WithSizesRead, withSizesRead } from "../array/sizes.js";
 import { named } from "../core/call.js";
 import { checkOptions, checkWhole } from "../core/check.js";
 import { sizeOf } from "../core/shape.js";
@@ -44,7 +44,7 @@ export function checkRange(given: KernelRange): CheckedRange {
     offset,
     passes = 1,
     signal,
-  } = withSizesRead(hasOptions ? given : { global: given }) as RangeOptions;
+  } = withSizesRead(hasOptions ? given : { global: given }) as WithSizesRead<RangeOptions>;
   const dimensions = countOf(global);
   if (dimensions < 1 || dimensions > 3) throw new RangeError(named(`a range has 1 to 3 sizes, not ${dimensions}.`));
   const triple = (name: string, sizes: Sizes, least: number, absent: number): Triple => {

@@ -1,6 +1,7 @@
 // The types that users meet when they write and run kernels.
 
 import type { NDArray } from "../array/ndarray.js";
+import type { Size } from "../array/sizes.js";
 import type { DTypeOfTyped, HalfDType, TypedArray } from "../core/dtype.js";
 
 /** Any typed array. */
@@ -28,7 +29,7 @@ export type ArgumentFor<T> = T extends Uint8ClampedArray
 export type ArgumentsFor<P extends readonly unknown[]> = { [K in keyof P]: ArgumentFor<P[K]> };
 
 /** One to three sizes, x first. */
-export type Sizes = number | readonly number[];
+export type Sizes = Size | readonly Size[];
 
 /** The items of a run, and how they are grouped and repeated. */
 export interface RangeOptions {
@@ -39,7 +40,7 @@ export interface RangeOptions {
   /** The id of the first item. */
   readonly offset?: Sizes;
   /** How many times the whole range runs, each after the one before. */
-  readonly passes?: number;
+  readonly passes?: Size;
   /** Stops the run between passes. */
   readonly signal?: AbortSignal;
 }

@@ -1,7 +1,9 @@
 // The array API standard's forms of functions that NumPy has with other defaults. These take the last two axes for a matrix.
+
 import { define, sameDType } from "../array/define.js";
 import type { NDArray } from "../array/ndarray.js";
 import { REDUCE_OPTIONS, type ReduceOptions } from "../array/reduce.js";
+import type { Size } from "../array/sizes.js";
 import { checkAxes } from "../core/check.js";
 import type { DType, PartOf, QuotientOf, SumOf } from "../core/dtype.js";
 import { range, sizeOf } from "../core/shape.js";
@@ -15,7 +17,7 @@ import { type NormOptions, norm } from "./norm.js";
 export const diagonal = sameDType(
   "diagonal",
   [["offset"]],
-  (a, options: { offset?: number } = {}): NDArray => diagonalAlong(a, { ...options, axis1: -2, axis2: -1 }),
+  (a, options: { offset?: Size } = {}): NDArray => diagonalAlong(a, { ...options, axis1: -2, axis2: -1 }),
 );
 
 /** The sum of that diagonal. */
@@ -24,7 +26,7 @@ export const trace = define(
   ["array", ["offset", "dtype"]],
   <D extends DType, E extends DType = never>(
     a: NDArray<D>,
-    options: { offset?: number } & DTypeOptions<E> = {},
+    options: { offset?: Size } & DTypeOptions<E> = {},
   ): NDArray<Stated<NoInfer<E>, SumOf<D>>> =>
     sum(diagonal(a, { offset: options.offset }), { axis: -1, dtype: options.dtype }),
 );

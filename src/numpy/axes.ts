@@ -3,7 +3,7 @@ import { bind } from "../array/bind.js";
 import { define, sameDType } from "../array/define.js";
 import { type NDArray, nodeOf } from "../array/ndarray.js";
 import type { AxesOptions } from "../array/reduce.js";
-import { readSizes, type Sizes } from "../array/sizes.js";
+import { readSizes, type Size, type Sizes } from "../array/sizes.js";
 import { named } from "../core/call.js";
 import { checkAxes, checkAxis, checkShape, checkWhole, broadcastShapes as meetingOf } from "../core/check.js";
 import type { DType } from "../core/dtype.js";
@@ -64,10 +64,10 @@ export const atleast2d = sameDType("atleast2d", [], (a) => (a.ndim < 2 ? reshape
 export const rot90 = sameDType(
   "rot90",
   [["k", "axes"]],
-  (a, options: { k?: number; axes?: readonly [number, number] } = {}) => {
+  (a, options: { k?: Size; axes?: readonly [number, number] } = {}) => {
     const axes = checkAxes(options.axes ?? [0, 1], a.ndim);
     if (axes.length !== 2) throw new ShapeError(named(`axes must be two axes; got ${showShape(axes)}.`));
-    const turns = modulo(checkWhole("k", options.k ?? 1), 4);
+    const turns = modulo(checkWhole("k", readSizes(options.k) ?? 1), 4);
     const flipped = flip(a, { axis: [[], axes[1], axes, axes[0]][turns] });
     return turns % 2 === 0 ? flipped : swapaxes(flipped, axes[0], axes[1]);
   },
@@ -76,7 +76,7 @@ export const rot90 = sameDType(
 /** Which diagonals `diagonal` and `trace` take. */
 export interface DiagonalsOptions {
   /** How far above the main diagonal; negative is below. */
-  offset?: number;
+  offset?: Size;
   /** The axis of the rows, 0 by default. */
   axis1?: number;
   /** The axis of the columns, 1 by default. */
@@ -86,7 +86,7 @@ export interface DiagonalsOptions {
 /** The diagonals of the matrices along two axes, as a new last axis in place of those. */
 export const diagonal = sameDType("diagonal", [["offset", "axis1", "axis2"]], (a, options: DiagonalsOptions = {}) => {
   const axes = checkAxes([options.axis1 ?? 0, options.axis2 ?? 1], a.ndim);
-  const offset = checkWhole("offset", options.offset ?? 0);
+  const offset = checkWhole("offset", readSizes(options.offset) ?? 0);
   const { node } = along(moveaxis(a, axes, [-2, -1]), a.ndim - (offset < 0 ? 2 : 1), `${Math.abs(offset)}:`);
   const shape = [...node.shape.slice(0, -2), Math.min(...node.shape.slice(-2))];
   return bind(mapAxes, { shape, follows: [...range(shape.length), shape.length - 1] }, [node]);
@@ -95,7 +95,7 @@ export const diagonal = sameDType("diagonal", [["offset", "axis1", "axis2"]], (a
 /** Options of `slidingWindowView`. */
 export interface WindowViewOptions extends AxesOptions {
   /** The distance between windows, for all the axes or for each. 1 by default. */
-  step?: number | readonly number[];
+  step?: Sizes;
 }
 
 /**
@@ -109,7 +109,7 @@ export const slidingWindowView = sameDType(
   (a, windowShape: Sizes, options: WindowViewOptions = {}) => {
     const widths = checkShape(readSizes(windowShape));
     const axes = [options.axis ?? range(a.ndim)].flat().map((axis) => checkAxis(axis, a.ndim));
-    const steps = [options.step ?? 1].flat().map((step) => checkWhole("step", step, 1));
+    const steps = [readSizes(options.step) ?? 1].flat().map((step) => checkWhole("step", step, 1));
     if (widths.length !== axes.length || (steps.length !== 1 && steps.length !== axes.length))
       throw new ShapeError(named(`give a width and a step for each of the axes ${showShape(axes)}, or name the axis.`));
     return axes.reduce<NDArray>((source, axis, k) => {

@@ -46,14 +46,14 @@ export const eye = define(
   ["value", [...MAKE_OPTIONS, "k"]],
   <D extends DType = "float64">(
     n: Size | readonly [Size, Size],
-    options: MakeOptions<D> & { k?: number } = {},
+    options: MakeOptions<D> & { k?: Size } = {},
   ): NDArray<D> => {
     const { dtype, placement } = makeOptions(options);
     const sides = readSizes(n);
     const shape = checkShape((Array.isArray(sides) ? sides : [sides, sides]) as Shape);
     if (shape.length !== 2)
       throw new TypeError(named(`expected a side or [rows, columns], got [${shape.join(", ")}].`));
-    return astype(eq(diagonals(shape, placement), checkWhole("k", options.k ?? 0)), dtype);
+    return astype(eq(diagonals(shape, placement), checkWhole("k", readSizes(options.k) ?? 0)), dtype);
   },
 );
 

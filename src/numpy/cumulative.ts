@@ -5,6 +5,7 @@ import { define, sameDType } from "../array/define.js";
 import type { NDArray } from "../array/ndarray.js";
 import type { AxisOptions } from "../array/reduce.js";
 import { sliceOf } from "../array/selection.js";
+import { readSizes, type Size } from "../array/sizes.js";
 import { type Values, valuesFor } from "../array/values.js";
 import { named } from "../core/call.js";
 import { checkAxis, checkWhole } from "../core/check.js";
@@ -90,7 +91,7 @@ export const cumargmax = scanning<"position">("cumargmax");
 /** Options of `diff`. */
 export interface DiffOptions extends AxisOptions {
   /** How many times to take differences. 1 by default. */
-  n?: number;
+  n?: Size;
   /** What to put ahead of the array first, in its dtype. A single value makes one slice. */
   prepend?: Values;
   /** What to put after it. */
@@ -110,7 +111,7 @@ function extended(a: NDArray, axis: number, { prepend, append }: DiffOptions): N
 export const diff = sameDType("diff", [["axis", "n", "prepend", "append"]], (a, options: DiffOptions = {}) => {
   const axis = checkAxis(options.axis ?? -1, a.ndim);
   const ahead = Array(axis).fill(":");
-  const n = checkWhole("n", options.n ?? 1, 0);
+  const n = checkWhole("n", readSizes(options.n) ?? 1, 0);
   let result: NDArray = n === 0 ? copy(a) : extended(a, axis, options);
   if (n >= result.shape[axis]) return sliceOf(result, [...ahead, ":0"]);
   for (let left = n; left > 0; left--) {

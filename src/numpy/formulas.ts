@@ -1,10 +1,12 @@
 // Element-wise functions of numbers that are formulas of those in the op table.
+
 import { bind } from "../array/bind.js";
 import { define, sameDType } from "../array/define.js";
 import type { NDArray } from "../array/ndarray.js";
 import type { BinaryFunction, Common, UnaryFunction } from "../array/operand-types.js";
 import { applyUnary, binaryFunction, commonDType, type Operand } from "../array/operands.js";
 import { fitsInteger } from "../array/scalar.js";
+import { readSizes, type Size } from "../array/sizes.js";
 import { named } from "../core/call.js";
 import { checkWhole } from "../core/check.js";
 import {
@@ -176,7 +178,7 @@ function roundIntegers(x: NDArray, places: number): NDArray {
 /** Options of `round`. */
 export interface RoundOptions {
   /** How many digits to keep behind the point, 0 by default. -2 rounds to hundreds. */
-  decimals?: number;
+  decimals?: Size;
 }
 
 interface Round {
@@ -187,8 +189,8 @@ interface Round {
 
 /** Rounds to the nearest whole number, or to some decimals, and halves to the even one. */
 export const round = define("round", ["operand", ["decimals"]], (a: Operand, options?: RoundOptions): NDArray => {
-  if (options?.decimals === undefined || checkWhole("decimals", options.decimals) === 0) return applyUnary("round", a);
-  const { decimals } = options;
+  const decimals = readSizes(options?.decimals);
+  if (decimals === undefined || checkWhole("decimals", decimals) === 0) return applyUnary("round", a);
   const [x] = arraysOf([a], dtypeOf(a) === "bool" ? "float32" : dtypeOf(a));
   if (isInexact(x.dtype)) return byParts(x, (part) => roundFloats(part, decimals));
   return decimals > 0 ? astype(x, x.dtype) : roundIntegers(x, -decimals);

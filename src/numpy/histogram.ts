@@ -5,6 +5,7 @@ import { define } from "../array/define.js";
 import { filled, positions } from "../array/fill.js";
 import { describeValue, type NDArray, nodeOf } from "../array/ndarray.js";
 import { fromNested } from "../array/nested.js";
+import { readSizes, type Size, type Sizes } from "../array/sizes.js";
 import { upload } from "../array/storage.js";
 import { named } from "../core/call.js";
 import { checkShape, checkWhole } from "../core/check.js";
@@ -47,9 +48,9 @@ export function countBins(job: Job, bins: NDArray, length: number, weights: NDAr
 /** Options of `bincount`. */
 export interface BincountOptions {
   /** The length of the result. A value that doesn't fit is an error. Without it, the call blocks to find the greatest. */
-  length?: number;
+  length?: Size;
   /** Without `length`, the result is at least this long. */
-  minlength?: number;
+  minlength?: Size;
   /** One for each element, to be summed in place of ones. */
   weights?: NDArray;
 }
@@ -77,9 +78,9 @@ export const bincount = define(
     if (shape.length !== 1)
       throw new ShapeError(named(`expected a vector, got the shape ${showShape(shape)}. Flatten it first.`));
     const length =
-      options.length ??
+      readSizes(options.length) ??
       Math.max(
-        checkWhole("minlength", options.minlength ?? 0, 0),
+        checkWhole("minlength", readSizes(options.minlength) ?? 0, 0),
         size === 0 ? 0 : Math.max(0, Number(item(max(a), { bigint: true }))) + 1,
       );
     checkWhole("length", length, Math.min(size, 1));
@@ -91,9 +92,9 @@ export const bincount = define(
 /** The bins and weights of `histogram`. */
 export interface HistogramOptions {
   /** The number of equal bins, 10 by default, or a rising list of edges. */
-  bins?: number | readonly number[];
+  bins?: Sizes;
   /** The outer edges of equal bins. By default, the least and the greatest element. */
-  range?: readonly [number, number];
+  range?: readonly [Size, Size];
   /** One for each element, to be summed in place of ones. */
   weights?: NDArray;
 }
@@ -110,7 +111,7 @@ const MAX_BINS = 2 ** 30;
 function binEvenly(
   x: NDArray<FloatDType>,
   bins: number,
-  range: HistogramOptions["range"],
+  range: readonly [number, number] | undefined,
 ): [bins: NDArray, edges: NDArray] {
   const { dtype, size } = x;
   const { placement } = x.node;
@@ -172,10 +173,11 @@ export const histogram = define(
   (a: NDArray, options: HistogramOptions = {}): unknown => {
     const { dtype } = a;
     if (isComplex(dtype)) throw new DTypeError(named(`${dtype} has no order to bin by. Take abs or real first.`));
-    const { bins = 10 } = options;
+    const { bins: given = 10 } = options;
+    const bins = readSizes(given);
     const [binned, edges] =
       typeof bins === "number"
-        ? binEvenly(astype(a, dtype === "float32" ? dtype : "float64"), bins, options.range)
+        ? binEvenly(astype(a, dtype === "float32" ? dtype : "float64"), bins, readSizes(options.range))
         : binByEdges(a, bins);
     return { counts: countBins({ name: "histogram", skips: true }, binned, edges.size - 1, options.weights), edges };
   },

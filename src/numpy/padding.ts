@@ -58,7 +58,7 @@ export const pad = sameDType(
 /** Which diagonal `diag`, `tril` and `triu` go by. */
 export interface DiagonalOptions {
   /** How far above the main diagonal; negative is below. */
-  k?: number;
+  k?: Size;
 }
 
 /** Zeros the diagonals of the last two axes that don't compare with `k` as `keeps` says. A vector stands for each row. */
@@ -70,14 +70,14 @@ function band(a: NDArray, keeps: (diagonal: NDArray, k: number) => NDArray, k = 
 }
 
 /** Zeros what is above the diagonal of the last two axes. */
-export const tril = sameDType("tril", [["k"]], (a, options?: DiagonalOptions) => band(a, le, options?.k));
+export const tril = sameDType("tril", [["k"]], (a, options?: DiagonalOptions) => band(a, le, readSizes(options?.k)));
 
 /** Zeros what is below the diagonal of the last two axes. */
-export const triu = sameDType("triu", [["k"]], (a, options?: DiagonalOptions) => band(a, ge, options?.k));
+export const triu = sameDType("triu", [["k"]], (a, options?: DiagonalOptions) => band(a, ge, readSizes(options?.k)));
 
 /** The diagonal of a matrix, or the matrix with a vector on its diagonal. */
 export const diag = sameDType("diag", [["k"]], (a, options: DiagonalOptions = {}) => {
-  const k = checkWhole("k", options.k ?? 0);
+  const k = checkWhole("k", readSizes(options.k) ?? 0);
   const [row, column] = [Math.max(0, -k), Math.max(0, k)];
   if (a.ndim === 1) return band(k === 0 ? a : pad(a, [column, row]), eq, k);
   if (a.ndim !== 2) throw new ShapeError(named(`expected a vector or a matrix, got the shape ${showShape(a.shape)}.`));

@@ -1,7 +1,9 @@
 // Reductions along axes.
+
 import { define } from "../array/define.js";
 import type { NDArray } from "../array/ndarray.js";
 import { ddofOf, REDUCE_OPTIONS, type ReduceOptions, reduced } from "../array/reduce.js";
+import type { Size } from "../array/sizes.js";
 import { type DType, isComplex, isInexact, type PartOf, type QuotientOf, type SumOf } from "../core/dtype.js";
 import { type ReductionName, sumOf } from "../ops/reduce.js";
 import { astype } from "./choosing.js";
@@ -11,9 +13,9 @@ import { add, imag, mul, real, square, sub } from "./elementwise.js";
 /** Options of `var` and `std`. */
 export interface SpreadOptions extends ReduceOptions {
   /** The divisor is the count less this: 0 by default, and 1 for the sample variance. */
-  ddof?: number;
+  ddof?: Size;
   /** The array API standard's name for `ddof`. */
-  correction?: number;
+  correction?: Size;
 }
 
 /** The kinds of result that reductions give for elements of `D`. */

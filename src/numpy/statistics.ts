@@ -1,7 +1,9 @@
 // Weighted means, ranges, covariances, and counts in two dimensions.
+
 import { define, sameDType } from "../array/define.js";
 import { type NDArray, nodeOf } from "../array/ndarray.js";
 import { REDUCE_OPTIONS, type ReduceOptions, reduced } from "../array/reduce.js";
+import { readSizes, type Size, type Sizes } from "../array/sizes.js";
 import type { Values } from "../array/values.js";
 import { named } from "../core/call.js";
 import { checkAxes, checkDType, checkFinite } from "../core/check.js";
@@ -90,7 +92,7 @@ export interface CorrelationOptions<E extends DType> {
 /** Options of `cov`. */
 export interface CovarianceOptions<E extends DType> extends CorrelationOptions<E> {
   /** The divisor is the number of observations less this: 1 by default. */
-  ddof?: number;
+  ddof?: Size;
   /** Makes the default of `ddof` 0. */
   bias?: boolean;
 }
@@ -122,7 +124,7 @@ export const cov = define(
     options: CovarianceOptions<E> = {},
   ): NDArray<E> => {
     const rows = deviationsOf(a, options);
-    const freedom = Math.max(0, rows.shape[1] - checkFinite("ddof", options.ddof ?? (options.bias ? 0 : 1)));
+    const freedom = Math.max(0, rows.shape[1] - checkFinite("ddof", readSizes(options.ddof) ?? (options.bias ? 0 : 1)));
     // Part of the division comes first, so that no sum overflows where the result fits. A power of two rounds nothing.
     const scale = 2 ** -Math.ceil(Math.log2(Math.max(1, freedom)) / 2);
     return div(gramOf(mul(rows, scale)), freedom * scale * scale) as NDArray<E>;
@@ -148,9 +150,9 @@ type Bins = number | readonly number[];
 /** The bins and weights of `histogram2d`. */
 export interface Histogram2dOptions<W> {
   /** As for `histogram`, for both axes, or a pair with one for each. */
-  bins?: Bins | readonly [Bins, Bins];
+  bins?: Sizes | readonly [Sizes, Sizes];
   /** The outer edges of equal bins, for each axis. */
-  range?: readonly [readonly [number, number], readonly [number, number]];
+  range?: readonly [readonly [Size, Size], readonly [Size, Size]];
   /** One for each point, to be summed in place of ones. */
   weights?: W;
 }
@@ -172,7 +174,8 @@ export const histogram2d = define(
     y: NDArray<Y>,
     options: Histogram2dOptions<W> = {},
   ): Histogram2d<W extends NDArray ? "float64" : "int64", X, Y> => {
-    const { bins = 10, weights } = options;
+    const { bins: given = 10, weights } = options;
+    const bins = readSizes(given);
     const pair = (Array.isArray(bins) && bins.length === 2 ? bins : [bins, bins]) as Bins[];
     const [rows, columns] = [checkVector("x", x), checkVector("y", y, x.size)].map((values, k) => {
       const { edges } = histogram(values, { bins: pair[k], range: options.range?.[k] });

@@ -6,6 +6,7 @@ import { define, sameDType } from "../array/define.js";
 import { describeValue, NDArray } from "../array/ndarray.js";
 import { fromNested, type Nested } from "../array/nested.js";
 import type { Complex, Scalar } from "../array/scalar.js";
+import { readSizes, type Sizes } from "../array/sizes.js";
 import { type AnyTyped, upload } from "../array/storage.js";
 import { checkDType, checkWhole, resolveShape } from "../core/check.js";
 import {
@@ -30,7 +31,7 @@ import { astype } from "./choosing.js";
 /** Options of `array`. */
 export interface ArrayOptions {
   /** The shape to give the data. One length may be -1. */
-  shape?: number | Shape;
+  shape?: Sizes;
   device?: DeviceSelector;
 }
 
@@ -119,12 +120,12 @@ export const array = define(
     if (given instanceof NDArray) {
       const { node } = given;
       const placement = options.device === undefined ? undefined : place(options.device);
-      return finish(reshaped(given, resolveShape(options.shape ?? node.shape, node.size), placement));
+      return finish(reshaped(given, resolveShape(readSizes(options.shape) ?? node.shape, node.size), placement));
     }
     const described = isDescribed(given) ? given : undefined;
     const data = described ? described.data : given;
     const stated = described?.dtype === undefined ? undefined : checkDType(described.dtype);
-    const lengths = options.shape ?? described?.shape;
+    const lengths = readSizes(options.shape) ?? described?.shape;
     const host = dataOf(data, stated ?? dtype, described && !stated ? undefined : lengths);
     if (stated && stated !== host.dtype) {
       throw new DTypeError(

@@ -1,7 +1,9 @@
 // Spectra of a signal's overlapping segments: over time, back again, and averaged.
+
 import { define } from "../array/define.js";
 import { positions } from "../array/fill.js";
 import { NDArray } from "../array/ndarray.js";
+import { readSizes, type Size } from "../array/sizes.js";
 import { named } from "../core/call.js";
 import { checkAxes, checkAxis, checkChoice, checkFinite, checkWhole } from "../core/check.js";
 import {
@@ -33,11 +35,11 @@ export interface SegmentOptions {
   /** "hann" by default. An array gives the window's samples. */
   window?: Window | NDArray;
   /** The length of a segment: by default 256, or the length of a window that is an array. No more than the signal's. */
-  nperseg?: number;
+  nperseg?: Size;
   /** How many samples two segments share. Half by default. */
-  noverlap?: number;
+  noverlap?: Size;
   /** The length to which a segment is extended with zeros. */
-  nfft?: number;
+  nfft?: Size;
 }
 
 /** What `stft` and `welch` share. */
@@ -61,13 +63,13 @@ interface Segments {
 }
 
 function segmentsOf(x: NDArray, length: number, options: SegmentOptions, nfft = length): Segments {
-  const overlap = checkWhole("noverlap", options.noverlap ?? Math.floor(length / 2), 0);
+  const overlap = checkWhole("noverlap", readSizes(options.noverlap) ?? Math.floor(length / 2), 0);
   if (overlap >= length) throw new RangeError(named(`noverlap must be less than the segments' length, ${length}.`));
   const window = windowFor(x, options.window ?? "hann", length);
   return {
     window,
     hop: length - overlap,
-    nfft: checkWhole("nfft", options.nfft ?? nfft, length),
+    nfft: checkWhole("nfft", readSizes(options.nfft) ?? nfft, length),
     fs: checkFinite("fs", options.fs ?? 1),
   };
 }
@@ -79,7 +81,7 @@ function prepare(a: NDArray, options: AnalysisOptions): Segments & { x: NDArray;
   const x = moveaxis(astype(a, quotientOf(a.dtype)), axis, -1);
   const wanted = checkWhole(
     "nperseg",
-    options.nperseg ?? (options.window instanceof NDArray ? options.window.size : 256),
+    readSizes(options.nperseg) ?? (options.window instanceof NDArray ? options.window.size : 256),
     1,
   );
   const isHalf = !isComplex(x.dtype) && (options.returnOnesided ?? true);
@@ -203,7 +205,7 @@ export const istft = define(
     const [time, frequency] = checkAxes([options.timeAxis ?? -1, options.freqAxis ?? -2], a.ndim);
     const spectra = moveaxis(astype(a, quotientOf(a.dtype)), [time, frequency], [-2, -1]);
     const usual = inputOnesided ? 2 * (a.shape[frequency] - 1) : a.shape[frequency];
-    const length = checkWhole("nperseg", options.nperseg ?? usual, 1);
+    const length = checkWhole("nperseg", readSizes(options.nperseg) ?? usual, 1);
     const { window, hop, nfft, fs } = segmentsOf(
       spectra,
       length,

@@ -60,7 +60,7 @@ export interface DiagsOptions<D extends DType = DType> extends MakeOptions<D> {
   /** How far above the main diagonal each one is. With one number, 0 by default, there is one diagonal and no list. */
   offsets?: number | readonly number[];
   /** By default, the square that the first diagonal fills. */
-  shape?: readonly number[];
+  shape?: readonly Size[];
 }
 
 function listOf(diagonals: unknown, count: number): Values[] {
@@ -113,7 +113,7 @@ export const diags = define(
     const vectors = vectorsOf(list, options, options.device ? place(options.device) : placementOf(...list));
     if (!options.shape && vectors[0].ndim === 0 && offsets.length > 1)
       throw new TypeError(named("with a number for the first diagonal, it needs { shape }."));
-    const shape = checkSides(options.shape ?? range(2).map(() => vectors[0].size + Math.abs(offsets[0])));
+    const shape = checkSides(readSizes(options.shape) ?? range(2).map(() => vectors[0].size + Math.abs(offsets[0])));
     const fitted = offsets.map((offset, k) => ({ offset, values: fittedTo(shape, offset, vectors[k]) }));
     return new SparseMatrix(fromDiagonals(fitted, shape));
   },
@@ -125,12 +125,12 @@ export const eye = define(
   ["value", [...MAKE_OPTIONS, "k"]],
   <D extends DType = "float64">(
     n: Size | readonly [Size, Size],
-    options: MakeOptions<D> & { k?: number } = {},
+    options: MakeOptions<D> & { k?: Size } = {},
   ): SparseMatrix<Stored<D>> => {
     const { dtype, placement } = makeOptions(options);
     const sides = readSizes(n);
-    const shape = checkSides(Array.isArray(sides) ? sides : [sides, sides]);
-    const offset = checkWhole("k", options.k ?? 0);
+    const shape = checkSides((Array.isArray(sides) ? sides : [sides, sides]) as number[]);
+    const offset = checkWhole("k", readSizes(options.k) ?? 0);
     const values = filled([lengthOfDiagonal(shape, offset)], 1, dtype, placement);
     return new SparseMatrix(fromDiagonals([{ offset, values }], shape));
   },

@@ -2,7 +2,7 @@
 import { reshaped } from "../array/bind.js";
 import { define } from "../array/define.js";
 import { describeValue, NDArray, nodeOf } from "../array/ndarray.js";
-import { readSizes } from "../array/sizes.js";
+import { readSizes, type Size } from "../array/sizes.js";
 import type { AnyTyped } from "../array/storage.js";
 import type { Values } from "../array/values.js";
 import { named } from "../core/call.js";
@@ -38,7 +38,7 @@ export interface Entries<Data extends Values = Values> {
   /** One number stands for all entries. */
   data: Data;
   /** By default, just large enough. */
-  shape?: readonly number[];
+  shape?: readonly Size[];
 }
 
 /** What `csr` takes: the arrays of a `SparseMatrix`, which may be host data. */
@@ -47,7 +47,7 @@ export interface CompressedRows<Data extends Values = Values> {
   indices: Values;
   indptr: Values;
   /** By default, with just enough columns. */
-  shape?: readonly number[];
+  shape?: readonly Size[];
 }
 
 /** The data, and then two arrays of integers on its device. */
@@ -73,7 +73,7 @@ export const coo = define(
     const [given, rows, columns] = arraysIn(entries, ["rows", "columns"]);
     const data = given.ndim === 0 ? broadcastTo(given, rows.shape) : checkVector("data", given, rows.size);
     checkVector("columns", columns, rows.size);
-    const shape = checkSides(entries.shape ?? [rows, columns].map(lengthFor));
+    const shape = checkSides(readSizes(entries.shape) ?? [rows, columns].map(lengthFor));
     checkWithin("rows", rows, shape[0], "rows");
     checkWithin("columns", columns, shape[1], "columns");
     return new SparseMatrix(fromEntries({ rows, columns }, data, shape));
@@ -86,7 +86,7 @@ export const csr = define(
   [["data", "indices", "indptr", "shape"]],
   <Data extends Values>(parts: CompressedRows<Data>): SparseMatrix<DTypeOfData<Data>> => {
     const [data, indices, indptr] = arraysIn(parts, ["indices", "indptr"]);
-    const shape = checkSides(parts.shape ?? [Math.max(0, indptr.size - 1), lengthFor(indices)]);
+    const shape = checkSides(readSizes(parts.shape) ?? [Math.max(0, indptr.size - 1), lengthFor(indices)]);
     checkCompressed({ data, indices, indptr, shape });
     return new SparseMatrix(compressed({ data, indices, indptr, shape }));
   },

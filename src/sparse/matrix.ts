@@ -1,4 +1,5 @@
 // The sparse matrix that users hold.
+
 import { defineMethods } from "../array/define.js";
 import { exempt } from "../array/lifetime.js";
 import { describeValue, NDArray } from "../array/ndarray.js";
@@ -6,6 +7,7 @@ import type { With } from "../array/operand-types.js";
 import type { Operand } from "../array/operands.js";
 import type { AxisOptions } from "../array/reduce.js";
 import { isScalar } from "../array/scalar.js";
+import { readSizes, type Size } from "../array/sizes.js";
 import { tracing } from "../array/tracing.js";
 import { transforming } from "../array/transforming.js";
 import { named } from "../core/call.js";
@@ -189,8 +191,8 @@ export class SparseMatrix<out D extends DType = DType> {
   }
 
   /** The main diagonal as a dense vector, or the one that is `k` above it. */
-  diagonal(options: { k?: number } = {}): NDArray<D> {
-    return diagonalOf(this.parts, checkWhole("k", options.k ?? 0)) as NDArray<D>;
+  diagonal(options: { k?: Size } = {}): NDArray<D> {
+    return diagonalOf(this.parts, checkWhole("k", readSizes(options.k) ?? 0)) as NDArray<D>;
   }
 
   /** The matrix with its entries converted. */

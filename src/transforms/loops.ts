@@ -1,6 +1,8 @@
 // `scan` and `whileLoop`: loops whose body is traced once.
+
 import { define, outsideCall } from "../array/define.js";
 import { describeValue, NDArray } from "../array/ndarray.js";
+import { readSizes, type Size } from "../array/sizes.js";
 import { leavesOf, mapTrees, type TreeLike } from "../array/tree.js";
 import { named, naming } from "../core/call.js";
 import { checkWhole } from "../core/check.js";
@@ -52,7 +54,7 @@ function lengthOf(sequences: readonly NDArray[], given: number | undefined): num
 /** The options of `scan`. */
 export interface ScanOptions {
   /** How many steps to take. It is needed only without `xs`. */
-  length?: number;
+  length?: Size;
 }
 
 /**
@@ -76,7 +78,7 @@ export const scan = define(
     )
       throw new TypeError(named("the options come after xs, as in scan(body, init, null, { length })."));
     const [carries, sequences] = [init, xs].map(leavesIfAny);
-    const length = lengthOf(sequences, options.length);
+    const length = lengthOf(sequences, readSizes(options.length));
     let y: Y | undefined;
     const results = loopOverUsers({ carries, sequences, length }, (carry, rows) => {
       const given = body(withLeaves(init, carry), withLeaves(xs as X, rows));

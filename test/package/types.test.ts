@@ -19,6 +19,9 @@ const errorsOf = (name, code) => typeErrors(file(`${name}.mts`, PRELUDE + code))
 
 test("dtypes flow to the host, and everyday code compiles", () => {
   const code = `
+    float32.tril({ k: int32 }).round({ decimals: int32 }).diff({ n: int64 }).std({ ddof: int32 });
+    cl.histogram(float32, { bins: int32, range: [float32.min(), 1] });
+    cl.fft.fftn(cl.array([1, 2], { shape: [int32, -1] }), { s: [int32, 4] });
     is<Float32Array<ArrayBufferLike>>()((await cl.gather(float32.add(float32))).data);
     is<BigInt64Array<ArrayBufferLike>>()(cl.gatherSync({ at: float32.argmax() }).at.data);
     is<Uint8Array<ArrayBufferLike>>()((await cl.gather([float32, float32.gt(0)]))[1].data);
