@@ -3,7 +3,7 @@
 export const EXAMPLES = {
   Softmax: `const x = cl.random
   .generator(1)
-  .normal([4, 100_000], { dtype: "float32" });
+  .normal([4, 1000], { dtype: "float32" });
 
 const rows = { axis: 1, keepDims: true };
 const e = x.sub(x.max(rows)).exp();

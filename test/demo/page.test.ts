@@ -219,7 +219,7 @@ describe.runIf(hasBrowser)("without WebGPU", () => {
       shots.push(await cl.image.read(await page.screenshot(), on));
     }
     const sheet = cl.vstack([cl.hstack(shots.slice(0, 2)), cl.hstack(shots.slice(2))]);
-    await cl.image.write(process.env.DEMO_PICTURE, cl.image.resize(sheet, [1.6 * height, 1.6 * width]), {
+    await cl.image.write(process.env.DEMO_PICTURE, cl.image.resize(sheet, [1.4 * height, 1.4 * width]), {
       quality: 70,
     });
     expect(readFileSync(process.env.DEMO_PICTURE).length).toBeLessThan(100_000);
