@@ -59,6 +59,7 @@ export function picture(section, { file, sigma, level, status }) {
   return async () => {
     if (!stale) return;
     stale = false;
+    status.value = "Filtering…";
     const [chosen] = file.files;
     if (chosen !== source) [original, source] = [await open(chosen), chosen];
 

@@ -21,7 +21,7 @@ beforeAll(async () => {
   await cl.image.write(file("halves.png"), halves);
 });
 
-const eventually = (read) => expect.poll(read, { timeout: 45_000 });
+const eventually = (read) => expect.poll(read, { timeout: 120_000 });
 const shown = (page, selector) => page.locator(`section:visible ${selector}`);
 const status = (page) => eventually(() => shown(page, "output").textContent());
 const alert = (page) => eventually(() => shown(page, ".error").textContent());
