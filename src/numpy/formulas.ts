@@ -23,7 +23,7 @@ import {
 import { DTypeError } from "../core/errors.js";
 import type { ResultOf } from "../ir/ops/typing.js";
 import { countBits, countBitsParams } from "../ops/count-bits.js";
-import { exponent, exponentParams } from "../ops/exponent.js";
+import { exponent, exponentParams, mantissa, mantissaParams } from "../ops/exponent.js";
 import { arraysOf, byParts, checkReal, commonFloat, dtypeOf, realFloat } from "./arguments.js";
 import { astype, where } from "./choosing.js";
 import { finfo } from "./dtypes.js";
@@ -46,7 +46,6 @@ import {
   minimum,
   mod,
   mul,
-  neg,
   or,
   sin,
   sub,
@@ -121,8 +120,11 @@ export const frexp = define(
   ["array"],
   <D extends DType>(a: NDArray<D>): { mantissa: NDArray<InexactOf<D>>; exponent: NDArray<"int32"> } => {
     const x = astype(a, realFloat(a.dtype));
-    const power: NDArray<"int32"> = bind(exponent, exponentParams(x.dtype as FloatDType), [x.node]);
-    return { mantissa: scaled(x, neg(astype(power, x.dtype))) as NDArray<InexactOf<D>>, exponent: power };
+    const dtype = x.dtype as FloatDType;
+    return {
+      mantissa: bind(mantissa, mantissaParams(dtype), [x.node]),
+      exponent: bind(exponent, exponentParams(dtype), [x.node]),
+    };
   },
 );
 

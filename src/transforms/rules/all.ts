@@ -1,7 +1,11 @@
 // The table of rules.
+
+import { mul, neg } from "../../numpy/elementwise.js";
+import { frexp, ldexp } from "../../numpy/formulas.js";
+import { onesLike } from "../../numpy/like.js";
 import { checkIndex } from "../../ops/check-index.js";
 import { countBits } from "../../ops/count-bits.js";
-import { exponent } from "../../ops/exponent.js";
+import { exponent, mantissa } from "../../ops/exponent.js";
 import { linearMapRules } from "../linear-map.js";
 import { broadcasting, type Entry, rules } from "../rule.js";
 import { attentionRules } from "./attention.js";
@@ -33,6 +37,10 @@ export const allRules = (): Entry[] => [
   ...imageRules(),
   ...functionRules(),
   linearMapRules(),
+  rules(mantissa, {
+    jvp: ({ inputs: [x] }, [t]) => t && mul(t, ldexp(onesLike(x), neg(frexp(x).exponent))),
+    batch: broadcasting,
+  }),
   // They give integers, which have no derivative.
   rules(checkIndex, { batch: broadcasting }),
   rules(countBits, { batch: broadcasting }),
