@@ -24,6 +24,16 @@ onDevices(allDevices, (device) => {
 });
 
 onDevices([embedded], () => {
+  test.each([
+    ["narrower", (c) => c.view("uint8").add(1).flip().view("int32").add(3)],
+    ["as the carry", (c) => c.astype("uint8").repeat(4).add(7).view("int32")],
+  ])("a view in a traced loop: %s", (_, step) => {
+    const start = cl.arange(50, { dtype: "int32" }).mul(7919);
+    const want = Array.from({ length: 300 }).reduce((c) => step(c), start);
+    const { carry: got } = cl.scan((c) => [step(c), c.get(0)], start, undefined, { length: 300 });
+    expect(got.toArray()).toEqual(want.toArray());
+  });
+
   test("the low byte comes first", () => {
     expect(cl.array([1], { dtype: "float32" }).view("uint8").toArray()).toEqual([0, 0, 0x80, 0x3f]);
     expect(cl.array(1, { dtype: "float32" }).view("uint32").item()).toBe(0x3f800000);

@@ -66,6 +66,25 @@ function localBuffersOf(traits: Traits, plan: Plan, body: Body): { buffers: Set<
 const isShared = ({ body }: Kernel, memory: Parameter): boolean =>
   contains(body, (s) => s.kind === "value" && s.instruction.op === "atomic" && s.instruction.memory === memory);
 
+/** Whether a `view` makes one buffer serve as two types. Inside one kernel, memory has a single type. */
+function mixesTypes(plan: Plan, body: Body): boolean {
+  const types = new Map<number, ScalarType>();
+  const clashes = (buffer: number, type: ScalarType): boolean => {
+    const { node } = plan.buffers[buffer];
+    const known = node === undefined ? (types.get(buffer) ?? type) : storedTypeOf(body.nodes[node].dtype);
+    types.set(buffer, known);
+    return known !== type;
+  };
+  return (
+    plan.steps.some(({ program: { kernel }, arguments: args }) =>
+      args.some((argument, k) => argument.from === "buffer" && clashes(argument.buffer, kernel.parameters[k].type)),
+    ) ||
+    plan.results.some(
+      ({ node, sibling, buffer }) => sibling < 0 && clashes(buffer, storedTypeOf(body.nodes[node].dtype)),
+    )
+  );
+}
+
 export function canBeResident(traits: Traits, plan: Plan, body: Body): boolean {
   const inGlobal = plan.buffers.filter(({ node }) => node === undefined).length;
   const buffers = body.parameters + body.results.length + inGlobal - localBuffersOf(traits, plan, body).buffers.size;
@@ -73,6 +92,7 @@ export function canBeResident(traits: Traits, plan: Plan, body: Body): boolean {
     plan.steps.length <= MAX_LAUNCHES &&
     buffers + firstNumberOf(body, body.nodes.length) <= MAX_ARGUMENTS &&
     roomBeside(traits, plan) >= 0 &&
+    !mixesTypes(plan, body) &&
     groupSizeOf(traits, plan) !== undefined
   );
 }
