@@ -72,6 +72,8 @@ export class Pool {
 
   acquire(bytes: number): Lease {
     const bin = binOf(bytes, this.#backend.facts.maxBufferBytes);
+    // A page's collection ends later. If it began only once no buffer was idle, each round would add to them.
+    if (!collectsOnDemand) this.#collectYoungIfDue();
     const lease: Lease = {
       buffer: this.#idle.take(bin) ?? this.#obtain(bin),
       bytes,

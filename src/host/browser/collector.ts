@@ -13,42 +13,56 @@ export function collectGarbage(_generation: "young" | "all"): void {}
 /** A page isn't told. This is the size of an ordinary one. */
 export const heapBytes = (): number => 2 ** 25;
 
-/** Looking at a weak reference keeps its target alive for that turn, so collections are noticed by a finalizer. */
-export async function collectIncrementally(): Promise<unknown> {
-  const [bait, end] = [[] as ArrayBuffer[], performance.now() + PATIENCE_MS];
-  let collected = 0;
-  const registry = new FinalizationRegistry(() => collected++);
-  // The first two die in young collections. By then the last is old, and only a full one finds it.
-  const canaries = [{}, {}, {}];
-  for (let dropped = 1; canaries.length > 0; dropped++) {
-    registry.register(canaries.pop() as object, undefined);
-    while (collected < dropped && performance.now() < end) {
-      if (bait.length < BAIT.most) bait.push(new ArrayBuffer(BAIT.bytes));
-      await nextTurn();
-    }
-  }
-  return registry;
-}
-
-/** Stands for `subject` for as long as anything refers to the claim. */
-export class Claim<T> {
+/** What is known of a claim without holding it. Looking at a weak reference instead would keep it from a running collection. */
+class Trace<T> {
   readonly subject: T;
+  readonly trace: Trace<T> = this;
+  isCollected = false;
 
   constructor(subject: T) {
     this.subject = subject;
   }
 }
 
-/** The claims that have not been collected. */
-export class LiveSet<T> {
-  #claims: WeakRef<Claim<T>>[] = [];
+const finalizers = new FinalizationRegistry<Trace<unknown>>((trace) => {
+  trace.isCollected = true;
+});
 
-  add(claim: Claim<T>): void {
-    this.#claims.push(new WeakRef(claim));
+/** Stands for `subject` for as long as anything refers to the claim. */
+export class Claim<T> {
+  readonly subject: T;
+  readonly trace: Trace<T>;
+
+  constructor(subject: T) {
+    this.subject = subject;
+    this.trace = new Trace(subject);
+    finalizers.register(this, this.trace);
+  }
+}
+
+/** The claims that have not been collected. It gives their traces, which can be added to another set as they can. */
+export class LiveSet<T> {
+  #traces: Trace<T>[] = [];
+
+  add({ trace }: Claim<T>): void {
+    this.#traces.push(trace);
   }
 
   members(): Claim<T>[] | undefined {
-    this.#claims = this.#claims.filter((reference) => reference.deref());
-    return this.#claims.map((reference) => reference.deref() as Claim<T>);
+    this.#traces = this.#traces.filter(({ isCollected }) => !isCollected);
+    return this.#traces;
+  }
+}
+
+export async function collectIncrementally(): Promise<void> {
+  const [bait, end] = [[] as ArrayBuffer[], performance.now() + PATIENCE_MS];
+  // The first two die in young collections. By then the last is old, and only a full one finds it.
+  const canaries = [0, 1, 2].map((k) => new Claim(k));
+  while (canaries.length > 0) {
+    const { trace } = canaries.pop() as Claim<number>;
+    while (!trace.isCollected && performance.now() < end) {
+      if (bait.length < BAIT.most) bait.push(new ArrayBuffer(BAIT.bytes));
+      await nextTurn();
+    }
   }
 }
