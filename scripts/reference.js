@@ -46,7 +46,9 @@ withDeclarations(({ checker, commentOf, membersOf, exportsOf }) => {
 
   function parameter(symbol) {
     const { dotDotDotToken, questionToken } = symbol.valueDeclaration?.resolve() ?? {};
-    const options = symbol.name === "options" ? checker.getPropertiesOfType(typeOf(symbol)) : [];
+    // The compiler makes up a name for options that a function takes apart.
+    const isOptions = /^(options|__\d+|rest_\d+)$/.test(symbol.name) && !dotDotDotToken;
+    const options = isOptions ? checker.getPropertiesOfType(typeOf(symbol)) : [];
     if (options.length > 0) return `{ ${options.map(({ name }) => name).join(", ")} }`;
     return `${dotDotDotToken ? "..." : ""}${symbol.name}${questionToken ? "?" : ""}`;
   }

@@ -5,13 +5,13 @@ import { counters, type Stats } from "../device/counters.js";
 import { type Profile, profile as profileOf } from "../device/profile.js";
 import * as registry from "../device/registry.js";
 
-/** Every device, best first: accelerators, GPUs (cards ahead of integrated ones), OpenCL CPUs, `embedded`, `sequential`. */
+/** Every device, best first: accelerators, GPUs (cards, integrated ones, then WebGPU), OpenCL CPUs, `embedded`, `sequential`. */
 export const devices = define("devices", [], registry.devices);
 
 /** Finds the devices that take waiting for: in a page, WebGPU. Node needs no such call, and there it does nothing. */
 export const init = define("init", [], registry.init);
 
-/** Why OpenCL, or one of its drivers, was not usable, with the way to get one. Empty when all is well. */
+/** Why OpenCL, one of its drivers or WebGPU was not usable, with the way to get one. Empty when all is well. */
 export const deviceProblems = define("deviceProblems", [], registry.deviceProblems);
 
 /** The device on which new arrays are made: the one set last, else `CLARRAY_DEVICE`'s, else the best. */

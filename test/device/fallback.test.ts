@@ -98,7 +98,8 @@ test.runIf(opencl)(
     expect(results.map(({ device }) => [device.supports("float64"), device.emulates("float64")])).toEqual(
       Array(4).fill([true, true]),
     );
-    cl.testing.assertClose(results, formulas("embedded"), { rtol: 1e-15, atol: 0 });
+    for (const [k, wanted] of formulas("embedded").entries())
+      cl.testing.assertClose(results[k], wanted, { rtol: 1e-15, atol: 0 });
     expect(warnings).not.toHaveBeenCalled();
   },
 );
