@@ -17,6 +17,9 @@ const sizeSink = new BigUint64Array(new ArrayBuffer(8));
 const keyOf = (connection: Connection, source: string, options: string): string =>
   JSON.stringify([connection.hardware.compilerIdentity, options, source]);
 
+const buildsOffThread = ({ driver, hardware }: Connection): boolean =>
+  driver.buildsOffThread && !hardware.dialect.buildsAlone;
+
 function fromSource({ driver, context }: Connection, source: string): Handle {
   return create(driver, "clCreateProgramWithSource", context, 1, driver.koffi.as([source], "const char **"), null);
 }
@@ -71,7 +74,7 @@ export function build(connection: Connection, source: string, options: string): 
 
 export async function buildOffThread(connection: Connection, source: string, options: string): Promise<Handle> {
   const { driver } = connection;
-  if (!driver.buildsOffThread) return build(connection, source, options);
+  if (!buildsOffThread(connection)) return build(connection, source, options);
   const key = keyOf(connection, source, options);
   const cached = fromCache(connection, key, options);
   if (cached) return cached;
@@ -103,7 +106,7 @@ const awaitUnended = (): void => void waitUntil(() => [...unended].every((isOver
 export function buildAside(connection: Connection, source: string, options: string): () => Handle | undefined {
   const { driver, hardware } = connection;
   const key = keyOf(connection, source, options);
-  const isPossible = driver.buildsOffThread && unended.size < MAX_UNENDED;
+  const isPossible = buildsOffThread(connection) && unended.size < MAX_UNENDED;
   const ready = isPossible ? fromCache(connection, key, options) : build(connection, source, options);
   if (ready) return () => ready;
   const program = fromSource(connection, source);

@@ -15,6 +15,8 @@ export interface Dialect {
   readonly splitsVectors?: boolean;
   /** Whether its `floor` and the like give garbage or crash on a NaN that the compiler can foresee, as PoCL 3.1's do. */
   readonly misroundsNaN?: boolean;
+  /** Whether a build crashes it while anything else runs, as with Oclgrind, whose programs share one LLVM context. */
+  readonly buildsAlone?: boolean;
   readonly intrinsics?: Intrinsics;
   /** What a kernel with subgroup operations needs ahead of its name, and among its build options. */
   readonly subgroupAttribute?: string;

@@ -95,6 +95,7 @@ export function inspectDevice(driver: Driver, libc: Libc, platform: Handle, hand
       exactDivision: (floatAbilities & CL.CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) !== 0,
       splitsVectors: isPoclCpu,
       misroundsNaN: isPoclCpu,
+      buildsAlone: /oclgrind/i.test(platformVersion),
       ...extras.dialect,
     },
     discrete,
