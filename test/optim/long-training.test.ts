@@ -33,7 +33,8 @@ test("ten thousand steps keep memory flat, and compile nothing once they are hot
   const { marks, loss } = train(48, 10_000);
   expect(loss).toBeLessThan(0.2);
   expect(marks[4].compiles).toBe(marks[0].compiles);
-  expect(marks[4].peakBytes).toBeLessThan(3 * marks[0].peakBytes);
+  // It rises and falls with the collections, up to some 50 MiB. Each step's parameters and moments alone would add up to 280.
+  expect(marks[4].peakBytes).toBeLessThan(2 ** 27);
 });
 
 test("a large network is hot at once, and the unread checks of its labels hold no earlier step's parameters", () => {
