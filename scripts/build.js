@@ -1,14 +1,15 @@
 // Builds dist/:
 //   esm/    one ES module for each source file, from which a bundler takes what a program uses
-//   *.cjs   Node's one implementation, bundled, since Node loads one file much faster than hundreds
+//   *.cjs   Node's one implementation, bundled, since Node loads one file much faster than hundreds. See lazy.js too
 //   *.js    ES modules that wrap it, so that `import` and `require` share their state
 //   browser.js  one ES module with everything, for a page that has no bundler
 //   types/  the declarations of all three
 import { execFileSync } from "node:child_process";
 import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, posix, resolve } from "node:path";
-import { buildSync, transformSync } from "esbuild";
+import { build, buildSync, transformSync } from "esbuild";
 import { withDeclarations } from "./declarations.js";
+import { lazyEntries, lazyGetters, lazyPlugin, withLazyParts } from "./lazy.js";
 import { declareMethods } from "./methods.js";
 
 const LIBRARIES = ["index", "mpi/index"];
@@ -29,10 +30,14 @@ function buildModules() {
 }
 
 /** esbuild shares code between entry points only in ES modules, so they are converted afterwards. */
-function buildCommonJs() {
-  const { outputFiles, metafile } = buildSync({
+async function buildCommonJs() {
+  const { outputFiles, metafile } = await build({
     ...TARGET,
-    entryPoints: [...LIBRARIES, COMMAND].map((entry) => `dist/esm/${entry}.js`),
+    entryPoints: [
+      ...[...LIBRARIES, COMMAND].map((entry) => ({ in: `dist/esm/${entry}.js`, out: entry })),
+      ...lazyEntries,
+    ],
+    plugins: [lazyPlugin],
     outdir: "dist",
     outExtension: { ".js": ".cjs" },
     format: "esm",
@@ -46,10 +51,12 @@ function buildCommonJs() {
     write: false,
   });
   for (const { path, text } of outputFiles) {
-    const { code } = transformSync(text, { ...TARGET, format: "cjs", banner: '"use strict";' });
+    const converted = transformSync(text, { ...TARGET, format: "cjs", banner: '"use strict";' });
+    const code = withLazyParts(converted.code, dirname(path) === resolve("dist") ? "." : "..");
     // An entry point has dead code from which Node learns its exports, and compacting would drop that.
-    write(path, basename(path).startsWith("chunk") ? transformSync(code, { ...TARGET, ...COMPACT }).code : code);
+    write(path, /^(chunk|part)/.test(basename(path)) ? transformSync(code, { ...TARGET, ...COMPACT }).code : code);
   }
+  write("dist/lazy.cjs", lazyGetters(metafile.outputs));
   return metafile.outputs;
 }
 
@@ -114,7 +121,7 @@ function buildDeclarations() {
 
 rmSync("dist", { recursive: true, force: true });
 buildModules();
-writeWrappers(buildCommonJs());
+writeWrappers(await buildCommonJs());
 buildForPages();
 declareMethods((await import("../dist/index.js")).NDArray);
 buildDeclarations();

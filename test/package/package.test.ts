@@ -101,6 +101,13 @@ test.each([
   expect(node(outfile)).toBe(node(file("arrays.mjs")));
 });
 
+test("importing it loads no namespace, and using one loads that", () => {
+  const source = `const cl = require("clarray");
+    const parts = () => Object.keys(require.cache).flatMap((path) => path.match(/part-(.+)\\.cjs/)?.[1] ?? []).join();
+    console.log(JSON.stringify([parts(), typeof cl.fft.rfft, parts()]));`;
+  expect(JSON.parse(node(file("lazy.cjs", source)))).toEqual(["", "function", "fft-api"]);
+});
+
 test("a bundle that both requires and imports it has it once", () => {
   file("required.cjs", 'module.exports = require("clarray").NDArray;');
   const source = 'import { NDArray } from "clarray"; import same from "./required.cjs"; console.log(same === NDArray);';
