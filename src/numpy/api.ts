@@ -13,7 +13,7 @@ export * from "./einsum.js";
 export * from "./elementwise.js";
 export * from "./explain.js";
 export * from "./formulas.js";
-export * from "./histogram.js";
+export { type BincountOptions, bincount, type Histogram, type HistogramOptions, histogram } from "./histogram.js";
 export * from "./indexing.js";
 export * from "./joining.js";
 export * from "./like.js";
