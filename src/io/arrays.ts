@@ -1,5 +1,4 @@
 // Arrays in files, or in the bytes of one: an array in a .npy, or a tree of them in a .npz or a .safetensors.
-import { Buffer } from "#host/buffer";
 import { define } from "../array/define.js";
 import { describeValue, NDArray } from "../array/ndarray.js";
 import { storageOf, withStorages } from "../array/storage.js";
@@ -16,7 +15,7 @@ import { startsLikeNpy } from "./npy-header.js";
 import { draftNpz, openNpz } from "./npz.js";
 import { withFile } from "./open.js";
 import { draftSafetensors, openSafetensors, startsLikeSafetensors } from "./safetensors.js";
-import { checkPath, fileSource, type Input, inputOf, readBytes } from "./source.js";
+import { checkPath, fileSource, type Input, inputOf, joined, readBytes } from "./source.js";
 import { isZip } from "./zip-reader.js";
 
 const FORMATS = ["npy", "npz", "safetensors"] as const;
@@ -149,19 +148,6 @@ export const save = define(
     return saveDraft(path, draftOf(arrays, format, options.compress === true, String(path)));
   },
 );
-
-async function joined(chunks: Chunks): Promise<Uint8Array<ArrayBuffer>> {
-  const all: Uint8Array[] = [];
-  for await (const chunk of chunks) all.push(chunk);
-  // Unlike `Buffer.concat`, this never gives a part of Node's shared pool.
-  const bytes = Buffer.allocUnsafeSlow(all.reduce((sum, { length }) => sum + length, 0));
-  let start = 0;
-  for (const chunk of all) {
-    bytes.set(chunk, start);
-    start += chunk.length;
-  }
-  return bytes;
-}
 
 /**
  * The bytes of the file that `save` would write. `load` takes them.

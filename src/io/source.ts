@@ -3,6 +3,7 @@ import { Buffer } from "#host/buffer";
 import { describeValue } from "../array/ndarray.js";
 import { named } from "../core/call.js";
 import { FormatError } from "../core/errors.js";
+import type { Chunks } from "./atomic.js";
 
 /** Large enough to hide the cost of a call, and small enough to stay in the processor's cache. */
 export const CHUNK_BYTES = 4 << 20;
@@ -74,4 +75,17 @@ export async function readBytes(source: Source, length: number): Promise<Buffer>
 /** All that is left, in chunks. */
 export async function* chunksOf(source: Source): AsyncGenerator<Buffer> {
   while (source.remaining > 0) yield await readBytes(source, Math.min(source.remaining, CHUNK_BYTES));
+}
+
+export async function joined(chunks: Chunks): Promise<Uint8Array<ArrayBuffer>> {
+  const all: Uint8Array[] = [];
+  for await (const chunk of chunks) all.push(chunk);
+  // Unlike `Buffer.concat`, this never gives a part of Node's shared pool.
+  const bytes = Buffer.allocUnsafeSlow(all.reduce((sum, { length }) => sum + length, 0));
+  let start = 0;
+  for (const chunk of all) {
+    bytes.set(chunk, start);
+    start += chunk.length;
+  }
+  return bytes;
 }

@@ -1,5 +1,6 @@
 // A value of the IR. Its methods add operations to the kernel being built, so that formulas read left to right.
 import { bytesOf, isFloat, isSigned, unsignedOfBytes } from "../core/dtype.js";
+import { range } from "../core/shape.js";
 import type { Instruction, MathsOp, Primitive, ScalarType, Statement } from "./kernel.js";
 
 /** A number takes the type of the value that it meets, and a scalar spreads over the lanes of a vector. */
@@ -223,5 +224,6 @@ export class Value {
   }
 }
 
+export const lanesOf = (vector: Value): Value[] => range(vector.lanes).map((lane) => vector.lane(lane));
 export const allOf = (conditions: readonly Value[]): Value => conditions.reduce((x, y) => x.and(y));
 export const anyOf = (conditions: readonly Value[]): Value => conditions.reduce((x, y) => x.or(y));

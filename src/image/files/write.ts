@@ -1,5 +1,4 @@
 // Arrays into image files.
-import { Buffer } from "#host/buffer";
 import { define, outsideCall } from "../../array/define.js";
 import { inScope } from "../../array/lifetime.js";
 import type { NDArray } from "../../array/ndarray.js";
@@ -8,7 +7,7 @@ import { checkChoice } from "../../core/check.js";
 import { ShapeError } from "../../core/errors.js";
 import { showShape } from "../../core/shape.js";
 import { writeAtomically } from "../../io/atomic.js";
-import { checkPath } from "../../io/source.js";
+import { checkPath, joined } from "../../io/source.js";
 import { gather } from "../../numpy/download.js";
 import { copy } from "../../numpy/shapes.js";
 import { asBytes, checkPicture } from "../displayable.js";
@@ -103,7 +102,7 @@ export const encode = define(
   ["array", "value", ["quality"]],
   async (img: NDArray, format: ImageFormat, options: ImageWriteOptions = {}): Promise<Uint8Array<ArrayBuffer>> => {
     const name = checkChoice("format", format, IMAGE_FORMATS);
-    return Buffer.concat(await encoded(`encode: a .${name} file`, img, name, options)) as Uint8Array<ArrayBuffer>;
+    return joined(await encoded(`encode: a .${name} file`, img, name, options));
   },
 );
 

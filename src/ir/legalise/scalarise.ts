@@ -3,10 +3,8 @@
 import { bytesOf, unsignedOfBytes } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
 import type { ScalarType, Statement, Variable } from "../kernel.js";
-import { anyOf, type Value } from "../value.js";
+import { anyOf, lanesOf, type Value } from "../value.js";
 import { Legaliser, passOf } from "./subroutines.js";
-
-const lanesOf = (x: Value): Value[] => range(x.lanes).map((lane) => x.lane(lane));
 
 /** The same bytes as scalars of another type, little-endian. */
 function regroup(scalars: readonly Value[], type: ScalarType): Value[] {

@@ -1,10 +1,9 @@
 // An exact square root or reciprocal is an estimate and one Newton step, except at the ends of float32's range. NVIDIA's
 // compiler branches on that for each lane, which costs as much as the step. This pass tests a whole vector at once.
 
-import { range } from "../../../core/shape.js";
 import { contains, type Kernel, type NativeFunction } from "../../../ir/kernel.js";
 import { Rewriter } from "../../../ir/passes/rewrite.js";
-import { allOf, type Value } from "../../../ir/value.js";
+import { allOf, lanesOf, type Value } from "../../../ir/value.js";
 import { ptxFunction } from "./ptx.js";
 
 /** Within its range, each gives the same bits as the IEEE operation for every float. */
@@ -14,7 +13,6 @@ interface Shortcut {
   refine(x: Value, estimate: Value): Value;
 }
 
-const lanesOf = (vector: Value): Value[] => range(vector.lanes).map((lane) => vector.lane(lane));
 const bitsOfPower = (exponent: number): number => (127 + exponent) * 2 ** 23;
 
 /** Whether all lanes are from 2^low to 2^high. As unsigned bits, NaN and negative numbers are above them. */
