@@ -23,7 +23,7 @@ function checksums(outs) {
 /** How the results differ from the peer's checksums, or undefined if they agree. A null there was not finite. */
 export function disagreement(outs, wanted) {
   const sums = checksums(outs);
-  const tolerance = outs[0].dtype === "float32" ? 1e-3 : 1e-6;
+  const tolerance = ["float32", "complex64"].includes(outs[0].dtype) ? 1e-3 : 1e-6;
   const close = (sum, i) => wanted[i] !== null && Math.abs(sum - wanted[i]) <= tolerance * Math.abs(wanted[i]);
   return sums.length === wanted?.length && sums.every(close) ? undefined : `${sums} against ${wanted}`;
 }
