@@ -23,6 +23,8 @@ export interface Traits extends Abilities {
   readonly provenLocalBytes?: number;
   /** Whether the calling thread can run small work as WebAssembly, whose maths functions may round otherwise than the device's. */
   readonly sharesHostMemory?: boolean;
+  /** For a GPU: whether its arithmetic, maths functions aside, gives the embedded device's bits. */
+  readonly roundsLikeHost?: boolean;
   /** For testing the schedules: whether even small and new work is fused. By default, `CLARRAY_FUSE` says. */
   readonly fusesAll?: boolean;
   /** Whether kernels may call OpenCL C functions. */

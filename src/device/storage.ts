@@ -117,6 +117,13 @@ export class Storage {
     }
   }
 
+  /** Overwrites small storage of the same size on another device. It blocks, and counts as no download or upload. */
+  transferTo(other: Storage): void {
+    const bytes = new Uint8Array(this.bytes);
+    this.device.backend.readSync(this.buffer, 0, bytes);
+    other.write(bytes, 0, false);
+  }
+
   /** New storage with the same contents and faults, on this or another device. */
   copyTo(device: Device): Storage {
     if (device !== this.device) {

@@ -12,7 +12,7 @@ const warnings = vi.spyOn(process, "emitWarning").mockImplementation(() => {});
 afterEach(() => warnings.mockClear());
 
 function install(changes) {
-  const first = backendLike(real, { id: "refusing", name: "Refusing", kind: "gpu", ...changes });
+  const first = backendLike(real, { id: "refusing", name: "Refusing", kind: "gpu", standing: undefined, ...changes });
   useProviders([() => ({ backends: [first], problems: [] }), embeddedBackends]);
 }
 
@@ -140,7 +140,7 @@ test("selectors take a kind, an id or part of a name", () => {
 });
 
 describe.each([
-  ["no driver", { OCL_ICD_VENDORS: "scripts" }, /No OpenCL device/],
+  ["no driver", { OCL_ICD_VENDORS: "scripts", OCL_ICD_FILENAMES: undefined }, /No OpenCL device/],
   ["no OpenCL library", { CLARRAY_OPENCL_LIBRARY: "no-such-library" }, /no-such-library/],
 ])("with %s", (_, environment, reason) => {
   const script = "console.log(cl.array([1, 2, 3]).sum().item(), cl.defaultDevice().kind, cl.deviceProblems())";

@@ -18,8 +18,8 @@ const BROKEN = {
 
 function install(first = {}) {
   const backends = [
-    backendLike(real, { id: "first", name: "First", kind: "accelerator", ...first }),
-    backendLike(real, { id: "second", name: "Second", kind: "gpu" }),
+    backendLike(real, { id: "first", name: "First", kind: "accelerator", standing: undefined, ...first }),
+    backendLike(real, { id: "second", name: "Second", kind: "gpu", standing: undefined }),
   ];
   useProviders([() => ({ backends, problems: [] }), embeddedBackends]);
 }

@@ -139,3 +139,37 @@ test("a large iteration from a filled array settles at once", () => {
   });
   expect(compiles).toBeLessThanOrEqual(6);
 });
+
+/** A GPU that lists the kernels that it has had to build. */
+function withStandIn() {
+  const built = [];
+  const compile = (kernel) => {
+    built.push(kernel.name);
+    return embedded.backend.compile(kernel);
+  };
+  const traits = { roundsLikeHost: true, schedule: "gpu" };
+  cl.setDefaultDevice(new Device(backendLike(embedded.backend, { kind: "gpu", traits, methods: { compile } })));
+  return built;
+}
+
+test("a GPU builds nothing for its first tiny results, which keep their values, errors and device", () => {
+  const built = withStandIn();
+  const a = cl.array([0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8]);
+  const before = a.copy();
+  a.set([1], a.get(0).div(3));
+  expect(a.mul(2).sum().item()).toBe([0.1, 0.1 / 3, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8].reduce((sum, x) => sum + 2 * x, 0));
+  expect(before.get(":2").toArray()).toEqual([0.1, 0.2]);
+  expect(() => a.take(cl.array([9], { dtype: "int32" })).toArray()).toThrow(cl.IndexError);
+  expect([built, a.device]).toEqual([[], cl.defaultDevice()]);
+  for (let turn = 0; turn < 100; turn++) expect(a.get(0).add(turn).item()).toBe(0.1 + turn);
+  expect(built).toEqual(["tape"]);
+});
+
+test.each([
+  ["a maths function", (a) => a.get(":2").exp()],
+  ["a long sum", (a) => a.sum()],
+])("%s, which a CPU may round otherwise, is the GPU's own work", (_, work) => {
+  const built = withStandIn();
+  cl.gatherSync(work(cl.array(new Float32Array(100))));
+  expect(built).toEqual(["tape"]);
+});

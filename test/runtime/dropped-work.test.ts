@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import * as cl from "../../src/index.js";
 import { counted, EXHAUSTIVE, runScript } from "../support/common.js";
-import { onDevices, realDevices } from "../support/devices.js";
+import { onDevices, realDevices, slackOf } from "../support/devices.js";
 
 onDevices(realDevices, (device) => {
   const printed = (source) => {
@@ -34,7 +34,7 @@ onDevices(realDevices, (device) => {
         await new Promise((done) => setTimeout(done, 20));
       }
       console.log(cl.stats().peakBytes);`);
-    expect(peakBytes).toBeLessThanOrEqual(4 * 600 * 2 ** 20);
+    expect(peakBytes).toBeLessThanOrEqual(4 * 600 * 2 ** 20 + slackOf(device));
   });
 
   test("a log of sums doesn't hold its 6 GiB of sources", EXHAUSTIVE, () => {
@@ -43,7 +43,7 @@ onDevices(realDevices, (device) => {
       const log = Array.from({ length: 100 }, (_, k) => cl.array(frame.fill(k, 0, 2)).sum());
       console.log(JSON.stringify([cl.stack(log).toArray(), cl.stats().peakBytes]));`);
     expect(sums).toEqual(sums.map((_, k) => 2 * k));
-    expect(peakBytes).toBeLessThan(1.5 * 2 ** 30);
+    expect(peakBytes).toBeLessThan(1.5 * 2 ** 30 + slackOf(device));
   });
 
   test("too large a job is refused before any of it runs", () => {

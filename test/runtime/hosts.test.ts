@@ -6,7 +6,7 @@ import { DroppedBuffers } from "../../src/device/dropped.js";
 import { collectGarbage, heapBytes } from "../../src/host/node/collector.js";
 import * as cl from "../../src/index.js";
 import { stored } from "../support/common.js";
-import { onDevices, realDevices } from "../support/devices.js";
+import { onDevices, realDevices, slackOf } from "../support/devices.js";
 
 vi.mock("../../src/host/node/collector.js", async (load) => {
   const real = await load<{ collectGarbage: typeof collectGarbage }>();
@@ -31,7 +31,7 @@ test("requests that share a turn are not taken for a loop that never yields", ()
   expect(stopsAfter(4000 * MIB, 1000)).toBe(1);
 });
 
-onDevices(realDevices, () => {
+onDevices(realDevices, (device) => {
   beforeEach(() => {
     vi.mocked(collectGarbage).mockClear();
     vi.mocked(heapBytes).mockReturnValue(1024 * MIB);
@@ -54,7 +54,7 @@ onDevices(realDevices, () => {
     await Promise.all(Array.from({ length: 8 }, serve));
     expect(collectGarbage).toHaveBeenCalledWith("young");
     expect(collectGarbage).not.toHaveBeenCalledWith("all");
-    expect(mostBytes).toBeLessThan(1024 * MIB);
+    expect(mostBytes).toBeLessThan(1024 * MIB + slackOf(device));
   });
 
   test("stats and the end of a scope collect nothing", () => {

@@ -6,11 +6,11 @@ import { setImmediate } from "node:timers/promises";
 import { expect, test } from "vitest";
 import * as cl from "../../src/index.js";
 import { counted, EXHAUSTIVE, runScript } from "../support/common.js";
-import { onDevices, realDevices } from "../support/devices.js";
+import { onDevices, realDevices, slackOf } from "../support/devices.js";
 
 const MIB = 2 ** 20;
 const megabyte = () => cl.array(new Uint8Array(MIB).fill(1));
-const slow = () => Array.from({ length: 20 }).reduce((x) => x.sin(), cl.arange(4_000_000));
+const slow = (length = 4_000_000) => Array.from({ length: 20 }).reduce((x) => x.sin(), cl.arange(length));
 
 onDevices(realDevices, (device) => {
   test("a loop that makes 30 GiB of results, and never awaits or frees, stays under 1 GiB", EXHAUSTIVE, () => {
@@ -31,7 +31,7 @@ onDevices(realDevices, (device) => {
       `let total = cl.zeros([]);
        const chunk = new Float32Array(2 ** 22).fill(1);
        for (let step = 0; step < 150; step++) total = total.add(cl.array(chunk).sum());
-       console.log(total.item(), cl.stats().peakBytes < 2 ** 30);`,
+       console.log(total.item(), cl.stats().peakBytes < ${2 ** 30 + slackOf(device)});`,
       { CLARRAY_DEVICE: device.id },
     );
     expect(stdout.trim()).toBe(`${150 * 2 ** 22} true`);
@@ -41,7 +41,7 @@ onDevices(realDevices, (device) => {
     const { stdout } = runScript(
       `const frame = new Float32Array(2 ** 22).fill(1);
        const means = Array.from({ length: 100 }, () => cl.array(frame).mean());
-       console.log(cl.stats().peakBytes < 2 ** 30, means.every((mean) => mean.item() === 1));`,
+       console.log(cl.stats().peakBytes < ${2 ** 30 + slackOf(device)}, means.every((mean) => mean.item() === 1));`,
       { CLARRAY_DEVICE: device.id },
     );
     expect(stdout).toBe("true true\n");
@@ -109,7 +109,7 @@ onDevices(realDevices, (device) => {
   });
 
   test("awaiting leaves the event loop free", async () => {
-    const event = cl.submit(slow());
+    const event = cl.submit(slow(device.kind === "gpu" ? 2 ** 29 : undefined));
     expect([event.done, event.elapsedMs]).toEqual([false, undefined]);
     let turns = 0;
     const timer = setInterval(() => turns++, 1);

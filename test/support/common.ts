@@ -24,7 +24,7 @@ export function backendLike(backend, { traits, methods = {}, ...facts }) {
   const changed = {
     ...builds,
     ...methods,
-    facts: { ...backend.facts, ...facts, traits: { ...backend.facts.traits, ...traits } },
+    facts: { ...backend.facts, ...facts, traits: { ...backend.facts.traits, roundsLikeHost: false, ...traits } },
   };
   return new Proxy(backend, {
     get: (target, name) => changed[name] ?? target[name]?.bind(target),
@@ -80,10 +80,10 @@ export function* seeds(count) {
   if (process.env.FUZZ_SECONDS) console.log(`Seeds ${first} to ${seed - 1} passed.`);
 }
 
-/** What `fn` launches: the kernels' names, and the bytes that they go through. */
+/** What `fn` launches: the kernels' names in alphabetical order, and the bytes that they go through. */
 export async function launched(fn) {
   const { kernels } = await cl.profile(fn);
-  return { names: kernels.map(({ name }) => name), bytes: kernels.reduce((sum, { bytes }) => sum + bytes, 0) };
+  return { names: kernels.map(({ name }) => name).sort(), bytes: kernels.reduce((sum, { bytes }) => sum + bytes, 0) };
 }
 
 /** The array, computed. */

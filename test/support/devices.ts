@@ -15,6 +15,9 @@ export const openclDevices = opencl?.kind === "cpu" ? [opencl, withGpuSchedule(o
 /** PoCL can take 20 seconds over one of a GPU's interpreters, so it gets only a small sample of tapes. */
 export const buildsTapesSlowly = ({ kind, traits }) => kind === "cpu" && traits.schedule === "gpu";
 
+/** The dropped arrays that a GPU may leave unsought, as docs/arrays.md states. */
+export const slackOf = ({ kind, memoryBytes }) => (kind === "gpu" ? memoryBytes / 12 : 0);
+
 export const fusedEmbedded = fusingAll(embedded);
 export const bothTiers = [embedded, fusedEmbedded];
 /** Every schedule on every printer. */

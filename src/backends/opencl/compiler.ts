@@ -38,11 +38,23 @@ function fromCache({ driver, context, hardware }: Connection, key: string, optio
   return undefined;
 }
 
-function checkBuilt({ driver, hardware }: Connection, program: Handle, status: number): void {
+/** Some compilers ignore `#line`, and count the lines of the whole source, which they call `<kernel>`. */
+export function withUsersLines(log: string, source: string): string {
+  const lines = source.split("\n");
+  return log.replaceAll(/^<kernel>:(\d+)/gm, (place, row) => {
+    const directive = lines.slice(0, row - 1).findLastIndex((line) => /^#line 1 ".*"$/.test(line));
+    return directive < 0 ? place : `${lines[directive].split('"')[1]}:${row - 1 - directive}`;
+  });
+}
+
+function checkBuilt({ driver, hardware }: Connection, source: string, program: Handle, status: number): void {
   hardware.libc.restoreSignals();
   if (status === 0) return;
   try {
-    const log = queryText(driver.clGetProgramBuildInfo, program, hardware.handle, CL.CL_PROGRAM_BUILD_LOG);
+    const log = withUsersLines(
+      queryText(driver.clGetProgramBuildInfo, program, hardware.handle, CL.CL_PROGRAM_BUILD_LOG),
+      source,
+    );
     throw new BuildError(`${hardware.facts.name} could not build a kernel (${errorName(status)}).\n${log}`, log);
   } finally {
     driver.clReleaseProgram(program);
@@ -59,7 +71,7 @@ function binaryOf({ driver }: Connection, program: Handle): Uint8Array {
 /** Builds from source alone, which drivers need in order to say what a kernel's arguments are. */
 export function buildFromSource(connection: Connection, source: string, options: string): Handle {
   const program = fromSource(connection, source);
-  checkBuilt(connection, program, connection.driver.clBuildProgram(program, 0, null, options, null, null));
+  checkBuilt(connection, source, program, connection.driver.clBuildProgram(program, 0, null, options, null, null));
   return program;
 }
 
@@ -88,7 +100,7 @@ export async function buildOffThread(connection: Connection, source: string, opt
     return status;
   });
   lanes.push(turn.catch(() => {}));
-  checkBuilt(connection, program, await turn);
+  checkBuilt(connection, source, program, await turn);
   storeBinary(key, () => binaryOf(connection, program));
   return program;
 }
@@ -129,7 +141,7 @@ export function buildAside(connection: Connection, source: string, options: stri
   });
   return () => {
     if (returned === undefined && statusOf() !== CL.CL_BUILD_SUCCESS) return undefined;
-    checkBuilt(connection, program, returned ?? 0);
+    checkBuilt(connection, source, program, returned ?? 0);
     storeBinary(key, () => binaryOf(connection, program));
     return program;
   };

@@ -57,6 +57,7 @@ export function inspectDevice(driver: Driver, libc: Libc, platform: Handle, hand
   const schedule = checkChoice("CLARRAY_SCHEDULE", wanted as "cpu" | "gpu", ["cpu", "gpu"]);
   const float64 = has("cl_khr_fp64");
   const floatAbilities = number(CL.CL_DEVICE_SINGLE_FP_CONFIG);
+  const exactDivision = (floatAbilities & CL.CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) !== 0;
   const extrasOf = has("cl_nv_device_attribute_query") ? nvidiaExtras : standardSubgroups;
   const extras = schedule === "gpu" ? extrasOf(queries) : {};
   const computeUnits = number(CL.CL_DEVICE_MAX_COMPUTE_UNITS);
@@ -76,6 +77,7 @@ export function inspectDevice(driver: Driver, libc: Libc, platform: Handle, hand
     forwardProgress: false,
     stopFlag: kind === "cpu",
     sharesHostMemory: kind === "cpu" && !(type & CL.CL_DEVICE_TYPE_GPU) && schedule === "cpu",
+    roundsLikeHost: kind !== "cpu" && exactDivision && (floatAbilities & CL.CL_FP_DENORM) !== 0,
     ...extras.traits,
   };
   const memoryBytes = number(CL.CL_DEVICE_GLOBAL_MEM_SIZE);
@@ -92,7 +94,7 @@ export function inspectDevice(driver: Driver, libc: Libc, platform: Handle, hand
     dialect: {
       float64,
       fusedMultiplyAdd: (floatAbilities & CL.CL_FP_FMA) !== 0,
-      exactDivision: (floatAbilities & CL.CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) !== 0,
+      exactDivision,
       splitsVectors: isPoclCpu,
       misroundsNaN: isPoclCpu,
       buildsAlone: /oclgrind/i.test(platformVersion),

@@ -2,7 +2,7 @@
 // for each other between them. A larger one needs many groups, which can't wait for each other: so it shares its launch
 // only with instructions that leave each element to the same item.
 
-import { SHORT_LENGTH, STRIP_ROWS, teamSizeFor } from "../../codegen/fixed-order.js";
+import { rounds, SHORT_LENGTH, STRIP_ROWS, teamSizeFor } from "../../codegen/fixed-order.js";
 import { bytesOf, isFloat } from "../../core/dtype.js";
 import { type Shape, sizeOf } from "../../core/shape.js";
 import type { Traits } from "../../device/backend.js";
@@ -144,6 +144,15 @@ export class Encoder {
         putLongestFirst(at, rank, operands.length);
       this.#write(at, instruction, count, operands, numbers);
     }
+  }
+
+  /** Whether a CPU and a GPU could add in different orders. Ask before `finish`. */
+  get dependsOnSchedule(): boolean {
+    for (let at = 0; at < this.count * DESCRIPTOR_WORDS; at += DESCRIPTOR_WORDS) {
+      const { reducer, runTeam } = this.instructions[words[at + HEADER.opcode]];
+      if (runTeam || (reducer && rounds(reducer) && words[lengthWord(at, 0)] > SHORT_LENGTH)) return true;
+    }
+    return false;
   }
 
   /** The descriptors, with their opcodes in an interpreter. */

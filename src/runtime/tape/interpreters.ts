@@ -28,9 +28,15 @@ function build(device: Device, instructions: readonly Instruction[]): Interprete
   return { program: device.programs.intern(kernel), opcodes: new Map(sorted.map((each, opcode) => [each, opcode])) };
 }
 
+const placeOf = (all: readonly Interpreter[], needed: readonly Instruction[]): number =>
+  all.findIndex(({ opcodes }) => needed.every((each) => opcodes.has(each)));
+
+export const hasInterpreter = (device: Device, needed: readonly Instruction[]): boolean =>
+  placeOf(known.get(device) ?? [], needed) >= 0;
+
 export function interpreterFor(device: Device, needed: readonly Instruction[], descriptors: number): Interpreter {
   const all = known.get(device) ?? [];
-  const place = all.findIndex(({ opcodes }) => needed.every((each) => opcodes.has(each)));
+  const place = placeOf(all, needed);
   if (place === 0) return all[0];
   let [found] = place < 0 ? [] : all.splice(place, 1);
   if (!found) {

@@ -4,7 +4,7 @@
 import { bytesOf, type DType, type RealDType } from "../../core/dtype.js";
 import { memo } from "../../core/memo.js";
 import { type Shape, sizeOf, stridesOf } from "../../core/shape.js";
-import type { Fence, Traits } from "../../device/backend.js";
+import type { Traits } from "../../device/backend.js";
 import type { QueuedWork } from "../../device/event.js";
 import { joinFaults } from "../../device/faults.js";
 import type { Program } from "../../device/programs.js";
@@ -17,12 +17,13 @@ import { scatter } from "../../ops/scatter.js";
 import { update } from "../../ops/update.js";
 import { explainerFor } from "../execute.js";
 import { workspace } from "../workspace.js";
-import { SLOTS } from "./descriptor.js";
 import { Encoder } from "./encoder.js";
 import { FaultTable, joinSuspects, type Suspects } from "./faults.js";
-import { type Interpreter, interpreterFor } from "./interpreters.js";
+import { interpreterFor } from "./interpreters.js";
 import { ArrayJournal, isWorthAJournal, ownFaultsOf, restore } from "./journal.js";
+import { launchTape } from "./launch.js";
 import { Binding, Block, Scratch } from "./memory.js";
+import { standInFor } from "./stand-in.js";
 
 const copying = memo((bits: DType) =>
   instruction({ name: "copy", dtypes: [bits, bits], run: ({ read, write }) => write(read(1)) }),
@@ -106,25 +107,23 @@ export class TapeRun implements Tape {
   static programsFor(placement: Placement, nodes: readonly Node[], outputs: readonly Node[]): Program[] {
     const run = new TapeRun(placement, nodes, outputs);
     try {
-      return [run.#encode()?.program ?? []].flat();
+      const { instructions, count } = run.#encode();
+      return count > 0 ? [interpreterFor(placement.device, instructions, count).program] : [];
     } finally {
       run.#release();
     }
   }
 
-  /** Writes the descriptors, and gives the interpreter that they need, if there are any. */
-  #encode(): Interpreter | undefined {
+  #encode(): Encoder {
     const nodes = this.#nodes;
     for (let k = 0; k < nodes.length; k++) if (this.#readers[k] > 0) this.#interpret(nodes[k]);
-    const { instructions, count } = this.#encoder;
-    return count > 0 ? interpreterFor(this.#placement.device, instructions, count) : undefined;
+    return this.#encoder;
   }
 
   /** With `timed`, gives the span of the launches, if there were any. */
   run(timed: boolean): QueuedWork | undefined {
     try {
-      const interpreter = this.#encode();
-      const span = interpreter && this.#launch(interpreter, timed);
+      const span = this.#encode().count > 0 ? this.#launch(timed) : undefined;
       this.#settle();
       return span;
     } finally {
@@ -343,40 +342,21 @@ export class TapeRun implements Tape {
     return array;
   }
 
-  #launch({ program, opcodes }: Interpreter, timed: boolean): QueuedWork | undefined {
+  #launch(timed: boolean): QueuedWork | undefined {
     const { device } = this.#placement;
-    const { launches } = this.#encoder;
-    // Building comes first: a launch that has written in place can't be taken back.
-    device.programs.executable(program);
-    const words = this.#encoder.finish(opcodes);
-    const tape = this.#newStorage(words.byteLength);
-    tape.write(words, 0, false);
+    const encoder = this.#encoder;
+    const storageOf = (binding: Binding): Storage => {
+      binding.storage ??= this.#newStorage(binding.bytes);
+      return binding.storage;
+    };
     if (this.#faults) (this.#faults.block.binding as Binding).storage = this.#faults.table.open(device);
-    for (const { bindings } of launches)
-      for (const binding of bindings) binding.storage ??= this.#newStorage(binding.bytes);
-    const argumentLists = launches.map(({ first, end, groups, work, bindings }) => {
-      const args: unknown[] = [
-        tape.buffer,
-        first,
-        end,
-        Math.min(2 ** 30, Math.ceil(work / groups) + 50 * (end - first)),
-      ];
-      for (let slot = 0; slot < SLOTS; slot++)
-        args.push(slot < bindings.length ? bindings[slot].storage?.buffer : undefined);
-      return args;
-    });
-    let [first, last]: (Fence | undefined)[] = [];
-    for (const [k, { groups, bytes }] of launches.entries()) {
-      last = device.launch(program, [groups, 1, 1], argumentLists[k], {
-        timed: timed && (k === 0 || k === launches.length - 1),
-        bytes,
-      });
-      first ??= last;
-    }
+    if (!timed && device.traits.roundsLikeHost && standInFor(device, encoder, storageOf)) return undefined;
+    const interpreter = interpreterFor(device, encoder.instructions, encoder.count);
+    const span = launchTape(device, encoder, interpreter, storageOf, timed);
     device.pool.submitted();
     // Results then need not carry faults that never were.
     if (this.#faults && device.backend.fence().succeeded) this.#faults.table.settleSync();
-    return timed && last ? { device, first, last } : undefined;
+    return span;
   }
 
   #settle(): void {

@@ -1,5 +1,6 @@
 // What devices state that they can do, and the kernels that follow from it.
 import { describe, expect, test } from "vitest";
+import { withUsersLines } from "../../../src/backends/opencl/compiler.js";
 import { Device } from "../../../src/device/device.js";
 import * as cl from "../../../src/index.js";
 import { backendLike, EXHAUSTIVE } from "../../support/common.js";
@@ -134,3 +135,10 @@ describe.runIf(opencl?.traits.subgroupSize > 1).each([32, 8])(
     });
   },
 );
+
+test("a compiler that ignores #line still has its messages lead to the user's lines", () => {
+  const source = 'int before;\n#line 1 "mine.cl"\nint one;\nint two;';
+  expect(withUsersLines("<kernel>:4:5: error: no\n<kernel>:1:2: note", source)).toBe(
+    "mine.cl:2:5: error: no\n<kernel>:1:2: note",
+  );
+});

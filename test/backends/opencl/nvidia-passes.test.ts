@@ -25,8 +25,10 @@ class InPlainC extends Rewriter {
     const { callee } = old.instruction;
     if (!callee) return super.value(old, args);
     called.add(callee.name);
-    const source = `${callee.source.split("\n")[0]} return ${BODIES[callee.name]}; }`;
-    return this.b.native({ ...callee, source }, old.type, old.lanes, args);
+    // On NVIDIA, the back end adds the real ones as well.
+    const name = `plain_${callee.name}`;
+    const source = `${callee.source.split("\n")[0].replace(callee.name, name)} return ${BODIES[callee.name]}; }`;
+    return this.b.native({ ...callee, name, source }, old.type, old.lanes, args);
   }
 }
 
