@@ -2,6 +2,7 @@
 // that shape a reduction change how it rounds, so none may follow a CPU's thread count. Costs are as in `ir/cost.ts`.
 // The sizes of groups and tasks, which routines and users' kernels share, are in `codegen/launch.ts`.
 import { localBudget, type Traits } from "../../device/backend.js";
+import { COST } from "../../ir/cost.js";
 
 /** What goes into one kernel, and what gets a buffer. */
 export const FUSION = {
@@ -110,9 +111,9 @@ export const GPU = {
   share: { elements: 16, fromSize: 2 ** 22 },
   /**
    * A row stays in registers between passes up to these. The vectors are half of a compute unit's registers. A single
-   * pass is unrolled too, up to `cost` for each element.
+   * pass is unrolled too, up to `cost` for each element. A division has a branch, which later loads can't be moved ahead of.
    */
-  rowInRegisters: { perItem: 32, vectors: 8192, team: 1024, cost: 32 },
+  rowInRegisters: { perItem: 32, vectors: 8192, team: 1024, cost: COST.division },
   /** Generic kernels have just two sizes of team, which saves compiles: this one for short rows, and a whole group. */
   smallTeam: { size: 32, length: 256 },
   /** From long rows that don't start on whole vectors, an item loads this many single elements at once. */
