@@ -10,6 +10,7 @@ import { basename, dirname, posix, resolve } from "node:path";
 import { build, buildSync, transformSync } from "esbuild";
 import { withDeclarations } from "./declarations.js";
 import { lazyEntries, lazyGetters, lazyPlugin, withLazyParts } from "./lazy.js";
+import { withConstants, withPlainExports } from "./fast-bundle.js";
 import { declareMethods } from "./methods.js";
 
 const LIBRARIES = ["index", "mpi/index"];
@@ -54,7 +55,8 @@ async function buildCommonJs() {
     const converted = transformSync(text, { ...TARGET, format: "cjs", banner: '"use strict";' });
     const code = withLazyParts(converted.code, dirname(path) === resolve("dist") ? "." : "..");
     // An entry point has dead code from which Node learns its exports, and compacting would drop that.
-    write(path, /^(chunk|part)/.test(basename(path)) ? transformSync(code, { ...TARGET, ...COMPACT }).code : code);
+    const isEntry = !/^(chunk|part)/.test(basename(path));
+    write(path, isEntry ? code : transformSync(withConstants(withPlainExports(code)), { ...TARGET, ...COMPACT }).code);
   }
   write("dist/lazy.cjs", lazyGetters(metafile.outputs));
   return metafile.outputs;

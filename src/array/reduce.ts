@@ -33,7 +33,8 @@ export const REDUCE_OPTIONS = ["axis", "keepDims"];
 /** A mean of squares divides by its count less `ddof`, a whole number. */
 export function reduced(name: ReductionName, a: NDArray, options: ReduceOptions = {}, ddof = 0): NDArray {
   const { node } = a;
-  const axes = checkAxes(options.axis, node.shape.length).sort((x, y) => x - y);
+  const axes = checkAxes(options.axis, node.shape.length);
+  if (Array.isArray(options.axis)) axes.sort((x, y) => x - y);
   const params = { name, axes, keepDims: Boolean(options.keepDims), ddof };
   if (node.size > 0 || axes.every((axis) => node.shape[axis] > 0)) return bind(reduce, params, [node]);
   const { empty } = REDUCTIONS[name];

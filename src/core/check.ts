@@ -67,7 +67,8 @@ export function checkShape(given: number | Shape): Shape {
     throw new ShapeError(named(`${shape.length} axes are more than the limit of ${MAX_RANK}.`));
   const copy: number[] = [];
   let size = 1;
-  for (const length of shape) {
+  for (let axis = 0; axis < shape.length; axis++) {
+    const length = shape[axis];
     if (!Number.isSafeInteger(length) || length < 0)
       throw new ShapeError(named(`the lengths in ${showShape(shape)} must be whole numbers, 0 or more.`));
     copy.push(length < 2 ** 31 ? length | 0 : length);
@@ -119,7 +120,8 @@ export function resolveShape(given: number | Shape, size: number): Shape {
   const lengths = typeof given === "number" ? [given] : given;
   const open = Array.isArray(lengths) ? lengths.indexOf(-1) : -1;
   const known = checkShape(open < 0 ? lengths : lengths.with(open, 1));
-  const shape = open < 0 ? known : known.with(open, size / sizeOf(known));
-  if (sizeOf(shape) === size && shape.every(Number.isInteger)) return shape;
+  const rest = size / sizeOf(known);
+  if (open < 0 ? sizeOf(known) === size : Number.isInteger(rest))
+    return open < 0 ? known : checkShape(known.with(open, rest));
   throw new ShapeError(named(`${size} elements don't make the shape ${showShape(lengths)}.`));
 }

@@ -15,7 +15,7 @@ import type { Node } from "./node.js";
 export type Grain = "rows" | "turned" | "table" | "pairs";
 
 /** Smaller arrays are never the bulk of a large reduction. */
-const LEAST_SIZE = 2 ** 13;
+export const LEAST_GRAINED = 2 ** 13;
 /** A longer chain is the state of a loop, which has to be stored. */
 const MAX_CHAIN = 24;
 const TABLE = { growth: 8, hugeSize: 2 ** 26 };
@@ -37,11 +37,19 @@ export interface Grained {
 }
 
 function pointwiseGrain({ size, shape }: Node, inputs: readonly Grained[]): Grain {
-  const whole = (grain: Grain): boolean => inputs.some((input) => input.size === size && input.grain === grain);
-  if (whole("rows")) return whole("pairs") ? "pairs" : "rows";
-  for (const grain of ["table", "pairs", "turned"] as const) if (whole(grain)) return grain;
-  const grows = inputs.every((input) => TABLE.growth * input.size <= size || input.grain === "pairs");
-  if (!grows || inputs.filter((input) => input.size > 1).length < 2) return "rows";
+  /** The grains of the inputs that are as large as the result. */
+  const whole: Grain[] = [];
+  let grows = true;
+  let arrays = 0;
+  for (let i = 0; i < inputs.length; i++) {
+    const input = inputs[i];
+    if (input.size === size) whole.push(input.grain);
+    if (input.size > 1) arrays++;
+    grows &&= TABLE.growth * input.size <= size || input.grain === "pairs";
+  }
+  if (whole.includes("rows")) return whole.includes("pairs") ? "pairs" : "rows";
+  if (whole.length > 0) return whole.includes("table") ? "table" : whole.includes("pairs") ? "pairs" : "turned";
+  if (!grows || arrays < 2) return "rows";
   return size >= TABLE.hugeSize || shape.filter((length) => length > 1).length > 2 ? "table" : "pairs";
 }
 
@@ -55,9 +63,10 @@ function grainOf(node: Node, inputs: readonly Grained[]): Grain {
 
 /** Sets the grain of `own`, which stands for the pending `node` as `inputs` do for its inputs. */
 export function findGrain(own: Grained, node: Node, inputs: readonly Grained[]): void {
-  if (node.size < LEAST_SIZE || inputs.length === 0) return;
+  if (node.size < LEAST_GRAINED || inputs.length === 0) return;
   let isPlain = node.op?.kind === "pointwise";
-  let [chain, isWhole] = [0, false];
+  let chain = 0;
+  let isWhole = false;
   for (let i = 0; i < inputs.length; i++) {
     isPlain &&= inputs[i].grain === "rows";
     isWhole ||= inputs[i].size === node.size;
@@ -76,14 +85,16 @@ function holdBack(node: Node, reader: Grain): void {
   const { grain, op } = node;
   if (node.staysPending || !op || !isSeenThrough(grain, reader)) return;
   node.staysPending = true;
-  for (const input of node.inputs) holdBack(input, grain === "pairs" ? reader : grain);
+  for (let i = 0; i < node.inputs.length; i++) holdBack(node.inputs[i], grain === "pairs" ? reader : grain);
 }
+
+const liesInRows = ({ grain }: Grained): boolean => grain === "rows";
 
 /** For a reduction that has just been recorded: marks the nodes whose storing could change its order. */
 export function holdInputsBack(node: Node): void {
   const { op, size, inputs, dtype, placement } = node;
-  if (inputs.every(({ grain }) => grain === "rows") || !isInexact(dtype)) return;
+  if (inputs.every(liesInRows) || !isInexact(dtype)) return;
   const positions = op?.positions?.(node) ?? size;
   if (positions === Infinity || !isLargeReduction(placement.device.traits, size, positions / size)) return;
-  for (const input of inputs) holdBack(input, "rows");
+  for (let i = 0; i < inputs.length; i++) holdBack(inputs[i], "rows");
 }

@@ -5,7 +5,7 @@ import type { DType } from "../core/dtype.js";
 import { type Shape, sizeOf } from "../core/shape.js";
 import type { Placement } from "../device/registry.js";
 import type { Storage } from "../device/storage.js";
-import { findGrain, type Grain, holdInputsBack } from "./grain.js";
+import { findGrain, type Grain, holdInputsBack, LEAST_GRAINED } from "./grain.js";
 import type { Identified, Primitive } from "./primitive.js";
 
 export type Numbers = readonly (number | bigint)[];
@@ -100,7 +100,7 @@ export class Node {
     this.numbers = numbers;
     for (let i = 0; i < inputs.length; i++) inputs[i].holders++;
     this.measure();
-    findGrain(this, this, inputs);
+    if (this.size >= LEAST_GRAINED) findGrain(this, this, inputs);
     if (op.kind === "reduction") holdInputsBack(this);
     this.serial = ++recorded;
     trail =
@@ -120,17 +120,19 @@ export class Node {
   /** Works out `depth` from the inputs as they are now. */
   measure(): void {
     const { inputs } = this;
-    let deepest: Node | undefined;
-    let freshest: Node | undefined;
-    for (let i = 0; i < inputs.length; i++) {
-      const input = inputs[i];
-      if (!deepest || input.depth > deepest.depth) deepest = input;
-      if (!freshest || input.sourceSerial > freshest.sourceSerial) freshest = input;
+    if (inputs.length === 0) {
+      this.depth = 1;
+      return;
     }
-    this.depth = 1;
-    if (!deepest || !freshest) return;
-    this.depth +=
-      deepest.depth + (freshest.sourceSerial > deepest.sourceSerial ? depthOfSource(freshest.sourceKiB) : 0);
+    let deepest = inputs[0];
+    let freshest = deepest;
+    for (let i = 1; i < inputs.length; i++) {
+      const input = inputs[i];
+      if (input.depth > deepest.depth) deepest = input;
+      if (input.sourceSerial > freshest.sourceSerial) freshest = input;
+    }
+    const isFresher = freshest.sourceSerial > deepest.sourceSerial;
+    this.depth = 1 + deepest.depth + (isFresher ? depthOfSource(freshest.sourceKiB) : 0);
     this.sourceSerial = freshest.sourceSerial;
     this.sourceKiB = freshest.sourceKiB;
   }
@@ -142,7 +144,7 @@ export class Node {
     this.storage = storage;
     this.sourceSerial = storage.serial;
     this.sourceKiB = (storage.bytes / 1024) | 0;
-    for (const input of inputs) input.release();
+    for (let i = 0; i < inputs.length; i++) inputs[i].release();
     return this;
   }
 
@@ -156,7 +158,8 @@ export class Node {
     if (--this.holders > 0) return;
     const unheld: Node[] = [this];
     for (let node = unheld.pop(); node; node = unheld.pop()) {
-      for (const input of node.inputs) if (--input.holders === 0) unheld.push(input);
+      const { inputs } = node;
+      for (let i = 0; i < inputs.length; i++) if (--inputs[i].holders === 0) unheld.push(inputs[i]);
       node.storage?.release();
       node.#clear();
     }

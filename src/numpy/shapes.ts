@@ -58,8 +58,13 @@ export const transpose = sameDType("transpose", ["value"], (a, axes?: readonly n
   const order = axes === undefined ? range(shape.length).reverse() : checkAxes(axes, shape.length);
   if (order.length !== shape.length)
     throw new ShapeError(named(`${showShape(order)} must name each axis of ${showShape(shape)} once.`));
-  const follows = shape.map((_, axis) => order.indexOf(axis));
-  return bind(mapAxes, { shape: order.map((axis) => shape[axis]), follows }, [a.node]);
+  const turned: number[] = new Array(shape.length);
+  const follows: number[] = new Array(shape.length);
+  for (let place = 0; place < order.length; place++) {
+    turned[place] = shape[order[place]];
+    follows[order[place]] = place;
+  }
+  return bind(mapAxes, { shape: turned, follows }, [a.node]);
 });
 
 /** Repeats the array along new leading axes and axes of length 1. */

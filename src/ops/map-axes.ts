@@ -23,7 +23,8 @@ export const mapAxes = primitive<MapAxesParams>({
   },
   interpret(tape, { shape, params: { follows } }) {
     const source = tape.source();
-    const strides = shape.map(() => 0);
+    const strides: number[] = new Array(shape.length);
+    for (let axis = 0; axis < shape.length; axis++) strides[axis] = 0;
     for (let k = 0; k < follows.length; k++) if (source.shape[k] > 1) strides[follows[k]] += source.strides[k];
     return viewOf(source, shape, strides);
   },

@@ -2,10 +2,10 @@
 
 import { type DType, isInexact, isUnsigned, partOf, positionTypeFor, quotientOf } from "../core/dtype.js";
 import { memo } from "../core/memo.js";
-import { range, type Shape, sizeOf, stridesOf } from "../core/shape.js";
+import { type Shape, sizeOf, stridesOf } from "../core/shape.js";
 import { primitive } from "../graph/primitive.js";
 import { unflatten } from "../graph/symbolic.js";
-import { instruction, viewOf } from "../graph/tape.js";
+import { denseOn, instruction, type Strided, viewOf } from "../graph/tape.js";
 import type { ScalarType } from "../ir/kernel.js";
 import {
   arithmetic,
@@ -74,10 +74,29 @@ export interface ReduceParams {
   readonly ddof: number;
 }
 
-export const reducedShape = (from: Shape, { axes, keepDims }: ReduceParams): Shape =>
-  keepDims
-    ? from.map((length, axis) => (axes.includes(axis) ? 1 : length))
-    : from.filter((_, axis) => !axes.includes(axis));
+export function reducedShape(from: Shape, { axes, keepDims }: ReduceParams): Shape {
+  const shape: number[] = [];
+  for (let axis = 0, next = 0; axis < from.length; axis++) {
+    const isFolded = next < axes.length && axes[next] === axis;
+    if (isFolded) next++;
+    if (!isFolded || keepDims) shape.push(isFolded ? 1 : from[axis]);
+  }
+  return shape;
+}
+
+/** The same elements, with `axes` moved to the end. */
+function withAxesLast(array: Strided, axes: readonly number[]): Strided {
+  const rank = array.shape.length;
+  if (axes.length === 0 || axes[0] === rank - axes.length) return array;
+  const shape: number[] = new Array(rank);
+  const strides: number[] = new Array(rank);
+  for (let axis = 0, next = 0; axis < rank; axis++) {
+    const to = next < axes.length && axes[next] === axis ? rank - axes.length + next++ : axis - next;
+    shape[to] = array.shape[axis];
+    strides[to] = array.strides[axis];
+  }
+  return viewOf(array, shape, strides);
+}
 
 const folding = memo((name: ReductionName, dtype: DType, ddof: number) =>
   instruction({
@@ -91,9 +110,9 @@ const folding = memo((name: ReductionName, dtype: DType, ddof: number) =>
 export const reduce = primitive<ReduceParams>({
   name: "reduce",
   kind: "reduction",
-  type: ([{ shape, dtype }], params) => ({
-    shape: reducedShape(shape, params),
-    dtype: REDUCTIONS[params.name].dtype(dtype),
+  type: (inputs, params) => ({
+    shape: reducedShape(inputs[0].shape, params),
+    dtype: REDUCTIONS[params.name].dtype(inputs[0].dtype),
   }),
   lower([{ shape: from, dtype }], { name, axes, keepDims, ddof }) {
     const folded = axes.map((axis) => from[axis]);
@@ -115,20 +134,13 @@ export const reduce = primitive<ReduceParams>({
     const result = tape.result();
     const source = tape.input(0);
     const length = inputs[0].size / size;
-    const order = [...range(source.shape.length).filter((axis) => !axes.includes(axis)), ...axes];
-    let moved = viewOf(
-      source,
-      order.map((axis) => source.shape[axis]),
-      order.map((axis) => source.strides[axis]),
-    );
-    const kept = moved.shape.slice(0, order.length - axes.length);
-    const shape = [...kept, length];
-    if (!stridesAs(moved, shape)) {
-      const dense = tape.temporary(moved.shape, moved.dtype);
-      tape.copy(dense, moved);
-      moved = dense;
-    }
-    const operands = [viewOf(result, kept, stridesOf(kept)), viewOf(moved, shape, stridesAs(moved, shape) as number[])];
+    const moved = withAxesLast(source, axes);
+    const kept = moved.shape.slice(0, moved.shape.length - axes.length);
+    const shape = kept.slice();
+    shape.push(length);
+    const strides = axes.length === 1 ? moved.strides : stridesAs(moved, shape);
+    const rows = strides ? viewOf(moved, shape, strides) : viewOf(denseOn(tape, moved), shape, stridesOf(shape));
+    const operands = [viewOf(result, kept, stridesOf(kept)), rows];
     tape.emit(folding(name, source.dtype, ddof), shape, operands, [Math.max(length - ddof, 0)]);
     return result;
   },

@@ -8,7 +8,7 @@ import { type Strided, viewOf } from "../graph/tape.js";
 
 /** The strides under which the same memory has another shape, if there are any. */
 export function stridesAs({ shape: from, strides: old }: Strided, to: Shape): number[] | undefined {
-  const strides = to.map(() => 0);
+  const strides: number[] = new Array(to.length);
   // From the last axis on: what is left of a run of old axes that follow each other in memory, and its next stride.
   let axis = from.length;
   let left = 1;

@@ -10,6 +10,9 @@ import { workspace } from "./workspace.js";
 /** This many small operations in a row are kept out of the kernels of larger ones. */
 const SMALL_RUN = 16;
 
+/** Of a loop that has read nothing for long, a quarter of the nodes stay pending, up to this many. They are surveyed twice. */
+const MOST_LEFT = 3 * PLAN_OPERATIONS;
+
 export interface Segment {
   /** Set if it is to be fused. */
   readonly fused: Approval | undefined;
@@ -222,11 +225,8 @@ export function segmentsOf(
   { leavesLatest, isCold = false }: Cutting,
 ): Segment[] {
   const { nodes, start } = survey;
-  const cutter = new Cutter(
-    survey,
-    leavesLatest ? nodes.length - Math.ceil((nodes.length - start) / 4) : nodes.length,
-    isCold,
-  );
+  const left = leavesLatest ? Math.min(Math.ceil((nodes.length - start) / 4), MOST_LEFT) : 0;
+  const cutter = new Cutter(survey, nodes.length - left, isCold);
   cutter.cut();
   const { segments } = cutter;
   if (segments.length === 1 && !leavesLatest)

@@ -78,34 +78,36 @@ function putLongestFirst(at: number, rank: number, operands: number): void {
 const axisOf = ({ shape }: Strided, back: number, isFolded: boolean): number =>
   isFolded ? (back === 1 ? -1 : shape.length - back + 1) : shape.length - back;
 
+/** For each operand of the descriptor that is being written: the bytes of an element, or 1 if it is in no memory. */
+const widths = new Int32Array(MAX_OPERANDS);
+
 /**
  * Writes the axes into the descriptor at `at`, and gives their number, or -1 if they don't fit. It drops those of length 1,
  * and merges those that follow each other in all operands.
  */
 function layOut(at: number, shape: Shape, operands: readonly Strided[], folds: boolean): number {
+  const lengths = at + HEADER.lengths;
   let rank = 0;
   for (let back = 1; back <= shape.length; back++) {
     const length = shape[shape.length - back];
     if (length === 1 && !(folds && rank === 0)) continue;
     let merges = rank > (folds ? 1 : 0);
-    for (let k = 0; k < operands.length; k++) {
+    for (let k = 0, word = strideWord(at, 0, rank); k < operands.length; k++, word += OPERAND.words) {
       const operand = operands[k];
       const axis = axisOf(operand, back, folds && k === 0);
-      const stride = axis < 0 || operand.shape[axis] === 1 ? 0 : operand.strides[axis] * elementBytes(operand);
+      const stride = axis < 0 || operand.shape[axis] === 1 ? 0 : operand.strides[axis] * widths[k];
       if ((stride | 0) !== stride) return -1;
-      if (rank < AXES) words[strideWord(at, k, rank)] = stride;
-      merges &&= stride === words[strideWord(at, k, rank - 1)] * words[lengthWord(at, rank - 1)];
+      if (rank < AXES) words[word] = stride;
+      merges &&= stride === words[word - 1] * words[lengths + rank - 1];
     }
-    if (merges) words[lengthWord(at, rank - 1)] *= length;
+    if (merges) words[lengths + rank - 1] *= length;
     else if (rank === AXES) return -1;
-    else words[lengthWord(at, rank++)] = length;
+    else words[lengths + rank++] = length;
   }
   // No position moves along the axes that are left, so their strides may be anything.
-  for (let axis = rank; axis < AXES; axis++) words[lengthWord(at, axis)] = 1;
+  for (let axis = rank; axis < AXES; axis++) words[lengths + axis] = 1;
   return rank;
 }
-
-const elementBytes = ({ block, dtype }: Strided): number => ((block as Block).binding ? bytesOf(dtype) : 1);
 
 function grow(): void {
   const grown = new Int32Array(2 * words.length);
@@ -137,6 +139,8 @@ export class Encoder {
     const at = this.count * DESCRIPTOR_WORDS;
     if (at === words.length) grow();
     const folds = instruction.run === undefined;
+    for (let k = 0; k < operands.length; k++)
+      widths[k] = (operands[k].block as Block).binding ? bytesOf(operands[k].dtype) : 1;
     const rank = count > MAX_COUNT ? -1 : layOut(at, shape, operands, folds);
     if (rank < 0) this.#addInHalves(instruction, shape, operands, numbers);
     else {
@@ -254,22 +258,23 @@ export class Encoder {
       launch = this.#launchFor(at, instruction, count, operands);
     launch.end = ++this.count;
     launch.work += work;
-    launch.bytes += count * bytesOf(operands[0].dtype) * operands.length;
+    launch.bytes += count * widths[0] * operands.length;
     const { id } = instruction;
     while (places.length <= id) places.push(0);
     if (places[id] >= this.instructions.length || this.instructions[places[id]] !== instruction)
       places[id] = this.instructions.push(instruction) - 1;
     words[at + HEADER.opcode] = places[id];
     words[at + HEADER.count] = instruction.run ? count : count / words[lengthWord(at, 0)];
+    const launches = this.launches.length;
     let first = at + HEADER.words;
     for (let k = 0; k < operands.length; k++, first += OPERAND.words) {
-      const { block, offset, dtype } = operands[k];
+      const { block, offset } = operands[k];
       const { binding, start } = block as Block;
-      if (binding && binding.launch !== this.launches.length) {
-        binding.launch = this.launches.length;
+      if (binding && binding.launch !== launches) {
+        binding.launch = launches;
         binding.slot = launch.bindings.push(binding) - 1;
       }
-      const bytes = start + offset * (binding ? bytesOf(dtype) : 1);
+      const bytes = start + offset * widths[k];
       const high = (bytes | 0) === bytes ? bytes >> 31 : Math.floor(bytes / 2 ** 32);
       words[first + OPERAND.low] = bytes;
       words[first + OPERAND.high] = 256 * high + (binding ? binding.slot : SLOTS);
