@@ -22,6 +22,8 @@ interface Common {
    * limit given here, which the functions below receive as indices.
    */
   readonly offsetLimits?: readonly number[];
+  /** For a write: names the elements of input 0 that it replaces, if they are fixed. An earlier write to just those is dead. */
+  readonly overwrites?: string;
   /** The types of the rest of a node's `numbers`. */
   readonly scalarTypes?: readonly ScalarType[];
   /** Makes the error for a `fail` on the device. */

@@ -13,7 +13,12 @@ export const update = primitive<Region>({
   kind: "other",
   type: (inputs) => inputs[0],
   lower([target, { shape: valueShape }], region) {
-    const common = { name: "set", offsetLimits: offsetLimitsOf(region, target.shape) };
+    const offsetLimits = offsetLimitsOf(region, target.shape);
+    const common = {
+      name: "set",
+      offsetLimits,
+      overwrites: offsetLimits.length === 0 ? JSON.stringify(region) : undefined,
+    };
     // One value can be read from anywhere, and lanes would part at every step of a strided region, so these take no branch.
     const isOne = sizeOf(valueShape) === 1;
     if (isOne || region.spans.some(({ step }) => Math.abs(step) > 1)) {

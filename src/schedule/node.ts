@@ -120,6 +120,8 @@ export function itemsOf(traits: Traits, nodes: readonly Node[]): ScheduleNode[] 
     const type = { shape: node.shape, dtype: node.dtype };
     const inputs = node.inputs.map((input) => items[input.position]);
     const rule = node.op?.lower?.(inputs, node.params, type);
+    // Two arrays that are updated in turn then make one chain, whose steps can share a kernel.
+    if (rule?.overwrites && rule.overwrites === inputs[0].rule?.overwrites) inputs[0] = inputs[0].inputs[0];
     const isFixed = rule?.kind === "reduce" && hasFixedOrder(traits, node.size, rule.length);
     const item = new ScheduleNode(type, node.position, isFixed ? { ...rule, fixedOrder: true } : rule, inputs);
     if (rule) findGrain(item, node, inputs);

@@ -40,6 +40,25 @@ onDevices([fusedEmbedded], () => {
     expect(flow([610, 705], 160).compiles).toBe(0);
   });
 
+  test("two arrays that are written in turn share their launches, and keep their own borders", () => {
+    const smooth = (device) => {
+      const [a, b] = [1, 2].map((k) =>
+        cl.array(
+          Float64Array.from({ length: 5000 }, (_, i) => (i * k) % 7),
+          { device },
+        ),
+      );
+      for (let step = 0; step < 4; step++) {
+        b.set(["1:-1"], a.get(":-2").add(a.get("2:")).mul(0.5));
+        a.set(["1:-1"], b.get(":-2").add(b.get("2:")).mul(0.5));
+      }
+      return [a, b];
+    };
+    const fused = smooth(fusedEmbedded);
+    expect(counted(() => cl.submit(fused)).launches).toBeLessThanOrEqual(3);
+    expect(cl.gatherSync(fused)).toEqual(cl.gatherSync(smooth(embedded)));
+  });
+
   test("fields that feed each other share their launches", () => {
     let [u, v] = [field([200, 300]), field([200, 300], "float32", 1)];
     for (let step = 0; step < 2; step++) [u, v] = [relax(u.add(v.sin())), relax(v.sub(u.cos()))];
