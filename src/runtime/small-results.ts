@@ -4,6 +4,7 @@
 
 import { ClarrayError } from "../core/errors.js";
 import { whenJobEnds } from "../core/job.js";
+import { counters } from "../device/counters.js";
 import { beforeFullCollection } from "../device/dropped.js";
 import { type Node, nodesBehind } from "../graph/node.js";
 import { realize } from "./realize.js";
@@ -24,7 +25,10 @@ let recent: Node[] = [];
 let earlier: WeakRef<Node>[] = [];
 /** Those that a full collection has left, and that are therefore still wanted, whatever they cost. */
 let proven = new WeakSet<WeakRef<Node>>();
-let [newest, addedKiB] = [0, 0];
+let newest = 0;
+let addedKiB = 0;
+/** As things stood after the last `prune`. */
+const pruned = { count: 0, launches: 0 };
 
 const isWaiting = (node: Node | undefined): node is Node => node?.op !== undefined && node.runs === 0;
 
@@ -34,6 +38,7 @@ function loosen(): void {
     ...recent.filter(isWaiting).map((node) => new WeakRef(node)),
   ].slice(-MAX_WAITING);
   recent = [];
+  pruned.count = 0;
 }
 
 beforeFullCollection.add(() => {
@@ -41,8 +46,15 @@ beforeFullCollection.add(() => {
   proven = new WeakSet(earlier);
 });
 
-function waiting(): Node[] {
+/** One that a kernel has computed in passing is still pending, and holds all that it was computed from. */
+function prune(): void {
   recent = recent.filter(isWaiting);
+  pruned.count = recent.length;
+  pruned.launches = counters.launches;
+}
+
+function waiting(): Node[] {
+  prune();
   return earlier.length > 0 ? [...earlier.map((each) => each.deref()).filter(isWaiting), ...recent] : recent;
 }
 
@@ -83,7 +95,8 @@ export function noteIfSmallResult(node: Node): void {
   if (inputs[0].size <= size && (inputs[1]?.size ?? 0) <= size) return;
   if (recent.length === 0) whenJobEnds(loosen);
   if (hasLargeSource && node.sourceSerial > newest) [newest, addedKiB] = [node.sourceSerial, addedKiB + sourceKiB];
-  if (recent.push(node) >= MAX_WAITING) recent = recent.filter(isWaiting);
+  const count = recent.push(node);
+  if (count >= MAX_WAITING || (counters.launches > pruned.launches && count > 2 * pruned.count + MIN_SOURCES)) prune();
   const isFull = recent.length + earlier.length >= MAX_WAITING;
   if (!isFull && addedKiB < MAX_HELD_KIB / MIN_SOURCES) return;
   addedKiB = 0;
