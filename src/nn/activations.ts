@@ -13,12 +13,12 @@ import { DTypeError, ShapeError } from "../core/errors.js";
 import { sameShape, showShape } from "../core/shape.js";
 import { astype, where } from "../numpy/choosing.js";
 import { abs, add, div, eq, erfc, exp, ge, le, log, log1p, lt, mul, neg, sub } from "../numpy/elementwise.js";
-import { max, mean, sum } from "../numpy/reductions.js";
+import { mean, sum } from "../numpy/reductions.js";
 import { copy, expandDims } from "../numpy/shapes.js";
 import { checkIndex, checkIndexParams } from "../ops/check-index.js";
-import { stopGradient } from "../ops/stop-gradient.js";
 import { Generator } from "../random/generator.js";
 import { expit } from "../special/functions.js";
+import { shiftFor } from "../special/logsumexp.js";
 import { ofFloats } from "./floats.js";
 
 /** `x` where it is positive, and else 0. Its derivative at 0 is 0. */
@@ -40,12 +40,7 @@ export const silu = ofFloats("silu", [], (x) => mul(x, sigmoid(x as never)));
 /** `log(1 + exp(x))`. */
 export const softplus = ofFloats("softplus", [], (x) => add(where(ge(x, 0), x, 0), log1p(exp(neg(abs(x))))));
 
-/** The shift changes no result, so it needs no derivative. */
-function lessLargest(x: NDArray, axis: AxesOptions["axis"]): NDArray {
-  if (x.size === 0) return x;
-  const { node } = max(x, { axis, keepDims: true });
-  return sub(x, bind(stopGradient, node.shape, [node]));
-}
+const lessLargest = (x: NDArray, axis: AxesOptions["axis"]): NDArray => (x.size === 0 ? x : sub(x, shiftFor(x, axis)));
 
 /** `exp(x)`, scaled to add up to 1 along an axis, by default the last. */
 export const softmax = ofFloats("softmax", [["axis"]], (x, { axis = -1 }: AxesOptions = {}) => {

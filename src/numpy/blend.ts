@@ -7,5 +7,5 @@ import { add, eq, isFinite as finite, lt, mul, sub } from "./elementwise.js";
 export function blend(from: NDArray, to: NDArray, share: NDArray): NDArray {
   const [gap, rest] = [sub(to, from), sub(1, share)];
   const usual = where(lt(share, 0.5), add(from, mul(gap, share)), sub(to, mul(gap, rest)));
-  return where(eq(share, 0), from, where(finite(gap), usual, add(mul(from, rest), mul(to, share))));
+  return where(finite(gap), usual, where(eq(share, 0), from, add(mul(from, rest), mul(to, share))));
 }

@@ -74,7 +74,9 @@ export const interp = define(
     // Halves keep a width in range that would overflow.
     const scale = where(finite(sub(x1, x0)), 1, 0.5);
     const [offset, width] = [at, x1].map((end) => sub(mul(end, scale), mul(x0, scale)));
-    const share = where(eq(at, x0), 0, div(offset, where(eq(width, 0), 1, width)));
+    const ratio = div(offset, where(eq(width, 0), 1, width));
+    // A finite ratio stays even on a sample, where it carries the slope.
+    const share = where(finite(ratio), ratio, where(eq(at, x0), 0, ratio));
     const inside = byParts(ys, (part) => blend(gatherAlong(part, ends[0], 0), gatherAlong(part, ends[1], 0), share));
     const { left = along(ys, 0, 0), right = along(ys, 0, -1) } = options;
     return where(lt(at, along(xs, 0, 0)), left, where(gt(at, along(xs, 0, -1)), right, inside)) as NDArray<

@@ -1,15 +1,16 @@
 // Running sums, products and extremes along an axis, and differences.
 
 import { bind } from "../array/bind.js";
-import { define, sameDType } from "../array/define.js";
-import type { NDArray } from "../array/ndarray.js";
+import { define } from "../array/define.js";
+import { NDArray } from "../array/ndarray.js";
 import type { AxisOptions } from "../array/reduce.js";
+import { numbersOf, type Scalar } from "../array/scalar.js";
 import { sliceOf } from "../array/selection.js";
 import { readSizes, type Size } from "../array/sizes.js";
 import { type Values, valuesFor } from "../array/values.js";
 import { named } from "../core/call.js";
 import { checkAxis, checkWhole } from "../core/check.js";
-import type { DType, SumOf } from "../core/dtype.js";
+import type { DType, Promote, SumOf } from "../core/dtype.js";
 import { type ScanName, scan } from "../ops/scan.js";
 import { type DTypeOptions, inDType, type Stated } from "./conformed.js";
 import { ne, sub } from "./elementwise.js";
@@ -89,18 +90,28 @@ export const cumargmin = scanning<"position">("cumargmin");
 export const cumargmax = scanning<"position">("cumargmax");
 
 /** Options of `diff`. */
-export interface DiffOptions extends AxisOptions {
+export interface DiffOptions<E extends DType = DType> extends AxisOptions {
   /** How many times to take differences. 1 by default. */
   n?: Size;
-  /** What to put ahead of the array first, in its dtype. A single value makes one slice. */
-  prepend?: Values;
+  /** What to put ahead of the array first. Numbers take its dtype, and must fit that. A single value makes one slice. */
+  prepend?: NDArray<E> | HostValues;
   /** What to put after it. */
-  append?: Values;
+  append?: NDArray<E> | HostValues;
+}
+
+type HostValues = Exclude<Values, NDArray>;
+
+/** Unlike in `set`, nothing is cut to fit the array's dtype. */
+function endFor({ node }: NDArray, values: Values): NDArray {
+  if (values instanceof NDArray) return values;
+  const list = ArrayBuffer.isView(values) ? Array.from(values as Float64Array) : values;
+  for (const value of [list].flat(Infinity as 1)) numbersOf(value as Scalar, node.dtype);
+  return valuesFor(node, values);
 }
 
 function extended(a: NDArray, axis: number, { prepend, append }: DiffOptions): NDArray {
   if (prepend === undefined && append === undefined) return a;
-  const parts = [prepend, a, append].flatMap((values) => (values === undefined ? [] : valuesFor(a.node, values)));
+  const parts = [prepend, a, append].flatMap((values) => (values === undefined ? [] : endFor(a, values)));
   return concat(
     parts.map((part) => (part.ndim === 0 ? broadcastTo(part, a.shape.with(axis, 1)) : part)),
     { axis },
@@ -108,15 +119,22 @@ function extended(a: NDArray, axis: number, { prepend, append }: DiffOptions): N
 }
 
 /** Each element less the one before it along an axis, by default the last. For bools, whether the two differ. */
-export const diff = sameDType("diff", [["axis", "n", "prepend", "append"]], (a, options: DiffOptions = {}) => {
-  const axis = checkAxis(options.axis ?? -1, a.ndim);
-  const ahead = Array(axis).fill(":");
-  const n = checkWhole("n", readSizes(options.n) ?? 1, 0);
-  let result: NDArray = n === 0 ? copy(a) : extended(a, axis, options);
-  if (n >= result.shape[axis]) return sliceOf(result, [...ahead, ":0"]);
-  for (let left = n; left > 0; left--) {
-    const [later, earlier] = ["1:", ":-1"].map((part) => sliceOf(result, [...ahead, part]));
-    result = a.dtype === "bool" ? ne(later, earlier) : sub(later, earlier);
-  }
-  return result;
-});
+export const diff = define(
+  "diff",
+  ["array", ["axis", "n", "prepend", "append"]],
+  (a: NDArray, options: DiffOptions = {}) => {
+    const axis = checkAxis(options.axis ?? -1, a.ndim);
+    const ahead = Array(axis).fill(":");
+    const n = checkWhole("n", readSizes(options.n) ?? 1, 0);
+    let result: NDArray = n === 0 ? copy(a) : extended(a, axis, options);
+    if (n >= result.shape[axis]) return sliceOf(result, [...ahead, ":0"]);
+    for (let left = n; left > 0; left--) {
+      const [later, earlier] = ["1:", ":-1"].map((part) => sliceOf(result, [...ahead, part]));
+      result = result.dtype === "bool" ? ne(later, earlier) : sub(later, earlier);
+    }
+    return result;
+  },
+) as <D extends DType, E extends DType = never>(
+  a: NDArray<D>,
+  options?: DiffOptions<E>,
+) => NDArray<[E] extends [never] ? D : Promote<D, E>>;

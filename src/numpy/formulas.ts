@@ -1,5 +1,6 @@
 // Element-wise functions of numbers that are formulas of those in the op table.
 
+import { asOne } from "../array/as-one.js";
 import { bind } from "../array/bind.js";
 import { define, sameDType } from "../array/define.js";
 import type { NDArray } from "../array/ndarray.js";
@@ -37,6 +38,7 @@ import {
   isFinite as finite,
   floorDiv,
   gcd,
+  ge,
   gt,
   isInf,
   isNaN as isNan,
@@ -69,8 +71,10 @@ const countable = (dtype: DType): DType => (dtype === "bool" ? "int8" : dtype);
 
 /** `log(exp(a) + exp(b))`, with no overflow on the way. */
 export const logaddexp = ofTwo("logaddexp", commonFloat, (x, y) => {
-  const greater = maximum(x, y);
-  return add(greater, log1p(exp(where(isInf(greater), -Infinity, sub(minimum(x, y), greater)))));
+  // `maximum` and `minimum` would share a tie, and so lose the second derivative of the gap.
+  const isFirst = or(ge(x, y), isNan(x));
+  const [greater, lesser] = [where(isFirst, x, y), where(isFirst, y, x)];
+  return add(greater, log1p(exp(where(isInf(greater), -Infinity, sub(lesser, greater)))));
 }) as BinaryFunction<"hypot">;
 
 /** `1 / x`. As in NumPy, integers stay integers, so all but 1 and -1 give 0. */
@@ -87,10 +91,14 @@ export const fmax = skippingNaN("fmax", maximum) as BinaryFunction<"maximum">;
 export const fmin = skippingNaN("fmin", minimum) as BinaryFunction<"minimum">;
 
 /** `sin(πx) / (πx)`, and 1 at 0. */
-export const sinc = ofOne("sinc", quotientOf, (x) => {
-  const angle = mul(where(eq(x, 0), 1, x), Math.PI);
-  return where(eq(x, 0), 1, where(and(isInf(angle), finite(x)), 0, div(sin(angle), angle)));
-}) as <A extends Operand>(a: A) => NDArray<QuotientOf<Common<A, boolean>>>;
+export const sinc = ofOne(
+  "sinc",
+  quotientOf,
+  asOne("sinc", (x: NDArray) => {
+    const angle = mul(x, Math.PI);
+    return where(eq(x, 0), 1, where(and(isInf(angle), finite(x)), 0, div(sin(angle), angle)));
+  }),
+) as <A extends Operand>(a: A) => NDArray<QuotientOf<Common<A, boolean>>>;
 
 /** 0 where `a` is negative, 1 where it is positive, and `b` where it is 0. */
 export const heaviside = ofTwo("heaviside", commonFloat, (x, y) =>

@@ -4,13 +4,10 @@ import type { Sizes } from "../array/sizes.js";
 import { named } from "../core/call.js";
 import { ShapeError } from "../core/errors.js";
 import { type Shape, sameShape, showShape } from "../core/shape.js";
-import { eigh } from "../linalg/spectra.js";
 import { astype, where } from "../numpy/choosing.js";
-import { finfo } from "../numpy/dtypes.js";
-import { abs, add, div, eq, exp, ge, lt, maximum, mul, sqrt, square, sub } from "../numpy/elementwise.js";
+import { add, div, eq, exp, lt, mul, sqrt, square, sub } from "../numpy/elementwise.js";
 import { matmul } from "../numpy/products.js";
-import { sum } from "../numpy/reductions.js";
-import { transpose } from "../numpy/shapes.js";
+import { matrixRoot } from "./matrix-root.js";
 import { type Parameter, parameter, type Source, shapeFor, standardExponential } from "./source.js";
 
 export function exponential(source: Source, scale: Parameter, shape: Sizes | undefined): NDArray {
@@ -53,9 +50,5 @@ export function multivariateNormal(source: Source, mean: NDArray, cov: NDArray, 
         `a mean of shape ${showShape(mean.shape)} and a covariance of ${showShape(cov.shape)} must be [n] and [n, n].`,
       ),
     );
-  const { values, vectors } = eigh(astype(cov, source.dtype));
-  // Rounding may take an eigenvalue a little below 0. One that is further below is no variance.
-  const noise = mul(sum(abs(values)), -Math.sqrt(finfo(source.dtype).eps));
-  const deviations = where(ge(values, noise), sqrt(maximum(values, 0)), NaN);
-  return add(matmul(source.normal([...shape, mean.size]), transpose(mul(vectors, deviations))), mean);
+  return add(matmul(source.normal([...shape, mean.size]), matrixRoot(astype(cov, source.dtype))), mean);
 }

@@ -21,7 +21,7 @@ import { fft, ifft, ifftshift, irfft, rfft } from "../fft/fft.js";
 import { along } from "../numpy/arguments.js";
 import { moveaxis, slidingWindowView } from "../numpy/axes.js";
 import { astype, where } from "../numpy/choosing.js";
-import { abs, add, div, eq, gt, mod, mul, sqrt, square, sub } from "../numpy/elementwise.js";
+import { add, div, eq, gt, imag, mod, mul, real, sqrt, square, sub } from "../numpy/elementwise.js";
 import { type PadOptions, pad } from "../numpy/padding.js";
 import { median } from "../numpy/quantiles.js";
 import { mean, meansq, sum, sumsq } from "../numpy/reductions.js";
@@ -245,7 +245,10 @@ export const welch = define(
     const power: NDArray =
       checkChoice("average", options.average ?? "mean", ["mean", "median"]) === "mean"
         ? meansq(spectra, { axis: -2 })
-        : div(median(square(abs(spectra)), { axis: -2 }), medianBias(spectra.shape[x.ndim - 1]));
+        : div(
+            median(add(square(real(spectra)), square(imag(spectra))), { axis: -2 }),
+            medianBias(spectra.shape[x.ndim - 1]),
+          );
     // Each frequency also stands for its negative, unless that is the same one.
     const isAlone = eq(mod(mul(positions([frequencies.size], x.node.placement), 2), segments.nfft), 0);
     return { frequencies, density: moveaxis(isHalf ? where(isAlone, power, mul(power, 2)) : power, -1, axis) } as never;

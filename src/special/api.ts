@@ -1,3 +1,3 @@
 // `cl.special`
 export * from "./functions.js";
-export * from "./logsumexp.js";
+export { type LogsumexpOptions, logsumexp } from "./logsumexp.js";

@@ -1,6 +1,5 @@
 // Attention in plain operations, as a loop over blocks of queries. It serves small sizes, and the derivatives that have
 // no kernels of their own. A loop's backward pass computes each step again, so these too hold only a block of scores.
-import { bind } from "../array/bind.js";
 import { positions } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
 import { sliceOf } from "../array/selection.js";
@@ -10,9 +9,9 @@ import { where } from "../numpy/choosing.js";
 import { add, div, eq, exp, le, sub } from "../numpy/elementwise.js";
 import { pad } from "../numpy/padding.js";
 import { matmul } from "../numpy/products.js";
-import { max, sum } from "../numpy/reductions.js";
+import { sum } from "../numpy/reductions.js";
 import { reshape } from "../numpy/shapes.js";
-import { stopGradient } from "../ops/stop-gradient.js";
+import { shiftFor } from "../special/logsumexp.js";
 import { loopOver } from "./loop-over.js";
 import { moveAxis } from "./rule.js";
 
@@ -25,8 +24,7 @@ function writtenOut(q: NDArray, k: NDArray, v: NDArray, mask?: NDArray, places?:
   let scores: NDArray = matmul(q, moveAxis(k, k.ndim - 1, k.ndim - 2));
   if (mask) scores = mask.dtype === "bool" ? where(mask, scores, -Infinity) : add(scores, mask);
   if (places) scores = where(le(positions(scores.shape.slice(-1), q.node.placement), places), scores, -Infinity);
-  const { node } = max(scores, OVER_KEYS);
-  const peak = bind(stopGradient, node.shape, [node]);
+  const peak = shiftFor(scores, -1);
   const weights = exp(sub(scores, where(eq(peak, -Infinity), 0, peak)));
   const total = sum(weights, OVER_KEYS);
   return matmul(div(weights, where(eq(total, 0), 1, total)), v);

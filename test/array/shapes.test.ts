@@ -1,4 +1,5 @@
 // Making, moving, cutting and editing.
+import { expect, test } from "vitest";
 import * as cl from "../../src/index.js";
 import { testAnswers } from "../support/answers.js";
 
@@ -139,4 +140,11 @@ testAnswers([
     "uint64[5] 0 200 203 206 461",
     "float64[1] 1",
   ],
+  [({ u }) => u.diff({ prepend: cl.array(0.5) }), "float64[4] 199.5 -197 0 252"],
 ]);
+
+test("diff cuts no number to fit", () => {
+  const counts = cl.array(Int32Array.of(1, 2));
+  for (const prepend of [0.5, [0.5], Float64Array.of(0.5)])
+    expect(() => counts.diff({ prepend })).toThrow(cl.DTypeError);
+});

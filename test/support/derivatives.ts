@@ -341,6 +341,15 @@ export const CASES = {
     (a) => nn[name](a.sub(0.5)),
     [2, 3],
   ]),
+  sinc: [(a) => [a.sinc(), z(a).sinc()], [6]],
+  multivariateNormal: [
+    (a, b) => {
+      const draw = (cov) => cl.random.generator(1).multivariateNormal(b, dominant(cov), [2]);
+      return [draw(a), cl.vmap((t) => cl.jvp(draw, [a], [t]).tangent)(cl.stack([a, a.T]))];
+    },
+    [2, 2],
+    [2],
+  ],
   pools: [(a) => [nn.maxPool(a, 2), nn.avgPool(a, 3, { stride: 2, padding: "same" })], [1, 3, 4, 1]],
   conv: [
     (a, b) => [nn.conv(a, b, { stride: 2, padding: 1, groups: 2 }), nn.convTranspose(a, b, { stride: 2, groups: 2 })],

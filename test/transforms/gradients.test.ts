@@ -157,6 +157,33 @@ onDevices([embedded], () => {
     ).toEqual({ re: 6, im: 8 });
   });
 
+  const { i1, j1, logsumexp } = cl.special;
+  const curvature = Math.PI ** 2 / 3;
+  test.for([
+    ["logaddexp", (x) => x.logaddexp(0), [0.5, 0.25, 0]],
+    ["sinc", (x) => x.sinc(), [0, -curvature, 0]],
+    ["i1", i1, [0.5, 0, 0.375]],
+    ["j1", j1, [0.5, 0, -0.375]],
+    ["interp", (x) => cl.interp(x, [-1, 0, 1], [-2, 0, 2]), [2, 0, 0]],
+    [
+      "logsumexp's weights",
+      (x) => logsumexp(cl.array([1, 0]), { b: cl.stack([x, cl.array(1)]) }),
+      [Math.E, -(Math.E ** 2)],
+    ],
+  ])("the derivatives of %s are smooth where its formula has a special case", ([, fn, wanted]) => {
+    let derivative = fn;
+    for (const want of wanted) {
+      derivative = cl.grad(derivative);
+      for (const at of [0, 1e-9]) expect(derivative(cl.array(at)).item()).toBeCloseTo(want, 6);
+    }
+  });
+
+  test("multivariateNormal has a derivative where the covariance has equal eigenvalues", () => {
+    const draw = (cov) => cl.random.generator(1).multivariateNormal(cl.zeros([2]), cov);
+    const { value, tangent } = cl.jvp(draw, [cl.eye(2)], [cl.ones([2, 2])]);
+    expectClose(tangent, value.sum().div(2).broadcastTo([2]), 1e-14);
+  });
+
   test("masks, branches and printing work", () => {
     const fn = (x) =>
       x.sum().gt(0).item() && String(x) && cl.stopGradient(x).get(0).item() ? x.get(x.gt(1)).square() : x;

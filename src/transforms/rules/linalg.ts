@@ -16,6 +16,7 @@ import { tril, triu } from "../../numpy/padding.js";
 import { matmul } from "../../numpy/products.js";
 import { sum } from "../../numpy/reductions.js";
 import { expandDims, reshape, squeeze } from "../../numpy/shapes.js";
+import { solveLyapunov } from "../../random/matrix-root.js";
 import { apply, typeOf } from "../program.js";
 import {
   aligned,
@@ -191,6 +192,13 @@ export const linalgRules = (): Entry[] => [
   ofStack("eigh", (t, _, values, vectors) => {
     const inner = product(adjoint(vectors), hermitian(t), vectors);
     return [real(diagonalOf(inner)), matmul(vectors, mul(inner, inverseGaps(values)))];
+  }),
+  ofStack("matrixRoot", (t, _, root) => solveLyapunov(root, hermitian(t))),
+  rules("solveLyapunov", {
+    jvp: (use, [ta, tb], x) =>
+      use.again(use.inputs[0], plus(tb, ta && neg(add(matmul(ta, x), matmul(x, ta)))) as NDArray),
+    transpose: (use, ct) => [undefined, use.again(use.inputs[0], ct)],
+    batch: broadcasting,
   }),
   ofStack("eig", (t, _, values, vectors) => ofEig(t, values, vectors)),
   ofStack("eigvals", (t, a) => diagonalOf(inEigenbasis(t, eigensystemOf(a).vectors))),
