@@ -13,7 +13,7 @@ import { bordered, borderOf, defineFilter, type Image, isRgba, roundingOf, usesA
 import { resample } from "./ops/resample.js";
 import { type Filter, marginOf, type Scaling } from "./ops/resample-weights.js";
 import { centre, centreParams, scattered, scatteredParams } from "./ops/sampling.js";
-import { floatTypeOf } from "./pixel-types.js";
+import { floatTypeOf, whiteOf } from "./pixel-types.js";
 import { checkSize, coordinates, pick, placeTypeOf, sample } from "./sample.js";
 import { MEAN_OPTIONS, type MeanOptions } from "./window.js";
 
@@ -62,8 +62,12 @@ function separable(
   options: MeanOptions,
 ): Image {
   const from = source.node.shape;
-  // The pass along the rows is the slower one, so it runs where there are fewer rows.
-  const axes = (scalings[0].to < from[0] ? [0, 1] : [1, 0]).filter((axis) => scalings[axis].to !== from[axis]);
+  // Pillow goes along the rows first, and clips the overshoot. Where that plays no part, the order is free: the pass along
+  // the rows is the slower one, so it runs where there are fewer rows.
+  const clips = (filter === "bicubic" || filter === "lanczos") && ["uint8", "uint16"].includes(source.dtype);
+  const axes = (scalings[0].to < from[0] && !clips ? [0, 1] : [1, 0]).filter(
+    (axis) => scalings[axis].to !== from[axis],
+  );
   const margins = [0, 1].map((axis) =>
     options.border && axes.includes(axis) ? marginOf(filter, from[axis], scalings[axis].to) : 0,
   );
@@ -89,6 +93,7 @@ function separable(
       premultiplies: alpha && first,
       unpremultiplies: alpha && last,
       rounding: roundingOf(options),
+      clipsAt: clips && !last ? whiteOf(source.dtype) : undefined,
     };
     image = bind(resample, pass, [image.node]);
   }

@@ -31,19 +31,22 @@ function windowsOf(from, to, { interpolation = "linear", border }) {
 function expectResized(host, size, options = {}) {
   const [rows, columns] = size.map((to, axis) => windowsOf(host.shape[axis], to, options));
   const [at, last] = [reader(host, options), host.shape[2] - 1];
-  const mix = (y, x, value) =>
-    rows[y].reduce((sum, [j, u]) => columns[x].reduce((more, [i, v]) => more + u * v * value(j, i), sum), 0);
   const [least, greatest] = { uint8: [0, 255], uint16: [0, 65535], int16: [-32768, 32767] }[host.dtype] ?? [
     -Infinity,
     Infinity,
   ];
+  const clip = (value, scale = 1) => Math.min(Math.max(value, least), greatest * scale);
+  const clipsRows = host.dtype.startsWith("uint") && size[0] !== host.shape[0];
+  const mix = (y, x, value, scale) =>
+    rows[y].reduce((sum, [j, u]) => {
+      const row = columns[x].reduce((more, [i, v]) => more + v * value(j, i), 0);
+      return sum + u * (clipsRows ? clip(row, scale) : row);
+    }, 0);
   const wanted = picture([...size, ...host.shape.slice(2)], "float64", (y, x, c) => {
-    const opacity = (j, i) => (options.alpha && c !== last ? at(j, i, last) : 1);
+    const isWeighted = options.alpha && c !== last;
+    const opacity = (j, i) => (isWeighted ? at(j, i, last) : 1);
     const total = mix(y, x, opacity);
-    return Math.min(
-      Math.max(total > 0 ? mix(y, x, (j, i) => at(j, i, c) * opacity(j, i)) / total : 0, least),
-      greatest,
-    );
+    return clip(total > 0 ? mix(y, x, (j, i) => at(j, i, c) * opacity(j, i), isWeighted ? greatest : 1) / total : 0);
   });
   const got = cl.gatherSync(resize(cl.array(host), size, options));
   expect([got.dtype, got.shape]).toEqual([host.dtype, wanted.shape]);
@@ -96,6 +99,17 @@ onDevices(bothTiers, () => {
     for (const dtype of ["uint8", "int16", "float64"]) {
       for (const [shape, size] of CASES) expectResized(noise(shape, dtype), size, { interpolation });
     }
+  });
+
+  test("overshoot is clipped between the passes, as in Pillow", () => {
+    const board = cl.indices([7, 8]).floorDiv(3).sum({ axis: 0 }).mod(2).mul(255).astype("uint8");
+    const fromPillow = {
+      bicubic: [0, 29, 255, 196, 0, 70, 87, 185, 156, 70, 255, 233, 0, 54, 255, 114, 118, 141, 134, 114],
+      lanczos: [0, 18, 255, 197, 0, 66, 81, 189, 157, 66, 255, 251, 0, 49, 255, 110, 114, 145, 136, 110],
+    };
+    for (const [interpolation, wanted] of Object.entries(fromPillow))
+      cl.testing.assertClose(resize(board, [4, 5], { interpolation }).flatten(), wanted, { atol: 1 });
+    expectResized(noise([9, 11, 4]), [7, 20], { interpolation: "lanczos", alpha: true });
   });
 
   test.each(["replicate", "reflect", "constant"])("a %s border takes the place of the cut", (border) => {

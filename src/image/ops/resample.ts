@@ -2,6 +2,7 @@
 // Every size is an argument of its kernels, so a new size compiles nothing.
 
 import { forEachUnit } from "../../codegen/launch.js";
+import { isFloat } from "../../core/dtype.js";
 import { range, sizeOf } from "../../core/shape.js";
 import { primitive } from "../../graph/primitive.js";
 import type { RoutinePlan } from "../../graph/routine.js";
@@ -23,6 +24,8 @@ export interface ResamplePass {
   readonly premultiplies: boolean;
   readonly unpremultiplies: boolean;
   readonly rounding: Rounding;
+  /** If given, floats are clipped to the range from 0 to this white. */
+  readonly clipsAt?: number;
 }
 
 /** The elements that are summed together, since they share their weights: `rows` by `vectors` vectors of `lanes`. */
@@ -50,9 +53,15 @@ function alphaFactors(b: Builder, pixels: Value, channels: number): Value {
   return pixels.shuffle(picks, b.constant(type, 1, lanes));
 }
 
+/** Colours that have been multiplied by alpha reach up to the square of white. */
+function clipped(b: Builder, pixels: Value, white: number, channels?: number): Value {
+  const whites = b.constant(pixels.type, white, pixels.lanes);
+  return pixels.max(0).min(channels ? whites.mul(alphaFactors(b, whites, channels)) : whites);
+}
+
 function planPass(
   plan: RoutinePlan,
-  { axis, scaling, dtype, filter, margin, premultiplies, unpremultiplies, rounding }: ResamplePass,
+  { axis, scaling, dtype, filter, margin, premultiplies, unpremultiplies, rounding, clipsAt }: ResamplePass,
 ): void {
   const [source, target] = [plan.input(0), plan.result()];
   const [length, to, channels] = [source.shape[axis], scaling.count, source.shape[2]];
@@ -63,6 +72,10 @@ function planPass(
   const onGpu = plan.traits.schedule === "gpu";
   const { rows, vectors, lanes } = tileOf(axis, inner, onGpu);
   const width = vectors * lanes;
+  // A CPU sums a pixel of three channels fastest as four lanes. The spare one is ahead of it, or in the first row behind
+  // it, so it lies in the image if there is a second row. Floats between two passes may have none, and would need a variant.
+  const hasSpare = vectors === 3 && rows > 1 && outer > 1 && !isFloat(source.dtype);
+  const summedLanes = hasSpare ? 4 : lanes;
   const tiles = Math.ceil(inner / width);
   const tilesPerUnit = onGpu ? 1 : Math.min(tiles, TILES_PER_UNIT);
   const pixelsPerUnit = onGpu ? 1 : Math.floor(TILES_PER_UNIT / tilesPerUnit);
@@ -86,8 +99,13 @@ function planPass(
         const start = row.times(size).times(innerSize);
         return range(vectors).map((vector) => start.plus(vector * lanes));
       });
-    const [inputOffsets, outputOffsets] = [offsetsIn(fromSize), offsetsIn(toSize)];
-    const zeros = inputOffsets.map(() => b.constant(type, 0, lanes));
+    const inputOffsets = hasSpare
+      ? ownRows.map((row) => row.times(fromSize).times(innerSize).minus(row.min(1)))
+      : offsetsIn(fromSize);
+    const outputOffsets = offsetsIn(toSize);
+    const zeros = inputOffsets.map(() => b.constant(type, 0, summedLanes));
+    const withoutSpare = (sum: Value, n: number): Value[] =>
+      range(3).map((lane) => ownRows[n].eq(0).select(sum.lane(lane), sum.lane(lane + 1)));
 
     const resampleTile = (pixel: Value, element: Value): void => {
       const [first, count] = [0, 1].map((part) =>
@@ -97,12 +115,13 @@ function planPass(
         const weight = b.load(k.memory(weights, "read"), pixel.times(pitch).plus(tap));
         const at = first.plus(tap).times(innerSize).plus(element);
         return inputOffsets.map((offset) => {
-          const values = b.load(input, at.plus(offset), { lanes }).cast(type);
+          const values = b.load(input, at.plus(offset), { lanes: summedLanes }).cast(type);
           return (premultiplies ? values.mul(alphaFactors(b, values, channels)) : values).mul(weight);
         });
       });
-      for (const [n, sum] of sums.entries()) {
-        const values = unpremultiplies ? unpremultiply(sum, alphaFactors(b, sum, channels)) : sum;
+      for (const [n, sum] of (hasSpare ? sums.flatMap(withoutSpare) : sums).entries()) {
+        const own = clipsAt ? clipped(b, sum, clipsAt, premultiplies ? channels : undefined) : sum;
+        const values = unpremultiplies ? unpremultiply(own, alphaFactors(b, own, channels)) : own;
         const at = pixel.times(innerSize).plus(element).plus(outputOffsets[n]);
         b.store(output, at, roundToPixel(values, dtype, rounding));
       }
