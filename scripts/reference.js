@@ -8,7 +8,7 @@ const TOPICS = {
   "Reading results": /numpy\/download|device\/event/,
   "Element-wise": /numpy\/(elementwise|choosing|formulas|logic)/,
   Indexing: /numpy\/(indexing|assign|places|scatter)|array\/selection/,
-  Shapes: /numpy\/(shapes|axes|joining|pieces|padding)/,
+  Shapes: /numpy\/(shapes|axes|joining|repeating|pieces|padding)/,
   "Reductions and scans": /numpy\/(reductions|cumulative)|array\/reduced/,
   Statistics: /numpy\/(statistics|skipping)/,
   "Order and counts": /numpy\/(sort|sets|quantile|histogram)/,

@@ -25,6 +25,7 @@ export * from "./places.js";
 export * from "./products.js";
 export * from "./quantiles.js";
 export * from "./reductions.js";
+export * from "./repeating.js";
 export { scatterAdd } from "./scatter-add.js";
 export * from "./sets.js";
 export * from "./shapes.js";

@@ -1,9 +1,10 @@
 // Turns the arguments of composed functions into arrays, and takes arrays apart along an axis.
-import { filled } from "../array/fill.js";
+import { filled, type MakeOptions, makeOptions } from "../array/fill.js";
 import { describeValue, NDArray, nodeOf } from "../array/ndarray.js";
 import { fromNested } from "../array/nested.js";
 import { commonDType, type Operand } from "../array/operands.js";
 import { type IndexItem, sliceOf } from "../array/selection.js";
+import { readSizes, type Size } from "../array/sizes.js";
 import { upload } from "../array/storage.js";
 import type { Values } from "../array/values.js";
 import { named } from "../core/call.js";
@@ -67,6 +68,17 @@ export function checkList<T>(list: readonly T[]): readonly T[] {
 export function checkVector(name: string, a: NDArray, length = nodeOf(a).size): NDArray {
   if (a.ndim === 1 && a.size === length) return a;
   throw new ShapeError(named(`${name} must be a vector of ${length} elements, not of shape ${showShape(a.shape)}.`));
+}
+
+/** What the dense `eye` and the sparse one are asked for. Each has its own limits for the sides. */
+export function eyeArguments<D extends DType>(
+  n: Size | readonly [Size, Size],
+  options: MakeOptions<D> & { k?: Size },
+): { sides: number[]; offset: number; dtype: D; placement: Placement } {
+  const given = readSizes(n);
+  const sides = (Array.isArray(given) ? given : [given, given]) as number[];
+  if (sides.length !== 2) throw new TypeError(named(`expected a side or [rows, columns], got [${sides.join(", ")}].`));
+  return { sides, offset: checkWhole("k", readSizes(options.k) ?? 0), ...makeOptions(options) };
 }
 
 /** A slice or a position along one axis. */

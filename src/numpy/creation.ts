@@ -10,9 +10,9 @@ import { named } from "../core/call.js";
 import { checkFinite, checkOptions, checkShape, checkWhole } from "../core/check.js";
 import { type DType, isFloat, isInteger, partOf, type RealDType } from "../core/dtype.js";
 import { DTypeError } from "../core/errors.js";
-import type { Shape } from "../core/shape.js";
 import type { Placement } from "../device/registry.js";
 import { ramp, rampParams } from "../ops/ramp.js";
+import { eyeArguments } from "./arguments.js";
 import { astype } from "./choosing.js";
 import { eq, floor, mul, pow } from "./elementwise.js";
 
@@ -48,12 +48,8 @@ export const eye = define(
     n: Size | readonly [Size, Size],
     options: MakeOptions<D> & { k?: Size } = {},
   ): NDArray<D> => {
-    const { dtype, placement } = makeOptions(options);
-    const sides = readSizes(n);
-    const shape = checkShape((Array.isArray(sides) ? sides : [sides, sides]) as Shape);
-    if (shape.length !== 2)
-      throw new TypeError(named(`expected a side or [rows, columns], got [${shape.join(", ")}].`));
-    return astype(eq(diagonals(shape, placement), checkWhole("k", readSizes(options.k) ?? 0)), dtype);
+    const { sides, offset, dtype, placement } = eyeArguments(n, options);
+    return astype(eq(diagonals(checkShape(sides), placement), offset), dtype);
   },
 );
 

@@ -6,32 +6,31 @@ import { named } from "../core/call.js";
 import { broadcastsTo } from "../core/check.js";
 import { type DType, positionTypeFor } from "../core/dtype.js";
 import { ShapeError } from "../core/errors.js";
-import { type Shape, sameShape, showShape, sizeOf } from "../core/shape.js";
+import { type Shape, showShape, sizeOf } from "../core/shape.js";
 import { moveaxis } from "../numpy/axes.js";
-import { astype, where } from "../numpy/choosing.js";
+import { where } from "../numpy/choosing.js";
 import { combineRows } from "../numpy/combine-at.js";
 import { conformed } from "../numpy/conformed.js";
-import { cumulativeSum, diff } from "../numpy/cumulative.js";
-import { add, and, eq, floorDiv, lt, mul, sub } from "../numpy/elementwise.js";
+import { diff } from "../numpy/cumulative.js";
+import { add, eq, floorDiv, mul, sub } from "../numpy/elementwise.js";
 import { gatherAt } from "../numpy/index-arrays.js";
 import { get } from "../numpy/indexing.js";
-import { concat } from "../numpy/joining.js";
-import { pad } from "../numpy/padding.js";
+import { sum } from "../numpy/reductions.js";
 import { segmentOfEach, sumSegments } from "../numpy/segments.js";
 import { broadcastTo, flatten, reshape } from "../numpy/shapes.js";
-import { truePositions } from "../numpy/true-positions.js";
 import {
   at,
+  boundsOf,
   type Compressed,
   compressed,
-  distinctPlaces,
   fromEntries,
-  fromSorted,
   placesOf,
+  ranges,
   type Sides,
+  stored,
 } from "./compressed.js";
 
-function refuseShapes(a: Compressed, other: Shape, rule: string): never {
+export function refuseShapes(a: Compressed, other: Shape, rule: string): never {
   throw new ShapeError(named(`shapes ${showShape(a.shape)} and ${showShape(other)} don't fit. ${rule}`));
 }
 
@@ -56,41 +55,13 @@ export function timesDense(a: Compressed, x: NDArray): NDArray {
 /** Lists every term, and then adds up those at one place. */
 export function timesSparse(a: Compressed, b: Compressed): Compressed {
   checkDepth(a, b.shape);
-  const bounds = cumulativeSum(at(diff(b.indptr), a.indices), { includeInitial: true });
-  const count = readSizes(get(bounds, -1));
-  const left = segmentOfEach(bounds, count);
-  const right = add(at(b.indptr, at(a.indices, left)), sub(positions([count], left.node.placement), at(bounds, left)));
+  const lengths = stored(at(diff(b.indptr), a.indices));
+  const count = readSizes(sum(lengths));
+  const bounds = boundsOf(lengths, positionTypeFor(count));
+  const { runs: left, values } = ranges(at(b.indptr, a.indices), bounds, count);
+  const right = stored(values);
   const places = { rows: at(placesOf(a).rows, left), columns: at(b.indices, right), bounds: at(bounds, a.indptr) };
   return fromEntries(places, mul(at(a.data, left), at(b.data, right)), [a.shape[0], b.shape[1]]);
-}
-
-/** The distinct places of both, and a function that adds up values by those, given for the entries of `a` and then of `b`. */
-function placesOfBoth(a: Compressed, b: Compressed): ReturnType<typeof distinctPlaces> {
-  if (!sameShape(a.shape, b.shape)) refuseShapes(a, b.shape, "Two sparse matrices must have one shape.");
-  const count = a.data.size + b.data.size;
-  const bounds = add(conformed(a.indptr, positionTypeFor(count)), b.indptr);
-  const rows = segmentOfEach(bounds, count);
-  // Each row has its entries from `a`, and then those from `b`.
-  const position = conformed(positions([count], rows.node.placement), positionTypeFor(count));
-  const [inOurs, ourEnd] = [sub(position, at(b.indptr, rows)), at(get(a.indptr, "1:"), rows)];
-  const source = where(lt(inOurs, ourEnd), inOurs, add(sub(position, ourEnd), a.data.size));
-  const distinct = distinctPlaces({ rows, columns: at(concat([a.indices, b.indices]), source), bounds }, a.shape);
-  return { ...distinct, total: (values) => distinct.total(at(values, source)) };
-}
-
-export function plusSparse(a: Compressed, b: Compressed): Compressed {
-  const places = placesOfBoth(a, b);
-  return fromSorted(places, places.total(concat([a.data, b.data])), a.shape);
-}
-
-/** It has the places that both have. */
-export function eachTimesSparse(a: Compressed, b: Compressed): Compressed {
-  const { rows, columns, total } = placesOfBoth(a, b);
-  const [ours, theirs] = [a.data.size, b.data.size];
-  const isOurs = lt(positions([ours + theirs], rows.node.placement), ours);
-  const shared = truePositions(and(total(isOurs), total(eq(isOurs, false))));
-  const data = mul(total(pad(a.data, [0, theirs])), total(pad(b.data, [ours, 0])));
-  return fromSorted({ rows: at(rows, shared), columns: at(columns, shared) }, at(data, shared), a.shape);
 }
 
 /** The elements of a dense array that meet the entries. */
@@ -119,7 +90,8 @@ export function denseOf(a: Compressed): NDArray {
 export function diagonalOf(a: Compressed, k: number): NDArray {
   const { rows, columns } = placesOf(a);
   const [first, end] = [Math.max(0, -k), Math.max(0, Math.min(a.shape[0], a.shape[1] - k))];
-  const isOn = eq(sub(astype(columns, "int64"), rows), k);
+  if (first >= end) return filled([0], 0, a.data.dtype, a.data.node.placement);
+  const isOn = eq(sub(conformed(columns, positionTypeFor(Math.max(...a.shape))), rows), k);
   const zero = filled([], 0, a.data.dtype, a.data.node.placement);
   return get(sumSegments(where(isOn, a.data, zero), a.indptr), `${first}:${end}`);
 }
@@ -131,7 +103,7 @@ export function kronecker(a: Compressed, b: Compressed): Compressed {
   const dtype: DType = positionTypeFor(Math.max(count, ...shape, ...a.shape, ...b.shape));
   const [lengths, widths] = [a, b].map(({ indptr }) => conformed(diff(indptr), dtype));
   const products = flatten(mul(reshape(lengths, [a.shape[0], 1]), widths));
-  const indptr = conformed(cumulativeSum(products, { includeInitial: true }), dtype);
+  const indptr = boundsOf(products, dtype);
   const rows = segmentOfEach(indptr, count);
   const split = (x: NDArray, by: NDArray | number): NDArray[] => {
     const quotient = floorDiv(x, by);

@@ -1,14 +1,15 @@
 // Compressed sparse rows as a plain record, and the ways between that and a list of entries.
 
 import { bind } from "../array/bind.js";
+import { positions } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
 import { sliceOf } from "../array/selection.js";
 import { readSizes } from "../array/sizes.js";
 import { tracing } from "../array/tracing.js";
-import { positionTypeFor } from "../core/dtype.js";
+import { type DType, positionTypeFor } from "../core/dtype.js";
 import { conformed } from "../numpy/conformed.js";
-import { diff } from "../numpy/cumulative.js";
-import { and, ne, or, shl, shr } from "../numpy/elementwise.js";
+import { cumsum, diff } from "../numpy/cumulative.js";
+import { add, and, ne, or, shl, shr, sub } from "../numpy/elementwise.js";
 import { gatherAlong } from "../numpy/index-arrays.js";
 import { pad } from "../numpy/padding.js";
 import { lexsort } from "../numpy/places.js";
@@ -46,6 +47,23 @@ export const placesOf = ({ indices, indptr }: Compressed): Places => ({
 /** Starts the work for arrays that will be read more than once, so that it is not done again. */
 function start(...arrays: NDArray[]): void {
   if (!tracing.current) realize(arrays.map(({ node }) => node));
+}
+
+/** For an array that is picked from, which would otherwise be computed again for each pick. */
+export function stored(a: NDArray): NDArray {
+  start(a);
+  return a;
+}
+
+/** The bounds of runs of these lengths. */
+export const boundsOf = (lengths: NDArray, dtype: DType): NDArray =>
+  stored(pad(conformed(cumsum(lengths), dtype), [1, 0]));
+
+/** Fills each run with the integers from its own first one on. Gives all `count` of them, and the run that each is in. */
+export function ranges(firsts: NDArray, bounds: NDArray, count: number): { values: NDArray; runs: NDArray } {
+  const runs = segmentOfEach(bounds, count);
+  const shifts = stored(sub(firsts, sliceOf(bounds, [":-1"])));
+  return { values: add(positions([count], bounds.node.placement), at(shifts, runs)), runs };
 }
 
 /** With indices as narrow as they can be. */
@@ -87,27 +105,35 @@ function sortPlaces({ rows, columns, bounds }: Places, shape: Sides): Places & {
   return { order, rows: shr(sorted, low), columns: and(sorted, 2 ** low - 1) };
 }
 
-/** The distinct places in row-major order, and a function that adds up values by those. It blocks, to count them. */
-export function distinctPlaces(given: Places, shape: Sides): Places & { total(values: NDArray): NDArray } {
-  const count = given.rows.size;
-  if (count < 2) return { ...given, total: (values) => values };
+/** Entries in row-major order, in runs that each have one place. */
+export interface Grouped {
+  /** Of each run. */
+  readonly places: Places;
+  readonly order: NDArray;
+  /** Absent if every run is one entry. */
+  readonly bounds?: NDArray;
+}
+
+/** The entries at one place keep their order. It blocks, to count the places. */
+export function grouped(given: Places, shape: Sides): Grouped {
+  const { size, placement } = given.rows.node;
+  if (size < 2) return { places: given, order: positions([size], placement) };
   const { order, rows, columns } = sortPlaces(given, shape);
   const changes = (a: NDArray): NDArray => ne(sliceOf(a, ["1:"]), sliceOf(a, [":-1"]));
   const starts = truePositions(pad(or(changes(rows), changes(columns)), [1, 0], { value: true }));
-  if (starts.size === count) return { rows, columns, total: (values) => at(values, order) };
-  const bounds = pad(starts, [0, 1], { value: count });
-  return {
-    rows: at(rows, starts),
-    columns: at(columns, starts),
-    total: (values) => sumSegments(at(values, order), bounds),
-  };
+  if (starts.size === size) return { places: { rows, columns }, order };
+  const places = { rows: at(rows, starts), columns: at(columns, starts) };
+  return { places, order, bounds: pad(starts, [0, 1], { value: size }) };
+}
+
+/** Adds up the data of each run. */
+export function fromGrouped({ places, order, bounds }: Grouped, data: NDArray, shape: Sides): Compressed {
+  return fromSorted(places, bounds ? sumSegments(at(data, order), bounds) : at(data, order), shape);
 }
 
 /** For entries in any order, of which those at one place add up. It blocks. */
-export function fromEntries(places: Places, data: NDArray, shape: Sides): Compressed {
-  const distinct = distinctPlaces(places, shape);
-  return fromSorted(distinct, distinct.total(data), shape);
-}
+export const fromEntries = (places: Places, data: NDArray, shape: Sides): Compressed =>
+  fromGrouped(grouped(places, shape), data, shape);
 
 export function transposed(a: Compressed): Compressed {
   const { rows, columns } = placesOf(a);

@@ -1,27 +1,25 @@
 // Makes sparse matrices from their diagonals.
 import { reshaped } from "../array/bind.js";
 import { define } from "../array/define.js";
-import { filled, MAKE_OPTIONS, type MakeOptions, makeOptions, positions } from "../array/fill.js";
+import { filled, MAKE_OPTIONS, type MakeOptions, positions } from "../array/fill.js";
 import { describeValue, NDArray } from "../array/ndarray.js";
 import { isScalar } from "../array/scalar.js";
 import { readSizes, type Size } from "../array/sizes.js";
 import type { Values } from "../array/values.js";
 import { named } from "../core/call.js";
 import { checkDType, checkWhole } from "../core/check.js";
-import { type DType, isFloat, isInexact, promote } from "../core/dtype.js";
+import { type DType, isFloat, isInexact, positionTypeFor, promote } from "../core/dtype.js";
 import { ShapeError } from "../core/errors.js";
 import { range, showShape } from "../core/shape.js";
 import { type Placement, place } from "../device/registry.js";
-import { along, arrayOf, placementOf, wholeNumbers } from "../numpy/arguments.js";
+import { along, arrayOf, eyeArguments, placementOf, wholeNumbers } from "../numpy/arguments.js";
 import { conformed } from "../numpy/conformed.js";
-import { cumulativeSum } from "../numpy/cumulative.js";
-import { add, minimum, neg, sub } from "../numpy/elementwise.js";
+import { add, neg, sub } from "../numpy/elementwise.js";
 import { concat } from "../numpy/joining.js";
-import { segmentOfEach } from "../numpy/segments.js";
 import { broadcastTo } from "../numpy/shapes.js";
 import { searchsorted } from "../numpy/sort.js";
 import { checkSides } from "./checks.js";
-import { at, type Compressed, compressed, type Sides } from "./compressed.js";
+import { at, boundsOf, type Compressed, compressed, ranges, type Sides, stored } from "./compressed.js";
 import type { DTypeOfData } from "./make.js";
 import { SparseMatrix, type Stored } from "./matrix.js";
 
@@ -40,19 +38,23 @@ export function fromDiagonals(given: readonly Diagonal[], shape: Sides): Compres
   const diagonals = given.toSorted((a, b) => a.offset - b.offset);
   const values = concat(diagonals.map((each) => each.values));
   const { placement } = values.node;
-  const [offsets, lengths] = [diagonals.map((each) => each.offset), diagonals.map((each) => each.values.size)].map(
-    (list) => wholeNumbers(list, placement),
+  const dtype = positionTypeFor(Math.max(values.size + shape[0], shape[0] + shape[1]));
+  const table = (list: number[]): NDArray => stored(conformed(wholeNumbers(list, placement), dtype));
+  const offsets = table(diagonals.map((each) => each.offset));
+  // Where each diagonal's element for row 0 is among the values, or would be.
+  let start = 0;
+  const origins = table(
+    diagonals.map(({ offset, values: { size } }) => {
+      start += size;
+      return start - size + Math.min(0, offset);
+    }),
   );
-  const minusRow = neg(positions([shape[0]], placement));
-  const [first, end] = [minusRow, add(conformed(minusRow, "int64"), shape[1])].map((edge) =>
-    searchsorted(offsets, edge),
-  );
-  const indptr = cumulativeSum(sub(end, first), { includeInitial: true });
-  const rows = segmentOfEach(indptr, values.size);
-  const diagonal = add(at(first, rows), sub(positions([values.size], placement), at(indptr, rows)));
-  const indices = add(rows, at(offsets, diagonal));
-  const starts = cumulativeSum(lengths, { includeInitial: true });
-  return compressed({ data: at(values, add(at(starts, diagonal), minimum(rows, indices))), indices, indptr, shape });
+  const minusRow = neg(conformed(positions([shape[0]], placement), dtype));
+  const [first, end] = [minusRow, add(minusRow, shape[1])].map((edge) => conformed(searchsorted(offsets, edge), dtype));
+  const indptr = boundsOf(sub(end, first), dtype);
+  const { runs: rows, values: diagonal } = ranges(first, indptr, values.size);
+  const data = at(values, add(rows, at(origins, diagonal)));
+  return compressed({ data, indices: add(rows, at(offsets, diagonal)), indptr, shape });
 }
 
 /** Options of `diags`. */
@@ -127,10 +129,8 @@ export const eye = define(
     n: Size | readonly [Size, Size],
     options: MakeOptions<D> & { k?: Size } = {},
   ): SparseMatrix<Stored<D>> => {
-    const { dtype, placement } = makeOptions(options);
-    const sides = readSizes(n);
-    const shape = checkSides((Array.isArray(sides) ? sides : [sides, sides]) as number[]);
-    const offset = checkWhole("k", readSizes(options.k) ?? 0);
+    const { sides, offset, dtype, placement } = eyeArguments(n, options);
+    const shape = checkSides(sides);
     const values = filled([lengthOfDiagonal(shape, offset)], 1, dtype, placement);
     return new SparseMatrix(fromDiagonals([{ offset, values }], shape));
   },

@@ -22,18 +22,10 @@ import { add, mul, neg, sub } from "../numpy/elementwise.js";
 import { sum } from "../numpy/reductions.js";
 import { sumSegments } from "../numpy/segments.js";
 import { reshape } from "../numpy/shapes.js";
-import {
-  addedUp,
-  atEntries,
-  denseOf,
-  diagonalOf,
-  eachTimesSparse,
-  plusSparse,
-  timesDense,
-  timesSparse,
-} from "./arithmetic.js";
+import { addedUp, atEntries, denseOf, diagonalOf, timesDense, timesSparse } from "./arithmetic.js";
 import { checkCompressed } from "./checks.js";
 import { type Compressed, placesOf, type Sides, transposed } from "./compressed.js";
+import { eachTimesSparse, plusSparse } from "./entrywise.js";
 
 /** The dtype of a matrix that is made from arrays of `D`. */
 export type Stored<D extends DType> = D extends HalfDType ? "float32" : D;

@@ -3,7 +3,7 @@
 import { expect, it } from "vitest";
 import * as cl from "../../src/index.js";
 import { seeded } from "../support/common.js";
-import { embedded, onDevices } from "../support/devices.js";
+import { bothSchedules, embedded, onDevices } from "../support/devices.js";
 import { wholeNumbers } from "../support/routines.js";
 import { poisson, withRows } from "../support/sparse.js";
 import { withEmulatedSubgroups } from "../support/subgroups.js";
@@ -26,6 +26,28 @@ onDevices([embedded, withEmulatedSubgroups(embedded)], () => {
       indptr: [0, 2, 2, 3, 3],
     });
     expect(`${a}`).toBe("SparseMatrix(shape=[4, 4], nnz=3, dtype=float64)");
+  });
+});
+
+onDevices(bothSchedules, () => {
+  it.for([5, 700])("adds and multiplies sorted rows of %i columns", (width) => {
+    const pattern = (step, dtype) =>
+      dense([4, width], dtype).mul(
+        cl
+          .arange(4 * width)
+          .reshape([4, width])
+          .mod(step)
+          .ne(0)
+          .triu({ k: 2 }),
+      );
+    const [x, y] = [pattern(2, "float32"), pattern(3, "int8")];
+    const [a, b] = [x, y].map((each) => sparse.fromDense(each));
+    expectSame(a.add(b), x.add(y));
+    expectSame(b.mul(a), x.mul(y));
+    expect([a.add(b).nnz, a.mul(b).nnz]).toEqual([x.logicalOr(y), x.logicalAnd(y)].map((each) => each.sum().item()));
+    expect(sparse.eye(3).mul(sparse.eye(3, { k: 1 })).nnz).toBe(0);
+    const gradient = cl.grad((data) => a.withData(data).add(b).mul(b).sum())(a.data);
+    expectSame(gradient, y.get(x.ne(0)).astype("float32"));
   });
 });
 

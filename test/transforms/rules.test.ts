@@ -14,7 +14,7 @@ const EXCUSED = {
   "no argument of a function reaches it as floats":
     "centre compact constant countChunks draw iota pixelAt ramp rejection roots slidingMedian",
   "it takes masks": "columnDistances joinRuns packBits paintRegions rowDistances",
-  "it gives integers": "blendWords orderInRuns packPixels thinEdges unpackPixels",
+  "it gives integers": "blendWords countMerged mergeRuns orderInRuns packPixels thinEdges unpackPixels",
   "it is only part of a function that has rules": `accumulate cascade feedback convolutionTerms countBelow determinant factorise foldRuns fourier
     laterResult loop narrow nestedLoop realStep scale segments small`,
   "no transform ever sees it": "members placeholder restore",
