@@ -27,13 +27,8 @@ function toBytes(image: cl.NDArray): cl.NDArray {
     .astype("uint8");
 }
 
-/** Lays an image with alpha on white. */
-function onWhite(image: cl.NDArray): cl.NDArray {
-  if (image.shape[2] !== 4) return image;
-  const [colours, alpha] = [":-1", "-1:"].map((part) => image.get("...", part).astype("uint16"));
-  const darkness = cl.sub(255, colours).mul(alpha).add(127).floorDiv(255);
-  return cl.sub(255, darkness).astype("uint8");
-}
+/** Two channels of a TIFF are bands, where `flatten` would take the second for alpha. */
+const onWhite = (image: cl.NDArray): cl.NDArray => (image.shape[2] === 4 ? cl.image.flatten(image, 255) : image);
 
 function pipeline(image: cl.NDArray): cl.NDArray {
   const [height, width] = image.shape.map((length) => Math.max(1, length >> 1));

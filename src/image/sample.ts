@@ -1,7 +1,7 @@
 // Reads an image at any places: the nearest pixel, or a blend of the four around.
 import { bind } from "../array/bind.js";
 import { strided } from "../array/fill.js";
-import type { NDArray } from "../array/ndarray.js";
+import { describeValue, type NDArray } from "../array/ndarray.js";
 import { named } from "../core/call.js";
 import { checkChoice, checkShape } from "../core/check.js";
 import type { FloatDType } from "../core/dtype.js";
@@ -28,6 +28,8 @@ import type { MeanOptions } from "./window.js";
 
 /** The shape of `image` at another `[height, width]`. */
 export function checkSize(image: Image, size: Shape): Shape {
+  if (typeof size === "object" && !Array.isArray(size))
+    throw new TypeError(named(`a size is [height, width]; got ${describeValue(size)}.`));
   const shape = checkShape(size);
   if (shape.length !== 2) throw new ShapeError(named(`a size is [height, width]; got ${showShape(shape)}.`));
   checkNotEmpty(image);

@@ -15,7 +15,7 @@ import { startsLikeNpy } from "./npy-header.js";
 import { draftNpz, openNpz } from "./npz.js";
 import { withFile } from "./open.js";
 import { draftSafetensors, openSafetensors, startsLikeSafetensors } from "./safetensors.js";
-import { checkPath, fileSource, type Input, inputOf, joined, readBytes } from "./source.js";
+import { blobInput, checkPath, fileSource, type Input, inputOf, joined, readBytes } from "./source.js";
 import { isZip } from "./zip-reader.js";
 
 const FORMATS = ["npy", "npz", "safetensors"] as const;
@@ -49,7 +49,10 @@ export interface SaveOptions {
 interface Load {
   <D extends DType = DType>(path: `${string}.npy`, options?: LoadOptions & { dtype?: D }): Promise<NDArray<NoInfer<D>>>;
   <T = Record<string, NDArray>>(path: `${string}.${"npz" | "safetensors"}`, options?: LoadOptions): Promise<NoInfer<T>>;
-  <T = NDArray | Record<string, NDArray>>(from: string | URL | RawBytes, options?: LoadOptions): Promise<NoInfer<T>>;
+  <T = NDArray | Record<string, NDArray>>(
+    from: string | URL | RawBytes | Blob,
+    options?: LoadOptions,
+  ): Promise<NoInfer<T>>;
 }
 
 const formatNamed = (path: unknown): ArrayFormat | undefined =>
@@ -87,19 +90,22 @@ async function read(file: Input, placement: Placement, options: LoadOptions): Pr
 
 /**
  * Reads a `.npy` as an array, and a `.npz` or a `.safetensors` as a record of arrays or the tree that was saved. It takes
- * a path, or a file's bytes. A cut, damaged or foreign file is a `FormatError`.
+ * a path, a file's bytes or a `Blob`. A cut, damaged or foreign file is a `FormatError`.
  *
  * @example const { weights, bias } = await cl.load("model.npz");
  */
 export const load = define(
   "load",
   ["value", ["device", "dtype", "names", "nested"]],
-  async (from: string | URL | RawBytes, options: LoadOptions = {}): Promise<unknown> => {
+  async (from: string | URL | RawBytes | Blob, options: LoadOptions = {}): Promise<unknown> => {
     if (options.dtype !== undefined) checkDType(options.dtype);
     const [bytes, placement] = [bytesIn(from), place(options.device)];
     if (bytes) return read(inputOf(named("the data"), bytes), placement, options);
+    if (from instanceof Blob) return read(blobInput(named("the data"), from), placement, options);
     if (typeof from !== "string" && !(from instanceof URL))
-      throw new TypeError(named(`the first argument is a path, a file URL or bytes, not ${describeValue(from)}.`));
+      throw new TypeError(
+        named(`the first argument is a path, a file URL, bytes or a Blob, not ${describeValue(from)}.`),
+      );
     return withFile(named(String(from)), from, (file) => read(file, placement, options));
   },
 ) as Load;

@@ -42,6 +42,17 @@ export const inputOf = (label: string, bytes: Uint8Array): Input => ({
   },
 });
 
+/** Read in parts, since a file that is dropped on a page may be large. */
+export const blobInput = (label: string, blob: Blob): Input => ({
+  label,
+  size: blob.size,
+  async readAt(into, position) {
+    const part = new Uint8Array(await blob.slice(position, position + into.length).arrayBuffer());
+    into.set(part);
+    return part.length;
+  },
+});
+
 /** `length` bytes of a file, from `start`. */
 export function fileSource({ label, size, readAt }: Input, start = 0, length = size - start): Source {
   const end = start + length;

@@ -2,15 +2,13 @@
 
 import { define, type Parameter } from "../array/define.js";
 import type { NDArray } from "../array/ndarray.js";
-import { named } from "../core/call.js";
-import { type InexactOf, inexactOf, isComplex, promote, type RealDType } from "../core/dtype.js";
-import { DTypeError } from "../core/errors.js";
+import { type InexactOf, promote, type RealDType } from "../core/dtype.js";
+import { realFloat } from "../numpy/arguments.js";
 import { conformed } from "../numpy/conformed.js";
 
 /** Calls `body` on real arrays, in the float dtype that they promote to. */
 export function inCommonFloat(arrays: readonly NDArray[], body: (floats: NDArray[]) => NDArray): NDArray {
-  const dtype = inexactOf(arrays.map(({ dtype }) => dtype).reduce((a, b) => promote(a, b)));
-  if (isComplex(dtype)) throw new DTypeError(named(`it is not defined for ${dtype}. Take real or abs first.`));
+  const dtype = realFloat(arrays.map(({ dtype }) => dtype).reduce((a, b) => promote(a, b)));
   return body(arrays.map((a) => conformed(a, dtype)));
 }
 

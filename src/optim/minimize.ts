@@ -100,7 +100,7 @@ export const minimize = define(
   "minimize",
   ["callback", "value", ["maxIterations", "tolerance"]],
   <T extends TreeLike<T>>(fn: (x: T) => NDArray, x0: T, options: MinimizeOptions = {}): Minimum<T> => {
-    const leaves = leavesOf(x0);
+    const leaves = naming("minimize", () => leavesOf(x0));
     if (!leaves.some(({ size }) => size > 0) || !leaves.every(({ dtype }) => isFloat(dtype)))
       throw new DTypeError("minimize: x0 must have some elements, and all must be real floats.");
     const isSingle = leaves.some(({ dtype }) => dtype === "float32");

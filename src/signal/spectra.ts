@@ -126,12 +126,19 @@ const padEnd = (x: NDArray, axis: number, widths: number[], options: PadOptions 
     options,
   );
 
-const BOUNDARIES = { zeros: "constant", even: "reflect", constant: "edge" } as const;
+const PAD_MODES = { zeros: "constant", even: "reflect", constant: "edge" } as const;
+const BOUNDARIES = ["zeros", "even", "odd", "constant"] as const;
+
+function extendedBy(x: NDArray, width: number, boundary: (typeof BOUNDARIES)[number]): NDArray {
+  if (boundary !== "odd") return padEnd(x, -1, [width], { mode: PAD_MODES[boundary] });
+  const edge = extendedBy(x, width, "constant");
+  return add(edge, sub(edge, extendedBy(x, width, "even")));
+}
 
 /** Options of `stft`. */
 export interface STFTOptions extends AnalysisOptions {
   /** How the signal is extended by half a segment at each end: "zeros" by default, or not at all with null. */
-  boundary?: keyof typeof BOUNDARIES | null;
+  boundary?: (typeof BOUNDARIES)[number] | null;
   /** Whether zeros fill up the last segment. True by default. */
   padded?: boolean;
   /** "spectrum", the default, gives amplitudes, and "psd" values whose squares are a density. */
@@ -154,12 +161,11 @@ export const stft = define(
     const { x, axis, isHalf, ...segments } = prepare(a, options);
     const { boundary = "zeros", padded = true } = options;
     const { window, hop, fs } = segments;
-    const mode =
-      boundary === null ? undefined : BOUNDARIES[checkChoice("boundary", boundary, ["zeros", "even", "constant"])];
-    const extended = mode ? padEnd(x, -1, [Math.floor(window.size / 2)], { mode }) : x;
+    const extended =
+      boundary === null ? x : extendedBy(x, Math.floor(window.size / 2), checkChoice("boundary", boundary, BOUNDARIES));
     const whole = padded ? padEnd(extended, -1, [0, modulo(window.size - extended.shape[x.ndim - 1], hop)]) : extended;
     const { frequencies, spectra } = spectraOf(whole, segments, isHalf, isPsd(options.scaling), options.detrend);
-    const times = div(add(mul(counting(x, spectra.shape[x.ndim - 1]), hop), mode ? 0 : window.size / 2), fs);
+    const times = div(add(mul(counting(x, spectra.shape[x.ndim - 1]), hop), boundary ? 0 : window.size / 2), fs);
     return { frequencies, times, values: moveaxis(spectra, -1, axis) } as never;
   },
 );

@@ -10,7 +10,8 @@ import { DTypeError } from "../core/errors.js";
 import type { Placement } from "../device/registry.js";
 import { checkReal, checkVector } from "../numpy/arguments.js";
 import { astype, clip } from "../numpy/choosing.js";
-import { abs, add, cosd, div, exp, mul, square, sub } from "../numpy/elementwise.js";
+import { abs, add, cosd, div, exp, mul, sqrt, square, sub } from "../numpy/elementwise.js";
+import { i0 } from "../special/functions.js";
 
 /** Gets each sample's distance from the middle, as a share of half the window's span. */
 type Profile = (x: NDArray, length: number, parameter: number) => NDArray;
@@ -25,17 +26,10 @@ const cosines =
 /** Past this, the Bessel function overflows float32. */
 const MAX_BETA = 80;
 
-/** The power series of the Bessel function I₀ has only positive terms, so it loses no digits. */
 const kaiser: Profile = (x, _, beta) => {
   if (Math.abs(beta) > MAX_BETA) throw new RangeError(named(`Kaiser's beta can be ${MAX_BETA} at most; got ${beta}.`));
-  const quarter = (beta * beta) / 4;
-  const y = mul(mul(sub(1, x), add(1, x)), quarter);
-  let [series, atMiddle]: [NDArray, number] = [add(mul(x, 0), 1), 1];
-  for (let k = Math.ceil(Math.abs(beta)) + 14; k > 0; k--) {
-    series = add(mul(series, div(y, k * k)), 1);
-    atMiddle = atMiddle * (quarter / (k * k)) + 1;
-  }
-  return div(series, atMiddle);
+  const atMiddle = i0(filled([], beta, x.dtype, x.node.placement));
+  return div(i0(mul(sqrt(mul(sub(1, x), add(1, x))), beta)), atMiddle);
 };
 
 const PLAIN = {
@@ -64,6 +58,8 @@ export type Window = keyof typeof PLAIN | readonly [keyof typeof SHAPED, number]
 
 function profileOf(window: Window): (x: NDArray, length: number) => NDArray {
   const [name, parameter] = (Array.isArray(window) ? window : [window]) as [string, number?];
+  if (typeof name === "number" || ArrayBuffer.isView(name))
+    throw new TypeError(named("a window has a name, or is an NDArray of samples. Make one with cl.array(samples)."));
   const all: Record<string, Profile> = { ...PLAIN, ...SHAPED };
   const profile = all[checkChoice("the window", name, Object.keys(all))];
   if (name in SHAPED === (parameter === undefined))

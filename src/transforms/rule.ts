@@ -8,7 +8,7 @@ import { range, sameShape } from "../core/shape.js";
 import type { Numbers } from "../graph/node.js";
 import type { Primitive } from "../graph/primitive.js";
 import { conformed } from "../numpy/conformed.js";
-import { add, conj, real } from "../numpy/elementwise.js";
+import { add, real } from "../numpy/elementwise.js";
 import { sum } from "../numpy/reductions.js";
 import { broadcastTo, reshape, transpose } from "../numpy/shapes.js";
 import { apply } from "./program.js";
@@ -77,8 +77,6 @@ export const listOf = <T>(given: T | readonly T[]): readonly T[] => (Array.isArr
 export const zerosOf = ({ shape, dtype, placement }: PlacedType): NDArray => filled(shape, 0, dtype, placement);
 
 export const plus = (a: Maybe, b: Maybe): Maybe => (a && b ? add(a, b) : (a ?? b));
-
-export const conjugate = (a: NDArray): NDArray => (isComplex(a.dtype) ? conj(a) : a);
 
 export const spread = (a: NDArray, shape: readonly number[]): NDArray =>
   sameShape(a.node.shape, shape) ? a : broadcastTo(a, shape);

@@ -1,6 +1,6 @@
 // Takes trees apart into lists of arrays, and puts them together again.
 import { NDArray } from "../array/ndarray.js";
-import { leavesOf, mapTrees } from "../array/tree.js";
+import { isRecord, leavesOf, mapTrees } from "../array/tree.js";
 
 export const isAbsent = (tree: unknown): tree is null | undefined => tree === null || tree === undefined;
 
@@ -12,8 +12,7 @@ export function withLeaves<T>(tree: T, leaves: readonly unknown[]): T {
   return (isAbsent(tree) ? null : mapTrees([tree], () => leaves[next++])) as T;
 }
 
-const hasBranches = (value: unknown): value is object =>
-  Array.isArray(value) || Object.prototype.toString.call(value) === "[object Object]";
+const hasBranches = (value: unknown): value is object => Array.isArray(value) || isRecord(value);
 
 /** Whether it is an array, or lists and records that end in nothing else. */
 export const isTree = (value: unknown): boolean =>

@@ -25,6 +25,9 @@ export interface VmapOptions {
   outAxes?: Axes;
 }
 
+const outline = (tree: unknown, names?: string[]): string =>
+  Array.isArray(tree) ? `a list of ${tree.length}` : names ? `{ ${names.join(", ")} }` : describeValue(tree);
+
 /** The same structure, with what `fn` gives for each array that has an axis, and `other` for each branch that has none. */
 function mapAlong(
   tree: unknown,
@@ -41,9 +44,7 @@ function mapAlong(
   const names = typeof tree === "object" && tree !== null && !(tree instanceof NDArray) ? Object.keys(tree) : undefined;
   if (typeof axes !== "object" || names?.length !== Object.keys(axes).length || !names.every((name) => name in axes))
     throw new TypeError(
-      named(
-        `the axes ${JSON.stringify(axes)} don't fit ${names ? `{ ${names.join(", ")} }` : describeValue(tree)}. Give a number or null for each.`,
-      ),
+      named(`the axes ${JSON.stringify(axes)} don't fit ${outline(tree, names)}. Give a number or null for each.`),
     );
   const branches = names.map((name) => [name, mapAlong((tree as never)[name], (axes as never)[name], fn, other)]);
   return Array.isArray(tree) ? branches.map(([, branch]) => branch) : Object.fromEntries(branches);

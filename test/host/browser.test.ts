@@ -95,11 +95,22 @@ describe.runIf(hasBrowser)("with WebGPU", () => {
         return {
           drawn: (await cl.image.read(canvas)).flip({ axis: 0 }).toArray(),
           decoded: (await cl.image.read(new Blob([encoded]))).toArray(),
+          pnm: (await cl.image.read(await cl.image.encode(picture.get("...", ":3"), "ppm"))).shape,
+          loading: (await cl.image.read(Object.assign(new Image(), { src: "picture.png?again" }))).toArray(),
+          dropped: (await cl.load(await (await fetch("model.npz")).blob())).w.toArray(),
           loaded: again.w.toArray(),
           foreign: await cl.image.read("model.npz").catch(({ name }) => name),
         };
       });
-      expect(results).toEqual({ drawn: PIXELS, decoded: PIXELS, loaded: [0, 1, 2], foreign: "FormatError" });
+      expect(results).toEqual({
+        drawn: PIXELS,
+        decoded: PIXELS,
+        pnm: [PIXELS.length, PIXELS[0].length, 3],
+        loading: PIXELS,
+        dropped: [0, 1, 2],
+        loaded: [0, 1, 2],
+        foreign: "FormatError",
+      });
     });
 
     test.runIf(isolated)("a loop that awaits frees its memory", async () => {

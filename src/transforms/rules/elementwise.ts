@@ -7,6 +7,7 @@ import type { Operand } from "../../array/operands.js";
 import { type DType, type FloatDType, isComplex, partOf } from "../../core/dtype.js";
 import { differentiate } from "../../ir/passes/differentiate.js";
 import { mapped } from "../../kernel/map-primitive.js";
+import { conjugated } from "../../numpy/arguments.js";
 import { astype, complex, where } from "../../numpy/choosing.js";
 import { conformed } from "../../numpy/conformed.js";
 import {
@@ -49,7 +50,7 @@ import type { OperandTypes } from "../../ops/pointwise.js";
 import { polygamma, polygammaParams } from "../../ops/polygamma.js";
 import { power } from "../../ops/power.js";
 import { where as whereOp } from "../../ops/where.js";
-import { broadcasting, conjugate, converted, type Entry, type Maybe, noDerivative, plus, rules, Use } from "../rule.js";
+import { broadcasting, converted, type Entry, type Maybe, noDerivative, plus, rules, Use } from "../rule.js";
 
 /** From a tangent, the operands and the result, gives that operand's share of the result's tangent. */
 type Share = (t: NDArray, x: NDArray, y: NDArray, z: NDArray) => Maybe;
@@ -127,7 +128,7 @@ export const SHARES: Partial<Record<ElementwiseParams["name"], readonly Share[]>
   lgamma: [(t, x) => mul(t, psi(0, x))],
   real: [(t) => real(t)],
   imag: [(t) => (isComplex(t.dtype) ? imag(t) : undefined)],
-  conj: [conjugate],
+  conj: [conjugated],
   angle: [(t, x) => (isComplex(x.dtype) ? imag(div(t, x)) : undefined)],
   floor: [],
   ceil: [],
@@ -158,7 +159,7 @@ const byInput = (cotangents: readonly Maybe[], types: OperandTypes): Maybe[] =>
   cotangents.filter((_, k) => types[k] !== "number");
 
 const conjugateOf = (x: Operand): Operand =>
-  x instanceof NDArray ? conjugate(x) : typeof x === "object" ? { re: x.re, im: -x.im } : x;
+  x instanceof NDArray ? conjugated(x) : typeof x === "object" ? { re: x.re, im: -x.im } : x;
 
 function transposed(name: string, ct: NDArray, [x, y]: readonly (Operand | undefined)[]): Maybe[] {
   if (name === "mul")
@@ -167,7 +168,7 @@ function transposed(name: string, ct: NDArray, [x, y]: readonly (Operand | undef
   if (name === "add") return [ct, ct];
   if (name === "neg") return [neg(ct)];
   if (name === "imag") return [complex(0, ct)];
-  if (name === "conj") return [conjugate(ct)];
+  if (name === "conj") return [conjugated(ct)];
   if (name === "real") return [ct];
   return [ct, neg(ct)];
 }

@@ -9,6 +9,7 @@ import { lstsq } from "../../linalg/least-squares.js";
 import { qr } from "../../linalg/qr.js";
 import { inv, solve } from "../../linalg/solve.js";
 import { decompose } from "../../linalg/spectra.js";
+import { conjugated } from "../../numpy/arguments.js";
 import { astype, complex, where } from "../../numpy/choosing.js";
 import { add, div, eq, imag, mul, neg, real, square, sub } from "../../numpy/elementwise.js";
 import { concat } from "../../numpy/joining.js";
@@ -21,7 +22,6 @@ import { apply, typeOf } from "../program.js";
 import {
   aligned,
   broadcasting,
-  conjugate,
   type Entry,
   type Maybe,
   noDerivative,
@@ -147,7 +147,7 @@ const inEigenbasis = (t: NDArray, vectors: NDArray): NDArray => solve(vectors, m
 function ofEig(t: NDArray, values: NDArray, vectors: NDArray): NDArray[] {
   const inner = inEigenbasis(t, vectors);
   const free = matmul(vectors, mul(inner, inverseGaps(values)));
-  const stretch = real(sum(mul(conjugate(vectors), free), { axis: -2, keepDims: true }));
+  const stretch = real(sum(mul(conjugated(vectors), free), { axis: -2, keepDims: true }));
   const turn = div(imag(atLargest(free, vectors)), real(atLargest(vectors, vectors)));
   return [diagonalOf(inner), sub(free, mul(vectors, complex(stretch, turn)))];
 }
@@ -183,7 +183,7 @@ export const linalgRules = (): Entry[] => [
     ),
   ),
   ofStack("inv", (t, _, y) => neg(product(y, t, y))),
-  ofStack("det", (t, a, y) => mul(sum(mul(t, conjugate(adjoint(inv(a)))), { axis: [-2, -1] }), y)),
+  ofStack("det", (t, a, y) => mul(sum(mul(t, conjugated(adjoint(inv(a)))), { axis: [-2, -1] }), y)),
   ofStack("cholesky", (t, _, l) => {
     const divided = (x: NDArray): NDArray => substituted(l, x, true, false);
     const inner = divided(adjoint(divided(hermitian(t))));

@@ -10,15 +10,16 @@ import {
   spectrumToReal,
   transform,
 } from "../../fft/transform.js";
+import { conjugated } from "../../numpy/arguments.js";
 import { where } from "../../numpy/choosing.js";
 import { eq, mod, mul, real } from "../../numpy/elementwise.js";
 import { pad } from "../../numpy/padding.js";
 import { type ConvolveOptions, convolve, matmul } from "../../numpy/products.js";
 import { flatten, flip, reshape, transpose } from "../../numpy/shapes.js";
 import { matmul as matmulOp } from "../../ops/matmul.js";
-import { aligned, bilinear, conjugate, type Entry, linear, rules, summedTo } from "../rule.js";
+import { aligned, bilinear, type Entry, linear, rules, summedTo } from "../rule.js";
 
-export const adjoint = (a: NDArray): NDArray => conjugate(transpose(a, [...range(a.ndim - 2), -1, -2]));
+export const adjoint = (a: NDArray): NDArray => conjugated(transpose(a, [...range(a.ndim - 2), -1, -2]));
 
 /** The shapes of two factors, where a vector on the left is a row, and one on the right a column. */
 const asMatrices = ([left, right]: readonly { shape: Shape }[]): Shape[] => [
@@ -70,7 +71,7 @@ export const productRules = (): Entry[] => [
         .toReversed()
         .map(
           (other, k) =>
-            other && reshape(convolve(full, flip(conjugate(flatten(other))), { mode: "valid" }), types[k].shape),
+            other && reshape(convolve(full, flip(conjugated(flatten(other))), { mode: "valid" }), types[k].shape),
         );
     },
   }),

@@ -4,6 +4,7 @@ import { filled } from "../../array/fill.js";
 import type { NDArray } from "../../array/ndarray.js";
 import { sliceOf } from "../../array/selection.js";
 import { range, sizeOf } from "../../core/shape.js";
+import { conjugated } from "../../numpy/arguments.js";
 import { astype, where } from "../../numpy/choosing.js";
 import { cumprod, cumsum } from "../../numpy/cumulative.js";
 import { add, div, eq, mul, real } from "../../numpy/elementwise.js";
@@ -15,7 +16,7 @@ import { type ReduceParams, reduce, reducedShape } from "../../ops/reduce.js";
 import { scan } from "../../ops/scan.js";
 import { search } from "../../ops/search.js";
 import { sort } from "../../ops/sort.js";
-import { conjugate, type Entry, type Maybe, noDerivative, rules, spread, type Tangent, type Use } from "../rule.js";
+import { type Entry, type Maybe, noDerivative, rules, spread, type Tangent, type Use } from "../rule.js";
 
 /** Moves the elements `by` places on along an axis, and fills the gap. */
 function delayed(a: NDArray, axis: number, by: number, fill: number): NDArray {
@@ -63,7 +64,7 @@ function ofReduction(use: Use<ReduceParams>, [tangent]: readonly Maybe[], z: NDA
   if (name === "nanmin" || name === "nanmax")
     return where(eq(z, z), reshape(ofChosen(x, t, withOnes(z, use), axis), z.shape), 0);
   const count = Math.max(x.size / z.size - ddof, 0);
-  const along = (weights: NDArray): NDArray => sum(real(mul(t, conjugate(weights))), { axis, keepDims });
+  const along = (weights: NDArray): NDArray => sum(real(mul(t, conjugated(weights))), { axis, keepDims });
   if (name === "meansq" || name === "var") return mul(along(x), 2 / count);
   if (name === "std") return div(along(div(x, withOnes(z, use))), count);
   return name === "norm" ? along(div(x, withOnes(z, use))) : noDerivative(name, "Give it one with cl.customVjp.");
