@@ -24,19 +24,20 @@ export function sumSegments(values: NDArray, bounds: NDArray): NDArray {
   return size === 0 || runs === 0 ? filled(shape.with(0, runs), 0, dtype, placement) : sumOfSome(values, bounds);
 }
 
-/** For each of 0, 1, … `length - 1`, how many of the keys are at most that. All are in that range. */
+/** For each of 0, 1, … `length - 1`, how many of the keys are at most that. All are from 0 to `length`. */
 function runningCounts(keys: NDArray, length: number): NDArray {
   const { placement, size } = keys.node;
   const dtype = positionTypeFor(size);
   if (size === 0 || length === 0) return filled([length], 0, dtype, placement);
-  const [none, ones] = [filled([length, 1], 0, dtype, placement), filled([size, 1], 1, dtype, placement)];
-  const counts = reshape(addRows({ name: "count", skips: false }, none, keys, ones), [length]);
+  const [none, ones] = [filled([length + 1, 1], 0, dtype, placement), filled([size, 1], 1, dtype, placement)];
+  // Cut ahead of the scan, so that what reads the result can join its kernel.
+  const counts = sliceOf(addRows({ name: "count", skips: false }, none, keys, ones), [":-1", 0]);
   return conformed(bind(scan, { name: "cumsum", axis: 0 }, [counts.node]), dtype);
 }
 
 /** For each of the `count` elements, the run that it is in. */
 export const segmentOfEach = (bounds: NDArray, count: number): NDArray =>
-  sliceOf(runningCounts(sliceOf(bounds, ["1:-1"]), count + 1), [":-1"]);
+  runningCounts(sliceOf(bounds, ["1:-1"]), count);
 
 /** The inverse: the bounds of the runs of 0, 1, … `length - 1` among these keys, once they are sorted. */
 export const boundsIn = (keys: NDArray, length: number): NDArray => pad(runningCounts(keys, length), [1, 0]);

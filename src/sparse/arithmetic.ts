@@ -91,7 +91,7 @@ export function diagonalOf(a: Compressed, k: number): NDArray {
   const { rows, columns } = placesOf(a);
   const [first, end] = [Math.max(0, -k), Math.max(0, Math.min(a.shape[0], a.shape[1] - k))];
   if (first >= end) return filled([0], 0, a.data.dtype, a.data.node.placement);
-  const isOn = eq(sub(conformed(columns, positionTypeFor(Math.max(...a.shape))), rows), k);
+  const isOn = eq(sub(conformed(columns, positionTypeFor(Math.max(...a.shape))), stored(rows)), k);
   const zero = filled([], 0, a.data.dtype, a.data.node.placement);
   return get(sumSegments(where(isOn, a.data, zero), a.indptr), `${first}:${end}`);
 }

@@ -61,7 +61,7 @@ export const boundsOf = (lengths: NDArray, dtype: DType): NDArray =>
 
 /** Fills each run with the integers from its own first one on. Gives all `count` of them, and the run that each is in. */
 export function ranges(firsts: NDArray, bounds: NDArray, count: number): { values: NDArray; runs: NDArray } {
-  const runs = segmentOfEach(bounds, count);
+  const runs = stored(segmentOfEach(bounds, count));
   const shifts = stored(sub(firsts, sliceOf(bounds, [":-1"])));
   return { values: add(positions([count], bounds.node.placement), at(shifts, runs)), runs };
 }
