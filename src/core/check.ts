@@ -62,7 +62,10 @@ export function checkDType(dtype: unknown): DType {
 /** A private copy of a shape, once it is known to be within the limits. */
 export function checkShape(given: number | Shape): Shape {
   const shape = typeof given === "number" ? [given] : given;
-  if (!Array.isArray(shape)) throw new TypeError(named(`a shape is an array of lengths, not ${String(given)}.`));
+  if (!Array.isArray(shape)) {
+    const shown = typeof given === "object" && given !== null ? "an object" : String(given);
+    throw new TypeError(named(`a shape is an array of lengths, not ${shown}.`));
+  }
   if (shape.length > MAX_RANK)
     throw new ShapeError(named(`${shape.length} axes are more than the limit of ${MAX_RANK}.`));
   const copy: number[] = [];
