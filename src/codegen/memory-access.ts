@@ -58,7 +58,9 @@ export class MemoryAccess {
     const { lanes, stride } = ramp;
     const parts = element.length;
     const spread = element.map((part) => (part.type === "bool" ? part.cast("uint8") : part).splat(lanes));
-    if (Math.abs(stride) === parts && lanes * parts <= MAX_LANES) {
+    // A GPU stores both parts of one complex number at once only if they are a vector.
+    const isOnePair = lanes === 1 && parts > 1 && ramp.base.lanes === 1 && this.#traits.schedule === "gpu";
+    if (isOnePair || (Math.abs(stride) === parts && lanes * parts <= MAX_LANES)) {
       const laneAt = (position: number): number => (stride > 0 ? position : lanes - 1 - position);
       const picks = range(lanes * parts).map((k) => (k % parts) * lanes + laneAt(Math.floor(k / parts)));
       const first = { ...ramp, constant: ramp.constant + stride * laneAt(0) };

@@ -24,6 +24,8 @@ const LARGE_BYTES = 256 * 1024;
 const MAX_RESTOCKED = 8;
 /** Smaller buffers are too many to give back and ask for again. */
 const RECUT_BYTES = 64 * 1024;
+/** The most that routines' tables may take between calls, in bytes and as a share of the device's memory. */
+const TABLES = { bytes: 64 * MIB, share: 1 / 32, count: 256 };
 
 export interface Lease {
   /** Undefined once the lease has ended. */
@@ -40,6 +42,9 @@ export class Pool {
   readonly #leases: Lease[] = [];
   readonly #idle: IdleBuffers;
   readonly #dropped = new DroppedBuffers<Lease>((lease) => this.release(lease));
+  /** Tables that no plan is using, the least recently used first. */
+  readonly #tables = new Map<string, Pick<Lease, "buffer" | "bytes" | "bin">>();
+  #tableBytes = 0;
   #leasedBytes = 0;
   /** The bins of what has been claimed in this submission, and in the one before. */
   #claimed: number[] = [];
@@ -74,12 +79,37 @@ export class Pool {
     const bin = binOf(bytes, this.#backend.facts.maxBufferBytes);
     // A page's collection ends later. If it began only once no buffer was idle, each round would add to them.
     if (!collectsOnDemand) this.#collectYoungIfDue();
-    const lease: Lease = {
-      buffer: this.#idle.take(bin) ?? this.#obtain(bin),
-      bytes,
-      bin,
-      position: 0,
-    };
+    return this.#lease(this.#idle.take(bin) ?? this.#obtain(bin), bytes, bin);
+  }
+
+  /** The table that was kept under `key`, if it is still there. */
+  takeTable(key: string): Lease | undefined {
+    const table = this.#tables.get(key);
+    if (!table) return undefined;
+    this.#tables.delete(key);
+    this.#tableBytes -= table.bin;
+    return this.#lease(table.buffer, table.bytes, table.bin);
+  }
+
+  /** Takes over a lease, unless it is too large, and keeps its contents for as long as there is room. */
+  keepTable(key: string, lease: Lease): void {
+    const room = Math.min(TABLES.bytes, TABLES.share * this.#backend.facts.memoryBytes);
+    if (lease.bin > room) return;
+    this.#tables.set(key, { ...lease });
+    this.#tableBytes += lease.bin;
+    this.#end(lease);
+    this.#trimTables(room);
+  }
+
+  #trimTables(room: number): void {
+    for (const key of this.#tables.keys()) {
+      if (this.#tableBytes <= room && this.#tables.size <= TABLES.count) return;
+      this.release(this.takeTable(key) as Lease);
+    }
+  }
+
+  #lease(buffer: unknown, bytes: number, bin: number): Lease {
+    const lease: Lease = { buffer, bytes, bin, position: 0 };
     lease.position = this.#leases.push(lease) - 1;
     this.#account(bytes, 1);
     counters.peakBytes = Math.max(counters.peakBytes, counters.bytesInUse);
@@ -94,12 +124,16 @@ export class Pool {
 
   release(lease: Lease): void {
     if (lease.buffer === undefined) return;
+    this.#idle.put(lease.bin, lease.buffer);
+    this.#end(lease);
+  }
+
+  #end(lease: Lease): void {
     const last = this.#leases.pop() as Lease;
     if (last !== lease) {
       this.#leases[lease.position] = last;
       last.position = lease.position;
     }
-    this.#idle.put(lease.bin, lease.buffer);
     lease.buffer = undefined;
     this.#account(-lease.bytes, -1);
   }
@@ -126,12 +160,14 @@ export class Pool {
     } catch (error) {
       if (!(error instanceof OutOfMemoryError)) throw error;
       this.#dropped.collectAll();
+      this.#trimTables(0);
       this.#idle.trim(0, 0);
       return work();
     }
   }
 
   clear(): void {
+    this.#trimTables(0);
     for (const lease of [...this.#leases]) this.release(lease);
     this.#idle.trim(0, 0);
   }
@@ -207,7 +243,8 @@ export class Pool {
     this.#idle.trim(Math.min(slackBytes, recuts ? this.#idle.bytes - bin : Infinity), slackLeases);
     return this.retrying(() => {
       // Some drivers allocate lazily and fail only later, so the bytes are counted here.
-      if (this.#leasedBytes + this.#idle.bytes + bin <= memoryBytes) return this.#backend.allocate(bin);
+      if (this.#leasedBytes + this.#tableBytes + this.#idle.bytes + bin <= memoryBytes)
+        return this.#backend.allocate(bin);
       throw new OutOfMemoryError(
         `${name} has no room for ${showMiB(bin)}: arrays hold ${showMiB(this.#leasedBytes)} of its ${showMiB(memoryBytes)}. ` +
           "Work in parts, or let go of some arrays.",

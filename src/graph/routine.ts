@@ -78,7 +78,7 @@ export interface RoutinePlan {
   result(position?: number): Slot;
   /** Uninitialised. It lives from the first launch that uses it to the last. */
   temporary(type: ArrayType): Slot;
-  /** A table that depends on `key` alone. The first routine of a plan to ask makes it, and the others share it. */
+  /** A table that depends on `key` alone. The launches of `make` are left out while the device still has it. */
   table(key: string, make: () => Slot): Slot;
   /** How far an input's memory moves for one step along an axis: 1 if it is contiguous there, 0 if broadcast. */
   strideOf(input: number, axis: number): number;

@@ -38,7 +38,7 @@ export function execute(
   timed: boolean,
 ): QueuedWork | undefined {
   const { device } = placement;
-  const { steps, buffers } = plan;
+  const { buffers, tables } = plan;
   /** Inputs are only borrowed, and temporaries need no owner. */
   const held: (Storage | Lease | undefined)[] = new Array(buffers.length);
   let records: Map<number, FaultRecord> | undefined;
@@ -72,6 +72,9 @@ export function execute(
       records ??= new Map();
       records.set(node, new FaultRecord(device, explainerFor(nodes[node], explain)));
     }
+    for (const { buffer, key } of tables) held[buffer] = device.pool.takeTable(key);
+    const steps =
+      tables.length > 0 ? plan.steps.filter(({ table }) => table === undefined || !held[table]) : plan.steps;
     for (let position = 0; position < steps.length; position++) {
       const step = steps[position];
       for (const buffer of step.opens) {
@@ -84,8 +87,9 @@ export function execute(
         bytes: step.bytes,
       });
       first ??= last;
-      for (const buffer of step.closes) close(buffer);
+      for (const buffer of step.closes) if (!tables.some((table) => table.buffer === buffer)) close(buffer);
     }
+    for (const { buffer, key } of tables) device.pool.keepTable(key, held[buffer] as Lease);
 
     device.pool.submitted();
 

@@ -29,6 +29,8 @@ export interface Step {
   readonly bytes: number;
   /** What it stores and why, for `explain`. */
   readonly purpose: string;
+  /** The buffer of the table that it helps to make. */
+  readonly table: number | undefined;
 }
 
 export interface Plan {
@@ -39,6 +41,8 @@ export interface Plan {
   readonly buffers: readonly { readonly bytes: number; readonly node: number | undefined; readonly kept: boolean }[];
   /** The nodes that end up computed. `sibling` picks one of a routine's further results, and is else -1. */
   readonly results: readonly { readonly node: number; readonly sibling: number; readonly buffer: number }[];
+  /** The buffers whose contents depend on their key alone. */
+  readonly tables: readonly { readonly buffer: number; readonly key: string }[];
   /** The nodes whose kernels may report an error. */
   readonly fallible: readonly { readonly node: number; readonly explain: FaultExplainer }[];
 }
@@ -96,7 +100,7 @@ export function makePlan(device: Device, nodes: readonly Node[], roots: readonly
   const lastUse = new Map<number, Step>();
   const tables = new Map<string, Slot>();
   const steps = groups.flatMap((group) =>
-    launchesOf(device, group, tables).map(({ kernel, groups: grid, arguments: given }): Step => {
+    launchesOf(device, group, tables).map(({ kernel, groups: grid, arguments: given, table: key }): Step => {
       const program = programs.get(kernel) ?? device.programs.intern(isSmall ? { ...kernel, isSmall } : kernel);
       programs.set(kernel, program);
       const used = given.flatMap((argument) => (argument.from === "slot" ? bufferOf(argument.slot) : []));
@@ -107,7 +111,8 @@ export function makePlan(device: Device, nodes: readonly Node[], roots: readonly
       const own = [...new Set(used)].filter((buffer) => buffers[buffer].node === undefined);
       const bytes = used.reduce((sum, buffer) => sum + buffers[buffer].bytes, 0);
       const opens = own.filter((buffer) => !lastUse.has(buffer));
-      const step = { program, groups: grid, arguments: args, opens, closes: [], bytes, purpose: purposeOf(group) };
+      const [purpose, table] = [purposeOf(group), key === undefined ? key : bufferOf(tables.get(key) as Slot)];
+      const step = { program, groups: grid, arguments: args, opens, closes: [], bytes, purpose, table };
       for (const buffer of own) lastUse.set(buffer, step);
       return step;
     }),
@@ -118,6 +123,8 @@ export function makePlan(device: Device, nodes: readonly Node[], roots: readonly
     programs: [...new Set(programs.values())],
     buffers,
     results,
+    // Small work may run on the host, whose maths functions may round otherwise than the device's.
+    tables: [...tables].map(([key, slot]) => ({ buffer: bufferOf(slot), key: `${key} ${isSmall}` })),
     fallible: [...fallible].map((node) => ({ node, explain: explainers[node] as FaultExplainer })),
   };
 }

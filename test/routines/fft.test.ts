@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import * as cl from "../../src/index.js";
-import { counted } from "../support/common.js";
+import { counted, EXHAUSTIVE, stored } from "../support/common.js";
 import { bothSchedules, bothTiers, onDevices } from "../support/devices.js";
 import { checkTransform, wholeNumbers } from "../support/routines.js";
 
@@ -29,8 +29,21 @@ onDevices(bothSchedules, () => {
       for (const dtype of ["complex64", "complex128"])
         for (const axis of shape.keys()) if (shape[axis] !== 33) checkTransform(shape, axis, dtype);
     const plane = cl.array(wholeNumbers([64, 64], "complex128"));
-    // All four passes share one table of roots.
-    expect(counted(() => ifft2(fft2(plane)).toArray()).launches).toBe(5);
+    // All four passes share one table of roots, which the device then keeps.
+    const launches = () => counted(() => ifft2(fft2(plane)).toArray()).launches;
+    expect(launches()).toBeLessThanOrEqual(5);
+    expect(launches()).toBe(4);
+  });
+
+  it("takes one launch for real lines and for lines of prime length, with the work before and after them", () => {
+    const launchesOf = (fn) => [0, 1].map(() => counted(() => fn().toArray()).launches)[1];
+    for (const n of [256, 45, 97]) {
+      const x = signal(9, n);
+      const half = stored(rfft(x));
+      expect([() => rfft(x.mul(3)).abs(), () => irfft(half.mul(3), { n }).add(1)].map(launchesOf)).toEqual([1, 1]);
+      expectNear(half, fft(x).get(":", `:${Math.floor(n / 2) + 1}`));
+      expectNear(irfft(half, { n }), x);
+    }
   });
 
   it("transforms many lines, one long line, and columns", () => {
@@ -75,6 +88,31 @@ onDevices(bothTiers, () => {
       expectNear(irfft(half, { axis: 1, n }), x);
     }
     expectNear(irfft(cl.complex(cl.array([4, 0, 0]), cl.array([7, 0, 7]))), cl.ones([4]));
+  });
+
+  it("transforms real signals whose lines are long, have large factors or lie across the array", () => {
+    for (const shape of [
+      [1, 20_000, 1],
+      [5, 2 * 1009, 1],
+      [2, 5003, 2],
+      [3, 202, 13],
+      [1, 300, 40],
+      [700, 6, 1],
+    ]) {
+      const [x, n] = [signal(...shape).div(100), shape[1]];
+      const half = rfft(x, { axis: 1 });
+      expectNear(half, fft(x, { axis: 1 }).get(":", `:${Math.floor(n / 2) + 1}`));
+      expectNear(irfft(half, { axis: 1, n }), x);
+    }
+    expect([rfft(cl.zeros([0, 34])).toArray(), irfft(cl.zeros([0, 18])).toArray()]).toEqual([[], []]);
+  });
+
+  it("makes its tables again once they have been put out", EXHAUSTIVE, () => {
+    const x = signal(6, 101);
+    const run = () => cl.gatherSync(fft(x)).data;
+    const first = run();
+    for (let n = 1; n <= 140; n++) fft(signal(2, 17 * n)).toArray();
+    expect(counted(() => expect(run()).toEqual(first)).launches).toBeGreaterThan(counted(run).launches);
   });
 
   it("cuts, pads and scales", () => {

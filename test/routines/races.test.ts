@@ -50,5 +50,10 @@ underOclgrind(() => {
     expect(errorOf.eig(a)).toBeLessThan(100);
   });
 
-  it("transforms", () => checkTransform([33, 1000], 1, "complex64"));
+  it("transforms", () => {
+    checkTransform([33, 1000], 1, "complex64");
+    checkTransform([5, 131], 1, "complex64");
+    const x = randomArray([7, 120]);
+    expect(cl.fft.irfft(cl.fft.rfft(x)).sub(x).abs().max().item()).toBeLessThan(1e-12);
+  });
 });

@@ -17,6 +17,7 @@ import { asWhileLoop, breakOf, type WhileLoop } from "../../ir/loops.js";
 import { prune } from "../../ir/prune.js";
 import type { Value } from "../../ir/value.js";
 import { atomic, load, loadEverywhere, type Place, store } from "./accesses.js";
+import { hasRelaxedSimd } from "./assemble.js";
 import { type Code, type FunctionCode, i32, op, opWith, type Register, temporary } from "./code.js";
 import {
   anyLane,
@@ -264,6 +265,12 @@ export class BodyPrinter {
       case "bitcast":
         return bitcast(fn, args[0], form);
       default:
+        // Unfused, it is a difference, which spares the three instructions that V8 takes to change a sign.
+        if (instruction.op === "mad" && value.args[2].instruction.op === "neg" && !hasRelaxedSimd())
+          return operate(fn, "sub", type, [
+            operate(fn, "mul", type, args.slice(0, 2)),
+            this.#held(value.args[2].args[0]),
+          ]);
         if (isIntrinsic(instruction.op) || instruction.op === "call")
           throw new TypeError(`IR: the embedded device has no ${instruction.op}`);
         return isMathsOp(instruction.op)

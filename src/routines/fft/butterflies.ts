@@ -1,14 +1,30 @@
 // Roots of unity, and the discrete Fourier transforms that are short enough to be written out in registers.
 import type { FloatDType } from "../../core/dtype.js";
 import { range } from "../../core/shape.js";
-import { add, type Element, neg, scale, select, sub, timesI } from "../../ir/ops/complex.js";
+import { type Element, scale, select } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
 
 /** The primes that have a butterfly. A length with any other factor is transformed as a convolution. */
 export const PRIMES = [2, 3, 5, 7, 11, 13];
 
+// A change of sign costs WebAssembly three instructions. These take it into the next sum, which gives the same number.
+const isNegated = (x: Value): boolean => x.instruction.op === "neg";
+const negated = (x: Value): Value => (isNegated(x) ? x.args[0] : x.neg());
+function plus(x: Value, y: Value): Value {
+  if (isNegated(y)) return x.sub(negated(y));
+  return isNegated(x) ? y.sub(negated(x)) : x.add(y);
+}
+const neg = (z: Element): Element => z.map(negated);
+export const conj = ([re, im]: Element): Element => [re, negated(im)];
+export const timesI = ([re, im]: Element): Element => [negated(im), re];
+export const add = (z: Element, w: Element): Element => z.map((part, k) => plus(part, w[k]));
+export const sub = (z: Element, w: Element): Element => add(z, neg(w));
+
 /** The product, fused where the device can. */
-export const rotate = ([a, b]: Element, [c, d]: Element): Element => [a.mad(c, b.mul(d).neg()), a.mad(d, b.mul(c))];
+export function rotate([a, b]: Element, [c, d]: Element): Element {
+  if (isNegated(d)) return [a.mad(c, b.mul(negated(d))), b.mad(c, a.mul(negated(d)).neg())];
+  return [a.mad(c, b.mul(d).neg()), a.mad(d, b.mul(c))];
+}
 
 /**
  * `exp(-2 pi i * turn / period)`, for integers with `0 <= turn < period`. Whole quarters are taken out exactly, so the

@@ -1,8 +1,9 @@
 // The roots of unity that one transform needs. A small kernel makes them all ahead of it, as a few rectangular tables.
 
 import { type ComplexDType, type FloatDType, partOf } from "../../core/dtype.js";
-import { roundUp } from "../../core/shape.js";
-import type { Lanes, RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
+import { powerOfTwoAbove, roundUp } from "../../core/shape.js";
+import type { RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
+import type { Index } from "../../graph/symbolic.js";
 import type { Element } from "../../ir/ops/complex.js";
 import { convert } from "../../ir/ops/typing.js";
 import type { Value } from "../../ir/value.js";
@@ -19,13 +20,22 @@ export interface Table {
   readonly period: number;
 }
 
-/** Loads an entry of a table. With `lanes`, the column is the first of several. */
-export type Lookup = (row: Value, column: Value, lanes?: Lanes) => Element;
+/** `unitRoot`, worked out in float64 where that is cheap. */
+export const rootIn = ({ traits }: RoutinePlan, dtype: ComplexDType, turn: Value, period: Value): Element =>
+  convert(unitRoot(turn, period, traits.float64 ? "float64" : (partOf(dtype) as FloatDType)), dtype);
 
 export class Twiddles {
+  readonly #plan: RoutinePlan;
+  readonly #dtype: ComplexDType;
   readonly #tables: Table[] = [];
+  readonly #sizes = new Map<RoutineKernel, Map<Table, Value[]>>();
   #length = 0;
   #slot: Slot | undefined;
+
+  constructor(plan: RoutinePlan, dtype: ComplexDType) {
+    this.#plan = plan;
+    this.#dtype = dtype;
+  }
 
   /** All tables are added before `compute`. */
   add(rows: number, columns: number, step: number, period: number): Table {
@@ -35,14 +45,20 @@ export class Twiddles {
     return table;
   }
 
-  compute(plan: RoutinePlan, dtype: ComplexDType): void {
-    const key = `twiddles ${dtype} ${this.#length} ${JSON.stringify(this.#tables)}`;
-    if (this.#length > 0) this.#slot = plan.table(key, () => this.#fill(plan, dtype));
+  /** A wide table is kept as two, for the low and the high bits of a column. That costs a product and a rounding. */
+  addPowers(rows: number, columns: number, period: number, mostColumns: number): Table[] {
+    if (columns <= mostColumns) return [this.add(rows, columns, 1, period)];
+    const low = powerOfTwoAbove(Math.sqrt(columns));
+    return [this.add(rows, low, 1, period), this.add(rows, Math.ceil(columns / low), low, period)];
   }
 
-  #fill(plan: RoutinePlan, dtype: ComplexDType): Slot {
-    const slot = plan.temporary({ shape: [this.#length], dtype });
-    const type = partOf(dtype) as FloatDType;
+  compute(): void {
+    const key = `twiddles ${this.#dtype} ${this.#length} ${JSON.stringify(this.#tables)}`;
+    if (this.#length > 0) this.#slot = this.#plan.table(key, () => this.#fill());
+  }
+
+  #fill(): Slot {
+    const slot = this.#plan.temporary({ shape: [this.#length], dtype: this.#dtype });
     const fill: Parameters<RoutinePlan["forEach"]>[2] = (k, at) => {
       const entry = k.valueAt(at[0]);
       const [start, columns, step, period] = this.#tables
@@ -51,18 +67,37 @@ export class Twiddles {
       const place = entry.minus(start);
       const row = place.div(columns);
       const turn = row.mul(place.minus(row.times(columns))).mul(step);
-      const root = unitRoot(turn, period, plan.traits.float64 ? "float64" : type);
-      k.store(slot, at, convert(root, dtype));
+      k.store(slot, at, rootIn(this.#plan, this.#dtype, turn, period));
     };
-    plan.forEach("fft_twiddles", slot.shape, fill, 4);
+    this.#plan.forEach("fft_twiddles", slot.shape, fill, 4);
     return slot;
   }
 
-  open(k: RoutineKernel, table: Table): Lookup {
-    const [start, columns] = k.sizes(table.start, table.columns);
-    return (row, column, lanes) => {
-      const entry = start.plus(row.cast(k.indexType).times(columns)).plus(column.cast(k.indexType));
-      return k.load(this.#slot as Slot, [k.index(entry, this.#length, lanes)]);
-    };
+  /** A table's start and its columns, as parameters. */
+  #sizesOf(k: RoutineKernel, table: Table): Value[] {
+    const known = this.#sizes.get(k) ?? new Map<Table, Value[]>();
+    const sizes = known.get(table) ?? k.sizes(table.start, table.columns);
+    this.#sizes.set(k, known.set(table, sizes));
+    return sizes;
+  }
+
+  /** The entries of what `addPowers` gave whose product is the root. */
+  factors(k: RoutineKernel, tables: readonly Table[], row: Value, column: Index): Element[] {
+    const columns = tables.length > 1 ? [column.mod(tables[1].step), column.div(tables[1].step)] : [column];
+    return tables.map((table, level) => {
+      const [start, width] = this.#sizesOf(k, table);
+      const rowStart = k.index(start.plus(row.cast(k.indexType).times(width)), this.#length);
+      return k.load(this.#slot as Slot, [rowStart.plus(columns[level])]);
+    });
+  }
+
+  /** One entry, in a kernel that is built for the table's width, so that the row is part of the instruction. */
+  entry(k: RoutineKernel, table: Table, row: number, column: Value): Element {
+    const [memory, [start]] = [k.memory(this.#slot as Slot, "read"), this.#sizesOf(k, table)];
+    const first = start.plus(column.cast(k.indexType)).times(2);
+    const partAt = (part: number): Value => first.plus(2 * row * table.columns + part);
+    if (this.#plan.traits.schedule === "cpu") return [0, 1].map((part) => k.b.load(memory, partAt(part)));
+    const pair = k.b.load(memory, partAt(0), { lanes: 2, aligned: true });
+    return [pair.lane(0), pair.lane(1)];
   }
 }

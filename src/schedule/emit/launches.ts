@@ -30,6 +30,8 @@ export interface Launch {
   readonly kernel: Kernel;
   readonly groups: Triple;
   readonly arguments: readonly Argument[];
+  /** The key of the table that it helps to make. */
+  readonly table?: string;
 }
 
 const asTriple = (size: number | Triple): Triple => (typeof size === "number" ? [size, 1, 1] : size);
@@ -121,7 +123,9 @@ function planRoutine(device: Device, group: FusionGroup, routine: ScheduleNode, 
       );
     },
     table(key, make): Slot {
+      const first = launches.length;
       if (!tables.has(key)) tables.set(key, make());
+      launches.push(...launches.splice(first).map((launch) => ({ table: key, ...launch })));
       return tables.get(key) as Slot;
     },
     strideOf(input, axis): number {
