@@ -1,5 +1,6 @@
-// Medians and quantiles, read from sorted lines.
+// Medians and quantiles, from the elements of a few ranks.
 
+import { bind } from "../array/bind.js";
 import { define } from "../array/define.js";
 import { filled } from "../array/fill.js";
 import type { NDArray } from "../array/ndarray.js";
@@ -7,9 +8,10 @@ import { REDUCE_OPTIONS, type ReduceOptions } from "../array/reduce.js";
 import { sliceOf } from "../array/selection.js";
 import { named } from "../core/call.js";
 import { checkAxes } from "../core/check.js";
-import { type DType, isComplex, type QuotientOf, quotientOf } from "../core/dtype.js";
+import { type DType, isComplex, isInexact, type QuotientOf, quotientOf } from "../core/dtype.js";
 import { DTypeError } from "../core/errors.js";
 import { range, sizeOf } from "../core/shape.js";
+import { select, suitsSelection } from "../ops/select.js";
 import { astype, where } from "./choosing.js";
 import { add, div, isFinite as finite, mul, ne, sub } from "./elementwise.js";
 import { stack } from "./joining.js";
@@ -17,24 +19,48 @@ import { reshape, transpose } from "./shapes.js";
 import { checkShares } from "./shares.js";
 import { sort } from "./sort.js";
 
-/** Makes a statistic of the elements of given ranks, from 0 to `last`. */
-type Statistic = (ranked: (rank: number) => NDArray, last: number) => NDArray;
+/** A statistic lies at a rank from 0 to `last`, or between two. It is made of the elements on either side. */
+interface Statistic {
+  rank(last: number): number;
+  between(below: NDArray, above: NDArray, share: number): NDArray;
+}
 
-/** Sorts once, and gives the function that works out a statistic. A line that is empty or holds a NaN gives NaN. */
-function statisticsOf(a: NDArray, options: ReduceOptions): (statistic: Statistic) => NDArray {
+/** Gives the function from each of these ranks to the element that has it in each row. */
+function rankedIn(rows: NDArray, ranks: readonly number[]): (rank: number) => NDArray {
+  const { node } = rows;
+  if (suitsSelection(node.placement.device.traits, node.shape, node.dtype, ranks.length)) {
+    const selected = bind(select, ranks.length, [node], ranks);
+    return (rank) => sliceOf(selected, [":", ranks.indexOf(rank)]);
+  }
+  const sorted = sort(rows);
+  return (rank) => sliceOf(sorted, [":", rank]);
+}
+
+/** A line that is empty or holds a NaN gives NaN. */
+function statisticsOf(a: NDArray, options: ReduceOptions, statistics: readonly Statistic[]): NDArray[] {
   const { shape, dtype, placement } = a.node;
   const axes = checkAxes(options.axis, shape.length).sort((x, y) => x - y);
   const kept = range(shape.length).filter((axis) => !axes.includes(axis));
   const [lines, length] = [kept, axes].map((some) => sizeOf(some.map((axis) => shape[axis])));
   const resultShape = shape.flatMap((own, axis) => (axes.includes(axis) ? (options.keepDims ? 1 : []) : own));
   const resultDType = quotientOf(dtype);
-  if (length === 0) return () => filled(resultShape, NaN, resultDType, placement);
+  if (length === 0) return statistics.map(() => filled(resultShape, NaN, resultDType, placement));
 
   const inPlace = kept.every((axis, position) => axis === position);
-  const sorted = sort(reshape(inPlace ? a : transpose(a, [...kept, ...axes]), [lines, length]));
-  const ranked = (rank: number): NDArray => astype(sliceOf(sorted, [":", rank]), resultDType);
-  const greatest = ranked(length - 1);
-  return (statistic) => reshape(where(ne(greatest, greatest), greatest, statistic(ranked, length - 1)), resultShape);
+  const rows = reshape(inPlace ? a : transpose(a, [...kept, ...axes]), [lines, length]);
+  const places = statistics.map((statistic) => statistic.rank(length - 1));
+  // NaN sorts last.
+  const mayHaveNaN = isInexact(dtype);
+  const ranks = [...places.map(Math.floor), ...places.map(Math.ceil), ...(mayHaveNaN ? [length - 1] : [])];
+  const elementOf = rankedIn(rows, [...new Set(ranks)]);
+  const ranked = (rank: number): NDArray => astype(elementOf(rank), resultDType);
+  const greatest = mayHaveNaN ? ranked(length - 1) : undefined;
+  return places.map((place, number) => {
+    const rank = Math.floor(place);
+    const value =
+      rank === place ? ranked(rank) : statistics[number].between(ranked(rank), ranked(rank + 1), place - rank);
+    return reshape(greatest ? where(ne(greatest, greatest), greatest, value) : value, resultShape);
+  });
 }
 
 /** Slightly less accurate than the usual ways, but right where a sum or a difference of the two is not finite. */
@@ -51,24 +77,17 @@ export const median = define(
   "median",
   ["array", REDUCE_OPTIONS],
   <D extends DType>(a: NDArray<D>, options: ReduceOptions = {}): NDArray<QuotientOf<D>> => {
-    const middle: Statistic = (ranked, last) =>
-      last % 2 === 0 ? ranked(last / 2) : midpoint(ranked((last - 1) / 2), ranked((last + 1) / 2));
-    return statisticsOf(a, options)(middle) as NDArray<QuotientOf<D>>;
+    const middle: Statistic = { rank: (last) => last / 2, between: midpoint };
+    return statisticsOf(a, options, [middle])[0] as NDArray<QuotientOf<D>>;
   },
 );
 
 /** Goes from the nearer of the two neighbours, as NumPy does, so that the result never passes the other. */
-const interpolated =
-  (q: number): Statistic =>
-  (ranked, last) => {
-    const rank = Math.floor(q * last);
-    const share = q * last - rank;
-    if (share === 0) return ranked(rank);
-    const [below, above] = [ranked(rank), ranked(rank + 1)];
-    const gap = sub(above, below);
-    const usual = share < 0.5 ? add(below, mul(gap, share)) : sub(above, mul(gap, 1 - share));
-    return where(finite(gap), usual, weighted(below, above, share));
-  };
+function interpolated(below: NDArray, above: NDArray, share: number): NDArray {
+  const gap = sub(above, below);
+  const usual = share < 0.5 ? add(below, mul(gap, share)) : sub(above, mul(gap, 1 - share));
+  return where(finite(gap), usual, weighted(below, above, share));
+}
 
 const quantiles = (name: string, whole: number) =>
   define(
@@ -81,7 +100,10 @@ const quantiles = (name: string, whole: number) =>
     ): NDArray<QuotientOf<D>> => {
       const { dtype } = a;
       if (isComplex(dtype)) throw new DTypeError(named(`${dtype} has no quantiles. Take abs or real first.`));
-      const results = checkShares(q, whole).map(interpolated).map(statisticsOf(a, options));
+      const statistics = checkShares(q, whole).map(
+        (share): Statistic => ({ rank: (last) => share * last, between: interpolated }),
+      );
+      const results = statisticsOf(a, options, statistics);
       return (typeof q === "number" ? results[0] : stack(results)) as NDArray<QuotientOf<D>>;
     },
   );

@@ -18,7 +18,7 @@ import { powerOfTwoBelow, range, roundUp, sameShape, showShape, sizeOf } from ".
 import type { Node } from "../graph/node.js";
 import { search } from "../ops/search.js";
 import { sort as sortOp } from "../ops/sort.js";
-import type { Ordering } from "../routines/order/radix.js";
+import type { Ordering } from "../routines/order/keys.js";
 import { astype, where } from "./choosing.js";
 import { add, eq, mul, neg, not } from "./elementwise.js";
 import { takeAlongAxis } from "./indexing.js";

@@ -4,13 +4,10 @@ import { type DType, positionTypeFor } from "../core/dtype.js";
 import { memo } from "../core/memo.js";
 import { primitive } from "../graph/primitive.js";
 import { denseOn, instruction, partOf } from "../graph/tape.js";
-import { keysOf, sortsAhead } from "../routines/order/keys.js";
-import { type Ordering, planRadixSort } from "../routines/order/radix.js";
-import { planRankSort } from "../routines/order/ranks.js";
+import { keysOf, type Ordering, sortsAhead } from "../routines/order/keys.js";
+import { planSort, SHORT_ROW } from "../routines/order/plan.js";
 
-/** Up to this length, comparing all pairs beats the passes of a radix sort. */
-const SHORT_ROW = { cpu: 48, gpu: 192 };
-/** And this many comparisons in all take less time than launching those passes. */
+/** The tape compares all pairs, and takes this many comparisons at most. */
 const FEW_PAIRS = 2 ** 16;
 
 /** Each element counts those of its row that go ahead of it. The operands are the starts of both rows, and its column. */
@@ -40,11 +37,9 @@ export const sort = primitive<Ordering>({
   lower: ([{ shape }], ordering) => ({
     kind: "routine",
     name: "sort",
-    plan(plan): void {
-      const [rows, length] = shape;
-      const short = length <= SHORT_ROW[plan.traits.schedule] || rows * length * length <= FEW_PAIRS;
-      (short ? planRankSort : planRadixSort)(plan, ordering);
-    },
+    readCounts: [shape[1] <= SHORT_ROW ? 1 : 0],
+    streams: shape[1] <= SHORT_ROW,
+    plan: (plan) => planSort(plan, ordering),
   }),
   positions: ({ shape, size }) => (size * shape[1] <= FEW_PAIRS ? size * shape[1] : Infinity),
   interpret(tape, { shape, params: { origins, descending } }) {

@@ -38,7 +38,7 @@ onDevices(bothSchedules, () => {
   it("takes one launch for real lines and for lines of prime length, with the work before and after them", () => {
     const launchesOf = (fn) => [0, 1].map(() => counted(() => fn().toArray()).launches)[1];
     for (const n of [256, 45, 97]) {
-      const x = signal(9, n);
+      const x = signal(13, n);
       const half = stored(rfft(x));
       expect([() => rfft(x.mul(3)).abs(), () => irfft(half.mul(3), { n }).add(1)].map(launchesOf)).toEqual([1, 1]);
       expectNear(half, fft(x).get(":", `:${Math.floor(n / 2) + 1}`));

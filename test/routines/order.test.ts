@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import * as cl from "../../src/index.js";
-import { counted } from "../support/common.js";
+import { counted, launched } from "../support/common.js";
 import { bothSchedules, bothTiers, onDevices } from "../support/devices.js";
 import { anyBits, ascending, expectElements, mapLines, stableOrder, wholeNumbers } from "../support/routines.js";
 
@@ -40,6 +40,34 @@ onDevices(bothSchedules, () => {
     checkSort(anyBits([2, 2500, 3], "float32"), 1);
   });
 
+  it("keeps the order of zeros and of NaNs, bit for bit", () => {
+    for (const length of [70, 9000]) {
+      const host = anyBits([length], "float32");
+      const words = new Uint32Array(host.data.buffer);
+      const wanted = stableOrder([...host.data]).map((j) => words[j]);
+      expectElements(cl.array(host).sort().view("uint32"), wanted);
+    }
+  });
+
+  it("sorts short rows in one launch, with the work before and after", () => {
+    const a = cl.array(wholeNumbers([300, 700], "float32"));
+    const sorts = [() => a.abs().sort().add(1), () => a.argsort({ descending: true })];
+    expect(sorts.map((fn) => counted(() => cl.submit(fn())).launches)).toEqual([1, 1]);
+  });
+
+  it("selects the quantiles of long lines without sorting them", async () => {
+    const host = wholeNumbers([2, 2 ** 18 + 1], "float32", 50_000);
+    const wanted = mapLines(host, 1, (line) =>
+      Float32Array.from(line)
+        .sort()
+        .filter((_, j) => j % 2 ** 16 === 0),
+    );
+    const quartiles = cl.array(host).quantile([0, 0.25, 0.5, 0.75, 1], { axis: 1 }).transpose();
+    const { names } = await launched(() => expectElements(quartiles, wanted));
+    expect(names).toContain("select_count");
+    expect(names.filter((name) => name.startsWith("sort"))).toEqual([]);
+  });
+
   it("counts into few bins and into many", () => {
     for (const length of [7, 20_000]) {
       const host = wholeNumbers([200_000], "uint16", length);
@@ -52,6 +80,7 @@ onDevices(bothTiers, () => {
   it("sorts every real dtype", () => {
     for (const dtype of ["bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float64"])
       for (const shape of [
+        [900, 3],
         [40, 19],
         [40, 48],
         [40, 49],
@@ -71,7 +100,7 @@ onDevices(bothTiers, () => {
       [NaN, 4],
       [NaN, NaN],
     ];
-    for (const copies of [1, 100]) {
+    for (const copies of [1, 100, 1100]) {
       const data = Float64Array.from(Array(copies).fill(sorted.toReversed()).flat(2));
       expectElements(
         cl.array(data, { dtype: "complex128" }).sort(),
@@ -169,6 +198,23 @@ onDevices(bothTiers, () => {
     ).toEqual([NaN, Infinity]);
     expect(cl.zeros([2, 0]).median({ axis: 1 }).toArray()).toEqual([NaN, NaN]);
     expect(() => a.quantile(37)).toThrow(/from 0 to 1.*37/);
+  });
+
+  it("selects the same elements as a sort, in every real dtype", () => {
+    const length = 2 ** 14 + 17;
+    for (const dtype of ["bool", "int8", "uint16", "int32", "uint32", "int64", "uint64", "float32", "float64"]) {
+      const host = anyBits([3, length], dtype);
+      // Only the last line keeps its NaNs, and the zeros of the others are all -0.
+      if (dtype.startsWith("float")) {
+        for (let j = 0; j < 2 * length; j++) if (Number.isNaN(host.data[j])) host.data[j] = -j;
+        host.data.fill(-0, 0, (3 * length) >> 2);
+        for (let j = 0; j < 2 * length; j++) if (host.data[j] === 0) host.data[j] = -0;
+      }
+      const ranked = (line) =>
+        [length >> 2, length >> 1].map((j) => Number(line[line.some(Number.isNaN) ? length - 1 : j]));
+      const wanted = mapLines(host, 1, (line) => ranked(line.sort(ascending)));
+      expectElements(cl.array(host).quantile([0.25, 0.5], { axis: 1 }).transpose(), wanted, dtype);
+    }
   });
 
   it("counts values, and refuses those that don't fit", () => {

@@ -1,6 +1,8 @@
 // The GPU kernels of scans, sorts, counts, small systems and transforms share memory, so Oclgrind checks them for races.
 import { expect, it } from "vitest";
+import { bind } from "../../src/array/bind.js";
 import * as cl from "../../src/index.js";
+import { select } from "../../src/ops/select.js";
 import { definite, errorOf, randomArray } from "../support/matrices.js";
 import { underOclgrind } from "../support/oclgrind.js";
 import {
@@ -28,8 +30,17 @@ underOclgrind(() => {
   });
 
   it("sorts", () => {
-    const host = anyBits([2300], "int16");
-    expectElements(cl.array(host).argsort(), stableOrder([...host.data]));
+    // By a network, by that and a merge, and by a radix pass.
+    for (const host of [anyBits([2300], "int16"), anyBits([4500], "float64"), anyBits([150_000], "uint8")])
+      expectElements(cl.array(host).argsort(), stableOrder([...host.data]));
+  });
+
+  it("selects", () => {
+    const host = wholeNumbers([1, 9001], "int16", 5000);
+    expectElements(
+      bind(select, 2, [cl.array(host).node], [4500, 9000]),
+      [4500, 9000].map((j) => host.data.toSorted()[j]),
+    );
   });
 
   it("counts", () => {

@@ -114,6 +114,7 @@ export const CASES = {
   ...named("cumsum cumprod cummin cummax", (name) => [(a) => [call(name, a), call(name, a, { axis: 0 })], [3, 2]]),
   norms: [(a) => [undefined, 1, "nuc", 2].map((ord) => linalg.norm(a, { ord })), [3, 2]],
   order: [(a) => [a.sort({ axis: 0 }), a.topK(2).values, a.median(), a.quantile(0.3, { axis: 1 })], [3, 4]],
+  "ranks of long lines": [(a) => a.tile([1, 3301]).quantile([0.3, 0.5], { axis: 1 }), [2, 5]],
   searching: [
     (a, b) => [a.take(a.sort().searchsorted(b).minimum(3)), b.mul(cl.array([0.3, 0.6]).searchsorted(b))],
     [4],

@@ -12,11 +12,11 @@ import { embedded, onDevices, opencl } from "../support/devices.js";
 /** Why a primitive needs no rules. Under `vmap`, a loop takes the rows of one that has none. */
 const EXCUSED = {
   "no argument of a function reaches it as floats":
-    "centre compact constant countChunks draw iota pixelAt ramp rejection roots slidingMedian",
+    "centre compact constant countChunks draw iota pixelAt ramp rejection slidingMedian",
   "it takes masks": "columnDistances joinRuns packBits paintRegions rowDistances",
   "it gives integers": "blendWords countMerged mergeRuns orderInRuns packPixels thinEdges unpackPixels",
   "it is only part of a function that has rules": `accumulate cascade feedback convolutionTerms countBelow determinant factorise foldRuns fourier
-    laterResult loop narrow nestedLoop realStep scale segments small`,
+    laterResult loop narrow nestedLoop scale segments small`,
   "no transform ever sees it": "members placeholder restore",
   "it has no derivative, and says so": "evenBins nativeCall",
 };

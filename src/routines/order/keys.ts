@@ -17,7 +17,15 @@ import type { Value } from "../../ir/value.js";
 /** Keys, the most significant first. Each is an int32 or an int64. */
 export type Keys = readonly Value[];
 
-const INFINITY_BITS = { float32: 0x7f800000n, float64: 0x7ff0000000000000n };
+export interface Ordering {
+  /** Whether the result is the positions that the sorted elements came from, rather than the elements. */
+  readonly origins: boolean;
+  readonly descending: boolean;
+  /** For integers that are known not to be negative: how many of their low bytes are in use. */
+  readonly usedBytes?: number;
+}
+
+export const INFINITY_BITS = { float32: 0x7f800000n, float64: 0x7ff0000000000000n };
 
 /** A signed integer of the same width as `x`. */
 export function keyOf(x: Value): Value {

@@ -5,18 +5,10 @@ import type { Launcher, RoutinePlan, Slot } from "../../graph/routine.js";
 import type { ScalarType } from "../../ir/kernel.js";
 import { arithmetic } from "../../ir/ops/reducers.js";
 import { planScan } from "../scan/plan.js";
-import { keyBytesOf, keysOf } from "./keys.js";
+import { keyBytesOf, keysOf, type Ordering } from "./keys.js";
 import { cpuRadix } from "./radix-cpu.js";
 import { gpuRadix, suitsGpuRadix } from "./radix-gpu.js";
 import { DIGITS, type RadixPass, type Records } from "./radix-pass.js";
-
-export interface Ordering {
-  /** Whether the result is the positions that the sorted elements came from, rather than the elements. */
-  readonly origins: boolean;
-  readonly descending: boolean;
-  /** For integers that are known not to be negative: how many of their low bytes are in use. */
-  readonly usedBytes?: number;
-}
 
 /** Keys are signed, so the top bit of their highest byte counts the other way. */
 const SIGN = DIGITS / 2;

@@ -15,6 +15,7 @@ import { flip, reshape, transpose } from "../../numpy/shapes.js";
 import { type ReduceParams, reduce, reducedShape } from "../../ops/reduce.js";
 import { scan } from "../../ops/scan.js";
 import { search } from "../../ops/search.js";
+import { select } from "../../ops/select.js";
 import { sort } from "../../ops/sort.js";
 import { type Entry, type Maybe, noDerivative, rules, spread, type Tangent, type Use } from "../rule.js";
 
@@ -96,6 +97,17 @@ export const reductionRules = (): Entry[] => [
   rules(sort, {
     jvp: ({ inputs: [x], params }, [t]) => t && takeAlongAxis(t, bind(sort, { ...params, origins: true }, [x.node])),
     batch: (use) => reshape(use.again(reshape(use.inputs[0], [-1, use.types[0].shape[1]])), use.inputs[0].shape),
+  }),
+  rules(select, {
+    jvp({ inputs: [x], numbers }, [t]) {
+      if (!t) return t;
+      const order = bind(sort, { origins: true, descending: false }, [x.node]);
+      const origins = numbers.map((rank) => sliceOf(order, [":", `${rank}:${Number(rank) + 1}`]));
+      return takeAlongAxis(t, concat(origins, { axis: 1 }));
+    },
+    batch({ inputs: [x], again, params: ranks }) {
+      return reshape(again(reshape(x, [-1, x.shape[2]])), x.shape.with(2, ranks));
+    },
   }),
   rules(search, { batch: (use, [isSortedMapped]) => (isSortedMapped ? undefined : use.again(...use.inputs)) }),
 ];
