@@ -25,7 +25,8 @@ export function planNetworkOnCpu(plan: RoutinePlan, records: Records): void {
   const laneBits = Math.log2(lanes);
   forEachUnit(plan, { name: "sort", count: rows, work }, (k, number) => {
     const { b } = k;
-    const row = k.index(number, rows);
+    // A single row is indexed like any other, so that vectors and matrices share the kernel.
+    const row = k.index(number, Math.max(2, rows));
     const [count, end, rowBits] = k.sizes(length, padded, Math.log2(padded / lanes)).map((size) => size.cast("int32"));
     const scratch = new Scratch(b, "private", records.types, longestOnCpu(records));
     const run = lanes > 1 ? { count: lanes, multipleOf: 1 } : undefined;

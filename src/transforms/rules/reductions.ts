@@ -105,8 +105,9 @@ export const reductionRules = (): Entry[] => [
       const origins = numbers.map((rank) => sliceOf(order, [":", `${rank}:${Number(rank) + 1}`]));
       return takeAlongAxis(t, concat(origins, { axis: 1 }));
     },
-    batch({ inputs: [x], again, params: ranks }) {
-      return reshape(again(reshape(x, [-1, x.shape[2]])), x.shape.with(2, ranks));
+    batch(use) {
+      const [x] = use.inputs;
+      return reshape(use.again(reshape(x, [-1, x.shape[2]])), x.shape.with(2, use.params));
     },
   }),
   rules(search, { batch: (use, [isSortedMapped]) => (isSortedMapped ? undefined : use.again(...use.inputs)) }),
