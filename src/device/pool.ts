@@ -231,7 +231,8 @@ export class Pool {
     const { all, young } = this.#dropped;
     const slackBytes = Math.min(this.#slackBytes(SLACK.all) * Math.min(all.backoff, 2), memoryBytes / 4);
     const slackLeases = SLACK.all.leases * all.backoff;
-    if (!this.#onGpu && this.#claimed.length === 0) this.#collectYoungIfDue();
+    // A plan that may fail claims its fault records ahead of its results. They have the smallest bin.
+    if (!this.#onGpu && this.#claimed.every((own) => own === binOf(1))) this.#collectYoungIfDue();
     // What the next young collection will look at is no reason for a full one.
     const oldBytes = all.bytes - (this.#onGpu ? 0 : Math.min(young.bytes, this.#youngSlackBytes));
     if (this.#idle.countOf(bin) === 0 && (oldBytes >= slackBytes || all.buffers >= slackLeases))

@@ -26,6 +26,17 @@ onDevices(realDevices, (device) => {
     if (device.kind !== "gpu") expect(Math.max(peakBytes, residentBytes)).toBeLessThan(1024 * MIB);
   });
 
+  test("dropped results of work that may fail are taken back as soon as any others", () => {
+    const { stdout } = runScript(
+      `const [a, rows] = [cl.ones([2 ** 14, 256], { dtype: "float32" }), cl.array(new Int32Array(2 ** 14))];
+       cl.submit([a, rows]).waitSync();
+       for (let step = 0; step < 12; step++) cl.submit(a.get(rows)).waitSync();
+       console.log(cl.stats().peakBytes);`,
+      { CLARRAY_DEVICE: device.id },
+    );
+    if (device.kind !== "gpu") expect(Number(stdout) / MIB).toSatisfy((peak) => peak > 32 && peak < 128);
+  });
+
   test("a lazy chain doesn't keep all its inputs", () => {
     const { stdout } = runScript(
       `let total = cl.zeros([]);

@@ -67,6 +67,11 @@ export const padded =
   (read: Reader, length: number, zero: (k: RoutineKernel) => Value): Reader =>
   (k, site) => {
     const zeros = [0, 1].map(() => zero(k).splat(site.lanes));
+    // With no branch, a GPU's item can start all its loads before it waits for any.
+    if (site.lanes === 1) {
+      const inside = site.point.lt(k.size(length));
+      return select(inside, read(k, { ...site, point: inside.select(site.point, 0) }), zeros);
+    }
     const element = new Register(k.b, zeros);
     within(k, site, length, (own, inside) => element.set(inside ? select(inside, read(k, own), zeros) : read(k, own)));
     return element.get();

@@ -46,7 +46,7 @@ export function recordsOf(plan: RoutinePlan, { origins, descending }: Ordering):
       return origins ? [position] : elementAt(k, row, position);
     };
     // A key and a position fill a float64 exactly, and a CPU's vectors have a minimum of those but none of int64.
-    if (widths.join() === "int32" && isCpu)
+    if (widths.join() === "int32" && isCpu && plan.traits.float64)
       return made(
         ["float64"],
         ([key], position) => [key.cast("float64").mul(MAX_RECORDS).add(position.cast("float64"))],
