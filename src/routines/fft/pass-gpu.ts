@@ -135,16 +135,15 @@ export function gpuPasses(plan: RoutinePlan, dtype: ComplexDType, { outer, lengt
   const capacity = powerOfTwoBelow(Math.min(TILE_BYTES.usual, room) / bytes);
   const run = Math.ceil(RUN_BYTES / bytes);
   const narrowest = size * bytes <= CACHED_BYTES ? 1 : Math.min(inner, Math.ceil(SECTOR_BYTES / bytes));
-  const fitting = Math.floor(Math.min(TILE_BYTES.most, room) / bytes / length);
-  const whole = fitting >= narrowest;
+  const fitting = (radix: number): number => Math.floor(Math.min(TILE_BYTES.most, room) / bytes / radix);
   // There are few fast lengths, so each can have a kernel of its own.
   const isShared = size < SMALL_SIZE && length !== fastLength(length);
   return {
-    passRadix: isShared ? SMALL_RADIX : whole ? length : capacity / run,
+    passRadix: isShared ? SMALL_RADIX : fitting(length) >= narrowest ? length : (capacity * bytes) / SECTOR_BYTES,
     stagesOf: (radix) => radicesOf(radix, dtype === "complex128" && !traits.float64 ? EMULATED_RADIX : STAGE_RADIX),
     launch(pass): void {
       const { radix, stages } = pass;
-      const fewest = radix === length ? Math.min(inner, run, powerOfTwoBelow(fitting)) : run;
+      const fewest = Math.min(radix === length ? inner : run, run, powerOfTwoBelow(fitting(radix)));
       const usual = powerOfTwoBelow(Math.min(capacity, size / ENOUGH_GROUPS) / radix);
       const eachTakesOne = Math.min(groupSizeFor(traits), powerOfTwoBelow((capacity * 9) / 8 / pitchOf(radix)));
       const width = stages.length === 1 ? eachTakesOne : Math.max(fewest, usual);

@@ -6,6 +6,7 @@ import { type Merge, othersIn, planMerge, SEARCHES_AT_ONCE } from "./merge.js";
 import { longestOnCpu, planNetworkOnCpu } from "./network-cpu.js";
 import { planNetworkOnGpu, type RecordWriter, tileFor } from "./network-gpu.js";
 import { planRadixSort } from "./radix.js";
+import { suitsGpuRadix } from "./radix-gpu.js";
 import { MAX_RECORDS, type Records, recordBytesOf, recordsOf } from "./records.js";
 
 /** Rows up to this length always go through a network, which reads and writes each element once. */
@@ -43,7 +44,8 @@ function mergesFor(plan: RoutinePlan, records: Records, passes: number): Merge[]
       GPU_COST.launch + words * GPU_COST.stage * stagesFor(tile),
     );
   const [best] = WAYS.map((ways) => mergesFrom(tile, ways, length)).sort((x, y) => costOf(x) - costOf(y));
-  const isQuicker = costOf(best) < passes * (3 * GPU_COST.launch + words * GPU_COST.pass);
+  const isQuicker =
+    !suitsGpuRadix(plan.traits) || costOf(best) < passes * (3 * GPU_COST.launch + words * GPU_COST.pass);
   return length <= Math.max(tile, SHORT_ROW) || (isQuicker && length <= MAX_RECORDS) ? best : undefined;
 }
 
