@@ -35,6 +35,11 @@ onDevices(bothSchedules, () => {
     for (const length of [2, 2047, 2048, 2049, 2 ** 15, 2 ** 15 + 1]) checkSort(anyBits([length], "float32"), 0);
   });
 
+  it("sorts long rows by radix passes", async () => {
+    const host = anyBits([2, 150_001], "uint8");
+    expect((await launched(() => checkSort(host, 1))).names).toContain("sort_scatter");
+  });
+
   it("sorts many rows, along any axis", () => {
     checkSort(anyBits([90, 37], "float32"), 1);
     checkSort(anyBits([2, 2500, 3], "float32"), 1);

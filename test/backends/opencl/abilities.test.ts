@@ -39,9 +39,9 @@ test.each([
   ["Intel", intel([8, 16, 32]), 32, "intel_reqd_sub_group_size(32)"],
   ["a narrower Intel", intel([8, 16]), 16, "intel_sub_group_shuffle_xor"],
   ["a device whose subgroups have no certain size", withExtensions(KHRONOS), 1, "barrier"],
-])("a sort on %s uses the subgroups that it has", (name, answers, size, word) => {
+])("a radix sort on %s uses the subgroups that it has", (name, answers, size, word) => {
   expect(inspected(answers).facts.traits.subgroupSize).toBe(size);
-  const source = sourceOn(answers, (make) => cl.sort(make([100_000])));
+  const source = sourceOn(answers, (make) => cl.sort(make([300_000], "uint8")));
   expect(source).toContain(word);
   expect(source.includes("subgroup_")).toBe(size > 1);
   expect(source.includes("asm")).toBe(name === "NVIDIA");
@@ -56,6 +56,7 @@ test("generated kernels leave a margin in local memory", () => {
     cl.scatterAdd(make([8192]), make([2 ** 18], "uint8"), make([2 ** 18])),
     cl.scatterAdd(make([8000]), make([2 ** 18], "uint8"), make([2 ** 18])),
     cl.argsort(make([100_000], "float64")),
+    cl.argsort(make([2 ** 22], "float64")),
     cl.fft.fft(make([64, 4096], "complex64")),
     cl.image.gaussian(cl.image.gaussian(make([2048, 2048]), 9), 9),
   ];
@@ -128,6 +129,8 @@ describe.runIf(opencl?.traits.subgroupSize > 1).each([32, 8])(
       const host = wholeNumbers([40, 1000], "int32", 100_000);
       const [a, all] = [cl.array(host, { device }), [...host.data]];
       expectElements(cl.sort(a.reshape([-1])), all.toSorted(ascending));
+      const bytes = wholeNumbers([300_000], "uint8");
+      expectElements(cl.array(bytes, { device }).sort(), bytes.data.toSorted());
       const sums = running(all, (x, y) => x + y);
       expectElements(cl.cumsum(a.reshape([-1]).astype("float64")), sums);
       const rows = Array.from({ length: 40 }, (_, row) => sums[1000 * row + 999] - (sums[1000 * row - 1] ?? 0));
