@@ -12,7 +12,7 @@ import { ShapeError } from "../core/errors.js";
 import { range, type Shape, showShape, sizeOf } from "../core/shape.js";
 import { NO_NUMBERS } from "../graph/node.js";
 import { convolutionTerms } from "../ops/convolve.js";
-import { isTiled, matmul as matmulOp, TILE_SIDE } from "../ops/matmul.js";
+import { matmul as matmulOp, methodFor, TILE_SIDE } from "../ops/matmul.js";
 import { conformed } from "./conformed.js";
 import { mul } from "./elementwise.js";
 import { concat } from "./joining.js";
@@ -68,9 +68,8 @@ export const matmul = define(
     // Short matrices times one matrix fill their tiles better as one tall matrix.
     const merges = first.length > 2 && second.length <= 2 && first[first.length - 2] < TILE_SIDE && depth > 0;
     const inputs = [conformed(a, dtype, merges ? [a.size / depth, depth] : first).node, conformed(b, dtype).node];
-    if (depth === 0) return filled(matmulOp.type(inputs, false).shape, 0, dtype, a.node.placement);
-    const tiled = isTiled(inputs[0].placement.device.traits, inputs[0].shape, inputs[1].shape);
-    const result = bind(matmulOp, tiled, inputs);
+    if (depth === 0) return filled(matmulOp.type(inputs, "elements").shape, 0, dtype, a.node.placement);
+    const result = bind(matmulOp, methodFor(inputs[0].placement.device.traits, inputs[0], inputs[1]), inputs);
     return merges ? reshape(result, [...first.slice(0, -1), ...second.slice(1)]) : result;
   },
 ) as Matmul;

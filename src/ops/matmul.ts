@@ -2,10 +2,11 @@
 
 import type { Run } from "../codegen/vector-loops.js";
 import { broadcastShapes, checkShape } from "../core/check.js";
-import { bytesOf, type DType } from "../core/dtype.js";
+import { bytesOf, type DType, isComplex } from "../core/dtype.js";
 import { memo } from "../core/memo.js";
 import { type Shape, sizeOf } from "../core/shape.js";
 import type { Traits } from "../device/backend.js";
+import type { Node } from "../graph/node.js";
 import { primitive } from "../graph/primitive.js";
 import type { RoutinePlan } from "../graph/routine.js";
 import type { Rule } from "../graph/rule.js";
@@ -16,11 +17,14 @@ import { arithmetic, logical, type Reducer } from "../ir/ops/reducers.js";
 import { sumLikeTile } from "../routines/products/cpu-tiles.js";
 import { multiplier } from "../routines/products/product.js";
 import { ALIGNMENT, type Extent, type Layout } from "../routines/products/tile.js";
+import { type MapAxesParams, mapAxes } from "./map-axes.js";
 
 /** A tile reads each element of a factor about once for this many rows or columns of the other. */
 export const TILE_SIDE = 128;
 /** Up to these sizes, tiles would be mostly empty or not worth a kernel that fuses less. */
 const SMALL = { depth: 4, matrix: 8 ** 3, whole: { cpu: 2 ** 14, gpu: 2 ** 18 } };
+/** From these sizes on, half a symmetric product saves more than copying it costs. */
+const MIRRORED = { rows: 16, depth: 256 };
 
 /** Sums the products of two elements of `dtype`. For bools, that is whether any pair is true. */
 function sumOfProducts(dtype: DType): Reducer {
@@ -53,7 +57,7 @@ function layoutOf(plan: RoutinePlan, input: number, depthAxis: -1 | -2): Layout 
   return { contiguous: axis === depthAxis ? "depth" : "outer", aligned: shape[shape.length + axis] % ALIGNMENT === 0 };
 }
 
-function byTile(dtype: DType, stack: Shape, extent: Extent, shapes: readonly Shape[]): Rule {
+function byTile(dtype: DType, stack: Shape, extent: Extent, shapes: readonly Shape[], isSymmetric: boolean): Rule {
   const { batches, rows, columns, depth } = extent;
   const uses = (shape: Shape, others: number): number =>
     (Math.ceil(others / TILE_SIDE) * batches) / sizeOf(shape.slice(0, -2));
@@ -69,6 +73,7 @@ function byTile(dtype: DType, stack: Shape, extent: Extent, shapes: readonly Sha
         left: layoutOf(plan, 0, -1),
         right: layoutOf(plan, 1, -2),
         aligned: columns % ALIGNMENT === 0,
+        triangle: isSymmetric ? "mirrored" : undefined,
         open(k, batch) {
           const matrix = unflatten(k.index(batch, batches), stack);
           const at = (row: Run, height: number, column: Run, width: number): Coords => [
@@ -95,7 +100,7 @@ const shapeOf = (left: Shape, right: Shape): Shape => {
 };
 
 /** Whether a product is worth tiles. They round otherwise, so only shapes decide. */
-export function isTiled({ schedule }: Traits, left: Shape, right: Shape): boolean {
+function isTiled({ schedule }: Traits, left: Shape, right: Shape): boolean {
   if (left.length === 1 || right.length === 1) return false;
   const rows = left[left.length - 2];
   const columns = right[right.length - 1];
@@ -105,6 +110,25 @@ export function isTiled({ schedule }: Traits, left: Shape, right: Shape): boolea
     rows * columns * depth <= SMALL.matrix ||
     sizeOf(shapeOf(left, right)) * depth <= SMALL.whole[schedule];
   return !isSmall && rows > 1 && columns > 1;
+}
+
+/** "symmetric" is for a matrix and its own transpose. It has the bits of "tiles", for half the multiplications. */
+export type Method = "elements" | "tiles" | "symmetric";
+
+/** Whether `turned` is still to be made from `source`, by exchanging the last two axes. */
+function isTransposeOf(turned: Node, source: Node): boolean {
+  if (turned.op !== mapAxes || turned.inputs[0] !== source) return false;
+  const { follows, shape } = turned.params as MapAxesParams;
+  const last = shape.length - 1;
+  return follows.length === shape.length && follows.every((axis, k) => axis === (k < last - 1 ? k : 2 * last - 1 - k));
+}
+
+export function methodFor(traits: Traits, left: Node, right: Node): Method {
+  if (!isTiled(traits, left.shape, right.shape)) return "elements";
+  const [rows, depth] = left.shape.slice(-2);
+  // Complex terms, and those of a GPU's matrix units, are added in another order when the factors change places.
+  const gains = traits.schedule === "cpu" && !isComplex(left.dtype) && rows >= MIRRORED.rows && depth >= MIRRORED.depth;
+  return gains && (isTransposeOf(left, right) || isTransposeOf(right, left)) ? "symmetric" : "tiles";
 }
 
 const folding = memo((dtype: DType) =>
@@ -141,8 +165,8 @@ function withRows(values: readonly number[], hasRows: boolean): number[] {
   return all;
 }
 
-/** Leading axes broadcast. A vector on the left is a row, and on the right a column. The depth is at least 1. The params are from `isTiled`. */
-export const matmul = primitive<boolean>({
+/** Leading axes broadcast. A vector on the left is a row, and on the right a column. The depth is at least 1. The params are from `methodFor`. */
+export const matmul = primitive<Method>({
   name: "matmul",
   kind: "reduction",
   type(inputs) {
@@ -150,23 +174,29 @@ export const matmul = primitive<boolean>({
     const shape = shapeOf(inputs[0].shape, inputs[1].shape);
     return { shape: shape.length > 1 ? checkShape(shape) : shape, dtype };
   },
-  lower([{ shape: left }, { shape: right }], tiled, { shape, dtype }) {
-    if (!tiled) return byElement(dtype, left, right);
+  lower([{ shape: left }, { shape: right }], method, { shape, dtype }) {
+    if (method === "elements") return byElement(dtype, left, right);
     const stack = shape.slice(0, -2);
     const [rows, columns] = shape.slice(-2);
-    return byTile(dtype, stack, { batches: sizeOf(stack), rows, columns, depth: left[left.length - 1] }, [left, right]);
+    return byTile(
+      dtype,
+      stack,
+      { batches: sizeOf(stack), rows, columns, depth: left[left.length - 1] },
+      [left, right],
+      method === "symmetric",
+    );
   },
-  positions({ size, dtype, inputs, params: tiled, placement }) {
+  positions({ size, dtype, inputs, params: method, placement }) {
     const left = inputs[0].shape;
-    const needsPlan = tiled && (placement.device.traits.schedule === "gpu" || bytesOf(dtype) < 4);
+    const needsPlan = method !== "elements" && (placement.device.traits.schedule === "gpu" || bytesOf(dtype) < 4);
     return needsPlan ? Infinity : size * left[left.length - 1];
   },
-  interpret(tape, { shape, dtype, params: tiled }) {
+  interpret(tape, { shape, dtype, params: method }) {
     const result = tape.result();
     const left = tape.input(0);
     const right = tape.input(1);
     const rank = right.shape.length;
-    if (tiled) {
+    if (method !== "elements") {
       const rows = right.strides[rank - 1] === 1 ? right : denseOn(tape, right);
       const depthAxis = left.shape.length - 1;
       const operands = [result, partOf(left, depthAxis, 0, 1), partOf(rows, rank - 2, 0, 1)];

@@ -3,5 +3,6 @@ import { vi } from "vitest";
 
 vi.mock("../../src/ops/matmul.js", async (load) => {
   const original = await load();
-  return { ...original, isTiled: (traits, ...shapes) => original.isTiled({ ...traits, schedule: "cpu" }, ...shapes) };
+  const methodFor = (traits, ...factors) => original.methodFor({ ...traits, schedule: "cpu" }, ...factors);
+  return { ...original, methodFor };
 });

@@ -47,7 +47,7 @@ const lineOf = (dtype: DType): number => BLOCK.lineBytes / (partCount(dtype) * b
 function blockingFor({ vectorBytes }: Traits, dtype: DType): Blocking {
   const [type, parts] = [accumulatorOf(dtype), partCount(dtype)];
   const lanes = Math.min(vectorBytes / bytesOf(type), 16 / parts);
-  const height = vectorBytes > 16 && parts === 1 ? 6 : 4;
+  const height = vectorBytes > 16 ? 6 : 4;
   return { type, parts, lanes, height, width: (2 / parts) * lanes, line: lineOf(dtype) };
 }
 
@@ -73,9 +73,15 @@ function pack(
   b: Builder,
   factor: Factor,
   [from, steps]: readonly Value[],
-  into: { block: Scratch; unit: number; lanes: number; along: Axis; at(outer: Value, step: Value): Value },
+  into: {
+    zero: Element;
+    unit: number;
+    lanes: number;
+    along: Axis;
+    put(outer: Value, step: Value, element: Element): void;
+  },
 ): void {
-  const { block, unit, lanes, at } = into;
+  const { unit, lanes, put } = into;
   const [zero, count] = [steps.like(0), factor.end.minus(factor.start)];
   const spans = { outer: [factor.start, count], depth: [from, steps] };
   const each = (axis: Axis, body: (place: Place, distance: Value) => void): void =>
@@ -87,54 +93,72 @@ function pack(
       body,
     );
   if (factor.contiguous === "depth")
-    each("outer", (outer, i) => each("depth", (step, j) => block.store(at(i, j), factor.read(outer, step))));
-  else each("depth", (step, j) => each("outer", (outer, i) => block.store(at(i, j), factor.read(outer, step))));
+    each("outer", (outer, i) => each("depth", (step, j) => put(i, j, factor.read(outer, step))));
+  else each("depth", (step, j) => each("outer", (outer, i) => put(i, j, factor.read(outer, step))));
   const padded = count.plus(unit - 1).div(unit);
-  b.for(count, padded.times(unit), 1, (outer) =>
-    b.for(zero, steps, 1, (step) => block.store(at(outer, step), block.zero)),
-  );
+  b.for(count, padded.times(unit), 1, (outer) => b.for(zero, steps, 1, (step) => put(outer, step, into.zero)));
 }
 
+/** A complex step is packed as two real ones: `re` times `[re, im]` of the right factor, and `im` times `[-im, re]`. */
 function buildTile(b: Builder, tile: Tile, blocking: Blocking): void {
-  const { lanes, height, width, line } = blocking;
+  const { type, parts, lanes, height, width, line } = blocking;
   const [rows, columns] = [tile.left, tile.right].map(({ start, end }) => end.minus(start));
   const zero = rows.like(0);
   const pitch = line + PADDING;
-  const types = Array(blocking.parts).fill(blocking.type);
-  const left = new Scratch(b, "private", types, (BLOCK.rows + PADDING) * pitch);
-  const right = new Scratch(b, "private", types, line * pitch);
-  const totals = new Scratch(b, "private", types, BLOCK.rows * pitch);
+  const left = b.scratch("private", type, (BLOCK.rows + PADDING) * pitch * parts);
+  const right = b.scratch("private", type, line * pitch * parts * parts);
+  const totals = new Scratch(b, "private", Array(parts).fill(type), BLOCK.rows * pitch);
   // The left block keeps its factor's orientation, since its elements are loaded singly. The right is cut into panels.
-  const [rowStride, stepStride] = tile.left.contiguous === "depth" ? [pitch, 1] : [1, BLOCK.rows + PADDING];
+  const isAlongDepth = tile.left.contiguous === "depth";
+  const [rowStride, stepStride] = isAlongDepth ? [pitch * parts, 1] : [1, BLOCK.rows + PADDING];
   const leftAt = (row: Value, step: Value): Value => row.times(rowStride).plus(step.times(stepStride));
   const rightAt = (column: Value, step: Value): Value =>
     column
       .and(-width)
-      .times(line + 1)
+      .times((line * parts + 1) * parts)
       .plus(column.and(width - 1))
-      .plus(step.times(width));
+      .plus(step.times(2 * lanes));
+  const putLeft = (row: Value, step: Value, element: Element): void => {
+    const [at, [re, im]] = [leftAt(row, step.times(parts)), element];
+    if (im && isAlongDepth && re.lanes > 1)
+      b.store(
+        left,
+        at,
+        re.shuffle(
+          range(2 * re.lanes).map((k) => (k >> 1) + (k & 1) * re.lanes),
+          im,
+        ),
+      );
+    else for (const [k, part] of element.entries()) b.store(left, at.plus(k * stepStride), part);
+  };
+  const putRight = (column: Value, step: Value, [re, im]: Element): void => {
+    const at = rightAt(column, step.times(parts));
+    for (const [k, part] of (im ? [re, im, im.neg(), re] : [re]).entries()) b.store(right, at.plus(k * lanes), part);
+  };
 
   const multiply = (top: Value, first: Value, steps: Value, isFirstBlock: Value): void => {
-    const cells = range(height).flatMap((row) => range(width / lanes).map((vector) => [row, vector * lanes]));
-    const zeros = left.zero.map((part) => part.splat(lanes));
-    const sums = cells.map(() => new Register(b, zeros));
-    // Not unrolled, since V8 would make all the loads first and run out of registers.
-    b.for(zero, steps, 1, (step) => {
+    const sums = range(height).map(() => range(2).map(() => new Register(b, [b.constant(type, 0, lanes)])));
+    const count = steps.times(parts);
+    // Two steps share their addresses. Without the exit between them, V8 would make all loads first and run out of registers.
+    b.for(zero, count, 2, (step, done) => {
       const [x, y] = [leftAt(top, step), rightAt(first, step)];
-      const others = range(width / lanes).map((vector) => right.load(y.plus(vector * lanes), lanes));
-      for (const row of range(height)) {
-        const factor = left.load(x.plus(row * rowStride));
-        for (const [vector, other] of others.entries()) {
-          const sum = sums[row * others.length + vector];
-          sum.set(multiplyAdd(factor, other, sum.get()));
+      for (const turn of range(2)) {
+        if (turn > 0) b.breakIf(step.ge(count.minus(turn)), done);
+        const others = range(2).map((vector) => b.load(right, y.plus((2 * turn + vector) * lanes), { lanes }));
+        for (const [row, pair] of sums.entries()) {
+          const factor = b.load(left, x.plus(row * rowStride + turn * stepStride));
+          for (const [vector, sum] of pair.entries()) sum.set(multiplyAdd([factor], [others[vector]], sum.get()));
         }
       }
     });
     const corner = top.times(pitch).plus(first);
     const keep = (combine: (sum: Element, at: Value) => Element) => (): void => {
-      for (const [cell, [row, column]] of cells.entries()) {
-        const at = corner.plus(row * pitch + column);
-        totals.store(at, combine(sums[cell].get(), at));
+      for (const [row, pair] of sums.entries()) {
+        const vectors = pair.map((sum) => sum.get());
+        for (const [k, sum] of (parts > 1 ? [vectors.flat()] : vectors).entries()) {
+          const at = corner.plus(row * pitch + k * lanes);
+          totals.store(at, combine(sum, at));
+        }
       }
     };
     b.if(
@@ -144,16 +168,25 @@ function buildTile(b: Builder, tile: Tile, blocking: Blocking): void {
     );
   };
 
+  const lead = tile.right.start.minus(tile.left.start);
   b.for(tile.from, tile.to, line, (from) => {
     const steps = tile.to.minus(from).min(line);
-    pack(b, tile.left, [from, steps], { block: left, unit: height, lanes, along: tile.left.contiguous, at: leftAt });
-    pack(b, tile.right, [from, steps], { block: right, unit: width, lanes, along: "outer", at: rightAt });
+    pack(b, tile.left, [from, steps], {
+      zero: totals.zero,
+      unit: height,
+      lanes,
+      along: tile.left.contiguous,
+      put: putLeft,
+    });
+    pack(b, tile.right, [from, steps], { zero: totals.zero, unit: width, lanes, along: "outer", put: putRight });
     b.for(zero, columns, width, (first) => {
-      b.for(zero, rows, height, (top) => multiply(top, first, steps, from.eq(tile.from)));
+      b.for(zero, tile.isUpper ? rows.min(first.plus(width).plus(lead)) : rows, height, (top) =>
+        multiply(top, first, steps, from.eq(tile.from)),
+      );
     });
   });
   b.for(zero, rows, 1, (row) => {
-    inRuns(b, zero, columns, lanes, (run) => {
+    inRuns(b, tile.isUpper ? row.minus(lead).max(0).and(-width) : zero, columns, lanes, (run) => {
       const sum = totals.load(row.times(pitch).plus(run.first), run.lanes?.count);
       tile.write(tile.left.start.plus(row), { ...run, first: tile.right.start.plus(run.first) }, sum);
     });

@@ -12,7 +12,7 @@ import type { Value } from "../../ir/value.js";
 import { cpuTiling } from "./cpu-tiles.js";
 import { gpuTiling } from "./gpu-tiles.js";
 import type { Place } from "./segments.js";
-import { accumulatorOf, type Extent, type Factor, type Layout, type Tiling, tileCount } from "./tile.js";
+import { accumulatorOf, type Extent, type Factor, type Layout, type Tile, type Tiling, tileCount } from "./tile.js";
 
 /** Parts of a split depth start on whole slices. */
 const DEPTH_UNIT = 32;
@@ -32,6 +32,11 @@ export interface Product {
   readonly right: Layout;
   /** Whether the number of columns is a multiple of `ALIGNMENT`. */
   readonly aligned: boolean;
+  /**
+   * Spares most of the work below the diagonal. With "upper" anything or nothing is written there, and with "mirrored" the
+   * elements from above it.
+   */
+  readonly triangle?: "upper" | "mirrored" | undefined;
   /** It may take `varying` parameters of its own. */
   open(k: RoutineKernel, batch: Value): Operands;
 }
@@ -70,18 +75,21 @@ function buildTiles(k: RoutineKernel, product: Product, tiling: Tiling, partials
     },
   });
   const from = part.times(chunk);
-  tiling.build(b, {
+  const tile: Tile = {
     left: factor("left", down.times(height), height, rows),
     right: factor("right", across.times(width), width, columns),
     from,
     to: from.plus(chunk).min(depth),
     aligned: product.aligned,
+    isUpper: product.triangle !== undefined,
     write(row, column, sum): void {
       const line = part.times(batches).plus(batch).times(rows).plus(row);
       if (partials) k.store(partials, partialAt(k, partials, line, columns, column), sum);
       else writeSum(operands, product.dtype, row, column, sum);
     },
-  });
+  };
+  if (tile.isUpper) b.if(tile.left.start.lt(tile.right.end), () => tiling.build(b, tile));
+  else tiling.build(b, tile);
 }
 
 /** A group adds up the parts of a piece of one row. */
@@ -93,8 +101,12 @@ function buildMerge(k: RoutineKernel, product: Product, partials: Slot): void {
   const operands = product.open(k, batch);
   const start = piece.times(MERGED_COLUMNS);
   b.for(start.plus(b.localId().cast(k.indexType)), start.plus(MERGED_COLUMNS).min(columns), b.groupSize[0], (first) => {
+    const [down, across] = product.triangle ? [row.min(first), row.max(first)] : [row, first];
     const load = (part: Value): Element =>
-      k.load(partials, partialAt(k, partials, part.times(lines).plus(line), columns, { first }));
+      k.load(
+        partials,
+        partialAt(k, partials, part.times(lines).plus(line.minus(row).plus(down)), columns, { first: across }),
+      );
     const sum = foldOver(b, parts.like(1), parts, load(parts.like(0)), (part, total) => add(total, load(part)));
     writeSum(operands, product.dtype, row, { first }, sum);
   });
@@ -120,7 +132,9 @@ export function multiplier(plan: RoutinePlan, product: Product): Multiplier {
     const parts = Math.ceil(depth / chunk);
     const summed = partCount(dtype) > 1 ? dtype : accumulatorOf(dtype);
     const partials =
-      parts > 1 ? plan.temporary({ shape: [parts * batches * rows * columns], dtype: summed }) : undefined;
+      parts > 1 || product.triangle === "mirrored"
+        ? plan.temporary({ shape: [parts * batches * rows * columns], dtype: summed })
+        : undefined;
     const key = partials ? `${tiling.name}_parts` : tiling.name;
     const tiles = launcher(key, tiling.groupSize, (k) => buildTiles(k, product, tiling, partials), partials);
     const sizes = [batches, rows, columns, depth, tiling.rows, tiling.columns, chunk];

@@ -40,6 +40,8 @@ export interface Tile {
   readonly to: Value;
   /** Whether the result's rows have a multiple of `ALIGNMENT` elements. */
   readonly aligned: boolean;
+  /** Whether the sums below the result's diagonal may be anything. */
+  readonly isUpper: boolean;
   write(row: Value, column: Run, sum: Element): void;
 }
 

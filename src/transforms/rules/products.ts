@@ -17,7 +17,7 @@ import { pad } from "../../numpy/padding.js";
 import { type ConvolveOptions, convolve, matmul } from "../../numpy/products.js";
 import { flatten, flip, reshape, transpose } from "../../numpy/shapes.js";
 import { matmul as matmulOp } from "../../ops/matmul.js";
-import { aligned, bilinear, type Entry, linear, rules, summedTo } from "../rule.js";
+import { aligned, bilinear, type Entry, linear, plus, rules, summedTo } from "../rule.js";
 
 export const adjoint = (a: NDArray): NDArray => conjugated(transpose(a, [...range(a.ndim - 2), -1, -2]));
 
@@ -35,7 +35,11 @@ const tall = (a: NDArray): NDArray => reshape(a, [-1, a.shape.at(-1) as number])
 
 export const productRules = (): Entry[] => [
   rules(matmulOp, {
-    jvp: bilinear,
+    // With a tangent for one factor, a product is no longer symmetric.
+    jvp: (use, [ta, tb]) =>
+      use.params === "symmetric"
+        ? plus(ta && times(ta, use.inputs[1]), tb && times(use.inputs[0], tb))
+        : bilinear(use, [ta, tb]),
     transpose({ inputs: [a, b], types }, given) {
       const [left, right] = asMatrices(types);
       const stack = given.shape.slice(0, Math.max(left.length, right.length) - 2);
@@ -48,7 +52,7 @@ export const productRules = (): Entry[] => [
       return [undefined, fitted(times(adjoint(rows), cts), right, 1)];
     },
     batch({ inputs, types }, mapped, size) {
-      const shape = [size, ...matmulOp.type(types, false).shape];
+      const shape = [size, ...matmulOp.type(types, "elements").shape];
       // Many vectors times one matrix are a single product.
       if (!mapped[0] && types[0].shape.length === 2 && types[1].shape.length === 1)
         return matmul(inputs[1], transpose(inputs[0]));

@@ -151,6 +151,23 @@ onDevices([embedded], () => {
     expect(a.dot(b).toArray()).toEqual(cl.einsum("abk,ckd->abcd", a, b).toArray());
   });
 
+  it.each([
+    [[300, 17], "float64"],
+    [[2, 9000, 45], "float32"],
+    [[260, 301], "float32"],
+    [[300, 20], "int16"],
+  ])("multiplies %j of %s by its own transpose as by any other matrix", (shape, dtype) => {
+    const a = randomArray(shape, dtype);
+    const other = cl.array(cl.gatherSync(a));
+    expect(a.matrixTranspose().matmul(a).toArray()).toEqual(other.matrixTranspose().matmul(a).toArray());
+  });
+
+  it("differentiates such a product", () => {
+    const [a, t] = [randomArray([300, 17]), randomArray([17, 17])];
+    const gradient = cl.grad((x) => x.transpose().matmul(x).mul(t).sum())(a);
+    expect(productError(gradient, a, t.add(t.transpose()))).toBeLessThan(TOLERANCE);
+  });
+
   it("gives the same bits with any number of threads", () => {
     const script = `const a = cl.arange(24 * 90000, { dtype: "float32" }).sin().reshape([24, -1]);
       console.log(cl.gatherSync(a.matmul(a.transpose())).data.join());`;
