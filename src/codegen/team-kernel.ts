@@ -19,6 +19,8 @@ const SOLO_GROUP = 64;
 export interface TeamOptions {
   /** The longest loop that a team shares out. With 1, the default, each job has a single item. */
   readonly length?: number;
+  /** The size of a GPU's team, if that is not to follow from the length. */
+  readonly members?: number;
   /** The dtype for whose vectors a CPU's loops are made. Without it, they take one position at a time. */
   readonly vectorsOf?: DType;
 }
@@ -90,12 +92,12 @@ export type JobLauncher = (jobs: number, varying?: readonly number[]) => void;
 export function teamKernel(
   plan: RoutinePlan,
   name: string,
-  { length = 1, vectorsOf }: TeamOptions,
+  { length = 1, members, vectorsOf }: TeamOptions,
   build: (k: RoutineKernel, batch: Value, job: Value, team: Team) => void,
 ): JobLauncher {
   const { traits } = plan;
   const [batches] = plan.inputs[0].shape;
-  const size = groupSizeFor(traits, TEAM_SIZES.find(([longest]) => length <= longest)?.[1] ?? 1);
+  const size = groupSizeFor(traits, members ?? TEAM_SIZES.find(([longest]) => length <= longest)?.[1] ?? 1);
   const groupSize = size > 1 ? size : groupSizeFor(traits, SOLO_GROUP);
   const lanes = traits.schedule === "gpu" || !vectorsOf ? 1 : lanesFor(traits, [vectorsOf]);
   let launch: Launcher | undefined;

@@ -12,7 +12,7 @@ import { concat } from "../numpy/joining.js";
 import { matmul } from "../numpy/products.js";
 import { max } from "../numpy/reductions.js";
 import { broadcastTo, expandDims, reshape, transpose } from "../numpy/shapes.js";
-import { factorised, lengthened, triangleOf } from "./qr.js";
+import { factorised, triangleOf } from "./qr.js";
 import { decompose } from "./spectra.js";
 import { adjoint, largestOf, systemOf, unitScales } from "./stack.js";
 import { type CheckOptions, ofFinite } from "./unchecked.js";
@@ -25,12 +25,12 @@ const epsilonOf = (dtype: DType): number => (partOf(dtype) === "float32" ? 2 ** 
 /** A square system with the same least-squares solution as a tall one. Both have `unknowns` columns and then the sides. */
 function shortened(system: NDArray, unknowns: number): NDArray {
   const [batches, rows, columns] = system.shape;
-  const chunks = Math.floor(rows / Math.max(CHUNK_ROWS, 8 * unknowns));
+  const height = Math.max(CHUNK_ROWS, 8 * unknowns);
+  const chunks = Math.floor(rows / height);
   if (chunks < 2) return triangleOf(system, unknowns);
-  const height = Math.ceil(rows / chunks);
-  const stacked = reshape(lengthened(system, chunks * height), [batches * chunks, height, columns]);
-  const r = triangleOf(stacked, unknowns);
-  return shortened(reshape(r, [batches, chunks * unknowns, columns]), unknowns);
+  const stacked = reshape(get(system, ":", `:${chunks * height}`), [batches * chunks, height, columns]);
+  const r = reshape(triangleOf(stacked, unknowns), [batches, chunks * unknowns, columns]);
+  return shortened(concat([r, get(system, ":", `${chunks * height}:`)], { axis: 1 }), unknowns);
 }
 
 /** The largest singular value, relative to the first, that rounding can make of a zero: in the data, or in the method. */

@@ -38,8 +38,8 @@ export function triangularise(matrices: NDArray, steps: number): { r: NDArray; q
 
 /** The top `steps` rows of R. */
 export function triangleOf(matrices: NDArray, steps: number): NDArray {
-  const whole = ifSmall(SMALL.onlyR, matrices);
-  return whole ? get(whole, ":", `:${steps}`) : triangularise(matrices, steps).r;
+  const whole = matrices.size === 0 ? matrices : ifSmall(SMALL.onlyR, matrices);
+  return whole ? get(whole, ":", `:${steps}`) : triu(run("onlyR", [matrices], steps)[0]);
 }
 
 export function timesQ(q: Orthogonal, matrices: NDArray, how: FactorisationName = "reflect"): NDArray {
@@ -49,7 +49,7 @@ export function timesQ(q: Orthogonal, matrices: NDArray, how: FactorisationName 
 /** Matrices with rows of zeros added, up to `rows`. */
 export const lengthened = (matrices: NDArray, rows: number): NDArray =>
   // biome-ignore format: a pair for each axis
-  pad(matrices, [[0, 0], [0, rows - matrices.shape[1]], [0, 0]]);
+  rows === matrices.shape[1] ? matrices : pad(matrices, [[0, 0], [0, rows - matrices.shape[1]], [0, 0]]);
 
 /** Both factors of a stack of three axes, where `q` has `inner` columns. */
 export function factorised(matrices: NDArray, inner?: number): Record<keyof QR<DType>, NDArray> {

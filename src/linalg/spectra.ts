@@ -10,7 +10,7 @@ import { where } from "../numpy/choosing.js";
 import { conformed } from "../numpy/conformed.js";
 import { add, div, lt, maximum, mul, neg, real } from "../numpy/elementwise.js";
 import { get } from "../numpy/indexing.js";
-import { concat, stack } from "../numpy/joining.js";
+import { concat } from "../numpy/joining.js";
 import { tril, triu } from "../numpy/padding.js";
 import { matmul } from "../numpy/products.js";
 import { expandDims, reshape } from "../numpy/shapes.js";
@@ -91,13 +91,17 @@ function smallSVD(matrices: NDArray): Factors | undefined {
  */
 function squareSVD(matrices: NDArray): Factors {
   const [batches, side] = matrices.shape;
-  const [diagonal, above, ...sides] = run("bidiagonalise", [matrices]);
-  const beside = reshape(stack([above, diagonal], { axis: 2 }), [batches, 2 * side]);
-  const [values, vectors] = run("eigen", [noValues(matrices, 2 * side), beside], side);
+  const [diagonal, beside, ...alternating] = run("tridiagonalise", [
+    concat([matrices, adjoint(matrices)], { axis: 2 }),
+  ]);
+  const [values, vectors] = run("eigen", [diagonal, beside], side);
   // Both halves go through one QR factorisation, as a stack.
   const halves = orthonormalised(concat(["1::2", "0::2"].map((half) => get(vectors, ":", half, "::-1"))));
   const [u, v] = [`:${batches}`, `${batches}:`].map((half, which) =>
-    timesQ(sides.slice(2 * which, 2 * which + 2), conformed(get(halves, half), matrices.dtype)),
+    timesQ(
+      alternating.map((both) => get(both, "...", `${which}::2`)),
+      conformed(get(halves, half), matrices.dtype),
+    ),
   );
   return { u, s: maximum(get(values, ":", `:${side - 1}:-1`), 0), vh: adjoint(v) };
 }

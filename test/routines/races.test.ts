@@ -3,7 +3,7 @@ import { expect, it } from "vitest";
 import { bind } from "../../src/array/bind.js";
 import * as cl from "../../src/index.js";
 import { select } from "../../src/ops/select.js";
-import { definite, errorOf, randomArray } from "../support/matrices.js";
+import { definite, errorOf, hermitian, randomArray } from "../support/matrices.js";
 import { underOclgrind } from "../support/oclgrind.js";
 import {
   anyBits,
@@ -51,6 +51,24 @@ underOclgrind(() => {
   it("solves small systems", () => {
     expect(errorOf.solve(randomArray([2, 11, 11]))).toBeLessThan(40);
     expect(errorOf.cholesky(definite([2, 11, 11], "float64"))).toBeLessThan(40);
+  });
+
+  it("factorises by teams that hold columns", () => {
+    const [tall, square] = [randomArray([70, 19], "float32"), randomArray([66, 66], "float32")];
+    expect(errorOf.qr(tall)).toBeLessThan(40);
+    expect(errorOf.lu(tall)).toBeLessThan(40);
+    expect(errorOf.solve(square)).toBeLessThan(40);
+    expect(errorOf.cholesky(definite([140, 140], "float32"))).toBeLessThan(40);
+  });
+
+  it("factorises columns that are too long for registers", () => {
+    const a = randomArray([4200, 2], "complex128");
+    expect(errorOf.qr(a)).toBeLessThan(100);
+  });
+
+  it("reduces from both sides", () => {
+    expect(errorOf.eigh(hermitian([35, 35], "float32"))).toBeLessThan(40);
+    expect(errorOf.svd(randomArray([35, 35], "float32"))).toBeLessThan(40);
   });
 
   it("finds eigenvalues", () => {

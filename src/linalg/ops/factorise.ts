@@ -5,7 +5,6 @@ import type { RoutinePlan } from "../../graph/routine.js";
 import { planBalance } from "../../routines/linalg/balance.js";
 import { planBlocks, planEigenvectors } from "../../routines/linalg/blocks.js";
 import {
-  planBidiagonal,
   planCholesky,
   planHessenberg,
   planLU,
@@ -13,10 +12,11 @@ import {
   planSolve,
   planSubstitution,
   planTimesQ,
-  planTridiagonal,
+  planTriangle,
 } from "../../routines/linalg/plans.js";
 import { planSchur } from "../../routines/linalg/schur.js";
 import { solveTridiagonal } from "../../routines/linalg/tridiagonal.js";
+import { planTwoSided } from "../../routines/linalg/two-sided.js";
 import { explainerOf, PROBLEMS } from "./problems.js";
 
 interface Factorisation {
@@ -34,9 +34,9 @@ const reflectorsOf = ({ shape: [batches, rows], dtype }: ArrayType, count: numbe
   { shape: [batches, count], dtype },
 ];
 
-const alongSide = ({ shape }: ArrayType, dtype: DType): ArrayType => ({ shape: shape.slice(0, 2), dtype });
+const topOf = ({ shape, dtype }: ArrayType, rows: number): ArrayType => ({ shape: shape.with(1, rows), dtype });
 
-const diagonalsOf = (a: ArrayType): ArrayType[] => Array(2).fill(alongSide(a, partOf(a.dtype)));
+const alongSide = ({ shape }: ArrayType, dtype: DType): ArrayType => ({ shape: shape.slice(0, 2), dtype });
 
 const reflecting = (isIdentity: boolean): Factorisation => ({
   readCounts: [1, 0, 1],
@@ -79,22 +79,18 @@ const TABLE = {
     problem: PROBLEMS.indefinite,
   },
   /** Clears the first `count` columns below the diagonal. */
-  qr: {
-    readCounts: [1],
-    results: ([a], count) => [{ shape: a.shape.with(1, count), dtype: a.dtype }, ...reflectorsOf(a, count)],
-    plan: planQR,
-  },
+  qr: { readCounts: [1], results: ([a], count) => [topOf(a, count), ...reflectorsOf(a, count)], plan: planQR },
+  onlyR: { readCounts: [1], results: ([a], count) => [topOf(a, count)], plan: planTriangle },
   reflect: reflecting(false),
   reflectIdentity: reflecting(true),
+  /** From a Hermitian matrix, or a square one with its adjoint beside it, to a tridiagonal one and its reflectors. */
   tridiagonalise: {
     readCounts: [1],
-    results: ([a]) => [...diagonalsOf(a), ...reflectorsOf(a, a.shape[1] - 1)],
-    plan: planTridiagonal,
-  },
-  bidiagonalise: {
-    readCounts: [1],
-    results: ([a]) => [...diagonalsOf(a), ...reflectorsOf(a, a.shape[1]), ...reflectorsOf(a, a.shape[1] - 1)],
-    plan: planBidiagonal,
+    results([a]) {
+      const [batches, , steps] = a.shape;
+      return [...Array(2).fill({ shape: [batches, steps], dtype: partOf(a.dtype) }), ...reflectorsOf(a, steps)];
+    },
+    plan: planTwoSided,
   },
   /** From a tridiagonal matrix's diagonals to its eigenvalues, and the eigenvectors of the `count` greatest. */
   eigen: {

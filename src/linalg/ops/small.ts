@@ -6,10 +6,10 @@ import { Sheet, type SheetSetting } from "../../codegen/sheet.js";
 import { Scratch } from "../../codegen/variables.js";
 import type { Run } from "../../codegen/vector-loops.js";
 import { broadcastShapes } from "../../core/check.js";
-import { type DType, isComplex, partTypesOf } from "../../core/dtype.js";
+import { bytesOf, type DType, isComplex, partTypesOf } from "../../core/dtype.js";
 import { memo } from "../../core/memo.js";
-import { type Shape, sizeOf } from "../../core/shape.js";
-import type { Traits } from "../../device/backend.js";
+import { powerOfTwoAbove, type Shape, sizeOf } from "../../core/shape.js";
+import { localBudget, type Traits } from "../../device/backend.js";
 import { type ArrayType, primitive } from "../../graph/primitive.js";
 import type { RoutineKernel, RoutinePlan } from "../../graph/routine.js";
 import { broadcastCoords, unflatten } from "../../graph/symbolic.js";
@@ -73,12 +73,15 @@ function planSheets(plan: RoutinePlan, { name, sheet: sheetOf, result: resultOf,
   const [count, cells] = [sizeOf(leading), sizeOf(size)];
   const isTiny = n <= TINY.side && cells <= TINY.cells;
   const isShared = traits.schedule === "gpu" && !isTiny;
-  const shared = isShared ? plan.temporary({ shape: [count, cells], dtype }) : undefined;
+  // A power of two, so that similar sizes share a kernel.
+  const capacity = isTiny ? cells : isShared ? powerOfTwoAbove(cells) : MAX_CELLS;
+  const fitsLocally = capacity * bytesOf(dtype) <= localBudget(traits.localMemoryBytes);
+  const shared = isShared && !fitsLocally ? plan.temporary({ shape: [count, cells], dtype }) : undefined;
   const unrolls = cells <= UNROLLED.cells && count >= UNROLLED.fromCount && !isComplex(dtype);
 
   const memoryOf = (k: RoutineKernel, matrix: Value): Pick<SheetSetting, "load" | "store"> => {
     if (!shared) {
-      const own = new Scratch(k.b, "private", partTypesOf(dtype), isTiny ? cells : MAX_CELLS);
+      const own = new Scratch(k.b, isShared ? "local" : "private", partTypesOf(dtype), capacity);
       return { load: (at, lanes) => own.load(at, lanes), store: (at, element) => own.store(at, element) };
     }
     k.memory(shared, "write");

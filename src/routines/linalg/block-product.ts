@@ -17,6 +17,8 @@ export interface BlockProduct {
   readonly subtracts: boolean;
   /** By default, every span starts on a multiple of `ALIGNMENT`, and ends on one or at the matrices' edge. */
   readonly unaligned?: boolean;
+  /** Whether only the block's lower triangle is wanted. The rest of it may be spoilt. */
+  readonly isLower?: boolean;
 }
 
 /**
@@ -28,7 +30,7 @@ export type BlockMultiplier = (rows: Span, columns: Span, depth: Span, copies?: 
 /** Results are written by rows and the target is stored by columns, so the product is transposed and its factors swap. */
 export function blockMultiplier(
   plan: RoutinePlan,
-  { target, left, right, subtracts, unaligned }: BlockProduct,
+  { target, left, right, subtracts, unaligned, isLower }: BlockProduct,
 ): BlockMultiplier {
   const aligned = !unaligned;
   const multiply = multiplier(plan, {
@@ -37,6 +39,7 @@ export function blockMultiplier(
     left: { contiguous: right.isAdjoint ? "outer" : "depth", aligned },
     right: { contiguous: left.isAdjoint ? "depth" : "outer", aligned },
     aligned,
+    triangle: isLower ? "upper" : undefined,
     open(k, number) {
       const [copies, step, ...starts] = range(5).map(() => k.varying());
       const [batch, shift] = [number.div(copies), number.rem(copies).times(step)];

@@ -1,10 +1,6 @@
 // Householder reflectors H = I - τ v vᴴ, with LAPACK's signs. A product of them is the Q of a factorisation.
 
-import { lanesFor } from "../../codegen/launch.js";
-import { teamKernel } from "../../codegen/team-kernel.js";
-import type { Run } from "../../codegen/vector-loops.js";
-import { partOf } from "../../core/dtype.js";
-import { range } from "../../core/shape.js";
+import { bytesOf } from "../../core/dtype.js";
 import type { RoutinePlan, Slot } from "../../graph/routine.js";
 import {
   conj,
@@ -21,9 +17,12 @@ import {
 import { unitScale } from "../../ir/ops/exponents.js";
 import { arithmetic, extreme } from "../../ir/ops/reducers.js";
 import type { Value } from "../../ir/value.js";
+import { ALIGNMENT } from "../products/tile.js";
 import { blockMultiplier } from "./block-product.js";
-import { BLOCK, blocksOf, Matrix, openList, realLike, type Span, subtractProduct } from "./matrix.js";
-import { substitution, type Triangle } from "./triangular.js";
+import { type Column, type Columns, isEmulated, type Row, type Rows } from "./columns.js";
+import { blocksOf, Matrix, openList, realLike, type Span } from "./matrix.js";
+import { type Steps, type Sweeping, sweeper } from "./sweep.js";
+import { type Triangle, triangleSolver } from "./triangular.js";
 
 /** Reflector j is column j of `vectors`, with zeros above its leading one, and element j of `factors`. */
 export interface Reflectors {
@@ -31,18 +30,25 @@ export interface Reflectors {
   readonly factors: Slot;
 }
 
-/** A GPU's teams stay smaller than they might be where there is one for each column. */
-const LONGEST_SHARED = 1024;
+/**
+ * Reflectors are applied one after another while all of them fit a CPU's cache, or a GPU's team can hold several columns.
+ * Beyond these bytes a block is applied at once, by products.
+ */
+const SWEPT_BYTES = { cpu: 2 ** 22, gpuColumn: 2 ** 14 };
+/** The reflectors of a block. A GPU's products sum the whole depth in one chain, so larger ones would lose accuracy there. */
+const BLOCK = { cpu: 64, gpu: 32 };
+
+function isSwept({ traits }: RoutinePlan, { rows, columns, dtype }: Matrix): boolean {
+  const column = rows * bytesOf(dtype);
+  if (traits.schedule === "cpu") return column * columns <= SWEPT_BYTES.cpu;
+  return column <= SWEPT_BYTES.gpuColumn && !isEmulated(traits, dtype);
+}
 
 /**
  * For a column that starts with `head`, and whose other elements times `shrink` have squares that add up to `tail`: what
  * turns those products into `v`, τ, and what becomes of the head.
  */
-export function reflectorFor(
-  head: Element,
-  tail: Value,
-  shrink: Value,
-): Record<"stretch" | "tau" | "diagonal", Element> {
+export function reflectorFor(head: Element, tail: Value, shrink: Value): Record<"stretch" | "tau" | "image", Element> {
   const alpha = scale(head, shrink);
   const beta = squaredLength(alpha).add(tail).sqrt().copySign(alpha[0]).neg();
   const reflects = isNonZero([tail, ...alpha.slice(1)]);
@@ -53,70 +59,65 @@ export function reflectorFor(
     gap.map((each) => each.neg().div(beta)),
     zero,
   );
-  return { stretch, tau, diagonal: select(reflects, realLike(alpha, beta.div(shrink)), head) };
+  return { stretch, tau, image: select(reflects, realLike(alpha, beta.div(shrink)), head) };
 }
 
-/** Queues the making of reflector j, whose adjoint turns column j from row `top` down into a real number at `top`. */
-export function reflectorMaker(
-  plan: RoutinePlan,
-  matrix: Matrix,
+/**
+ * The reflector whose adjoint turns some rows of a column, the first of which is `head`, into a real number in that row.
+ * `put` gets its vector below the leading one.
+ */
+export function makeReflector(
+  columns: Columns,
+  column: Column,
+  [top, bottom]: Rows,
+  head: Element,
+  put: (row: Row, element: Element) => void,
+): Record<"tau" | "image", Element> {
+  const [part, rest] = [head[0].type, [top.plus(1), bottom] as const];
+  // All is done near 1, where squares neither overflow nor vanish.
+  const [largest] = columns.fold(extreme("max", part), rest, (row) => [largestPart(column.get(row))]);
+  const shrink = unitScale(largest.max(largestPart(head)));
+  const [tail] = columns.fold(arithmetic("sum", part), rest, (row) => [squaredLength(scale(column.get(row), shrink))]);
+  const { stretch, tau, image } = reflectorFor(head, tail, shrink);
+  columns.each(rest, (row) => put(row, mul(scale(column.get(row), shrink), stretch)));
+  return { tau, image };
+}
+
+/** Makes reflector j from the rows of column j from `top` down. */
+export function storeReflector(
+  { k, batch, team, columns, matrix, rows }: Sweeping,
   { vectors, factors }: Reflectors,
-): (j: number, top: number) => void {
-  const part = partOf(matrix.dtype);
-  const options = { length: matrix.rows, vectorsOf: matrix.dtype };
-  const launch = teamKernel(plan, "make_reflector", options, (k, batch, _, team) => {
-    const [j, top, rows] = range(3).map(() => k.varying());
-    const [a, v] = [matrix.open(k, batch, "write"), vectors.open(k, batch, "write")];
-    const taus = openList(k, factors, batch, "write");
-    const head = a.get(top, j);
-    // All is done near 1, where squares neither overflow nor vanish.
-    const [largest] = team.fold(extreme("max", part), top, rows, (run) => [largestPart(a.get(run, j))]);
-    const shrink = unitScale(largest);
-    const [tail] = team.fold(arithmetic("sum", part), top.plus(1), rows, (run) => [
-      squaredLength(scale(a.get(run, j), shrink)),
-    ]);
-    const { stretch, tau, diagonal } = reflectorFor(head, tail, shrink);
-    team.each(top.plus(1), rows, (run) => v.set(run, j, mul(scale(a.get(run, j), shrink), stretch)));
-    team.sync();
-    team.once(() => {
-      v.set(top, j, realLike(head, 1));
-      taus.set(j, tau);
-      a.set(top, j, diagonal);
+  j: Value,
+  top: Value,
+  column: Column,
+): void {
+  const [v, taus] = [vectors.open(k, batch, "write"), openList(k, factors, batch, "write")];
+  const [[head]] = columns.read([column], [top]);
+  const { tau, image } = makeReflector(columns, column, [top, rows[1]], head, (row, element) => v.set(row, j, element));
+  team.once(() => {
+    v.set(top, j, realLike(head, 1));
+    taus.set(j, tau);
+    matrix.set(top, j, image);
+  });
+}
+
+/** A step that applies its reflector, or the adjoint. */
+const reflecting =
+  ({ k, batch, columns, rows }: Sweeping, { vectors, factors }: Reflectors, adjoint: boolean): Steps["apply"] =>
+  (j, { cells, subtract }) => {
+    // The vector's zeros let a CPU's vectors be aligned.
+    const below = [j.and(-ALIGNMENT).max(rows[0]), rows[1].plus(ALIGNMENT - 1).and(-ALIGNMENT)] as const;
+    const [vector, tau] = [columns.open(vectors.open(k, batch), j, below), openList(k, factors, batch).get(j)];
+    const overlaps = columns.sums(cells.length, below, (row) => {
+      const x = conj(vector.get(row));
+      return cells.map((cell) => mul(x, cell.get(row)));
     });
-  });
-  return (j, top) => launch(1, [j, top, matrix.rows]);
-}
-
-/** Queues the product of reflector j's adjoint, which starts at row `top`, with some columns. */
-export function reflectorApplier(
-  plan: RoutinePlan,
-  matrix: Matrix,
-  { vectors, factors }: Reflectors,
-): (j: number, top: number, columns: Span) => void {
-  const { dtype, rows, isAdjoint } = matrix;
-  // Where memory runs across the columns, a team takes neighbouring ones together.
-  const width = isAdjoint
-    ? Math.min(matrix.alignment, lanesFor(plan.traits, [dtype], 8) * (plan.traits.schedule === "gpu" ? 2 : 1))
-    : 1;
-  const options = {
-    length: matrix.columns > BLOCK ? Math.min(rows, LONGEST_SHARED) : rows,
-    vectorsOf: isAdjoint ? undefined : dtype,
-  };
-  const launch = teamKernel(plan, "reflect", options, (k, batch, job, team) => {
-    const [j, top, bottom, from] = range(4).map(() => k.varying());
-    const [a, v] = [matrix.open(k, batch, "write"), vectors.open(k, batch)];
-    const column = { first: from.and(-width).plus(job.times(width)), lanes: { count: width, multipleOf: width } };
-    const isWanted = k.b.ramp(k.indexType, width).plus(column.first).ge(from);
-    const term = (run: Run): Element => mul(conj(v.get(run, j)), a.get(run, column));
-    const along = team.fold(arithmetic("sum", dtype), top, bottom, term, width);
-    const taken = mul(conj(openList(k, factors, batch).get(j)), along).map((part) =>
-      width > 1 ? isWanted.select(part, 0) : part,
+    subtract(
+      vector,
+      below,
+      overlaps.map((overlap) => mul(adjoint ? conj(tau) : tau, overlap)),
     );
-    team.each(top, bottom, (run) => a.set(run, column, subtractProduct(a.get(run, column), v.get(run, j), taken)));
-  });
-  return (j, top, [from, to]) =>
-    launch(to > from ? Math.ceil(to / width) - Math.floor(from / width) : 0, [j, top, rows, from]);
-}
+  };
 
 /**
  * Queues the product of a block of reflectors, or of its adjoint, with some columns. Each reflector's share of a column
@@ -140,7 +141,7 @@ function blockApplier(
     diagonal: (k, batch, j) => openList(k, factors, batch).get(j),
     finish: (rest, tau) => mul(rest, adjoint ? conj(tau) : tau),
   };
-  const substitute = substitution(plan, triangle, shares);
+  const substitute = triangleSolver(plan, triangle, shares, [vectors.columns, matrix.columns]);
   return (block, columns) => {
     if (columns[1] <= columns[0]) return;
     const rows: Span = [block[0], matrix.rows];
@@ -153,23 +154,43 @@ function blockApplier(
 
 /** Replaces the top of the first columns, one for each reflector, by R, and the other columns by Qᴴ times them. */
 export function factorQR(plan: RoutinePlan, matrix: Matrix, reflectors: Reflectors): void {
-  const make = reflectorMaker(plan, matrix, reflectors);
-  const reflect = reflectorApplier(plan, matrix, reflectors);
+  const { rows, columns } = matrix;
+  const steps: Span = [0, reflectors.vectors.columns];
+  const { factor } = sweeper(plan, matrix, {
+    name: "qr_panel",
+    length: rows,
+    open(sweeping): Steps {
+      for (const slot of [reflectors.vectors.slot, reflectors.factors]) sweeping.k.memory(slot, "write");
+      return {
+        make: (j, column) => storeReflector(sweeping, reflectors, j, j, column),
+        apply: reflecting(sweeping, reflectors, true),
+      };
+    },
+  });
+  if (isSwept(plan, reflectors.vectors)) {
+    factor(steps, rows, columns);
+    return;
+  }
   const reflectBlock = blockApplier(plan, matrix, reflectors, true);
-  for (const [from, to] of blocksOf([0, reflectors.vectors.columns])) {
-    const end = Math.min(from + BLOCK, matrix.columns);
-    for (let j = from; j < to; j++) {
-      make(j, j);
-      reflect(j, j, [j + 1, end]);
-    }
-    reflectBlock([from, to], [end, matrix.columns]);
+  const width = BLOCK[plan.traits.schedule];
+  for (const block of blocksOf(steps, width)) {
+    const end = Math.min(block[0] + width, columns);
+    factor(block, rows, end);
+    reflectBlock(block, [end, columns]);
   }
 }
 
-/** Replaces the matrix by Q times it. If it starts out as the identity, each block leaves the earlier columns alone. */
+/** Replaces the matrix by Q times it. If it starts out as the identity, each reflector leaves the earlier columns alone. */
 export function multiplyByQ(plan: RoutinePlan, matrix: Matrix, reflectors: Reflectors, isIdentity: boolean): void {
-  const reflectBlock = blockApplier(plan, matrix, reflectors, false);
-  for (const block of blocksOf([0, reflectors.vectors.columns]).reverse()) {
-    reflectBlock(block, [isIdentity ? block[0] : 0, matrix.columns]);
+  const { rows, columns } = matrix;
+  const steps: Span = [0, reflectors.vectors.columns];
+  if (isSwept(plan, reflectors.vectors)) {
+    const open = (sweeping: Sweeping): Steps => ({ apply: reflecting(sweeping, reflectors, false) });
+    const sweep = { name: "times_q", length: rows, isReversed: true, isTriangular: isIdentity, open };
+    sweeper(plan, matrix, sweep).apply(steps, [0, rows], [0, columns]);
+    return;
   }
+  const reflectBlock = blockApplier(plan, matrix, reflectors, false);
+  for (const block of blocksOf(steps, BLOCK[plan.traits.schedule]).reverse())
+    reflectBlock(block, [isIdentity ? block[0] : 0, columns]);
 }

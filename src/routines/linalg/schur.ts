@@ -19,6 +19,7 @@ const STALLED = 10;
 /** After so many, what is small beside the whole matrix counts as zero. */
 const DESPERATE = 6 * STALLED;
 const MAX_SWEEPS = 1000;
+const ROWS_PER_LAUNCH = 32;
 
 /** Whether the element left of the diagonal in row `i` can be dropped. The second test is Ahues and Tisseur's. */
 function splitsAt(h: Entries, i: Value, sweeps: Value): Value {
@@ -92,7 +93,7 @@ function sweep({ b, team, h, basis }: Work, top: Value, last: Value, sweeps: Val
     column[2] = select(rows[2].eq(rows[1]), zero, column[2]);
     const shrink = unitScale(largestPart(column.flat()));
     const tail = column.slice(1).map((z) => scale(z, shrink));
-    const { stretch, tau, diagonal } = reflectorFor(column[0], squaredLength(tail.flat()), shrink);
+    const { stretch, tau, image } = reflectorFor(column[0], squaredLength(tail.flat()), shrink);
     const v = tail.map((z) => mul(z, stretch));
     const [adjoint, factors] = [v.map(conj), [tau, ...v.map((z) => mul(tau, conj(z)))]];
     team.eachSingly(j, basis?.side ?? last.plus(1), (c) =>
@@ -115,7 +116,7 @@ function sweep({ b, team, h, basis }: Work, top: Value, last: Value, sweeps: Val
     if (basis) team.each(j.like(0), basis.side, fromRight(basis.z));
     team.once(() =>
       b.if(j.gt(top), () => {
-        for (const [k, i] of rows.entries()) h.set(i, left, k === 0 ? diagonal : zero);
+        for (const [k, i] of rows.entries()) h.set(i, left, k === 0 ? image : zero);
       }),
     );
     team.sync();
@@ -154,7 +155,7 @@ export function planSchur(plan: RoutinePlan): void {
     deflate(k, batch, { b: k.b, team, h: matrix.open(k, batch, "write"), basis }, [from, to]);
   });
   // Several short launches stay clear of a GPU's watchdog.
-  for (const span of blocksOf([0, rows]).reverse()) launch(1, [...span, rows]);
+  for (const span of blocksOf([0, rows], ROWS_PER_LAUNCH).reverse()) launch(1, [...span, rows]);
   matrix.saveTo(plan, plan.result());
   vectors?.saveTo(plan, plan.result(1));
 }

@@ -1,9 +1,10 @@
 // The eigenvalues and eigenvectors of D + ρ z zᵀ, where D is diagonal with distinct, rising entries, called the poles.
 // The roots follow R.-C. Li's "middle way" (1993), and the vectors M. Gu and S. Eisenstat (1994).
 
-import { foldOver } from "../../codegen/variables.js";
+import { foldOver, Register } from "../../codegen/variables.js";
+import { inRuns } from "../../codegen/vector-loops.js";
 import type { Builder } from "../../ir/builder.js";
-import type { Value } from "../../ir/value.js";
+import { lanesOf, type Value } from "../../ir/value.js";
 import { type List, roundoffOf } from "./matrix.js";
 
 /** A handful of steps is usual. This many is enough for bisection alone. */
@@ -14,6 +15,7 @@ export interface Problem {
   readonly from: Value;
   readonly to: Value;
   readonly poles: List;
+  readonly lanes: number;
 }
 
 /** An eigenvalue as its nearest pole and the distance from that, since their sum would lose the distance's digits. */
@@ -26,7 +28,7 @@ export interface Root {
 export const gapTo = (pole: Value, { origin, shift }: Root): Value => pole.sub(origin).sub(shift);
 
 /** The root of 1/ρ + Σ z²/(pole - λ) between pole j and the next. The length of z is at most 1. */
-export function findRoot(b: Builder, { from, to, poles }: Problem, weights: List, rho: Value, j: Value): Root {
+export function findRoot(b: Builder, { from, to, poles, lanes }: Problem, weights: List, rho: Value, j: Value): Root {
   const [zero, inverse] = [rho.like(0), rho.like(1).div(rho)];
   const [[below], [above]] = [poles.get(j), poles.get(j.plus(1).min(to.minus(1)))];
   // The last root is within ρ of its pole, so a pole of no weight further on changes nothing.
@@ -37,12 +39,16 @@ export function findRoot(b: Builder, { from, to, poles }: Problem, weights: List
 
   b.for(0, MAX_STEPS, 1, (step, done) => {
     const root = { origin: b.get(origin), shift: b.get(shift) };
-    const sumAndSlope = (start: Value, end: Value): readonly Value[] =>
-      foldOver(b, start, end, [zero, zero], (i, [sum, slope]) => {
-        const [weight] = weights.get(i);
-        const ratio = weight.div(gapTo(poles.get(i)[0], root));
-        return [weight.mad(ratio, sum), ratio.mad(ratio, slope)];
+    const sumAndSlope = (start: Value, end: Value): readonly Value[] => {
+      const [vectors, singles] = [lanes, 1].map((count) => new Register(b, [zero.splat(count), zero.splat(count)]));
+      inRuns(b, start, end, lanes, (run) => {
+        const [running, [weight]] = [run.lanes ? vectors : singles, weights.get(run)];
+        const [ratio, [sum, slope]] = [weight.div(gapTo(poles.get(run)[0], root)), running.get()];
+        running.set([weight.mad(ratio, sum), ratio.mad(ratio, slope)]);
       });
+      const others = vectors.get();
+      return singles.get().map((own, k) => lanesOf(others[k]).reduce((x, y) => x.add(y), own));
+    };
     const [[lowerSum, lowerSlope], [upperSum, upperSlope]] = [sumAndSlope(from, j.plus(1)), sumAndSlope(j.plus(1), to)];
     const value = inverse.add(lowerSum).add(upperSum);
     const magnitude = inverse.sub(lowerSum).add(upperSum);

@@ -120,20 +120,34 @@ export function determinantOfSheet(s: Sheet, n: Value, dtype: DType): void {
   });
 }
 
-/** Replaces the matrix by L. What was above the diagonal has no effect. */
+/** Replaces the matrix by L. What was above the diagonal has no effect. Lᴴ is made there first, since its rows lie along memory. */
 export function choleskyOfSheet(s: Sheet, n: Value): void {
+  const eachBelow = (body: (i: Value, j: Value) => void): void => {
+    s.each([0, n], (j) => s.loop([j.plus(1), n], (i) => body(i, j)));
+    s.sync();
+  };
+  eachBelow((i, j) => s.set(j, i, conj(s.get(i, j))));
   s.loop([0, n], (j) => {
-    const eliminated = (i: Value): Element =>
-      s.fold([0, j], s.get(i, j), (t, z) => sub(z, mul(s.get(i, t), conj(s.get(j, t)))));
-    const square = eliminated(j);
+    s.eachRun([j, n], (run) =>
+      s.update(j, run, (given) => s.fold([0, j], given, (t, z) => sub(z, mul(conj(s.get(t, j)), s.get(t, run))))),
+    );
+    s.sync();
+    const square = s.get(j, j);
     const root = square[0].sqrt();
     s.fail(square[0].gt(0).not());
     s.sync();
     s.once(() => s.set(j, j, realLike(square, root)));
-    s.each([j.plus(1), n], (i) => {
-      s.set(i, j, divided(eliminated(i), root));
-      s.set(j, i, realLike(square, 0));
-    });
+    s.eachRun([j.plus(1), n], (run) => s.update(j, run, (z) => divided(z, root)));
     s.sync();
+  });
+  eachBelow((i, j) => {
+    const element = s.get(j, i);
+    // Adding zero drops the sign that conjugation gives a zero.
+    s.set(
+      i,
+      j,
+      conj(element).map((part) => part.add(0)),
+    );
+    s.set(j, i, realLike(element, 0));
   });
 }

@@ -26,11 +26,11 @@ export function qrOfSheet(s: Sheet, rows: Value, columns: Value): void {
     const [largest] = s.fold(below, [largestPart(head)], (i, [most]) => [most.max(largestPart(s.get(i, j)))]);
     const shrink = unitScale(largest);
     const [tail] = s.fold(below, [shrink.like(0)], (i, [sum]) => [sum.add(squaredLength(scale(s.get(i, j), shrink)))]);
-    const { stretch, tau, diagonal } = reflectorFor(head, tail, shrink);
+    const { stretch, tau, image } = reflectorFor(head, tail, shrink);
     s.sync();
     s.each(below, (i) => s.update(i, j, (z) => mul(scale(z, shrink), stretch)));
     s.once(() => {
-      s.set(j, j, diagonal);
+      s.set(j, j, image);
       s.set(rows, j, tau);
     });
     s.sync();

@@ -1,15 +1,22 @@
 // Eigenvalues and eigenvectors of real symmetric tridiagonal matrices, by Cuppen's divide and conquer. Blocks on the
-// diagonal start at one element and merge in pairs, so all the merges of a level run at once.
+// diagonal start at one element and merge in pairs, so all the merges of a level run at once. One team makes each leaf,
+// whose size is such that the later merges, which cost most, have equal halves.
 
+import { lanesFor } from "../../codegen/launch.js";
 import { type JobLauncher, teamKernel } from "../../codegen/team-kernel.js";
 import { foldOver, Register } from "../../codegen/variables.js";
-import type { DType } from "../../core/dtype.js";
-import { range } from "../../core/shape.js";
+import { type DType, partOf } from "../../core/dtype.js";
+import { powerOfTwoAbove, range } from "../../core/shape.js";
 import type { RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
+import type { Element } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
+import { multiplyAdd } from "../products/tile.js";
 import { blockMultiplier } from "./block-product.js";
 import { blocksOf, type List, Matrix, openList, roundoffOf } from "./matrix.js";
 import { exactWeight, findRoot, gapTo, type Problem, type Root } from "./secular.js";
+
+/** The largest side of a leaf. */
+const LEAF = 32;
 
 /**
  * In a merge, a pole that needs no root is "deflated": it is an eigenvalue already, once its weight has been rotated
@@ -22,6 +29,12 @@ const INDEX_LISTS = ["sources", "partners", "ends"] as const;
 type ListName = (typeof REAL_LISTS)[number] | (typeof INDEX_LISTS)[number] | "values";
 type Lists = Readonly<Record<ListName, Slot>>;
 
+interface Setting {
+  readonly lists: Lists;
+  /** For sums over the poles. */
+  readonly lanes: number;
+}
+
 /** A merge inside a kernel: of the halves from `from` to `middle` and from there to `to`. */
 class Merge {
   readonly k: RoutineKernel;
@@ -30,16 +43,23 @@ class Merge {
   readonly middle: Value;
   readonly to: Value;
   readonly #lists: Lists;
+  readonly #lanes: number;
 
-  /** `locate` gives any position in the merged block, from its size. */
-  constructor(k: RoutineKernel, batch: Value, lists: Lists, locate: (size: Value) => Value) {
-    const [size, length] = [k.varying(), k.varying()];
+  /** The one of `size` that holds `position`, among those that cover `first` to `end`. */
+  constructor(
+    k: RoutineKernel,
+    batch: Value,
+    { lists, lanes }: Setting,
+    [first, end, size]: readonly Value[],
+    position: Value,
+  ) {
     this.k = k;
     this.batch = batch;
-    this.from = locate(size).and(size.neg());
-    this.middle = this.from.plus(size.shr(1)).min(length);
-    this.to = this.from.plus(size).min(length);
+    this.from = position.minus(position.minus(first).rem(size));
+    this.middle = this.from.plus(size.shr(1)).min(end);
+    this.to = this.from.plus(size).min(end);
     this.#lists = lists;
+    this.#lanes = lanes;
   }
 
   list(name: ListName, access: "read" | "write" = "read"): List {
@@ -59,17 +79,20 @@ class Merge {
 
   /** The element that joins the halves, which is 0 if there is no second half. */
   get coupling(): Value {
-    return this.get("couplings", this.middle.minus(1));
+    return this.middle.lt(this.to).select(this.get("couplings", this.middle.minus(1)), 0);
   }
 
   get problem(): Problem {
-    return { from: this.from, to: this.get("ends", this.from), poles: this.list("poles") };
+    return { from: this.from, to: this.get("ends", this.from), poles: this.list("poles"), lanes: this.#lanes };
   }
 
   root(j: Value): Root {
     return { origin: this.get("origins", j), shift: this.get("shifts", j) };
   }
 }
+
+/** What one position of a merge does, once all have done the phase before. */
+type Phase = (merge: Merge, position: Value) => void;
 
 /** Takes the halves' eigenvalues in rising order, and holds each back until the next shows whether the two are too close. */
 function deflate(merge: Merge, vectors: Matrix): void {
@@ -161,11 +184,13 @@ function mix(merge: Merge, mixes: Matrix, j: Value): void {
   const component = (i: Value): Value => merge.get("weights", i).div(gapTo(merge.get("poles", i), root));
   b.for(from, to, 1, (row) => put(row, value.like(0)));
   const putComponents = (): void => {
-    const [squares] = foldOver(b, from, problem.to, [value.like(0)], (i, [sum]) => [
-      component(i).mad(component(i), sum),
-    ]);
+    const [squares] = foldOver(b, from, problem.to, [value.like(0)], (i, [sum]) => {
+      const own = component(i);
+      put(merge.get("sources", i), own);
+      return [own.mad(own, sum)];
+    });
     const shrink = value.like(1).div(squares.sqrt());
-    b.for(from, problem.to, 1, (i) => put(merge.get("sources", i), component(i).mul(shrink)));
+    b.for(from, to, 1, (row) => put(row, u.get(row, rank)[0].mul(shrink)));
   };
   b.if(j.lt(problem.to), putComponents, () => put(merge.get("sources", j), value.like(1)));
   // From the front, the deflated poles are in the order that undoes their rotations.
@@ -195,34 +220,78 @@ export function solveTridiagonal(plan: RoutinePlan, values: Slot, result: Slot):
     ["values", values],
   ]) as Lists;
   const [mixes, ...bases] = range(3).map(() => Matrix.temporary(plan, { shape: [batches, length, length], dtype }));
-  const kernel = (name: string, build: (merge: Merge, job: Value) => void, perBlock = false): JobLauncher =>
-    teamKernel(plan, `eigen_${name}`, {}, (k, batch, job) =>
-      build(new Merge(k, batch, lists, (size) => (perBlock ? job.times(size) : job)), job),
-    );
-
-  // Each coupling is cut out of the matrix as a term of rank one, which takes its size from the diagonal on both sides.
-  kernel("start", (merge, i) => {
-    const { k, batch } = merge;
-    const read = (input: number, at: Value): Value => k.read(input, [k.index(batch, batches), k.index(at, length)])[0];
-    const last = k.size(length - 1);
-    const [before, after] = [i.gt(0).select(read(1, i), 0), i.lt(last).select(read(1, i.plus(1).min(last)), 0)];
-    const value = read(0, i).sub(before.abs()).sub(after.abs());
-    k.fail(value.isFinite().not(), batch);
-    merge.set(i, { values: value.isFinite().select(value, 0), couplings: value.isFinite().select(after, 0) });
-    bases[0].open(k, batch, "write").set(i, i, [value.like(1)]);
-  })(length, [1, length]);
-
-  const deflaters = bases.map((basis) => kernel("deflate", (merge) => deflate(merge, basis), true));
-  const others = [
-    kernel("roots", solve),
-    kernel("weights", reweigh),
-    kernel("mix", (merge, j) => mix(merge, mixes, j)),
+  const setting = { lists, lanes: plan.traits.schedule === "gpu" ? 1 : lanesFor(plan.traits, [dtype], 1) };
+  const phases: [string, Phase][] = [
+    ["roots", solve],
+    ["weights", reweigh],
+    ["mix", (merge, j) => mix(merge, mixes, j)],
   ];
+
+  const leaf = Math.ceil(length / powerOfTwoAbove(length / LEAF));
+  const makeLeaves = teamKernel(plan, "eigen_leaves", { length: (leaf * leaf) / 2 }, (k, batch, job, team) => {
+    const { b } = k;
+    const [side, total] = [k.varying(), k.varying()];
+    for (const slot of [...Object.values(lists), mixes.slot]) k.memory(slot, "write");
+    const [first, [basis, product]] = [job.times(side), bases.map((each) => each.open(k, batch, "write"))];
+    const end = first.plus(side).min(total);
+    const eachMerge = (size: Value, body: (merge: Merge, position: Value) => void): void => {
+      team.eachSingly(first, end, (position) =>
+        body(new Merge(k, batch, setting, [first, end, size], position), position),
+      );
+      team.sync();
+    };
+    const eachCell = (size: Value, body: (merge: Merge, row: Value, column: Value) => void): void => {
+      const height = end.minus(first);
+      team.eachSingly(first.like(0), height.times(size), (cell) => {
+        const row = first.plus(cell.rem(height));
+        const merge = new Merge(k, batch, setting, [first, end, size], row);
+        const column = merge.from.plus(cell.div(height));
+        b.if(column.lt(merge.to), () => body(merge, row, column));
+      });
+      team.sync();
+    };
+    // Each coupling is cut out of the matrix as a term of rank one, which takes its size from the diagonal on both sides.
+    eachMerge(first.like(1), (merge, i) => {
+      const read = (input: number, at: Value): Value =>
+        k.read(input, [k.index(batch, batches), k.index(at, length)])[0];
+      const last = total.minus(1);
+      const [before, after] = [i.gt(0).select(read(1, i), 0), i.lt(last).select(read(1, i.plus(1).min(last)), 0)];
+      const value = read(0, i).sub(before.abs()).sub(after.abs());
+      k.fail(value.isFinite().not(), batch);
+      merge.set(i, { values: value.isFinite().select(value, 0), couplings: value.isFinite().select(after, 0) });
+      basis.set(i, i, [value.like(1)]);
+    });
+    const levels = side.minus(1).cast("int32").clz().neg().plus(32);
+    b.for(0, levels, 1, (level) => {
+      const size = b.int(2).shl(level).cast(k.indexType);
+      eachMerge(size, (merge, i) => b.if(i.eq(merge.from), () => deflate(merge, bases[0])));
+      for (const [, phase] of phases) eachMerge(size, phase);
+      eachCell(size, ({ from, middle, to }, row, column) => {
+        const [isUpper, u] = [row.lt(middle), mixes.open(k, batch)];
+        const term = (t: Value, sum: Element): Element => multiplyAdd(basis.get(row, t), u.get(t, column), sum);
+        product.set(
+          row,
+          column,
+          foldOver(b, isUpper.select(from, middle), isUpper.select(middle, to), [b.constant(partOf(dtype), 0)], term),
+        );
+      });
+      eachCell(size, (_, row, column) => basis.set(row, column, product.get(row, column)));
+    });
+  });
+  makeLeaves(Math.ceil(length / leaf), [leaf, length]);
+
+  const kernel = (name: string, build: Phase, perBlock = false): JobLauncher =>
+    teamKernel(plan, `eigen_${name}`, {}, (k, batch, job) => {
+      const [size, end] = [k.varying(), k.varying()];
+      build(new Merge(k, batch, setting, [job.like(0), end, size], perBlock ? job.times(size) : job), job);
+    });
+  const deflaters = bases.map((basis) => kernel("deflate", (merge) => deflate(merge, basis), true));
+  const others = phases.map(([name, phase]) => kernel(name, phase));
   const multipliers = bases.map((left, turn) =>
     blockMultiplier(plan, { target: bases[1 - turn], left, right: mixes, subtracts: false, unaligned: true }),
   );
   let turn = 0;
-  for (let size = 2; size < 2 * length; size *= 2, turn = 1 - turn) {
+  for (let size = 2 * leaf; size < 2 * length; size *= 2, turn = 1 - turn) {
     deflaters[turn](Math.ceil(length / size), [size, length]);
     for (const launch of others) launch(length, [size, length]);
     const unwanted = size >= length ? length - result.shape[2] : 0;
