@@ -1,5 +1,5 @@
 // Builds dist/:
-//   esm/    one ES module for each source file, from which a bundler takes what a program uses
+//   esm/    one ES module for each source file, from which a bundler takes what a program uses. See gpu-chunk.js too
 //   *.cjs   Node's one implementation, bundled, since Node loads one file much faster than hundreds. See lazy.js too
 //   *.js    ES modules that wrap it, so that `import` and `require` share their state
 //   browser.js  one ES module with everything, for a page that has no bundler
@@ -9,8 +9,9 @@ import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFile
 import { basename, dirname, posix, resolve } from "node:path";
 import { build, buildSync, transformSync } from "esbuild";
 import { withDeclarations } from "./declarations.js";
-import { lazyEntries, lazyGetters, lazyPlugin, withLazyParts } from "./lazy.js";
 import { withConstants, withPlainExports } from "./fast-bundle.js";
+import { splitGpuChunk } from "./gpu-chunk.js";
+import { lazyEntries, lazyGetters, lazyPlugin, withLazyParts } from "./lazy.js";
 import { declareMethods } from "./methods.js";
 
 const LIBRARIES = ["index", "mpi/index"];
@@ -125,5 +126,7 @@ rmSync("dist", { recursive: true, force: true });
 buildModules();
 writeWrappers(await buildCommonJs());
 buildForPages();
+// The bundles above stay whole, so this comes after them.
+await splitGpuChunk(write);
 declareMethods((await import("../dist/index.js")).NDArray);
 buildDeclarations();

@@ -66,6 +66,8 @@ export { type PolyfitOptions, polyfit } from "./linalg/polyfit.js";
 /** The layers of neural networks, as functions. Channels come last. */
 export * as nn from "./nn/api.js";
 export * from "./numpy/api.js";
+export * from "./numpy/devices.js";
+export * from "./numpy/einsum.js";
 export type * from "./numpy/methods.js";
 /** The numbers of the OpenCL standard. They need no driver. */
 export * as opencl from "./numpy/opencl.js";

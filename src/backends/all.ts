@@ -4,3 +4,6 @@ import { embeddedBackends } from "./wasm/provider.js";
 import { dawnBackends } from "./webgpu/dawn.js";
 
 export const providers = [openclBackends, dawnBackends, embeddedBackends];
+
+/** No device takes waiting for. */
+export const search = undefined;

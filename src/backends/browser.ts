@@ -3,3 +3,5 @@ import { embeddedBackends } from "./wasm/provider.js";
 import { pageBackends } from "./webgpu/page.js";
 
 export const providers = [pageBackends, embeddedBackends];
+
+export { search } from "./webgpu/page.js";

@@ -2,3 +2,6 @@
 import { embeddedBackends } from "./wasm/provider.js";
 
 export const providers = [embeddedBackends];
+
+/** No device takes waiting for. */
+export const search = undefined;

@@ -127,8 +127,7 @@ export interface Backend<Memory = unknown, Executable = unknown> {
 }
 
 /** Finds a back end's devices, or says why it has none. */
-export interface BackendProvider {
-  (): { backends: Backend[]; problems: string[] };
-  /** For devices that can be found only by waiting. Says whether there is now more to be found. */
-  prepare?(): Promise<boolean>;
-}
+export type BackendProvider = () => { backends: Backend[]; problems: string[] };
+
+/** Looks for devices that can be found only by waiting, and gives the providers that now have more to say. */
+export type DeviceSearch = () => Promise<BackendProvider[]>;

@@ -3,7 +3,7 @@
 import { setting } from "#host/settings";
 import { whenWorkerEnds } from "#host/threads";
 import { DeviceError } from "../core/errors.js";
-import type { BackendProvider, DeviceKind } from "./backend.js";
+import type { BackendProvider, DeviceKind, DeviceSearch } from "./backend.js";
 import { Device } from "./device.js";
 
 /** A device, a kind, `"opencl"` for the best OpenCL device, an id such as `"webgpu"`, or part of a name. */
@@ -46,9 +46,10 @@ function discover(source: Source): { devices: Device[]; problems: string[] } {
   return source.found;
 }
 
-export async function init(): Promise<void> {
+export async function init(search: DeviceSearch | undefined): Promise<void> {
+  const changed = await search?.();
   for (const source of sources) {
-    if (!(await source.provider.prepare?.())) continue;
+    if (!changed?.includes(source.provider)) continue;
     source.found = undefined;
     if (!preferred?.chosen) preferred = undefined;
   }

@@ -1,4 +1,5 @@
-// The functions on arrays that stand directly under `cl`. Those that take an array first are methods too.
+// The functions on arrays that stand directly under `cl`. Those that take an array first are methods too, so every bundle
+// holds all of these. Large ones that are no methods are exported by index.ts, where a bundler can drop them.
 export * from "./assign.js";
 export * from "./axes.js";
 export * from "./calculus.js";
@@ -6,10 +7,8 @@ export * from "./choosing.js";
 export * from "./contractions.js";
 export * from "./creation.js";
 export * from "./cumulative.js";
-export * from "./devices.js";
 export * from "./download.js";
 export * from "./dtypes.js";
-export * from "./einsum.js";
 export * from "./elementwise.js";
 export * from "./explain.js";
 export * from "./formulas.js";

@@ -1,5 +1,6 @@
-// Choosing devices, and measuring what runs on them.
+// Choosing devices, and measuring what runs on them. esbuild drops an unused definition only if its own call is marked pure.
 
+import { search } from "#backends";
 import { define } from "../array/define.js";
 import { counters, type Stats } from "../device/counters.js";
 import { type Profile, profile as profileOf } from "../device/profile.js";
@@ -9,7 +10,7 @@ import * as registry from "../device/registry.js";
 export const devices = define("devices", [], registry.devices);
 
 /** Finds the devices that take waiting for: in a page, WebGPU. Node needs no such call, and there it does nothing. */
-export const init = define("init", [], registry.init);
+export const init = /* @__PURE__ */ define("init", [], async (): Promise<void> => registry.init(search));
 
 /** Why OpenCL, one of its drivers or WebGPU was not usable, with the way to get one. Empty when all is well. */
 export const deviceProblems = define("deviceProblems", [], registry.deviceProblems);
@@ -36,7 +37,7 @@ export const stats = define("stats", [], (): Stats => {
  * Runs `fn` and gives the calls, time and bandwidth of each kernel that it launched. Arrays are lazy, so `fn` has to
  * submit or read what it computes. `trace` is the path of a file to write for https://ui.perfetto.dev.
  */
-export const profile = define(
+export const profile = /* @__PURE__ */ define(
   "profile",
   ["callback", ["trace"]],
   async <T>(fn: () => T, options: { trace?: string } = {}): Promise<Profile<Awaited<T>>> =>

@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { gunzipSync } from "node:zlib";
+import { gunzipSync, gzipSync } from "node:zlib";
 import { beforeAll, describe, expect, test } from "vitest";
 import * as library from "../../src/index.js";
 import { hasBrowser, useBrowser } from "../support/browser.js";
@@ -213,15 +213,22 @@ describe.runIf(hasBrowser)("with WebGPU", () => {
       "site/main.js",
       `import * as cl from "clarray";
       await cl.init();
-      document.title = ["embedded", "webgpu"].map((device) => cl.array([1, 2, 3], { device }).mul(2).sum().item());`,
+      document.title = ["embedded", "webgpu"].map((device) => {
+        // Each routine has code of its own for a GPU, which \`init\` fetches.
+        const x = cl.arange(2 ** 14, { device, dtype: "float32" }).mod(4).reshape([128, 128]);
+        const results = [x.matmul(x), x.flatten().sort().get(":8192"), x.flatten().cumsum().get(-1), x.get(x.gt(2))];
+        return results.map((each) => each.sum().item()).join(" ");
+      });`,
     );
     const vite = resolve("test/package/toolchains/node_modules/vite/bin/vite.js");
     const log = execFileSync(process.execPath, [vite, "build"], { cwd: app("site"), encoding: "utf8", stdio: "pipe" });
     const assets = readdirSync(app("site/dist/assets")).map((name) => readFileSync(app(`site/dist/assets/${name}`)));
     expect(log + assets.join()).not.toMatch(/externalized|["'`]node:/);
+    const first = readdirSync(app("site/dist/assets")).findIndex((name) => name.startsWith("index"));
+    expect(gzipSync(assets[first]).length).toBeLessThan(150_000);
     const page = await open(app("site/dist"));
     await page.waitForFunction(() => document.title);
-    expect([await page.title(), page.errors]).toEqual(["12,12", []]);
+    expect([await page.title(), page.errors]).toEqual([Array(2).fill("4718592 4096 24576 12288").join(), []]);
     expect(assets.join()).not.toMatch(/TranslationError\(|safetensors|createImageBitmap|cholesky/);
   });
 });

@@ -1,7 +1,8 @@
 // The tarball that `npm pack` makes, used from a project of its own on a machine with no OpenCL driver.
 import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
+import { gzipSync } from "node:zlib";
 import { buildSync } from "esbuild";
 import { beforeAll, expect, test } from "vitest";
 import { temporaryFolder } from "../support/files.js";
@@ -99,6 +100,28 @@ test.each([
   expect(folders).toContain("wasm");
   expect(unused.filter((folder) => folders.has(folder))).toEqual([]);
   expect(node(outfile)).toBe(node(file("arrays.mjs")));
+});
+
+/** For a page that uses arrays and reductions: the gzipped bytes that it loads at first, and those that it may fetch later. */
+function pageBytes(prelude, splitting) {
+  const source = `import * as cl from "clarray"; ${prelude} console.log(cl.arange(9).mul(2).sum().item());`;
+  const options = { bundle: true, minify: true, format: "esm", outdir: "out", write: false, metafile: true } as const;
+  const { outputFiles, metafile } = buildSync({ ...options, entryPoints: [file("page.js", source)], splitting });
+  const later = Object.values(metafile.outputs).flatMap(({ imports }) =>
+    imports.flatMap(({ kind, path }) => (kind === "dynamic-import" ? resolve(path) : [])),
+  );
+  const bytes = { first: 0, later: 0 };
+  for (const { path, contents } of outputFiles)
+    bytes[later.includes(path) ? "later" : "first"] += gzipSync(contents).length;
+  return bytes;
+}
+
+test("a page loads under 150 KB gzipped, and then the code for a GPU only if it calls init", () => {
+  const { first, later } = pageBytes("await cl.init();", true);
+  expect(first).toBeLessThan(150_000);
+  expect(later).toBeGreaterThan(0);
+  expect(later).toBeLessThan(35_000);
+  expect(pageBytes("", false).first).toBeLessThan(150_000);
 });
 
 test("importing it loads no namespace, and using one loads that", () => {

@@ -153,7 +153,8 @@ export class BodyPrinter {
         fn.branch(s.label);
         break;
       case "barrier":
-        throw new TypeError("IR: a barrier reached the WebAssembly printer");
+        // Only a group of one item still has them.
+        break;
       default:
         s satisfies never;
     }

@@ -1,5 +1,6 @@
 // Turns a kernel into the functions of a module: the entry, one group's work, and the maths functions that it calls.
 import { bytesOf } from "../../core/dtype.js";
+import { sizeOf } from "../../core/shape.js";
 import { Builder } from "../../ir/builder.js";
 import {
   hasBarrier,
@@ -11,9 +12,9 @@ import {
 } from "../../ir/kernel.js";
 import { arityOf, buildMaths } from "../../ir/maths/expand.js";
 import { runPasses } from "../../ir/passes/pipeline.js";
-import { serialise } from "../../ir/passes/serialise.js";
 import type { Value } from "../../ir/value.js";
 import { load } from "./accesses.js";
+import { serialise } from "./barriers.js";
 import { BodyPrinter, registersFor, type Surroundings } from "./body.js";
 import { type Code, FunctionCode, i32, op, opWith } from "./code.js";
 import { inlineMaths } from "./inline-maths.js";
@@ -113,6 +114,7 @@ class ModulePrinter implements Surroundings {
 }
 
 export function printKernel(kernel: Kernel): PrintedKernel {
-  const passes = { serialise: kernel.body.some(hasBarrier) ? serialise : undefined, expandMaths: inlineMaths };
+  const itemsWait = sizeOf(kernel.groupSize) > 1 && kernel.body.some(hasBarrier);
+  const passes = { serialise: itemsWait ? serialise : undefined, expandMaths: inlineMaths };
   return new ModulePrinter(runPasses(kernel, passes));
 }

@@ -1,11 +1,12 @@
 // WebGPU in a page or a web worker, where the driver is on the calling thread.
 import { DeviceError } from "../../core/errors.js";
-import type { BackendProvider } from "../../device/backend.js";
+import type { BackendProvider, DeviceSearch } from "../../device/backend.js";
 import { WebGpuBackend } from "./backend.js";
 import { Painter } from "./canvas.js";
 import type { Connection, Method, Reply } from "./connection.js";
 import { DRIVER_SIZES, describeAdapter } from "./describe.js";
 import { type Driver, openDriver } from "./driver.js";
+import { loadGpuCode } from "./load.js";
 
 let connection: Connection | undefined;
 let opening: Promise<boolean> | undefined;
@@ -33,6 +34,7 @@ async function open(): Promise<boolean> {
   const [isFirst, state] = [!connection, {} as { loss?: string }];
   try {
     if (!navigator.gpu) throw new Error(isSecureContext ? "this browser has none" : "it needs HTTPS or localhost");
+    await loadGpuCode();
     const driver = await openDriver(navigator.gpu, DRIVER_SIZES, (reason) => {
       state.loss = reason;
       opening = undefined;
@@ -55,8 +57,9 @@ export const pageBackends: BackendProvider = () =>
     ? { backends: [new WebGpuBackend(describeAdapter(connection.facts), connect)], problems: [] }
     : { backends: [], problems: [problem] };
 
-pageBackends.prepare = async () => {
-  if (opening) return opening.then(() => false);
+/** Only `cl.init` refers to this, so a bundle without that call has no code for GPUs. */
+export const search: DeviceSearch = async () => {
+  if (opening) return opening.then(() => []);
   opening = open();
-  return opening;
+  return (await opening) ? [pageBackends] : [];
 };
