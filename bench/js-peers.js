@@ -1,50 +1,18 @@
 // The workloads in other JavaScript libraries, on the CPU. Usage: node bench/js-peers.js [name ...].
 // It prints as peers.py does.
-import { random } from "./data.js";
+import { formulas, jaxFunctions, longNames, same, tensorFlowFunctions } from "./js-formulas.js";
 import { loadPeers } from "./peer.js";
 import { timed } from "./timing.js";
+import { workloads } from "./workloads.js";
 
-const vectors = (count, n) => Array.from({ length: count }, () => random([n]));
-
-// Each is written once, against the few functions that `libraries` supplies. `use` marks all but the last use of an array.
-const workloads = {
-  triad: [() => vectors(2, 2 ** 24), (f, x, y) => f.add(f.mul(x, 2.5), y)],
-  blackscholes: [
-    () => vectors(3, 2 ** 24),
-    ({ add, sub, mul, div, use, ...f }, s, x, t) => {
-      const cnd = (d) => mul(add(f.erf(mul(d, Math.SQRT1_2)), 1), 0.5);
-      const q = mul(f.sqrt(use(t)), 0.3);
-      const d1 = div(add(f.log(div(use(s), use(x))), mul(use(t), 0.065)), use(q));
-      const e = mul(x, f.exp(mul(t, -0.02)));
-      const call = sub(mul(use(s), cnd(use(d1))), mul(use(e), cnd(sub(d1, q))));
-      return [use(call), add(sub(call, s), e)];
-    },
-  ],
-  sum: [() => vectors(1, 2 ** 24), (f, x) => f.sum(x)],
-  softmax: [
-    () => [random([4096, 4096])],
-    (f, x) => {
-      const e = f.exp(f.sub(f.use(x), f.expandDims(f.max(x, 1), 1)));
-      return f.div(f.use(e), f.expandDims(f.sum(e, 1), 1));
-    },
-  ],
-  nearest: [
-    () => [random([2 ** 16, 16]), random([64, 16])],
-    (f, p, c) => f.argmin(f.sum(f.square(f.sub(f.expandDims(p, 1), f.expandDims(c, 0))), 2), 1),
-  ],
-  small: [() => vectors(2, 1000), (f, x, y) => f.sub(f.tanh(f.add(f.mul(f.use(x), 0.5), y)), f.mul(x, 0.1)), 1000],
-  sgemm: [() => [random([1024, 1024]), random([1024, 1024])], (f, a, b) => f.matmul(a, b)],
-};
-
-const same = (x) => x;
-const longNames = (np) => ({ ...np, sub: np.subtract, mul: np.multiply, div: np.divide });
+const NAMES = ["triad", "blackscholes", "sum", "softmax", "nearest", "small", "sgemm"];
 
 /** Each gives `put(host)`, `step(formula)`, and `finish(run)`, which waits for what `run` makes and frees it. */
 const libraries = {
   async "TensorFlow.js"() {
     const [tf] = await Promise.all([import("@tensorflow/tfjs"), import("@tensorflow/tfjs-backend-wasm")]);
     await tf.setBackend("wasm");
-    const f = { ...tf.default, use: same, argmin: tf.argMin, matmul: tf.matMul };
+    const f = tensorFlowFunctions(tf.default);
     return {
       put: ({ data, shape }) => tf.tensor(data, shape),
       step:
@@ -58,7 +26,7 @@ const libraries = {
     const jax = await import("@jax-js/jax");
     await jax.init("wasm");
     jax.defaultDevice("wasm");
-    const f = { ...longNames(jax.numpy), erf: jax.lax.erf, use: (x) => x.ref };
+    const f = jaxFunctions(jax);
     return {
       put: ({ data, shape }) => jax.numpy.array(data, { shape }),
       step(formula) {
@@ -97,9 +65,10 @@ const libraries = {
 
 const loaded = await loadPeers(libraries);
 
-for (const [name, [make, formula, steps = 1]] of Object.entries(workloads)) {
+for (const name of NAMES) {
   if (process.argv.length > 2 && !process.argv.includes(name)) continue;
-  const [host, row] = [make(), { name }];
+  const [{ inputs, steps = 1 }, formula] = [workloads[name], formulas[name]];
+  const [host, row] = [inputs((_, onCpu) => onCpu), { name }];
   for (const [label, { put, step, finish }] of Object.entries(loaded)) {
     try {
       const [[first, ...rest], once] = [host.map(put), step(formula)];

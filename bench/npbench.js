@@ -3,8 +3,8 @@ import * as cl from "clarray";
 import { expectClose, random, samples, total } from "./data.js";
 
 const HEAT_STEPS = 20;
-const FDTD_STEPS = 50;
-const PIVOTS = 256;
+export const FDTD_STEPS = 50;
+export const PIVOTS = 256;
 const { fround } = Math;
 
 function expectEqual(got, wanted) {
