@@ -2,7 +2,7 @@
 import type { Painter } from "./canvas.js";
 import type { AdapterFacts, Driver } from "./driver.js";
 
-export type Method = "grow" | "write" | "read" | "build" | "discard" | "submit" | "clear";
+export type Method = "grow" | "write" | "build" | "discard" | "submit" | "clear";
 
 export type Answer<M extends Method> = Awaited<ReturnType<Driver[M]>>;
 

@@ -7,7 +7,7 @@ import type { BackendProvider } from "../../device/backend.js";
 import { WebGpuBackend } from "./backend.js";
 import type { Connection, Method, Reply } from "./connection.js";
 import { DRIVER_SIZES, describeAdapter } from "./describe.js";
-import { type AdapterFacts, type Driver, type DriverSizes, openDriver } from "./driver.js";
+import { type AdapterFacts, type Driver, type DriverSizes, type Outcome, openDriver } from "./driver.js";
 
 /** A worker that has said nothing by then is not going to. */
 const START_MS = 20_000;
@@ -36,7 +36,8 @@ async function serve(
 ): Promise<void> {
   const out = {
     send(message: Message): void {
-      port.postMessage(message, message.value instanceof ArrayBuffer ? [message.value] : []);
+      const data = (message.value as Partial<Outcome> | undefined)?.data;
+      port.postMessage(message, data ? [data] : []);
       Atomics.add(signal, 0, 1);
       Atomics.notify(signal, 0);
     },

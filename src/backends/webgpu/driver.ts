@@ -17,6 +17,15 @@ export interface Batch {
   readonly args: Uint32Array<ArrayBuffer>;
   /** For each: its pipeline, its place in `args` in bytes, three counts of groups, and the start and size of each binding. */
   readonly dispatches: readonly (readonly number[])[];
+  /** A part of the heap to fetch afterwards. Alone, it would take a second submission and a second wait. */
+  readonly read: readonly [address: number, bytes: number] | undefined;
+}
+
+export interface Outcome {
+  readonly startMs: number;
+  readonly endMs: number;
+  /** What the batch read. */
+  data: ArrayBuffer | undefined;
 }
 
 /** Calls take effect in the order in which they are made. Those that fail reject with the reason. */
@@ -27,12 +36,11 @@ export interface Driver {
   /** Keeps the heap's contents. */
   grow(bytes: number): Promise<void>;
   write(address: number, data: Uint8Array<ArrayBuffer>): void;
-  read(address: number, bytes: number): Promise<ArrayBuffer>;
   /** The pipeline can be used at once. With `offThread`, only when this has resolved. */
   build(id: number, code: string, bindings: number, offThread: boolean): Promise<void>;
   discard(id: number): void;
-  /** Resolves once the work is done, with the times at which it started and ended. */
-  submit(batch: Batch): Promise<[startMs: number, endMs: number]>;
+  /** Resolves once the work is done. */
+  submit(batch: Batch): Promise<Outcome>;
   /** Frees all memory and pipelines. */
   clear(): void;
 }
@@ -107,10 +115,33 @@ export async function openDriver(
       return groups.get(key) as GPUBindGroup;
     },
 
-    copy(from: GPUBuffer, address: number, to: GPUBuffer, bytes: number): void {
+    encode({ args: words, dispatches }: Batch): GPUCommandEncoder {
       const encoder = device.createCommandEncoder();
-      encoder.copyBufferToBuffer(from, address, to, 0, bytes);
-      queue.submit([encoder.finish()]);
+      if (dispatches.length === 0) return encoder;
+      queue.writeBuffer(args, 0, words);
+      const pass = encoder.beginComputePass();
+      for (const [id, offset, x, y, z, ...ranges] of dispatches) {
+        pass.setPipeline(pipelines.get(id) as GPUComputePipeline);
+        pass.setBindGroup(0, inner.groupFor(ranges), [offset]);
+        pass.dispatchWorkgroups(x, y, z);
+      }
+      pass.end();
+      return encoder;
+    },
+
+    takeStaging(size: number): GPUBuffer {
+      const kept = size <= KEPT_BYTES ? spare : undefined;
+      if (kept) spare = undefined;
+      return kept ?? device.createBuffer({ size: Math.max(size, KEPT_BYTES), usage: MAP_READ | COPY_DST });
+    },
+
+    async download(staging: GPUBuffer, size: number): Promise<ArrayBuffer> {
+      await staging.mapAsync(GPUMapMode.READ, 0, size);
+      const data = staging.getMappedRange(0, size).slice(0);
+      staging.unmap();
+      if (size <= KEPT_BYTES && !spare) spare = staging;
+      else staging.destroy();
+      return data;
     },
   };
 
@@ -135,7 +166,10 @@ export async function openDriver(
       try {
         await inner.checked(() => {
           driver.heap = device.createBuffer({ size, usage: STORAGE | COPY_SRC | COPY_DST });
-          if (old) inner.copy(old, 0, driver.heap, old.size);
+          if (!old) return;
+          const encoder = device.createCommandEncoder();
+          encoder.copyBufferToBuffer(old, 0, driver.heap, 0, old.size);
+          queue.submit([encoder.finish()]);
         });
       } catch (error) {
         driver.heap = old;
@@ -146,20 +180,6 @@ export async function openDriver(
 
     write(address, data) {
       queue.writeBuffer(driver.heap as GPUBuffer, address, data);
-    },
-
-    async read(address, size) {
-      const isSmall = size <= KEPT_BYTES;
-      const kept = isSmall ? spare : undefined;
-      const staging = kept ?? device.createBuffer({ size: isSmall ? KEPT_BYTES : size, usage: MAP_READ | COPY_DST });
-      if (kept) spare = undefined;
-      const copied = inner.checked(() => inner.copy(driver.heap as GPUBuffer, address, staging, size));
-      await Promise.all([copied, staging.mapAsync(GPUMapMode.READ, 0, size)]);
-      const data = staging.getMappedRange(0, size).slice(0);
-      staging.unmap();
-      if (isSmall && !spare) spare = staging;
-      else staging.destroy();
-      return data;
     },
 
     async build(id, code, bindings, offThread) {
@@ -181,22 +201,20 @@ export async function openDriver(
 
     async submit(batch) {
       const submitted = performance.timeOrigin + performance.now();
+      const [address, size] = batch.read ?? [0, 0];
+      const staging = size > 0 ? inner.takeStaging(size) : undefined;
       const accepted = inner.checked(() => {
-        queue.writeBuffer(args, 0, batch.args);
-        const encoder = device.createCommandEncoder();
-        const pass = encoder.beginComputePass();
-        for (const [id, offset, x, y, z, ...ranges] of batch.dispatches) {
-          pass.setPipeline(pipelines.get(id) as GPUComputePipeline);
-          pass.setBindGroup(0, inner.groupFor(ranges), [offset]);
-          pass.dispatchWorkgroups(x, y, z);
-        }
-        pass.end();
+        const encoder = inner.encode(batch);
+        if (staging) encoder.copyBufferToBuffer(driver.heap as GPUBuffer, address, staging, 0, size);
         queue.submit([encoder.finish()]);
       });
-      await Promise.all([accepted, queue.onSubmittedWorkDone()]);
-      const start = Math.max(submitted, lastEnd);
+      const [, data] = await Promise.all([
+        accepted,
+        staging ? inner.download(staging, size) : queue.onSubmittedWorkDone(),
+      ]);
+      const startMs = Math.max(submitted, lastEnd);
       lastEnd = performance.timeOrigin + performance.now();
-      return [start, lastEnd];
+      return { startMs, endMs: lastEnd, data: data ?? undefined };
     },
 
     clear() {

@@ -6,11 +6,14 @@ import { roundUp, showMiB } from "../../core/shape.js";
 import type { Fence } from "../../device/backend.js";
 import { type Block, Gaps } from "../../device/gaps.js";
 import { Call, type Connection } from "./connection.js";
+import type { Batch } from "./driver.js";
 import { ALIGNMENT, ARGUMENT_BYTES, BATCH_BYTES, MAX_BINDINGS } from "./layout.js";
 
 /** The heap starts with a count of batches, and then a range for each binding of an empty array. */
 export const RESERVED_BYTES = (1 + MAX_BINDINGS) * ALIGNMENT;
 const HEAP_STEP_BYTES = 2 ** 24;
+/** A larger read gets a batch of its own, since it would distort the times of the launches. */
+const JOINED_READ_BYTES = 2 ** 16;
 
 const now = (): number => performance.timeOrigin + performance.now();
 
@@ -34,7 +37,7 @@ class BatchFence implements Fence {
   }
 
   get #submitted(): Call<"submit"> {
-    if (!this.submission) this.#queue.flush(true);
+    if (!this.submission) this.#queue.submit();
     return this.submission as Call<"submit">;
   }
 
@@ -43,11 +46,11 @@ class BatchFence implements Fence {
   }
 
   get startMs(): number {
-    return this.submission?.value?.[0] ?? this.submittedMs;
+    return this.submission?.value?.startMs ?? this.submittedMs;
   }
 
   get endMs(): number {
-    return this.#seenEndMs ?? this.submission?.value?.[1] ?? this.submittedMs;
+    return this.#seenEndMs ?? this.submission?.value?.endMs ?? this.submittedMs;
   }
 
   async wait(): Promise<void> {
@@ -130,19 +133,17 @@ export class Queue {
   }
 
   async read(address: number, bytes: number): Promise<Uint8Array> {
-    const fence = this.fence();
-    const call = this.#startRead(address, bytes);
-    await Promise.all([call.replied, fence.wait()]);
-    return this.#bytesRead(call, address, bytes);
+    const calls = this.#startRead(address, bytes);
+    await Promise.all(calls.map((call) => call?.replied));
+    return this.#bytesRead(calls[0], address, bytes);
   }
 
   readSync(address: number, into: Uint8Array): void {
-    const [fence, { canvas }] = [this.fence(), this.connection];
+    const { canvas } = this.connection;
     if (!canvas) {
-      const call = this.#startRead(address, into.length);
-      call.block();
-      fence.waitSync();
-      into.set(this.#bytesRead(call, address, into.length));
+      const calls = this.#startRead(address, into.length);
+      for (const call of calls) call?.block();
+      into.set(this.#bytesRead(calls[0], address, into.length));
       return;
     }
     this.flush();
@@ -180,17 +181,23 @@ export class Queue {
     return this.#dispatches.length > 0 ? this.#batch : (this.#previous ?? this.#batch);
   }
 
-  flush(evenIfEmpty = false): void {
-    if (this.#dispatches.length === 0 && !evenIfEmpty) return;
+  flush(): void {
+    if (this.#dispatches.length > 0) this.submit();
+  }
+
+  /** Ends the open batch, even if it is empty. */
+  submit(read?: Batch["read"]): Call<"submit"> {
     this.countBatch?.();
-    const batch = { args: this.#args.slice(0, this.#used), dispatches: this.#dispatches };
+    const batch = { args: this.#args.slice(0, this.#used), dispatches: this.#dispatches, read };
     this.#previous = this.#batch;
     this.#previous.submittedMs = now();
-    this.#previous.submission = new Call(this.connection, "submit", [batch], this.fail);
+    const submission = new Call(this.connection, "submit", [batch], this.fail);
+    this.#previous.submission = submission;
     this.#batch = new BatchFence(this, this.#previous.serial + 1);
     this.#dispatches = [];
     this.#used = 0;
     for (const pipeline of this.#discarded.splice(0)) this.discard(pipeline);
+    return submission;
   }
 
   close(): void {
@@ -217,15 +224,20 @@ export class Queue {
     throw this.#noRoom(end - this.heapBytes);
   }
 
-  /** Copies start and end at whole words. */
-  #startRead(address: number, bytes: number): Call<"read"> {
+  /** Gives the batch that reads, and the one before it, whose news of a failure might come later. */
+  #startRead(address: number, bytes: number): [Call<"submit">, Call<"submit"> | undefined] {
+    if (bytes > JOINED_READ_BYTES) this.flush();
+    const earlier = this.#previous?.submission;
+    // Copies start and end at whole words.
     const ahead = address % 4;
-    this.flush();
-    return new Call(this.connection, "read", [address - ahead, roundUp(ahead + bytes, 4)], this.fail);
+    return [this.submit([address - ahead, roundUp(ahead + bytes, 4)]), earlier];
   }
 
-  #bytesRead({ value }: Call<"read">, address: number, bytes: number): Uint8Array {
+  #bytesRead({ value }: Call<"submit">, address: number, bytes: number): Uint8Array {
     this.throwFailure();
-    return new Uint8Array(value, address % 4, bytes);
+    const { data = new ArrayBuffer(0) } = value;
+    // The batch's fence may live on.
+    value.data = undefined;
+    return new Uint8Array(data, address % 4, bytes);
   }
 }

@@ -58,6 +58,14 @@ describe.runIf(backend)("the WebGPU device", () => {
     expect(new Set(batches).size).toBe(1);
   });
 
+  test("a small read goes in the batch of the launch that it waits for", async () => {
+    const x = stored(cl.array([1, 2], f32));
+    x.toArray();
+    const before = backend.fence().serial;
+    expect([x.neg().toArray(), [...(await cl.gather(x.neg())).data]]).toEqual(Array(2).fill([-1, -2]));
+    expect(backend.fence().serial).toBe(before + 2);
+  });
+
   test("a kernel takes more arrays than there are bindings, and one array twice", async () => {
     const terms = Array.from({ length: 40 }, (_, k) => cl.array([k, 1], f32));
     expect(terms.reduce((sum, term) => sum.add(term)).toArray()).toEqual([780, 40]);
