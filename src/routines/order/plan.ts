@@ -16,7 +16,7 @@ export const SHORT_ROW = 1024;
 const CPU_COST = { stage: { int32: 1, float64: 2.6, int64: 3.6 } as Record<string, number>, pass: 60 };
 /**
  * A GPU's costs, in steps of a bisection, which take an H100 about half a picosecond each. Those of a stage and of a
- * radix pass are for each four bytes of a record. A pass takes three launches.
+ * radix pass are for each four bytes of a record. A pass takes about four launches.
  */
 const GPU_COST = { launch: 14e6, stage: 0.5, pass: 16 };
 const WAYS = [4, 8, 16, 32];
@@ -45,7 +45,7 @@ function mergesFor(plan: RoutinePlan, records: Records, passes: number): Merge[]
     );
   const [best] = WAYS.map((ways) => mergesFrom(tile, ways, length)).sort((x, y) => costOf(x) - costOf(y));
   const isQuicker =
-    !suitsGpuRadix(plan.traits) || costOf(best) < passes * (3 * GPU_COST.launch + words * GPU_COST.pass);
+    !suitsGpuRadix(plan.traits) || costOf(best) < passes * (4 * GPU_COST.launch + words * GPU_COST.pass);
   return length <= Math.max(tile, SHORT_ROW) || (isQuicker && length <= MAX_RECORDS) ? best : undefined;
 }
 

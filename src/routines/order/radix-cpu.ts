@@ -60,12 +60,11 @@ function scatter(k: RoutineKernel, pass: RadixPass, size: number, alone: boolean
   const { b } = k;
   const [chunk, digitOf] = [new Chunk(k, pass, size), pass.digits(k)];
   const cursors = alone ? countDigits(k, chunk, digitOf) : b.scratch("private", k.indexType, DIGITS);
-  const ahead = b.variable(b.constant(k.indexType, 0));
+  const total = b.variable(chunk.start);
   b.for(0, DIGITS, 1, (digit) => {
-    const start = b.get(ahead);
-    const { earlier, total } = alone ? { earlier: 0, total: b.load(cursors, digit) } : chunk.tally(digit);
-    b.set(ahead, start.plus(total));
-    b.store(cursors, digit, start.plus(earlier));
+    const offset = alone ? b.get(total) : chunk.offset(digit);
+    if (alone) b.set(total, offset.plus(b.load(cursors, digit)));
+    b.store(cursors, digit, offset);
   });
   inBatches(k, chunk, digitOf, (digits, position, lanes) => {
     const record = [chunk.element(position, lanes), chunk.origin(position, lanes)];

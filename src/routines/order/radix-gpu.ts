@@ -77,19 +77,13 @@ const GROUP_SIZE = DIGITS;
 const TEAMS = GROUP_SIZE / TEAM_SIZE;
 /** The most elements that an item holds. Without subgroups, each costs two barriers. */
 const MAX_STEPS = { subgroups: 24, portable: 8 };
-/** Local memory besides the tile: the teams' counters, each digit's shift, and what two scans need with subgroups. */
+/** Local memory besides the tile: the teams' counters, each digit's shift, and what a scan needs. */
 const FIXED_BYTES = (4 * TEAMS + 8 + 5) * DIGITS;
-
-/** Without them, the second scan takes an int64 for each item, and a little more. */
-const SCAN_BYTES = 9 * DIGITS;
 
 const COUNTING = arithmetic("sum", "int32");
 
 const roomForTile = (traits: Traits): number =>
-  localBudget(traits.localMemoryBytes) -
-  FIXED_BYTES -
-  peerBytes(traits, GROUP_SIZE) -
-  (teamIsSubgroup(traits) ? 0 : SCAN_BYTES);
+  localBudget(traits.localMemoryBytes) - FIXED_BYTES - peerBytes(traits, GROUP_SIZE);
 
 /** Whether the device has room for a tile of the widest records: complex128 with an int64 origin. */
 export const suitsGpuRadix = (traits: Traits): boolean =>
@@ -144,10 +138,7 @@ function scatter(k: RoutineKernel, traits: Traits, pass: RadixPass, { types, ste
   const positionOf = (step: number): Value =>
     chunk.start.plus(firstPlace.plus(toLast.min(step * TEAM_SIZE)).cast(indexType));
   const elements = range(steps).map((step) => chunk.element(positionOf(step)));
-  const tally = alone ? undefined : chunk.tally(item);
-  const offset = tally?.earlier.plus(
-    scanTeam(k, traits, arithmetic("sum", indexType), [tally.total], GROUP_SIZE).before[0],
-  );
+  const offset = alone ? undefined : chunk.offset(item);
   const digits = elements.map((element, step) => toLast.ge(step * TEAM_SIZE).select(digitOf(element), DIGITS - 1));
   const peers = peersIn(b, traits);
   for (const counter of ownCounters) b.store(counters, counter, 0);

@@ -19,9 +19,9 @@ export interface RadixPass {
   /** Without origins where `to` has them, each element's origin is its position. */
   readonly from: Records;
   readonly to: Records;
-  /** `[rows * DIGITS, chunks]`: how often each digit is in each chunk of a row, and in the chunks up to each. */
+  /** `[rows, DIGITS * chunks]`: how often each digit is in each chunk of a row, and where in the row those go. */
   readonly counts: Slot;
-  readonly running: Slot;
+  readonly offsets: Slot;
   /** Call it once in a kernel, for the function from an element to its digit, an int32. */
   digits(k: RoutineKernel): (element: Element) => Value;
 }
@@ -29,7 +29,7 @@ export interface RadixPass {
 /** Both kernels have one group for each chunk of each row. */
 export interface RadixSchedule {
   readonly chunk: number;
-  /** Absent if `scatter` needs no counts. */
+  /** Absent if `scatter` needs no offsets. */
   count?(pass: RadixPass): Launcher;
   scatter(pass: RadixPass): Launcher;
 }
@@ -43,7 +43,6 @@ export class Chunk {
   readonly #rowStart: Value;
   readonly #firstCount: Value;
   readonly #chunks: Value;
-  readonly #number: Value;
 
   constructor(k: RoutineKernel, pass: RadixPass, size: number) {
     const [, length] = pass.from.elements.shape;
@@ -57,7 +56,6 @@ export class Chunk {
     this.#rowStart = row.times(perRow);
     this.#firstCount = row.times(chunks).times(DIGITS).plus(chunk);
     this.#chunks = chunks;
-    this.#number = chunk;
   }
 
   element(position: Value, lanes = 1): Element {
@@ -83,14 +81,10 @@ export class Chunk {
     this.#k.b.store(memory, this.#countAt(digit), count.cast(memory.type));
   }
 
-  /** How often a digit is in the chunks ahead of this one, and in the whole row. */
-  tally(digit: Value): { earlier: Value; total: Value } {
-    const [k, own] = [this.#k, this.#countAt(digit)];
-    const runningAt = (at: Value): Value => k.b.load(k.memory(this.#pass.running, "read"), at).cast(k.indexType);
-    return {
-      earlier: this.#number.gt(0).select(runningAt(own.minus(this.#number.min(1))), 0),
-      total: runningAt(own.minus(this.#number).plus(this.#chunks).minus(1)),
-    };
+  /** Where the chunk's first element with this digit goes. */
+  offset(digit: Value): Value {
+    const k = this.#k;
+    return k.b.load(k.memory(this.#pass.offsets, "read"), this.#countAt(digit)).cast(k.indexType);
   }
 
   #countAt(digit: Value): Value {

@@ -20,8 +20,8 @@ export function planRadixSort(plan: RoutinePlan, { origins, descending, usedByte
     ? gpuRadix(plan, origins ? (result.dtype as ScalarType) : undefined)
     : cpuRadix(plan);
   const chunks = Math.ceil(length / schedule.chunk);
-  const table = { shape: [rows * DIGITS, chunks], dtype: positionTypeFor(length) } as const;
-  const [counts, running] = [plan.temporary(table), plan.temporary(table)];
+  const table = { shape: [rows, DIGITS * chunks], dtype: positionTypeFor(length) } as const;
+  const [counts, offsets] = [plan.temporary(table), plan.temporary(table)];
 
   // Passes go back and forth between these, so that the last ends in the first.
   const sides: Records[] = [
@@ -50,7 +50,7 @@ export function planRadixSort(plan: RoutinePlan, { origins, descending, usedByte
           return shifted.and(DIGITS - 1).xor(flipped.cast("int32"));
         };
       };
-      const pass = { from, to, counts, running, digits };
+      const pass = { from, to, counts, offsets, digits };
       built = { pass, count: schedule.count?.(pass), scatter: schedule.scatter(pass) };
       kernels.set(variant, built);
     }
@@ -58,20 +58,20 @@ export function planRadixSort(plan: RoutinePlan, { origins, descending, usedByte
     const swap = new Map<Slot, Slot>(own.map((slot, position) => [slot, actual[position]]));
     if (built.count) {
       built.count(rows * chunks, [shift, flip], swap);
-      planRunningCounts(plan, counts, running);
+      planOffsets(plan, counts, offsets);
     }
     built.scatter(rows * chunks, [shift, flip], swap);
     from = to;
   }
 }
 
-function planRunningCounts(plan: RoutinePlan, counts: Slot, running: Slot): void {
+function planOffsets(plan: RoutinePlan, counts: Slot, offsets: Slot): void {
   planScan(plan, {
-    name: "sort_scan",
+    name: "sort_offsets",
     shape: counts.shape,
     axis: 1,
     monoid: arithmetic("sum", counts.dtype),
     read: (k, at) => k.load(counts, at),
-    write: (k, at, state) => k.store(running, at, state),
+    write: (k, at, [end]) => k.store(offsets, at, [end.minus(k.load(counts, at)[0])]),
   });
 }
