@@ -127,7 +127,13 @@ const offsets: number[] = [];
 
 /** `slice` takes longer than all else that a slice needs. */
 const firstOffsets = (count: number): readonly number[] =>
-  count === 0 ? NO_OFFSETS : count === 1 ? [offsets[0]] : count === 2 ? [offsets[0], offsets[1]] : offsets.slice(0, count);
+  count === 0
+    ? NO_OFFSETS
+    : count === 1
+      ? [offsets[0]]
+      : count === 2
+        ? [offsets[0], offsets[1]]
+        : offsets.slice(0, count);
 
 /** One element, by the rank of its array. */
 const ELEMENTS: readonly Region[] = range(MAX_RANK + 1).map((rank) =>
