@@ -15,6 +15,8 @@ const DEFERRED = {
   "backends/webgpu/canvas": ["Painter"],
   "backends/webgpu/describe": ["DRIVER_SIZES", "describeAdapter"],
   "backends/webgpu/driver": ["openDriver"],
+  "routines/order/merge": ["planMerge"],
+  "routines/order/network-gpu": ["planNetworkOnGpu"],
   "routines/order/radix-gpu": ["gpuRadix"],
   "routines/products/gpu-tiles": ["gpuTiling"],
   "routines/scan/along-gpu": ["walkAlongOnGpu"],

@@ -1,4 +1,5 @@
 // What the singular values tell: rank, condition and the pseudo-inverse.
+import { defineAsOne } from "../array/as-one.js";
 import { define } from "../array/define.js";
 import type { NDArray } from "../array/ndarray.js";
 import { named } from "../core/call.js";
@@ -51,7 +52,7 @@ export const matrixRank = define(
 );
 
 /** The Moore-Penrose pseudo-inverse. `rcond` is NumPy's other name for `rtol`. */
-export const pinv = define(
+export const pinv = defineAsOne(
   "pinv",
   ["array", ["rtol", "rcond", "check"]],
   <D extends DType>(

@@ -119,7 +119,7 @@ onDevices([embedded], () => {
       expect((await cl.load(given)).toArray()).toEqual([1.5, 2]);
     expect((await cl.load(await cl.encode({ x }, "npz", { compress: true }))).x.toArray()).toEqual([1.5, 2]);
     await expect(cl.load(bytes.subarray(0, -1))).rejects.toThrow("load: the data is cut short");
-    await expect(cl.load([1])).rejects.toThrow("a path, a file URL or bytes");
+    await expect(cl.load([1])).rejects.toThrow("a path, a file URL, bytes or a Blob");
   });
 
   test("NumPy's float16 is float32 unless asked for, and a tree's dtype is for arrays of its kind", async () => {

@@ -39,6 +39,7 @@ const FACTORISATIONS = (make) => ({
     ].flatMap((shape) => [
       [`lu of ${shape}`, [(a) => linalg.lu(make(a)), shape]],
       [`qr of ${shape}`, [(a) => [linalg.qr(make(a)), linalg.qr(make(a), { mode: "complete" }).r], shape]],
+      [`pinv of ${shape}`, [(a) => linalg.pinv(make(a)), shape]],
       [`lstsq of ${shape}`, [(a, b) => linalg.lstsq(make(a), b), shape, [shape[0]]]],
       [
         `svd of ${shape}`,

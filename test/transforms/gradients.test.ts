@@ -345,3 +345,8 @@ onDevices([embedded], () => {
     });
   });
 });
+
+test("pinv has a gradient where singular values repeat", () => {
+  const slopes = cl.grad((a) => cl.linalg.pinv(a).sum())(cl.eye(3, { device: "embedded" }));
+  for (const slope of slopes.flatten().toArray()) expect(slope).toBeCloseTo(-1, 12);
+});

@@ -96,6 +96,12 @@ function ofPseudoInverse(solver: Solver, a: NDArray, b: NDArray, x: NDArray, ta:
   return add(solver(a, sub(ofResidual, matmul(a, free))), free);
 }
 
+/** `y` is the pseudo-inverse of `a`. The rule holds while the rank stays, also where singular values repeat. */
+function ofPinv(t: NDArray, a: NDArray, y: NDArray): NDArray {
+  const [left, right] = [product(y, adjoint(y), adjoint(t)), product(adjoint(t), adjoint(y), y)];
+  return sub(add(sub(left, product(left, a, y)), sub(right, product(y, a, right))), product(y, t, y));
+}
+
 function ofLU(t: NDArray, p: NDArray, l: NDArray, u: NDArray): Tangent[] {
   const [lower, upper, steps] = [squared(l, -1), squared(u, -2), `:${u.shape.at(-2)}`];
   const inner = matmul(solve(lower, matmul(adjoint(p), t)), inv(upper));
@@ -183,6 +189,7 @@ export const linalgRules = (): Entry[] => [
     ),
   ),
   ofStack("inv", (t, _, y) => neg(product(y, t, y))),
+  ofStack("pinv", ofPinv),
   ofStack("det", (t, a, y) => mul(sum(mul(t, conjugated(adjoint(inv(a)))), { axis: [-2, -1] }), y)),
   ofStack("cholesky", (t, _, l) => {
     const divided = (x: NDArray): NDArray => substituted(l, x, true, false);
