@@ -5,7 +5,8 @@ import { memo } from "../core/memo.js";
 import { primitive } from "../graph/primitive.js";
 import { instruction, viewOf } from "../graph/tape.js";
 import { add } from "../ir/ops/complex.js";
-import { type Accumulation, planAccumulate } from "../routines/index/accumulate.js";
+import { planAccumulate } from "../routines/index/accumulate.js";
+import type { Accumulation } from "../routines/index/accumulation.js";
 import { isAtomic } from "../routines/index/combining.js";
 
 /** Up to this many floats, even a GPU adds them one by one. */

@@ -27,8 +27,9 @@ const chunkOf = (size: number): number => roundUp(size / MAX_CHUNKS, CHUNK_STEP)
 
 /** What the items ahead of this one have, and what all have. */
 function shareOut({ b, traits }: TeamStep, own: Value): { before: Value; total: Value } {
+  if (b.groupSize[0] === 1) return { before: own.like(0), total: own };
   const { before, total } = scanTeam({ b }, traits, arithmetic("sum", own.type), [own], b.groupSize[0]);
-  if (b.groupSize[0] > 1) b.barrier();
+  b.barrier();
   return { before: before[0], total: total[0] };
 }
 

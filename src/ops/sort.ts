@@ -5,7 +5,8 @@ import { memo } from "../core/memo.js";
 import { primitive } from "../graph/primitive.js";
 import { denseOn, instruction, partOf } from "../graph/tape.js";
 import { keysOf, type Ordering, sortsAhead } from "../routines/order/keys.js";
-import { planSort, SHORT_ROW } from "../routines/order/plan.js";
+import { SHORT_ROW } from "../routines/order/network.js";
+import { planSort } from "../routines/order/plan.js";
 
 /** The tape compares all pairs, and takes this many comparisons at most. */
 const FEW_PAIRS = 2 ** 16;

@@ -1,7 +1,7 @@
 // Batcher's bitonic network, over rows of a power of two in fast memory. Every exchange puts the lesser record first, so
 // padding at the end of a row stays there. A sweep loads a few cells, does several stages in registers, and stores them.
 import { transposed, zipped } from "../../codegen/shuffles.js";
-import { range } from "../../core/shape.js";
+import { powerOfTwoAbove, range } from "../../core/shape.js";
 import type { Builder } from "../../ir/builder.js";
 import { select } from "../../ir/ops/complex.js";
 import type { Value } from "../../ir/value.js";
@@ -95,4 +95,12 @@ export function sortCells(b: Builder, memory: Cells, rowBits: Value): void {
     // This may do some stages again, which changes nothing.
     sweep(b.int(0), false, (cells) => withinCells(halved(cells, count)));
   });
+}
+
+/** Rows up to this length always go through a network, which reads and writes each element once. */
+export const SHORT_ROW = 1024;
+
+export function stagesFor(length: number): number {
+  const bits = Math.log2(powerOfTwoAbove(length));
+  return (bits * (bits + 1)) / 2;
 }

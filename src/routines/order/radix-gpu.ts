@@ -87,7 +87,7 @@ const roomForTile = (traits: Traits): number =>
 
 /** Whether the device has room for a tile of the widest records: complex128 with an int64 origin. */
 export const suitsGpuRadix = (traits: Traits): boolean =>
-  traits.schedule === "gpu" && traits.maxGroupSize >= GROUP_SIZE && roomForTile(traits) >= 24 * GROUP_SIZE;
+  traits.maxGroupSize >= GROUP_SIZE && roomForTile(traits) >= 24 * GROUP_SIZE;
 
 /**
  * For each of an item's digits, how many equal ones lie ahead of it in its team, in one word with the digit itself to

@@ -16,9 +16,10 @@ const SIGN = DIGITS / 2;
 export function planRadixSort(plan: RoutinePlan, { origins, descending, usedBytes }: Ordering): void {
   const [input, result] = [plan.input(0), plan.result()];
   const [rows, length] = input.shape;
-  const schedule = suitsGpuRadix(plan.traits)
-    ? gpuRadix(plan, origins ? (result.dtype as ScalarType) : undefined)
-    : cpuRadix(plan);
+  const schedule =
+    plan.traits.schedule === "gpu" && suitsGpuRadix(plan.traits)
+      ? gpuRadix(plan, origins ? (result.dtype as ScalarType) : undefined)
+      : cpuRadix(plan);
   const chunks = Math.ceil(length / schedule.chunk);
   const table = { shape: [rows, DIGITS * chunks], dtype: positionTypeFor(length) } as const;
   const [counts, offsets] = [plan.temporary(table), plan.temporary(table)];

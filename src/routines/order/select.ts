@@ -7,13 +7,14 @@ import { bytesOf, integerRange, isFloat, signedOfBytes, unsignedOfBytes } from "
 import { range, roundUp } from "../../core/shape.js";
 import { localBudget } from "../../device/backend.js";
 import type { Lanes, RoutineKernel, RoutinePlan, Slot } from "../../graph/routine.js";
-import type { Index } from "../../graph/symbolic.js";
 import type { Builder } from "../../ir/builder.js";
 import { MAX_LANES, type Memory, type ScalarType } from "../../ir/kernel.js";
 import { arithmetic } from "../../ir/ops/reducers.js";
 import { lanesOf, type Value } from "../../ir/value.js";
 import { scanTeam } from "../scan/team-scan.js";
 import { fromKey, keyOf } from "./keys.js";
+
+import { type Chunk, countOnGpu, LOADS_AT_ONCE } from "./select-gpu.js";
 
 /** A GPU takes wider digits, and so fewer launches, where rows are long enough to repay their counters. */
 const DIGIT_BITS = { usual: 8, wide: 11, wideFrom: 2 ** 17 };
@@ -22,8 +23,6 @@ const MIN_CHUNK = { cpu: 2 ** 16, gpu: 2 ** 13 };
 const MAX_CHUNKS = { cpu: MAX_TASKS, gpu: 2048 };
 /** A CPU's neighbouring elements go to different copies of the counters, so that equal digits don't wait for each other. */
 const COPIES = 4;
-/** An item of a GPU starts this many loads before it waits for any. */
-const LOADS_AT_ONCE = 8;
 /** After its counters, an entry has the number of elements below the digits so far, and those digits in two words. */
 const STATE_WORDS = 4;
 
@@ -125,31 +124,6 @@ function ownersOf(b: Builder, prefixes: readonly Value[]): (prefix: Value) => Va
   };
 }
 
-/** A group's part of a row. */
-interface Chunk {
-  readonly row: Index;
-  readonly start: Value;
-  readonly end: Value;
-  readonly bins: number;
-  /** The counter of an element, which is from `bins` on if no rank wants it. */
-  binAt(position: Value, lanes?: Lanes): Value;
-}
-
-/** These give the function from a bin to its count. */
-function countOnGpu({ b, indexType }: RoutineKernel, { start, end, bins, binAt }: Chunk): (bin: Value) => Value {
-  const [groupSize] = b.groupSize;
-  const counters = b.scratch("local", "int32", bins);
-  b.for(b.localId(), bins, groupSize, (bin) => b.store(counters, bin, 0));
-  b.barrier();
-  b.for(start.plus(b.localId().cast(indexType)), end, LOADS_AT_ONCE * groupSize, (first) => {
-    const positions = range(LOADS_AT_ONCE).map((turn) => first.plus(turn * groupSize));
-    const found = positions.map((position) => position.lt(end).select(binAt(position.min(end.minus(1))), bins));
-    for (const bin of found) b.if(bin.lt(bins), () => b.atomic("add", counters, bin, 1));
-  });
-  b.barrier();
-  return (bin) => b.load(counters, bin);
-}
-
 /** `live` notes which vectors still have a wanted element, so that later passes read little. */
 function countOnCpu(k: RoutineKernel, chunk: Chunk, live: Slot, isFirst: Value): (bin: Value) => Value {
   const { b } = k;
@@ -213,7 +187,8 @@ function pick(k: RoutineKernel, plan: RoutinePlan, selection: Selection): void {
   const share = 2 ** bits / groupSize;
   const first = b.localId().times(share);
   const own = foldOver(b, first, first.plus(share), [b.int(0)], (digit, [sum]) => [sum.plus(countOf(digit))]);
-  const [before] = scanTeam(k, plan.traits, arithmetic("sum", "int32"), own, groupSize).before;
+  const [before] =
+    groupSize === 1 ? [b.int(0)] : scanTeam(k, plan.traits, arithmetic("sum", "int32"), own, groupSize).before;
   foldOver(b, first, first.plus(share), [below.plus(before)], (digit, [lower]) => {
     const upper = lower.plus(countOf(digit));
     b.if(lower.le(sought).and(sought.lt(upper)), () => {

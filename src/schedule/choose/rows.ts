@@ -72,7 +72,7 @@ function groupSizeToHold(traits: Traits, length: number): number {
 
 export function groupSizeOver(traits: Traits, layout: RowLayout): number {
   const { leader, orderedLength } = layout;
-  if (traits.schedule === "cpu" || orderedLength !== undefined) return groupSizeFor(traits);
+  if (orderedLength !== undefined) return groupSizeFor(traits);
   if (leader) return Math.max(groupSizeFor(traits), ownSharingOf(traits, leader).teamSize);
   return rereads(layout) ? groupSizeToHold(traits, longestLoop(layout)) : groupSizeFor(traits);
 }

@@ -161,7 +161,10 @@ export function launchesOf(device: Device, group: FusionGroup, tables: Map<strin
   if (group.routine) return planRoutine(device, group, group.routine, tables);
   const { traits } = device;
   const layout = group.rows && new RowLayout(group, group.rows);
-  const size = layout && group.rows?.direction === "along" ? groupSizeOver(traits, layout) : groupSizeFor(traits);
+  const size =
+    layout && traits.schedule === "gpu" && group.rows?.direction === "along"
+      ? groupSizeOver(traits, layout)
+      : groupSizeFor(traits);
   const writer = new Writer(nameOf(group), asTriple(size), traits, largestSizeIn(group));
   const groups = writeGroup(writer, group, layout);
   return [{ kernel: writer.b.finish(), groups: asTriple(groups), arguments: writer.arguments }];
