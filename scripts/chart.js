@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 
 const PANELS = [
-  { title: "H100, at 16967b1", table: 0, column: "ratio" },
+  { title: "H100", table: 0, column: "ratio" },
   { title: "Two CPU cores, no driver", table: 1, column: "embedded ratio" },
 ];
 const [WIDTH, ROW, TOP, LABEL, BARS] = [380, 18, 58, 84, 230];
