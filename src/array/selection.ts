@@ -104,12 +104,10 @@ function sliceFrom(item: unknown): Slice {
 /** An end of a slice as a position, which may be one beyond the axis in the slice's direction. */
 function resolveEnd(end: number, size: number, step: number): number {
   const beyond = step > 0 ? 0 : -1;
-  const position = end < 0 ? end + size : end;
-  return position < beyond ? beyond : position > size + beyond ? size + beyond : position;
+  return Math.min(Math.max(end < 0 ? end + size : end, beyond), size + beyond);
 }
 
 const NO_PICKS: readonly AxisPick[] = [];
-const NO_OFFSETS: readonly number[] = [];
 
 /** Spans of step 1 whose start is left to run time, or is near the front. Sharing them makes a loop's slices and plans cheaper to find. */
 const usualSpans: (Span | undefined)[] = [];
@@ -124,16 +122,6 @@ function spanOf(axis: number, step: number, lowest: number): Span {
 
 /** Reused, so that the lists which a node keeps are no longer than they must be. */
 const offsets: number[] = [];
-
-/** `slice` takes longer than all else that a slice needs. */
-const firstOffsets = (count: number): readonly number[] =>
-  count === 0
-    ? NO_OFFSETS
-    : count === 1
-      ? [offsets[0]]
-      : count === 2
-        ? [offsets[0], offsets[1]]
-        : offsets.slice(0, count);
 
 /** One element, by the rank of its array. */
 const ELEMENTS: readonly Region[] = range(MAX_RANK + 1).map((rank) =>
@@ -180,7 +168,7 @@ function selectBox(source: Node, items: readonly IndexItem[]): Selection {
   for (let position = 0; position < items.length || axis < from.length; ) {
     const item = skipped > 0 || position === items.length ? WHOLE : items[position++];
     const isPosition = typeof item === "number" || typeof item === "bigint";
-    const picking = isPosition || (typeof item === "object" && item !== WHOLE && isIndexArray(item));
+    const picking = isPosition || isIndexArray(item);
     if (skipped > 0) skipped--;
     if (picking && !inRun) picksAt = ++runs === 1 ? next : 0;
     inRun = picking;
@@ -205,7 +193,7 @@ function selectBox(source: Node, items: readonly IndexItem[]): Selection {
         shape[next++] = length;
       }
       const lowest = step > 0 ? first : first + step * (length - 1);
-      const slack = size - 1 - (step > 0 ? step : -step) * (length - 1);
+      const slack = size - 1 - Math.abs(step) * (length - 1);
       const isFixed = slack <= fixedSlack && 2 * slack <= length;
       const own = isPosition ? -1 : next - 1;
       if (!isFixed) offsets[count++] = lowest;
@@ -213,7 +201,7 @@ function selectBox(source: Node, items: readonly IndexItem[]): Selection {
       whole &&= length === size && step === 1;
     }
   }
-  return { region: { shape, spans }, offsets: firstOffsets(count), picks, picksAt, whole };
+  return { region: { shape, spans }, offsets: offsets.slice(0, count), picks, picksAt, whole };
 }
 
 /** The box of a selection, as a view. */

@@ -123,8 +123,8 @@ export function resolveShape(given: number | Shape, size: number): Shape {
   const lengths = typeof given === "number" ? [given] : given;
   const open = Array.isArray(lengths) ? lengths.indexOf(-1) : -1;
   const known = checkShape(open < 0 ? lengths : lengths.with(open, 1));
+  if (open < 0 && sizeOf(known) === size) return known;
   const rest = size / sizeOf(known);
-  if (open < 0 ? sizeOf(known) === size : Number.isInteger(rest))
-    return open < 0 ? known : checkShape(known.with(open, rest));
+  if (open >= 0 && Number.isInteger(rest)) return checkShape(known.with(open, rest));
   throw new ShapeError(named(`${size} elements don't make the shape ${showShape(lengths)}.`));
 }

@@ -15,7 +15,7 @@ import type { Node } from "./node.js";
 export type Grain = "rows" | "turned" | "table" | "pairs";
 
 /** Smaller arrays are never the bulk of a large reduction. */
-export const LEAST_GRAINED = 2 ** 13;
+const LEAST_SIZE = 2 ** 13;
 /** A longer chain is the state of a loop, which has to be stored. */
 const MAX_CHAIN = 24;
 const TABLE = { growth: 8, hugeSize: 2 ** 26 };
@@ -48,7 +48,7 @@ function pointwiseGrain({ size, shape }: Node, inputs: readonly Grained[]): Grai
     grows &&= TABLE.growth * input.size <= size || input.grain === "pairs";
   }
   if (whole.includes("rows")) return whole.includes("pairs") ? "pairs" : "rows";
-  if (whole.length > 0) return whole.includes("table") ? "table" : whole.includes("pairs") ? "pairs" : "turned";
+  for (const grain of ["table", "pairs", "turned"] as const) if (whole.includes(grain)) return grain;
   if (!grows || arrays < 2) return "rows";
   return size >= TABLE.hugeSize || shape.filter((length) => length > 1).length > 2 ? "table" : "pairs";
 }
@@ -63,7 +63,7 @@ function grainOf(node: Node, inputs: readonly Grained[]): Grain {
 
 /** Sets the grain of `own`, which stands for the pending `node` as `inputs` do for its inputs. */
 export function findGrain(own: Grained, node: Node, inputs: readonly Grained[]): void {
-  if (node.size < LEAST_GRAINED || inputs.length === 0) return;
+  if (node.size < LEAST_SIZE || inputs.length === 0) return;
   let isPlain = node.op?.kind === "pointwise";
   let chain = 0;
   let isWhole = false;

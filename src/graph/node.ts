@@ -5,7 +5,7 @@ import type { DType } from "../core/dtype.js";
 import { type Shape, sizeOf } from "../core/shape.js";
 import type { Placement } from "../device/registry.js";
 import type { Storage } from "../device/storage.js";
-import { findGrain, type Grain, holdInputsBack, LEAST_GRAINED } from "./grain.js";
+import { findGrain, type Grain, holdInputsBack } from "./grain.js";
 import type { Identified, Primitive } from "./primitive.js";
 
 export type Numbers = readonly (number | bigint)[];
@@ -100,7 +100,7 @@ export class Node {
     this.numbers = numbers;
     for (let i = 0; i < inputs.length; i++) inputs[i].holders++;
     this.measure();
-    if (this.size >= LEAST_GRAINED) findGrain(this, this, inputs);
+    findGrain(this, this, inputs);
     if (op.kind === "reduction") holdInputsBack(this);
     this.serial = ++recorded;
     trail =

@@ -87,7 +87,7 @@ export function execute(
         bytes: step.bytes,
       });
       first ??= last;
-      for (const buffer of step.closes) if (!tables.some((table) => table.buffer === buffer)) close(buffer);
+      for (const buffer of step.closes) close(buffer);
     }
     for (const { buffer, key } of tables) device.pool.keepTable(key, held[buffer] as Lease);
 

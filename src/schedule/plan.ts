@@ -117,6 +117,8 @@ export function makePlan(device: Device, nodes: readonly Node[], roots: readonly
       return step;
     }),
   );
+  // A table outlives the run: the pool keeps it.
+  for (const slot of tables.values()) lastUse.delete(bufferOf(slot));
   for (const [buffer, step] of lastUse) if (!buffers[buffer].kept) step.closes.push(buffer);
   return {
     steps,
